@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(cenote LANGUAGES C CXX)
+
+option(CENOTE_WERROR "Make compiler warnings errors" OFF)
+option(CENOTE_TESTS "Build the tests and the benchmark's timer" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(grammar)
+add_subdirectory(stdlib_models)
+add_subdirectory(src/cenote)
+if(CENOTE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

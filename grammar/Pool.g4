@@ -1,0 +1,69 @@
+// The Pool language. Line ends inside brackets, or after an operator or a comma, are removed
+// between the lexer and the parser (see compiler/syntax/tokens.cpp).
+grammar Pool;
+
+program : NEWLINE* (statement NEWLINE+)* EOF;
+
+statement
+    : USE (NAME | STRING)                   # useStatement
+    | FACTOR NAME (IN NAME)?                # factorStatement
+    | DATA NAME subscripts? transforms?     # dataStatement
+    | COLUMNS NAME subscripts transforms?   # columnsStatement
+    | CONST NAME ASSIGN MINUS? NUMBER       # constStatement
+    | NAME subscripts? rightSide            # variableStatement
+    ;
+
+rightSide : TILDE call | ASSIGN expression;
+
+subscripts : LBRACKET NAME (COMMA NAME)* RBRACKET;
+
+transforms : WITH transform (COMMA transform)*;
+
+transform : NAME (LPAREN NAME RPAREN)?;
+
+call : NAME arguments;
+
+arguments : LPAREN (expression (COMMA expression)*)? RPAREN;
+
+// One rule a level of precedence, so that one token of lookahead decides everything and an
+// error is always reported at the first token that cannot be right.
+expression : additive (COMPARISON additive)?;
+
+additive : product ((PLUS | MINUS) product)*;
+
+product : unary ((STAR | SLASH) unary)*;
+
+unary : (PLUS | MINUS) unary | atom (CARET unary)?;
+
+atom : NUMBER | NAME (subscripts | arguments)? | LPAREN expression RPAREN;
+
+USE : 'use';
+FACTOR : 'factor';
+DATA : 'data';
+COLUMNS : 'columns';
+CONST : 'const';
+WITH : 'with';
+IN : 'in';
+
+TILDE : '~';
+COMPARISON : '==' | '!=' | '<=' | '>=' | '<' | '>';
+ASSIGN : '=';
+PLUS : '+';
+MINUS : '-';
+STAR : '*';
+SLASH : '/';
+CARET : '^';
+COMMA : ',';
+LPAREN : '(';
+RPAREN : ')';
+LBRACKET : '[';
+RBRACKET : ']';
+
+NUMBER : ([0-9]+ ('.' [0-9]*)? | '.' [0-9]+) ([eE] [+-]? [0-9]+)?;
+NAME : [\p{L}_] [\p{L}\p{M}\p{N}_]*;
+STRING : '"' ~["\r\n]* '"';
+
+NEWLINE : '\n';
+COMMENT : '#' ~[\n]* -> skip;
+SPACE : [ \t\r\u00A0\uFEFF]+ -> skip;
+UNKNOWN : .;

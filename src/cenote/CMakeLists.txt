@@ -1,0 +1,19 @@
+cenote_layer(support
+  USES fmt::fmt Threads::Threads boost_headers
+  HIDES FastFloat::fast_float)
+cenote_layer(math USES cenote_support HIDES Eigen3::Eigen)
+cenote_layer(table USES cenote_support HIDES Eigen3::Eigen)
+cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
+cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
+cenote_layer(workflow
+  USES cenote_compiler cenote_runtime cenote_table
+  HIDES cenote_standard_models netcdf_c nlohmann_json::nlohmann_json)
+cenote_layer(report USES cenote_workflow HIDES nlohmann_json::nlohmann_json)
+
+add_executable(cenote cli/commands.cpp cli/main.cpp cli/progress.cpp)
+target_link_libraries(cenote PRIVATE cenote_report CLI11::CLI11)
+cenote_compile_options(cenote)
+target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# Lanes are only passed between inlined functions, so their calling convention does not matter.
+target_compile_options(cenote_math PUBLIC -Wno-psabi PRIVATE -ffp-contract=fast)

@@ -1,0 +1,241 @@
+#include "cenote/cli/commands.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "cenote/cli/progress.h"
+#include "cenote/report/tables.h"
+#include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+#include "cenote/table/csv.h"
+#include "cenote/workflow/diagnose.h"
+#include "cenote/workflow/models.h"
+
+namespace cenote::cli {
+namespace {
+
+void print_result(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw UserError(fmt::format("cannot write the result: {}", std::strerror(errno)));
+  }
+}
+
+void print_notes(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) {
+    fmt::print(stderr, "{}\n", line);
+  }
+}
+
+/// "a=1,b=2" and "c=3" as a map. A piece without '=' belongs to the value before it, so a column
+/// may have a comma in its name.
+std::map<std::string, std::string> assignments(const std::string& flag,
+                                               const std::vector<std::string>& texts,
+                                               std::string_view example) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : texts) {
+    std::string* last = nullptr;
+    for (const std::string& piece : split(text, ',')) {
+      const std::size_t sign = piece.find('=');
+      if (sign == std::string::npos && last != nullptr) {
+        *last += "," + piece;
+        continue;
+      }
+      if (sign == std::string::npos || sign == 0) {
+        throw UserError(fmt::format("{}: {} needs a name and '=', as in {} {}", flag, quote(piece),
+                                    flag, example));
+      }
+      const auto [entry, is_new] =
+          values.emplace(trim(piece.substr(0, sign)), trim(piece.substr(sign + 1)));
+      if (!is_new) {
+        throw UserError(fmt::format("{}: {} is given twice", flag, quote(entry->first)));
+      }
+      last = &entry->second;
+    }
+  }
+  return values;
+}
+
+ConstantValues changed_constants(const Arguments& arguments) {
+  ConstantValues values;
+  for (const auto& [name, text] : assignments("--set", arguments.settings, "noise_floor=0")) {
+    const std::optional<double> value = parse_number(text);
+    if (!value) {
+      throw UserError(
+          fmt::format("--set: the value of {} must be a number, not {}", quote(name), quote(text)));
+    }
+    values[name] = *value;
+  }
+  return values;
+}
+
+std::set<std::string> disabled_rewrites(const Arguments& arguments) {
+  const std::vector<std::string> known = passes::rewrite_names();
+  std::set<std::string> disabled;
+  for (const std::string& name : arguments.disabled_rewrites) {
+    if (name == "all") {
+      disabled.insert(known.begin(), known.end());
+    } else if (std::ranges::find(known, name) != known.end()) {
+      disabled.insert(name);
+    } else {
+      throw UserError(fmt::format("--no-rewrite: there is no rewrite {}; choose from all, {}",
+                                  quote(name), join(known, ", ")));
+    }
+  }
+  return disabled;
+}
+
+Model read_model(const Arguments& arguments) {
+  Model model = load_model(find_model(arguments.model), arguments.priors);
+  print_notes(model.warnings);
+  return model;
+}
+
+Table read_table(const Arguments& arguments, const Model& model) {
+  if (model.reads_table() && arguments.table.empty()) {
+    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
+                                quote(arguments.model)));
+  }
+  if (!model.reads_table() && !arguments.table.empty()) {
+    throw UserError(fmt::format(
+        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
+        quote(arguments.model), quote(arguments.table)));
+  }
+  return model.reads_table() ? read_csv(arguments.table) : Table();
+}
+
+ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
+  BindOptions options{assignments("--bind", arguments.bindings, "y=time")};
+  for (const std::string& list : arguments.ignored) {
+    for (const std::string& name : table.has(list) ? std::vector{list} : split(list, ',')) {
+      options.ignored.push_back(name);
+    }
+  }
+  ModelData data = bind_table(model, table, options);
+  if (!arguments.quiet) {
+    print_notes(describe_dropped(data));
+  }
+  print_notes(data.warnings);
+  return data;
+}
+
+void refuse_to_replace_input(const Arguments& arguments) {
+  std::error_code absent;
+  for (const std::string& input : {arguments.model, arguments.table}) {
+    if (std::filesystem::equivalent(input, arguments.fit_file, absent)) {
+      throw UserError(fmt::format("-o: the fit would replace its own input, {}", quote(input)));
+    }
+  }
+}
+
+/// The most elements that a variable may have, for all those as small to fit on a screen.
+std::size_t largest_shown(const Summary& summary) {
+  constexpr std::size_t most_lines = 30;
+  std::map<std::size_t, std::size_t> lines_by_size;
+  for (const LabelledShape& shape : summary.shapes) {
+    lines_by_size[shape.size()] += shape.size();
+  }
+  std::size_t largest = 1;
+  std::size_t lines = 0;
+  for (const auto& [size, more] : lines_by_size) {
+    lines += more;
+    if (lines <= most_lines) {
+      largest = size;
+    }
+  }
+  return largest;
+}
+
+void print_outcome(const Arguments& arguments, const FitResult& result, double seconds) {
+  const Summary& summary = result.summary;
+  const bool is_for_people = arguments.format == TableFormat::Aligned;
+  const ResultTable table =
+      is_for_people ? summary_table(summary, largest_shown(summary)) : summary_table(summary);
+  print_result(render(table, arguments.format));
+  if (table.rows.size() < summary.elements.size()) {
+    fmt::print(stderr, "... and {} more: cenote summary {}\n",
+               summary.elements.size() - table.rows.size(), shell_word(arguments.fit_file));
+  }
+  fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
+             printable(arguments.fit_file), counted(summary.chains, "chain"),
+             counted(summary.draws, "draw"), seconds, result.seed);
+  if (!std::isnan(summary.largest_rhat())) {
+    fmt::print(stderr,
+               "R-hat at most {:.3f}; ESS at least {:.0f} (bulk) and {:.0f} (tail); E-BFMI at "
+               "least {:.2f}; {}.\n",
+               summary.largest_rhat(), summary.least_bulk_ess(), summary.least_tail_ess(),
+               summary.least_energy_fraction, counted(summary.divergences, "divergence"));
+  }
+}
+
+ExitCode warn_about(const Summary& summary, bool strict) {
+  const std::vector<std::string> warnings = summary.warnings();
+  print_notes(warnings);
+  return strict && !warnings.empty() ? FailedDiagnostics : Done;
+}
+
+}  // namespace
+
+ExitCode run_fit(const Arguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  refuse_to_replace_input(arguments);
+  FitOptions options = arguments.options;
+  options.constants = changed_constants(arguments);
+  options.disabled_rewrites = disabled_rewrites(arguments);
+  const Model model = read_model(arguments);
+  const Table table = read_table(arguments, model);
+  const ModelData data = read_data(arguments, model, table);
+
+  const FitResult result = [&] {
+    ProgressLine progress(!arguments.quiet);
+    options.on_progress = [&](const Progress& state) { progress.update(state); };
+    return fit(model, data, table, options, arguments.fit_file);
+  }();
+  if (!arguments.quiet) {
+    print_outcome(arguments, result,
+                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  return warn_about(result.summary, arguments.strict);
+}
+
+ExitCode run_check(const Arguments& arguments) {
+  const Model model = read_model(arguments);
+  const ConstantValues constants = constants_of(model, changed_constants(arguments));
+  if (model.reads_table() && arguments.table.empty()) {
+    print_result(render(model_table(model, nullptr), arguments.format));
+    print_notes({"The model is sound. Name a table after it to check the data too."});
+    return Done;
+  }
+  const Table table = read_table(arguments, model);
+  const ModelData data = read_data(arguments, model, table);
+  require_finite_density(model, data, table, constants);
+  print_result(render(model_table(model, &data), arguments.format));
+  print_notes({"The model is sound, and ready to fit."});
+  return Done;
+}
+
+ExitCode run_summary(const Arguments& arguments) {
+  const FitFile fit(arguments.fit_file);
+  const Summary summary = summarise(fit, fit.record().sampler.max_depth, available_threads());
+  print_result(render(summary_table(summary), arguments.format));
+  return warn_about(summary, arguments.strict);
+}
+
+ExitCode run_predict(const Arguments& arguments) {
+  const FitFile fit(arguments.fit_file);
+  const Table table = read_csv(arguments.table);
+  const auto predictions = predict(fit, table, {arguments.options.seed, arguments.options.threads});
+  print_result(render(prediction_table(table, predictions), arguments.format));
+  return Done;
+}
+
+ExitCode run_models(const Arguments& arguments) {
+  print_result(arguments.model.empty() ? render(standard_models_table(), arguments.format)
+                                       : find_model(arguments.model).text);
+  return Done;
+}
+
+}  // namespace cenote::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cenote/report/result_table.h"
+#include "cenote/workflow/fit.h"
+
+/// What each command does once its flags are parsed. Results go to stdout, all else to stderr.
+namespace cenote::cli {
+
+enum ExitCode : int {
+  Done = 0,
+  OurFault = 1,
+  BadInput = 2,
+  FailedDiagnostics = 3,
+  WasInterrupted = 130
+};
+
+/// The flags of all commands, as typed.
+struct Arguments {
+  std::string model;
+  std::string table;
+  std::string fit_file = "fit.nc";
+  std::vector<std::string> bindings;
+  std::vector<std::string> ignored;
+  std::vector<std::string> settings;
+  std::vector<std::string> priors;
+  std::vector<std::string> disabled_rewrites;
+  FitOptions options;
+  TableFormat format = TableFormat::Aligned;
+  bool quiet = false;
+  bool strict = false;
+};
+
+ExitCode run_fit(const Arguments& arguments);
+ExitCode run_check(const Arguments& arguments);
+ExitCode run_summary(const Arguments& arguments);
+ExitCode run_predict(const Arguments& arguments);
+ExitCode run_models(const Arguments& arguments);
+
+}  // namespace cenote::cli

@@ -1,0 +1,61 @@
+#include "cenote/cli/progress.h"
+
+#include <csignal>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "cenote/cli/commands.h"
+#include "cenote/support/text.h"
+
+namespace cenote::cli {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+std::atomic<bool> unwinds_on_interrupt = false;
+std::atomic<bool> was_interrupted = false;
+
+/// A second Ctrl-C does not wait for the transition under way.
+void on_interrupt(int /*signal*/) {
+  if (!unwinds_on_interrupt || was_interrupted.exchange(true)) {
+    _exit(WasInterrupted);
+  }
+}
+
+}  // namespace
+
+void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
+
+ProgressLine::ProgressLine(bool is_wanted) : is_shown_(is_wanted && isatty(STDERR_FILENO) != 0) {
+  unwinds_on_interrupt = true;
+}
+
+ProgressLine::~ProgressLine() {
+  unwinds_on_interrupt = false;
+  if (is_shown_) {
+    std::fwrite(erase_line.data(), 1, erase_line.size(), stderr);
+  }
+}
+
+void ProgressLine::update(const Progress& progress) {
+  if (was_interrupted) {
+    throw Interrupted();
+  }
+  if (!is_shown_) {
+    return;
+  }
+  const Clock::time_point now = Clock::now();
+  Clock::time_point due = next_redraw_;
+  if (now < due ||
+      !next_redraw_.compare_exchange_strong(due, now + std::chrono::milliseconds(100))) {
+    return;
+  }
+  constexpr std::size_t width = 24;
+  fmt::print(stderr, "{}sampling [{:<{}}] {}/{}, {:.0f} s, {}", erase_line,
+             std::string(width * progress.done / progress.planned, '#'), width, progress.done,
+             progress.planned, std::chrono::duration<double>(now - start_).count(),
+             counted(progress.divergences, "divergence"));
+}
+
+}  // namespace cenote::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "cenote/workflow/fit.h"
+
+namespace cenote::cli {
+
+/// Shows sampling on a terminal, and erases it at the end. While it lives, Ctrl-C makes `update`
+/// throw Interrupted, so that the fit is unwound and leaves no file behind.
+class ProgressLine {
+ public:
+  explicit ProgressLine(bool is_wanted);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  /// Any thread may call it.
+  void update(const Progress& progress);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_shown_;
+  Clock::time_point start_ = Clock::now();
+  std::atomic<Clock::time_point> next_redraw_ = start_;
+};
+
+/// From now on, Ctrl-C ends the process with exit code 130.
+void exit_on_interrupt();
+
+}  // namespace cenote::cli

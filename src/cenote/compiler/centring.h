@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "cenote/compiler/codegen/executable.h"
+#include "cenote/support/moments.h"
+
+namespace cenote {
+
+/// An ir::Centring as arrays of one shape, which the density's function reads or fills.
+struct CentringArrays {
+  ir::Expr weight;
+  ir::Expr sampled;
+  ir::Expr location;
+  ir::Expr log_scale;
+  ir::Expr standardised;
+};
+
+/// Finds, for each element of one parameter, the centring under which its draws are closest to
+/// an independent normal: the least log(sd) of the sampled coordinate plus mean log-Jacobian.
+class CentringLearner {
+ public:
+  explicit CentringLearner(const CentringArrays& arrays);
+
+  /// Both need a machine that has just evaluated the density.
+  void observe(Machine& machine);
+  /// Sets the weights, moves the sampled coordinates so that the parameter stays where it is,
+  /// and forgets the draws. Returns whether a weight changed.
+  bool update(Machine& machine);
+
+ private:
+  static constexpr std::size_t candidates = 5;  // weights from 0 to 1 in equal steps
+
+  struct Element {
+    std::array<Moments, candidates> coordinate;
+    Moments log_scale;
+  };
+
+  CentringArrays arrays_;
+  std::vector<Element> elements_;
+};
+
+}  // namespace cenote

@@ -1,0 +1,67 @@
+#include "cenote/compiler/check/model.h"
+
+#include <algorithm>
+
+namespace cenote {
+
+bool Symbol::is_per_row() const {
+  return std::ranges::find(dimensions, row_dimension) != dimensions.end();
+}
+
+const Symbol* Model::find(const std::string& name) const {
+  return position_of_symbol.contains(name) ? &at(name) : nullptr;
+}
+
+std::vector<const Symbol*> Model::all(Symbol::Kind kind) const {
+  std::vector<const Symbol*> found;
+  for (const Symbol& symbol : symbols) {
+    if (symbol.kind == kind) {
+      found.push_back(&symbol);
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> Model::names(Symbol::Kind kind) const {
+  std::vector<std::string> found;
+  for (const Symbol* symbol : all(kind)) {
+    found.push_back(symbol->name());
+  }
+  return found;
+}
+
+bool Model::reads_table() const {
+  return std::ranges::any_of(symbols, [](const Symbol& symbol) {
+    return symbol.is_column() || symbol.kind == Symbol::Kind::Factor;
+  });
+}
+
+bool Model::is_factor(const std::string& name) const {
+  const Symbol* symbol = find(name);
+  return symbol != nullptr && symbol->kind == Symbol::Kind::Factor;
+}
+
+bool Model::is_response(const std::string& name) const {
+  return std::ranges::any_of(
+      likelihoods, [&](const ast::Statement& likelihood) { return likelihood.name.text == name; });
+}
+
+bool Model::reaches(const std::string& from, const std::string& to) const {
+  if (from == to || (from == row_dimension && is_factor(to))) {
+    return true;
+  }
+  return is_factor(from) && reaches(at(from).statement.parent.text, to);
+}
+
+std::optional<std::string> Model::resolve(const std::string& subscript,
+                                          const std::vector<std::string>& scope) const {
+  if (std::ranges::find(scope, subscript) != scope.end()) {
+    return subscript;
+  }
+  const auto innermost = std::find_if(scope.rbegin(), scope.rend(), [&](const std::string& from) {
+    return reaches(from, subscript);
+  });
+  return innermost == scope.rend() ? std::nullopt : std::optional(*innermost);
+}
+
+}  // namespace cenote

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cenote/compiler/syntax/ast.h"
+
+namespace cenote {
+
+inline constexpr const char* row_dimension = "row";
+
+/// Something that an expression can name, or a factor.
+struct Symbol {
+  enum class Kind { Factor, Data, Block, Constant, Parameter, Definition };
+  Kind kind = Kind::Factor;
+  ast::Statement statement;
+  /// Those of its values: `row` for a plain column, `row` and its own for a block.
+  std::vector<std::string> dimensions;
+
+  const std::string& name() const { return statement.name.text; }
+  bool is_column() const { return statement.is_column(); }
+  bool is_per_row() const;
+};
+
+/// A Pool program that has passed every check that needs no data.
+struct Model {
+  std::vector<Symbol> symbols;  // as written
+  std::vector<ast::Statement> likelihoods;
+  /// Parameters and definitions, each after those that it uses.
+  std::vector<std::string> evaluation_order;
+  std::vector<std::string> warnings;
+  /// One file without `use` that states the same model.
+  std::string source;
+  std::map<std::string, std::size_t> position_of_symbol;
+
+  const Symbol* find(const std::string& name) const;
+  const Symbol& at(const std::string& name) const { return symbols[position_of_symbol.at(name)]; }
+  std::vector<const Symbol*> all(Symbol::Kind kind) const;
+  std::vector<std::string> names(Symbol::Kind kind) const;
+
+  bool reads_table() const;
+  bool is_factor(const std::string& name) const;
+  bool is_response(const std::string& name) const;
+
+  /// Whether each label of dimension `from` has one label of `to`: a row has one of each factor,
+  /// and a nested factor's level one of its parent.
+  bool reaches(const std::string& from, const std::string& to) const;
+
+  /// The dimension in scope that a subscript stands for: itself, or the innermost that reaches it.
+  std::optional<std::string> resolve(const std::string& subscript,
+                                     const std::vector<std::string>& scope) const;
+};
+
+}  // namespace cenote

@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <set>
+
+#include "cenote/compiler/check/check.h"
+#include "cenote/compiler/check/messages.h"
+#include "cenote/compiler/ir/distributions.h"
+
+namespace cenote {
+namespace {
+
+using ast::Expression;
+using NameSet = std::set<std::string>;
+
+NameSet names_that_touch_data(const Model& model) {
+  NameSet touching;
+  const auto add = [&](const Expression& reference) { touching.insert(reference.name.text); };
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    ast::for_each_reference(likelihood.value, add);
+  }
+  for (std::size_t i = model.evaluation_order.size(); i-- > 0;) {
+    const std::string& name = model.evaluation_order[i];
+    if (touching.contains(name)) {
+      ast::for_each_reference(model.at(name).statement.value, add);
+    }
+  }
+  return touching;
+}
+
+/// Whether the parameters alone can make it negative. Columns and constants get the benefit of
+/// the doubt here; their values are checked once they are known.
+bool can_be_negative(const Expression& expression, const NameSet& signed_names) {
+  const std::string& name = expression.name.text;
+  if (expression.kind == Expression::Kind::Reference) {
+    return signed_names.contains(name);
+  }
+  const auto is_signed = [&](const Expression& operand) {
+    return can_be_negative(operand, signed_names);
+  };
+  if (name == "max") {
+    return std::ranges::all_of(expression.operands, is_signed);
+  }
+  if (name == "if") {
+    return is_signed(expression.operands[1]) || is_signed(expression.operands[2]);
+  }
+  if (name == "-" && expression.operands.size() == 1) {
+    return true;
+  }
+  static const NameSet keep_sign = {"+",    "-",   "*",    "/",     "sum",
+                                    "mean", "min", "tanh", "expm1", "log1p"};
+  return keep_sign.contains(name) && std::ranges::any_of(expression.operands, is_signed);
+}
+
+NameSet names_that_can_be_negative(const Model& model) {
+  NameSet signed_names;
+  for (const std::string& name : model.evaluation_order) {
+    const Symbol& symbol = model.at(name);
+    const Expression& value = symbol.statement.value;
+    bool is_signed = false;
+    if (symbol.kind == Symbol::Kind::Definition) {
+      is_signed = can_be_negative(value, signed_names);
+    } else {
+      const ir::Distribution& prior = *ir::find_distribution(value.name.text);
+      is_signed = prior.lies_between_arguments ? can_be_negative(value.operands[0], signed_names)
+                                               : prior.support == ir::Range::Real;
+    }
+    if (is_signed) {
+      signed_names.insert(name);
+    }
+  }
+  return signed_names;
+}
+
+}  // namespace
+
+std::vector<std::string> find_warnings(const Model& model) {
+  std::vector<std::string> warnings;
+  const NameSet signed_names = names_that_can_be_negative(model);
+  const auto check_scales = [&](const Expression& call) {
+    const ir::Distribution& distribution = *ir::find_distribution(call.name.text);
+    for (std::size_t i = 0; i < call.operands.size(); ++i) {
+      const auto& [argument, range] = distribution.arguments[i];
+      if (range != ir::Range::Real && can_be_negative(call.operands[i], signed_names)) {
+        warnings.push_back(
+            messages::can_be_negative(call.operands[i].name, argument, call.name.text));
+      }
+    }
+  };
+  const NameSet touching = names_that_touch_data(model);
+  for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
+    check_scales(parameter->statement.value);
+    if (!model.likelihoods.empty() && !touching.contains(parameter->name())) {
+      warnings.push_back(messages::touches_no_data(parameter->statement.name));
+    }
+  }
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    check_scales(likelihood.value);
+  }
+  return warnings;
+}
+
+}  // namespace cenote

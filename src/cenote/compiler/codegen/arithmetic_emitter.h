@@ -1,0 +1,154 @@
+#pragma once
+
+#include <vector>
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "cenote/compiler/codegen/host.h"
+#include "cenote/support/error.h"
+
+namespace cenote::codegen {
+
+using Builder = llvm::IRBuilder<>;
+using llvm::Value;
+
+/// The code runs in this process only, so it can name data and functions by their addresses.
+inline Value* pointer_to(Builder& builder, const void* address) {
+  return builder.CreateIntToPtr(builder.getInt64(reinterpret_cast<std::uintptr_t>(address)),
+                                builder.getPtrTy());
+}
+
+/// Emits element-by-element operations on `lanes` doubles at once.
+class ArithmeticEmitter {
+ public:
+  ArithmeticEmitter(Builder& builder, unsigned lanes, bool vector_math)
+      : builder_(builder), lanes_(lanes), vector_math_(vector_math) {}
+
+  llvm::Type* widen(llvm::Type* scalar) const {
+    return lanes_ == 1 ? scalar : llvm::FixedVectorType::get(scalar, lanes_);
+  }
+  llvm::Type* type() const { return widen(builder_.getDoubleTy()); }
+  Value* number(double value) const { return llvm::ConstantFP::get(type(), value); }
+
+  /// Says which lanes lie within the array; null if all do.
+  void set_live_lanes(Value* mask) { live_ = mask; }
+  Value* in_live_lanes(Value* value, double elsewhere) const {
+    return live_ != nullptr ? builder_.CreateSelect(live_, value, number(elsewhere)) : value;
+  }
+
+  Value* lane(Value* vector, unsigned index) const {
+    return lanes_ == 1 ? vector : builder_.CreateExtractElement(vector, index);
+  }
+
+  template <typename Make>
+  Value* from_lanes(const Make& make) const {
+    if (lanes_ == 1) {
+      return make(0U);
+    }
+    Value* vector = llvm::PoisonValue::get(type());
+    for (unsigned i = 0; i < lanes_; ++i) {
+      vector = builder_.CreateInsertElement(vector, make(i), i);
+    }
+    return vector;
+  }
+
+  Value* emit(ir::Op op, const std::vector<Value*>& operands) const {
+    using ir::Op;
+    Value* a = operands.front();
+    Value* b = operands.back();
+    switch (op) {
+      case Op::Spread:
+        return a;
+      case Op::Add:
+        return builder_.CreateFAdd(a, b);
+      case Op::Subtract:
+        return builder_.CreateFSub(a, b);
+      case Op::Multiply:
+        return builder_.CreateFMul(a, b);
+      case Op::Divide:
+        return builder_.CreateFDiv(a, b);
+      case Op::Negate:
+        return builder_.CreateFNeg(a);
+      case Op::Sqrt:
+        return builder_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
+      case Op::Abs:
+        return builder_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);
+      case Op::Floor:
+        return builder_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
+      case Op::Min:
+        return first_if(builder_.CreateFCmpOLT(a, b), a, b);
+      case Op::Max:
+        return first_if(builder_.CreateFCmpOGT(a, b), a, b);
+      case Op::Less:
+        return as_number(builder_.CreateFCmpOLT(a, b));
+      case Op::LessEqual:
+        return as_number(builder_.CreateFCmpOLE(a, b));
+      case Op::Equal:
+        return as_number(builder_.CreateFCmpOEQ(a, b));
+      case Op::NotEqual:
+        return as_number(builder_.CreateFCmpUNE(a, b));
+      case Op::Select:
+        return builder_.CreateSelect(as_condition(a), operands[1], b);
+      case Op::InvLogit:
+        return inv_logit(a);
+      default:
+        return call_routine(op, operands);
+    }
+  }
+
+ private:
+  Value* as_number(Value* condition) const {
+    return builder_.CreateSelect(condition, number(1), number(0));
+  }
+
+  Value* as_condition(Value* value) const {
+    auto* choice = llvm::dyn_cast<llvm::SelectInst>(value);
+    const bool is_comparison = choice != nullptr && choice->getTrueValue() == number(1) &&
+                               choice->getFalseValue() == number(0);
+    return is_comparison ? choice->getCondition() : builder_.CreateFCmpUNE(value, number(0));
+  }
+
+  /// NaN on either side gives NaN.
+  Value* first_if(Value* condition, Value* a, Value* b) const {
+    return builder_.CreateSelect(builder_.CreateOr(condition, builder_.CreateFCmpUNO(a, a)), a, b);
+  }
+
+  Value* inv_logit(Value* x) const {
+    Value* small = call_routine(ir::Op::Exp, {builder_.CreateFNeg(emit(ir::Op::Abs, {x}))});
+    Value* top = builder_.CreateSelect(builder_.CreateFCmpOGT(x, number(0)), number(1), small);
+    return builder_.CreateFDiv(top, builder_.CreateFAdd(number(1), small));
+  }
+
+  Value* call(const void* routine, const std::vector<Value*>& operands) const {
+    llvm::Type* value_type = operands[0]->getType();
+    auto* signature =
+        llvm::FunctionType::get(value_type, std::vector(operands.size(), value_type), false);
+    return builder_.CreateCall(signature, pointer_to(builder_, routine), operands);
+  }
+
+  Value* call_routine(ir::Op op, std::vector<Value*> operands) const {
+    ensure(scalar_routine(op) != nullptr, "every operation can be compiled");
+    // What lies past an array's end would send the routine down its slow path for special values.
+    for (Value*& operand : operands) {
+      operand = in_live_lanes(operand, 1);
+    }
+    if (const void* routine =
+            vector_math_ && lanes_ == native_lanes() ? vector_routine(op) : nullptr) {
+      return call(routine, operands);
+    }
+    return from_lanes([&](unsigned index) {
+      std::vector<Value*> scalars = operands;
+      for (Value*& scalar : scalars) {
+        scalar = lane(scalar, index);
+      }
+      return call(scalar_routine(op), scalars);
+    });
+  }
+
+  Builder& builder_;
+  unsigned lanes_;
+  bool vector_math_;
+  Value* live_ = nullptr;
+};
+
+}  // namespace cenote::codegen

@@ -1,0 +1,65 @@
+#include "cenote/compiler/codegen/host.h"
+
+#include <cmath>
+#include <map>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "cenote/math/special.h"
+
+namespace cenote::codegen {
+namespace {
+
+using ir::Op;
+
+const void* address(double (*function)(double)) { return reinterpret_cast<const void*>(function); }
+
+}  // namespace
+
+std::size_t native_lanes() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return 4;
+  }
+#endif
+  return 2;
+}
+
+const void* scalar_routine(Op op) {
+  switch (op) {
+    case Op::Exp:
+      return address(::exp);
+    case Op::Expm1:
+      return address(::expm1);
+    case Op::Log:
+      return address(::log);
+    case Op::Log1p:
+      return address(::log1p);
+    case Op::Tanh:
+      return address(::tanh);
+    case Op::Lgamma:
+      return address(math::log_gamma);
+    case Op::Digamma:
+      return address(math::digamma);
+    case Op::Power:
+      return reinterpret_cast<const void*>(static_cast<double (*)(double, double)>(::pow));
+    default:
+      return nullptr;
+  }
+}
+
+const void* vector_routine(Op op) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
+  static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},   {Op::Expm1, "v_expm1"},
+                                                  {Op::Log, "v_log"},   {Op::Log1p, "v_log1p"},
+                                                  {Op::Tanh, "v_tanh"}, {Op::Power, "vv_pow"}};
+  if (library == nullptr || !names.contains(op)) {
+    return nullptr;
+  }
+  // The x86-64 vector function ABI's names, for AVX2 and for SSE.
+  return dlsym(library,
+               fmt::format("_ZGV{}{}", native_lanes() == 4 ? "dN4" : "bN2", names.at(op)).c_str());
+}
+
+}  // namespace cenote::codegen

@@ -1,0 +1,63 @@
+#include "cenote/compiler/codegen/jit.h"
+
+#include <mutex>
+
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include "cenote/compiler/codegen/emit.h"
+#include "cenote/support/error.h"
+
+namespace cenote::codegen {
+namespace {
+
+void check(llvm::Error error) {
+  if (error) {
+    throw InternalError("the JIT failed: " + llvm::toString(std::move(error)));
+  }
+}
+
+template <typename T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+}  // namespace
+
+struct Jit::Session {
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_unique<Session>()) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  auto host = checked(llvm::orc::JITTargetMachineBuilder::detectHost());
+  host.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
+  session_->jit = checked(llvm::orc::LLJITBuilder()
+                              .setJITTargetMachineBuilder(std::move(host))
+                              .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                              .create());
+  // The code is emitted fused, vectorised and in SSA form, so no pass of LLVM's middle end runs.
+  auto context = std::make_unique<llvm::LLVMContext>();
+  auto module = emit_module(*context, plan, options);
+  check(session_->jit->addIRModule({std::move(module), std::move(context)}));
+  for (std::size_t i = 0; i <= plan.functions.size(); ++i) {
+    entries_.push_back(checked(session_->jit->lookup(entry_name(plan, i))).toPtr<Entry>());
+  }
+}
+
+Jit::~Jit() = default;
+
+std::string Jit::print(const Plan& plan, const JitOptions& options) {
+  llvm::LLVMContext context;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  emit_module(context, plan, options)->print(stream, nullptr);
+  return text;
+}
+
+}  // namespace cenote::codegen

@@ -1,0 +1,199 @@
+// The element-by-element half of build.h.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "cenote/compiler/ir/build.h"
+
+namespace cenote::ir {
+namespace {
+
+std::optional<double> fold_literals(Op op, const Exprs& operands) {
+  if (!std::ranges::all_of(operands, [](Expr operand) { return operand->op == Op::Literal; })) {
+    return std::nullopt;
+  }
+  const double a = operands.front()->literal;
+  const double b = operands.back()->literal;
+  switch (op) {
+    case Op::Add:
+      return a + b;
+    case Op::Subtract:
+      return a - b;
+    case Op::Multiply:
+      return a * b;
+    case Op::Divide:
+      return a / b;
+    case Op::Negate:
+      return -a;
+    case Op::Power:
+      return std::pow(a, b);
+    case Op::Exp:
+      return std::exp(a);
+    case Op::Log:
+      return std::log(a);
+    case Op::Sqrt:
+      return std::sqrt(a);
+    case Op::Less:
+      return a < b ? 1 : 0;
+    case Op::LessEqual:
+      return a <= b ? 1 : 0;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Each of these returns a simpler equal, or nothing.
+
+Expr simpler_sum(Expr a, Expr b) {
+  if (a->is_literal(0)) {
+    return b;
+  }
+  if (b->is_literal(0)) {
+    return a;
+  }
+  if (b->op == Op::Negate) {
+    return a - b->operands[0];
+  }
+  return a->op == Op::Negate ? b - a->operands[0] : Expr();
+}
+
+Expr simpler_difference(Expr a, Expr b) {
+  if (a->is_literal(0)) {
+    return -b;
+  }
+  if (b->is_literal(0)) {
+    return a;
+  }
+  return b->op == Op::Negate ? a + b->operands[0] : Expr();
+}
+
+Expr simpler_product(Expr a, Expr b) {
+  if (b->op == Op::Literal) {
+    std::swap(a, b);
+  }
+  if (a->is_literal(1)) {
+    return b;
+  }
+  if (a->is_literal(-1)) {
+    return -b;
+  }
+  if (a->op == Op::Negate) {
+    return -(a->operands[0] * b);
+  }
+  return b->op == Op::Negate ? -(a * b->operands[0]) : Expr();
+}
+
+Expr simpler_quotient(Expr a, Expr b) {
+  if (b->is_literal(1)) {
+    return a;
+  }
+  if (a->is_literal(1)) {
+    return b->op == Op::Divide ? b->operands[1] / b->operands[0] : Expr();
+  }
+  // One division then serves every row, every call, or both the value and its derivative.
+  return a->varies ? a * (1 / b) : Expr();
+}
+
+Expr simpler_power(Expr base, Expr exponent) {
+  if (exponent->is_literal(1)) {
+    return base;
+  }
+  if (exponent->is_literal(2)) {
+    return base * base;
+  }
+  if (exponent->is_literal(3)) {
+    return base * base * base;
+  }
+  if (exponent->is_literal(0.5)) {
+    return sqrt(base);
+  }
+  return exponent->is_literal(-1) ? 1 / base : Expr();
+}
+
+Expr simpler_log(Expr a) {
+  if (a->op == Op::Exp) {
+    return a->operands[0];
+  }
+  if (a->op == Op::InvLogit) {
+    return -softplus(-a->operands[0]);
+  }
+  if (a->op == Op::Divide && a->operands[0]->is_literal(1)) {
+    return -log(a->operands[1]);
+  }
+  const auto is_positive = [](Expr factor) { return factor->sign == Sign::Positive; };
+  if (a->op == Op::Multiply && std::ranges::all_of(a->operands, is_positive) &&
+      std::ranges::any_of(a->operands, [](Expr factor) { return factor->op == Op::Exp; })) {
+    return log(a->operands[0]) + log(a->operands[1]);
+  }
+  return {};
+}
+
+Expr simpler_log1p(Expr a) {
+  const bool is_complement = a->op == Op::Negate && a->operands[0]->op == Op::InvLogit;
+  return is_complement ? -softplus(a->operands[0]->operands[0]) : Expr();
+}
+
+Expr simpler(Op op, const Exprs& operands) {
+  const Expr a = operands[0];
+  switch (op) {
+    case Op::Add:
+      return simpler_sum(a, operands[1]);
+    case Op::Subtract:
+      return simpler_difference(a, operands[1]);
+    case Op::Multiply:
+      return simpler_product(a, operands[1]);
+    case Op::Divide:
+      return simpler_quotient(a, operands[1]);
+    case Op::Power:
+      return simpler_power(a, operands[1]);
+    case Op::Negate:
+      return a->op == Op::Negate ? a->operands[0] : Expr();
+    case Op::Abs:
+      return a->op == Op::Negate ? abs(a->operands[0]) : Expr();
+    case Op::Log:
+      return simpler_log(a);
+    case Op::Log1p:
+      return simpler_log1p(a);
+    case Op::Select:
+      return a->op == Op::Literal ? operands[a->literal != 0 ? 1 : 2] : Expr();
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+Expr elementwise(Op op, const Exprs& operands) {
+  Graph& graph = *operands[0]->graph;
+  if (const std::optional<double> value = fold_literals(op, operands)) {
+    return graph.literal(*value);
+  }
+  if (const Expr simple = simpler(op, operands)) {
+    return simple;
+  }
+  Node node{.op = op, .operands = operands};
+  if (op == Op::Add || op == Op::Multiply) {
+    std::ranges::sort(node.operands, {}, [](Expr operand) { return operand->id; });
+  }
+  for (const Expr operand : operands) {
+    node.axes = node.axes | operand->axes;
+  }
+  return graph.intern(std::move(node));
+}
+
+Expr operator+(Expr a, Expr b) { return elementwise(Op::Add, {a, b}); }
+Expr operator-(Expr a, Expr b) { return elementwise(Op::Subtract, {a, b}); }
+Expr operator*(Expr a, Expr b) { return elementwise(Op::Multiply, {a, b}); }
+Expr operator/(Expr a, Expr b) { return elementwise(Op::Divide, {a, b}); }
+Expr operator-(Expr a) { return elementwise(Op::Negate, {a}); }
+
+Expr softplus(Expr a) {
+  // At zero, max and abs both take their left derivative, which makes the sum's right.
+  if (a->op == Op::Negate) {
+    return log1p(exp(-abs(a))) - elementwise(Op::Min, {literal(a, 0), a->operands[0]});
+  }
+  return elementwise(Op::Max, {a, literal(a, 0)}) + log1p(exp(-abs(a)));
+}
+
+}  // namespace cenote::ir

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cenote/compiler/ir/distributions.h"
+#include "cenote/compiler/ir/graph.h"
+#include "cenote/support/error.h"
+
+namespace cenote::ir {
+
+/// `value ~ distribution(arguments)`, once for each position along `axes`.
+struct Random {
+  std::string name;
+  SourceSpan span;
+  Axes axes;
+  Expr value;  // an Argument for a parameter, data for a likelihood
+  const Distribution* distribution = nullptr;
+  Exprs arguments;
+
+  Expr log_density() const { return distribution->log_density(value, arguments); }
+};
+
+/// Where `holds` is 0 the density is zero, because `value` is not as `message` says it must be.
+struct Requirement {
+  SourceSpan span;
+  std::string message;
+  Expr holds;
+  Expr value;
+};
+
+/// A parameter or a definition, as the modeller wrote it.
+struct Quantity {
+  std::string name;
+  std::vector<Axis> order;  // of its subscripts
+  Expr value;
+};
+
+/// A parameter that is sampled as z = weight * location + scale^(weight - 1) * (it - location):
+/// centred where the weight is 1, non-centred where it is 0.
+struct Centring {
+  std::string name;
+  Expr weight;  // an Argument
+  std::vector<double> initial_weights;
+  Expr location;
+  Expr log_scale;
+  Expr standardised;  // (it - location) / scale
+};
+
+/// What a rewrite did with one statement, or why it did nothing.
+struct RewriteNote {
+  std::string rewrite;
+  bool fired = false;
+  std::string text;
+};
+
+/// A model bound to data. The log density is the sum of the priors, the likelihoods and the terms.
+struct Program {
+  std::shared_ptr<Graph> graph;
+  std::map<std::string, Axis> dimensions;
+  std::map<std::string, Binding> factor_of_row;
+  std::map<std::string, Expr> constants;
+
+  std::vector<Random> priors;  // each after those that it depends on
+  std::vector<Random> likelihoods;
+  Exprs terms;
+  std::vector<Requirement> requirements;
+  std::vector<Quantity> saved;
+
+  std::vector<Centring> centrings;
+  std::vector<RewriteNote> notes;
+};
+
+/// The program with nodes replaced throughout.
+Program substitute(Program program, const ExprMap& replacements);
+
+std::string print(const Program& program);
+
+}  // namespace cenote::ir

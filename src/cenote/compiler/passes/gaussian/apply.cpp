@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/passes/gaussian/primitives.h"
+#include "cenote/compiler/passes/gaussian/regression_form.h"
+#include "cenote/compiler/passes/gaussian/scale_mixture.h"
+#include "cenote/compiler/passes/pieces.h"
+
+namespace cenote::passes {
+namespace {
+
+using ir::Expr;
+using Kind = RegressionInput::Kind;
+
+const double log_root_two_pi = 0.5 * std::log(2 * std::numbers::pi);
+
+class Application {
+ public:
+  Application(ir::Program& program, const RegressionForm& form)
+      : program_(program),
+        form_(form),
+        likelihood_(form.likelihood),
+        groups_(form.groups),
+        shape_(std::make_shared<math::RegressionShape>(groups_.groups_by_row(),
+                                                       groups_.axis().extent, form.columns())) {}
+
+  /// Returns what stands for each effect that was integrated out.
+  ir::ExprMap run() {
+    shape_->has_local = form_.has_local();
+    shape_->has_offset = static_cast<bool>(form_.offset);
+    ir::Exprs columns{weighted(likelihood_.response - form_.known_offset, {})};
+    for (const ColumnBlock& block : form_.blocks) {
+      columns.push_back(weighted(block.design, block.inner));
+      if (block.mean) {
+        add_input(Kind::Mean, block.mean, block.inner);
+      }
+      if (block.local) {
+        add_local(*block.local);
+      }
+      if (block.shared) {
+        add_shared(*block.shared);
+      }
+      next_column_ += size_of(block.inner);
+    }
+    add_noise();
+    if (form_.offset) {
+      inputs_.push_back({Kind::Offset, weighted(form_.offset, {})});
+    }
+
+    const RegressionCall call{shape_, groups_.axis(), fold_columns(shape_, columns), inputs_};
+    program_.terms.push_back(regression_log_density(call));
+    const ir::Exprs draws = regression_draws(call);
+    ir::ExprMap recovered;
+    for (const Integrated& effect : integrated_) {
+      recovered[effect.term.effect()] =
+          effect.location + deviation_from(effect.term, draws[effect.input]);
+    }
+    return recovered;
+  }
+
+ private:
+  struct Integrated {
+    LinearTerm term;
+    Expr location;
+    std::size_t input;
+  };
+
+  Expr weighted(Expr values, const ir::Axes& inner) const {
+    return spread(values / likelihood_.known_scale, inner | ir::Axes{likelihood_.row});
+  }
+
+  void add_input(Kind kind, Expr value, const ir::Axes& inner) {
+    inputs_.push_back({kind, spread(value, value->axes | inner), next_column_, inner});
+  }
+
+  /// Puts the mixing parameter, if any, in the prior's place. Returns the normal's scale.
+  Expr take_prior(const LinearTerm& term) {
+    const auto prior = std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
+    const ScaleMixture mixture = as_scale_mixture(*prior);
+    integrated_.push_back({term, location_of(*prior), inputs_.size()});
+    if (mixture.mixing) {
+      *prior = *mixture.mixing;
+    } else {
+      program_.priors.erase(prior);
+    }
+    return mixture.scale;
+  }
+
+  void add_local(const LinearTerm& term) {
+    const Expr scale = gather(take_prior(term), term.deviation->bindings);
+    add_input(Kind::Spread, groups_.per_group(term.factor * scale), term.inner);
+  }
+
+  void add_shared(const LinearTerm& term) {
+    for (std::size_t j = 0; j < size_of(term.inner); ++j) {
+      shape_->shared_columns.push_back(next_column_ + j);
+    }
+    const Expr scale = take_prior(term);
+    const Expr log_factor = log(abs(term.factor));
+    add_input(Kind::Precision, scale ? 1 / square(term.factor * scale) : literal(log_factor, 0),
+              term.inner);
+    program_.terms.push_back(
+        total(term.inner, scale ? -log(scale) - log_factor : log_root_two_pi - log_factor));
+  }
+
+  void add_noise() {
+    const Expr scale = groups_.per_group(likelihood_.scale);
+    add_input(Kind::InverseScale, 1 / scale, {});
+    std::vector<double> counts;
+    for (const auto& rows : shape_->rows_of_group) {
+      counts.push_back(static_cast<double>(rows.size()));
+    }
+    program_.terms.push_back(total(
+        {groups_.axis()}, -program_.graph->data("rows", {groups_.axis()}, counts) * log(scale)));
+    program_.terms.push_back(
+        total({likelihood_.row},
+              likelihood_.log_jacobian - log(likelihood_.known_scale) - log_root_two_pi));
+  }
+
+  /// From the kernel's draw of factor * deviation, by group, to the deviation on its own axes.
+  Expr deviation_from(const LinearTerm& term, Expr draw) const {
+    if (term.deviation->op != ir::Op::Gather) {
+      return draw / term.factor;
+    }
+    const RowGroups levels = groups_of_factor(*program_.graph, term.deviation->bindings[0]);
+    return levels.per_group(gather(draw, {groups_.group_of_row}) / term.factor);
+  }
+
+  ir::Program& program_;
+  const RegressionForm& form_;
+  const GaussianLikelihood& likelihood_;
+  const RowGroups& groups_;
+  std::shared_ptr<math::RegressionShape> shape_;
+  std::vector<RegressionInput> inputs_;
+  std::vector<Integrated> integrated_;
+  std::size_t next_column_ = 1;
+};
+
+}  // namespace
+
+ir::Program apply(ir::Program program, std::size_t likelihood, const RegressionForm& form) {
+  program.likelihoods.erase(program.likelihoods.begin() + static_cast<std::ptrdiff_t>(likelihood));
+  const ir::ExprMap recovered = Application(program, form).run();
+  return substitute(std::move(program), recovered);
+}
+
+}  // namespace cenote::passes

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cenote/compiler/ir/node.h"
+#include "cenote/math/regression.h"
+
+/// math/regression.h as operations of the IR.
+namespace cenote::passes {
+
+/// An operand that fills one of math::RegressionInputs, for some columns.
+struct RegressionInput {
+  enum class Kind { Mean, Spread, Precision, InverseScale, Offset };
+  Kind kind;
+  ir::Expr value;
+  std::size_t first_column = 0;
+  ir::Axes inner;
+};
+
+struct RegressionCall {
+  std::shared_ptr<const math::RegressionShape> shape;
+  ir::Axis group;
+  ir::Expr folded;
+  std::vector<RegressionInput> inputs;
+};
+
+/// `columns` are the response, then each block's design, over `row` and the block's inner axes.
+ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns);
+
+/// What math::Regression::log_density returns, with derivatives.
+ir::Expr regression_log_density(const RegressionCall& call);
+
+/// For each input, a draw of its effects if it is a spread or a precision.
+ir::Exprs regression_draws(const RegressionCall& call);
+
+}  // namespace cenote::passes

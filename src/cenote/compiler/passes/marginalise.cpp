@@ -1,0 +1,213 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/passes/gaussian/regression_form.h"
+#include "cenote/compiler/passes/gaussian/scale_mixture.h"
+#include "cenote/compiler/passes/passes.h"
+#include "cenote/support/text.h"
+
+namespace cenote::passes {
+namespace {
+
+using ir::Expr;
+
+/// Integrating effects out saves ten to a hundred times the steps, and its kernel does more
+/// operations a second than other code. It is chosen up to this many times the operations.
+constexpr double dearest = 40;
+
+/// What one sampled coordinate costs in its prior and in the sampler, as multiplications.
+constexpr double operations_a_coordinate = 50;
+
+/// Narrows a set of candidate effects until all that are left can be integrated out together.
+class EffectSearch {
+ public:
+  EffectSearch(const ir::Program& program, const ir::Random& statement,
+               const GaussianLikelihood& likelihood, bool shared_above_groups)
+      : program_(program),
+        statement_(statement),
+        likelihood_(likelihood),
+        shared_above_groups_(shared_above_groups) {
+    for (const ir::Random& prior : program.priors) {
+      if (is_scale_mixture(prior)) {
+        locations_[prior.value] = location_of(prior);
+      }
+    }
+  }
+
+  std::optional<RegressionForm> run() {
+    while (!locations_.empty()) {
+      terms_ = expand_linear(likelihood_.mean, likelihood_.row, locations_);
+      if (drop_those_used_otherwise() || drop_misshapen()) {
+        continue;
+      }
+      const std::optional<ir::Binding> factor = largest_factor();
+      if (!factor || !drop_those_beside(*factor)) {
+        return arrange(likelihood_, terms_, factor);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  template <typename Predicate>
+  bool drop(const Predicate& must_go) {
+    return std::erase_if(locations_,
+                         [&](const auto& candidate) { return must_go(candidate.first); }) > 0;
+  }
+
+  /// The density may read an effect only linearly, in this mean or in another effect's location.
+  bool drop_those_used_otherwise() {
+    ir::Exprs others = program_.terms;
+    others.push_back(statement_.arguments[1]);
+    for (const LinearTerm& term : terms_) {
+      others.push_back(term.factor);
+    }
+    for (const ir::Requirement& requirement : program_.requirements) {
+      others.push_back(requirement.holds);
+    }
+    for (const ir::Random& likelihood : program_.likelihoods) {
+      if (&likelihood != &statement_) {
+        others.insert(others.end(), likelihood.arguments.begin(), likelihood.arguments.end());
+      }
+    }
+    for (const ir::Random& prior : program_.priors) {
+      for (std::size_t i = 0; i < prior.arguments.size(); ++i) {
+        if (!locations_.contains(prior.value) || i + 2 != prior.arguments.size()) {
+          others.push_back(prior.arguments[i]);
+        }
+      }
+    }
+    const ir::Exprs found = ir::reachable(others);
+    const ir::ExprSet used(found.begin(), found.end());
+    return drop([&](Expr effect) { return used.contains(effect); });
+  }
+
+  bool is_shared(const LinearTerm& term) const {
+    return term.deviation->op != ir::Op::Gather && term.deviation->axes == term.inner &&
+           !has(term.factor->axes, likelihood_.row);
+  }
+
+  bool is_local(const LinearTerm& term) const {
+    const ir::Bindings& bindings = term.deviation->bindings;
+    if (bindings.size() != 1 || bindings[0].source != likelihood_.row) {
+      return false;
+    }
+    const auto prior = std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
+    if (!prior->distribution->is_proper() || has(prior->axes, likelihood_.row) ||
+        prior->axes - ir::Axes{bindings[0].target} != term.inner) {
+      return false;
+    }
+    const RowGroups levels = groups_of_factor(*program_.graph, bindings[0]);
+    return levels.keeps_constant(term.factor) && levels.keeps_constant(likelihood_.scale);
+  }
+
+  /// Each element of an effect must be the coefficient of one column, for one group or for all.
+  bool drop_misshapen() {
+    return drop([&](Expr effect) {
+      if (std::ranges::count(terms_, effect, &LinearTerm::effect) != 1) {
+        return true;
+      }
+      const LinearTerm& term = *std::ranges::find(terms_, effect, &LinearTerm::effect);
+      return !is_shared(term) && !is_local(term);
+    });
+  }
+
+  std::optional<ir::Binding> largest_factor() const {
+    std::optional<ir::Binding> largest;
+    std::size_t most = 0;
+    for (const LinearTerm& term : terms_) {
+      if (!term.deviation || is_shared(term)) {
+        continue;
+      }
+      std::size_t elements = 0;
+      for (const LinearTerm& other : terms_) {
+        if (other.deviation && other.deviation->bindings == term.deviation->bindings) {
+          elements += size_of(other.effect()->axes);
+        }
+      }
+      if (elements > most) {
+        largest = term.deviation->bindings[0];
+      }
+      most = std::max(most, elements);
+    }
+    return largest;
+  }
+
+  bool drop_those_beside(const ir::Binding& factor) {
+    return drop([&](Expr effect) {
+      const LinearTerm& term = *std::ranges::find(terms_, effect, &LinearTerm::effect);
+      return is_shared(term) ? !shared_above_groups_ : term.deviation->bindings[0] != factor;
+    });
+  }
+
+  const ir::Program& program_;
+  const ir::Random& statement_;
+  const GaussianLikelihood& likelihood_;
+  bool shared_above_groups_;
+  ir::ExprMap locations_;
+  std::vector<LinearTerm> terms_;
+};
+
+ir::Exprs effects_of(const RegressionForm& form) {
+  ir::Exprs effects;
+  for (const ColumnBlock& block : form.blocks) {
+    for (const std::optional<LinearTerm>* term : {&block.local, &block.shared}) {
+      if (*term) {
+        effects.push_back((*term)->effect());
+      }
+    }
+  }
+  return effects;
+}
+
+bool is_affordable(const RegressionForm& form) {
+  double sampled_cost =
+      form.offset ? form.plain_cost() : std::min(form.plain_cost(), form.folded_cost());
+  for (const Expr effect : effects_of(form)) {
+    sampled_cost += operations_a_coordinate * size_of(effect->axes);
+  }
+  return form.cost() <= dearest * sampled_cost;
+}
+
+std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random& statement,
+                                          Depth depth) {
+  const std::optional<GaussianLikelihood> gaussian = as_gaussian(statement);
+  std::string reason = " is not normal or lognormal";
+  for (const bool shared_too : {true, false}) {
+    if (!gaussian || (shared_too && depth == Depth::Groups)) {
+      continue;
+    }
+    std::optional<RegressionForm> form =
+        EffectSearch(program, statement, *gaussian, shared_too).run();
+    if (form && is_affordable(*form)) {
+      return form;
+    }
+    reason = form ? " has so many columns that a gradient would cost too much"
+                  : " has no Gaussian effect that enters its mean linearly and nothing else";
+  }
+  program.notes.push_back({rewrite::marginalise, false, statement.name + reason});
+  return std::nullopt;
+}
+
+}  // namespace
+
+ir::Program marginalise(ir::Program program, Depth depth) {
+  for (std::size_t i = program.likelihoods.size(); i-- > 0;) {
+    const std::optional<RegressionForm> form = choose_form(program, program.likelihoods[i], depth);
+    if (!form) {
+      continue;
+    }
+    std::vector<std::string> names;
+    for (const Expr effect : effects_of(*form)) {
+      names.push_back(effect->name);
+    }
+    program.notes.push_back(
+        {rewrite::marginalise, true,
+         fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
+    program = apply(std::move(program), i, *form);
+  }
+  return program;
+}
+
+}  // namespace cenote::passes

@@ -1,0 +1,54 @@
+#include "cenote/compiler/autodiff/differentiate.h"
+#include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/passes/passes.h"
+#include "cenote/compiler/passes/pieces.h"
+
+namespace cenote::passes {
+namespace {
+
+ir::Expr add_up(const ir::Program& program) {
+  ir::Expr log_density = program.graph->literal(0);
+  for (const ir::Random& likelihood : program.likelihoods) {
+    log_density = log_density + total(likelihood.axes, likelihood.log_density());
+  }
+  for (const ir::Expr term : program.terms) {
+    log_density = log_density + term;
+  }
+  const ir::Expr impossible = literal(log_density, -std::numeric_limits<double>::infinity());
+  for (const ir::Requirement& requirement : program.requirements) {
+    log_density = log_density + sum(requirement.holds->axes,
+                                    select(requirement.holds, literal(impossible, 0), impossible));
+  }
+  // What does not vary is then one number from `prepare`.
+  return total({}, log_density);
+}
+
+}  // namespace
+
+std::vector<std::string> rewrite_names() {
+  return {rewrite::marginalise, rewrite::marginalise_shared, rewrite::fold, rewrite::merge,
+          rewrite::noncentre};
+}
+
+Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
+  const auto is_on = [&](const char* name) { return !disabled.contains(name); };
+  if (is_on(rewrite::marginalise)) {
+    program = marginalise(std::move(program),
+                          is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
+  }
+  if (is_on(rewrite::fold)) {
+    program = fold_rows(std::move(program));
+  }
+  if (is_on(rewrite::merge)) {
+    program = merge_rows(std::move(program));
+  }
+  if (is_on(rewrite::noncentre)) {
+    program = noncentre(std::move(program));
+  }
+  auto [unconstrained, position] = constrain(std::move(program));
+  const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
+  return {std::move(unconstrained), position, log_density,
+          ir::differentiate(log_density, position)};
+}
+
+}  // namespace cenote::passes

@@ -1,0 +1,136 @@
+// The part of regression.h that runs once: the shape, and folding the rows.
+
+#include <algorithm>
+#include <numeric>
+
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+
+#include "cenote/math/regression.h"
+#include "cenote/math/tiles.h"
+
+namespace cenote::math {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// Reads [y X].
+struct Table {
+  std::span<const double* const> columns;
+  std::span<const std::size_t> strides;
+
+  double operator()(std::size_t row, std::size_t column) const {
+    return columns[column][row * strides[column]];
+  }
+};
+
+/// Roughly the least-squares coefficients, by column. Any would leave the density exact; these
+/// make what is left of y small. A thousand rows are enough for that.
+VectorXd reference_coefficients(const Table& table, std::size_t rows) {
+  const auto width = static_cast<Index>(table.columns.size());
+  VectorXd reference = VectorXd::Zero(width);
+  if (rows < table.columns.size()) {
+    return reference;
+  }
+  const std::size_t step = std::max<std::size_t>(1, rows / (1000 + 4 * width));
+  MatrixXd sample(rows / step, width);
+  for (Index i = 0; i < sample.rows(); ++i) {
+    for (Index j = 0; j < width; ++j) {
+      sample(i, j) = table(i * step, j);
+    }
+  }
+  const auto x = sample.rightCols(width - 1);
+  MatrixXd gram = x.transpose() * x;
+  // The ridge keeps collinear columns from huge coefficients that would cancel later.
+  gram.diagonal() = gram.diagonal() * (1 + 1e-10) + VectorXd::Constant(width - 1, 1e-300);
+  reference.tail(width - 1) = gram.llt().solve(x.transpose() * sample.col(0));
+  return reference.allFinite() ? reference : VectorXd::Zero(width);
+}
+
+/// A group's [y X] with its columns reversed, so that QR's triangle, reversed, is a lower one.
+MatrixXd reversed_rows(const Table& table, const std::vector<std::size_t>& rows,
+                       const VectorXd& reference) {
+  const Index last = reference.size() - 1;
+  MatrixXd matrix(rows.size(), last + 1);
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    long double rest = table(rows[i], 0);
+    for (Index j = 1; j <= last; ++j) {
+      matrix(i, last - j) = table(rows[i], j);
+      rest -= static_cast<long double>(matrix(i, last - j)) * reference[j];
+    }
+    matrix(i, last) = static_cast<double>(rest);
+  }
+  return matrix;
+}
+
+void fold_group(const RegressionShape& shape, std::size_t group, MatrixXd matrix,
+                FoldedRows<double> folded) {
+  const GroupBatch& batch = shape.batches[shape.slot_of_group[group] / lane_count];
+  double* factor = folded.factors + batch.rows_before * shape.width * lane_count +
+                   shape.slot_of_group[group] % lane_count;
+  const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(matrix);
+  const Index last = matrix.cols() - 1;
+  const Index kept = std::min(matrix.rows(), matrix.cols());
+  const auto row_in_factor = [&](Index i) { return last - i - batch.shift; };
+  for (Index i = 0; i < kept; ++i) {
+    for (Index j = i; j <= last; ++j) {
+      factor[((last - j) * batch.rows + row_in_factor(i)) * lane_count] = matrix(i, j);
+    }
+  }
+  if (!shape.has_offset) {
+    return;
+  }
+  const MatrixXd q = qr.householderQ() * MatrixXd::Identity(matrix.rows(), kept);
+  for (Index row = 0; row < q.rows(); ++row) {
+    for (Index i = 0; i < kept; ++i) {
+      folded.bases[shape.rows_of_group[group][row] * shape.width + row_in_factor(i)] = q(row, i);
+    }
+  }
+}
+
+}  // namespace
+
+RegressionShape::RegressionShape(const Indices& group_of_row, std::size_t groups,
+                                 std::size_t coefficient_count)
+    : coefficients(coefficient_count),
+      width(round_up_to_tile(coefficients + 1)),
+      row_count(group_of_row.size()),
+      rows_of_group(groups),
+      slot_of_group(groups) {
+  for (std::size_t row = 0; row < row_count; ++row) {
+    rows_of_group[group_of_row[row]].push_back(row);
+  }
+  std::vector<std::size_t> by_size(groups);
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::stable_sort(by_size, std::greater<>(),
+                           [&](std::size_t group) { return rows_of_group[group].size(); });
+  for (std::size_t slot = 0; slot < groups; ++slot) {
+    if (slot % lane_count == 0) {
+      const std::size_t kept =
+          std::clamp<std::size_t>(rows_of_group[by_size[slot]].size(), 1, coefficients + 1);
+      batches.push_back({{},
+                         round_up_to_tile(kept),
+                         coefficients + 1 - kept,
+                         batches.empty() ? 0 : folded_rows()});
+    }
+    batches.back().groups.push_back(by_size[slot]);
+    slot_of_group[by_size[slot]] = slot;
+  }
+}
+
+void fold_rows(const RegressionShape& shape, std::span<const double* const> columns,
+               std::span<const std::size_t> strides, FoldedRows<double> folded) {
+  std::fill_n(folded.factors, FoldedRows<double>::size(shape), 0.0);
+  const Table table{columns, strides};
+  const VectorXd reference = reference_coefficients(table, shape.row_count);
+  std::copy(reference.begin(), reference.end(), folded.reference);
+  for (std::size_t group = 0; group < shape.rows_of_group.size(); ++group) {
+    if (!shape.rows_of_group[group].empty()) {
+      fold_group(shape, group, reversed_rows(table, shape.rows_of_group[group], reference), folded);
+    }
+  }
+}
+
+}  // namespace cenote::math

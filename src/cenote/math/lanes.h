@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+namespace cenote::math {
+
+inline constexpr std::size_t lane_count = 4;
+
+/// Four doubles that are computed on together. It may be laid over any array of doubles.
+struct [[gnu::may_alias]] Lanes {
+  using Vector [[gnu::vector_size(lane_count * sizeof(double)), gnu::aligned(alignof(double))]] =
+      double;
+  Vector values;
+
+  static Lanes all(double value) { return {Vector{value, value, value, value}}; }
+  static Lanes* over(double* array) { return reinterpret_cast<Lanes*>(array); }
+  static const Lanes* over(const double* array) { return reinterpret_cast<const Lanes*>(array); }
+
+  double operator[](std::size_t lane) const { return values[lane]; }
+  void operator+=(const Lanes& other) { values += other.values; }
+  void operator-=(const Lanes& other) { values -= other.values; }
+};
+
+inline Lanes operator+(const Lanes& a, const Lanes& b) { return {a.values + b.values}; }
+inline Lanes operator-(const Lanes& a, const Lanes& b) { return {a.values - b.values}; }
+inline Lanes operator*(const Lanes& a, const Lanes& b) { return {a.values * b.values}; }
+inline Lanes operator/(const Lanes& a, const Lanes& b) { return {a.values / b.values}; }
+inline Lanes operator*(double a, const Lanes& b) { return {a * b.values}; }
+inline Lanes operator/(double a, const Lanes& b) { return {a / b.values}; }
+
+inline Lanes sqrt(const Lanes& a) {
+  Lanes roots{};
+  for (std::size_t lane = 0; lane < lane_count; ++lane) {
+    roots.values[lane] = std::sqrt(a[lane]);
+  }
+  return roots;
+}
+
+inline double total(const Lanes& a) { return (a[0] + a[2]) + (a[1] + a[3]); }
+inline double total(double a) { return a; }
+
+#ifdef __x86_64__
+template <typename Work>
+[[gnu::target("avx2,fma"), gnu::flatten]] auto run_with_avx2(const Work& work) {
+  return work();
+}
+
+/// Runs `work`, and all that it calls inline, with the widest instructions that this processor
+/// has. The program itself is built for any x86-64.
+template <typename Work>
+auto run_vectorised(const Work& work) {
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return has_avx2 ? run_with_avx2(work) : work();
+}
+#else
+template <typename Work>
+auto run_vectorised(const Work& work) {
+  return work();
+}
+#endif
+
+}  // namespace cenote::math

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+
+namespace cenote {
+
+/// A seeded stream of random draws. The distributions are Boost's, which unlike the standard
+/// library's are the same everywhere and keep no state.
+class Rng {
+ public:
+  /// Each purpose has streams of its own, so that one use never shifts another's draws.
+  enum class Purpose : std::uint32_t { Sampling, Recovery, NewLevels, Noise };
+
+  explicit Rng(std::uint64_t seed, Purpose purpose = Purpose::Sampling, std::uint64_t stream = 0);
+
+  /// Strictly between 0 and 1.
+  double uniform() { return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52; }
+  double normal();
+  double exponential();
+  double laplace();
+  double logistic();
+  double student_t(double freedom);
+  double gamma(double shape);
+  double beta(double first, double second);
+  double binomial(double trials, double probability);
+  double poisson(double rate);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace cenote

@@ -1,0 +1,270 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cenote/math/regression.h"
+#include "cenote/math/tiles.h"
+
+namespace cenote::math {
+
+/// The work of a Regression on one batch of groups. With s the inverse scale and D the spreads:
+/// A = s L D, F F' = I + A A' is the covariance of the folded rows, and B = s inverse(F) L has
+/// independent rows. The first column of B is the misfit, whitened likewise.
+class BatchAlgebra {
+ public:
+  BatchAlgebra(const RegressionShape& shape, const double* factors,
+               const Regression::Memory& memory, std::size_t index)
+      : shape_(shape),
+        batch_(shape.batches[index]),
+        memory_(memory),
+        index_(index),
+        width_(shape.width),
+        rows_(batch_.rows),
+        folded_{Lanes::over(factors) + batch_.rows_before * width_, rows_},
+        whitened_{Lanes::over(memory.whitened) + batch_.rows_before * width_, rows_},
+        misfit_(Lanes::over(memory.misfit) + batch_.rows_before),
+        residual_(Lanes::over(memory.residual)),
+        inverse_scale_(Lanes::over(memory.inputs.inverse_scale)[index]),
+        spread_(by_lane(memory.inputs.spread)) {}
+
+  Rows<const Lanes> folded() const { return folded_; }
+  Rows<Lanes> whitened() const { return whitened_; }
+  Rows<Lanes> information() const {
+    return {Lanes::over(memory_.information) + index_ * width_ * width_, width_};
+  }
+
+  /// Takes the fit of the means off the misfit, which starts as y's column.
+  void subtract_means() const {
+    const Lanes* mean = by_lane(memory_.inputs.mean);
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      for (std::size_t i = first_row(j); i < rows_; ++i) {
+        misfit_[i] -= mean[j] * folded_[j][i];
+      }
+    }
+  }
+
+  /// All there is to do where nothing is integrated out. Returns the sum of squared residuals.
+  Lanes evaluate_fixed() const {
+    const Lanes squares = dot(misfit_, misfit_, 0);
+    Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      mean_derivative[j] = inverse_scale_ * inverse_scale_ * dot(folded_[j], misfit_, first_row(j));
+    }
+    Lanes::over(memory_.derivatives.inverse_scale)[index_] = -1.0 * inverse_scale_ * squares;
+    return inverse_scale_ * inverse_scale_ * squares;
+  }
+
+  /// Computes F and B, and multiplies `determinant` by that of inverse(F).
+  void whiten(LogOfProduct& determinant) const {
+    for (std::size_t j = 0; j <= shape_.coefficients; ++j) {
+      const Lanes* column = j == 0 ? misfit_ : folded_[j];
+      for (std::size_t i = first_tile_row(round_down_to_tile(j)); i < rows_; ++i) {
+        whitened_[j][i] = inverse_scale_ * column[i];
+      }
+    }
+    if (!shape_.has_local) {
+      return;
+    }
+    factor_covariance();
+    const Triangle<Lanes> factor = noise_factor();
+    for (std::size_t j = 0; j < width_; j += tile) {
+      solve_rows(factor, whitened_, j, first_tile_row(j), rows_);
+    }
+    for (std::size_t i = 0; i < rows_; i += tile) {
+      const Lanes* inverse = factor.inverse_diagonal + i;
+      const Lanes product = inverse[0] * inverse[1] * inverse[2];
+      determinant.multiply(product[0] * product[1]);
+      determinant.multiply(product[2] * product[3]);
+    }
+  }
+
+  /// B'B: what these groups say about the shared effects.
+  void compute_information() const {
+    const Rows<Lanes> all = information();
+    for (std::size_t j = 0; j < width_; j += tile) {
+      for (std::size_t k = 0; k <= j; k += tile) {
+        const Tile<Lanes> products = row_products(whitened_, j, whitened_, k, first_row(j), rows_);
+        for (std::size_t a = 0; a < tile; ++a) {
+          for (std::size_t b = 0; b < tile; ++b) {
+            all[j + a][k + b] = all[k + b][j + a] = products[a][b];
+          }
+        }
+      }
+    }
+  }
+
+  /// Fills in the derivatives, given the shared effects' posterior. Returns the sum of squared
+  /// residuals.
+  Lanes differentiate() const {
+    compute_residual();
+    const Lanes squares = dot(residual_, residual_, 0);
+    Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
+    Lanes* spread_derivative = by_lane(memory_.derivatives.spread);
+    const bool has_shared = !shape_.shared_columns.empty();
+    // Stretching the noise and the spreads together has a simple derivative; the noise's is what
+    // the spreads leave of it.
+    Lanes stretch = has_shared ? squares + propagate_shared_variance(spread_derivative) : squares;
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      const Lanes pull = mean_derivative[j] = dot(whitened_[j], residual_, first_row(j));
+      const Lanes precision = has_shared ? information()[j][j] - spread_derivative[j]
+                                         : dot(whitened_[j], whitened_[j], first_row(j));
+      spread_derivative[j] = spread_[j] * (pull * pull - precision);
+      stretch -= spread_[j] * spread_derivative[j];
+    }
+    Lanes::over(memory_.derivatives.inverse_scale)[index_] = -1.0 * stretch / inverse_scale_;
+    return squares;
+  }
+
+  /// After `differentiate`: takes the fit of the effects' posterior means off the misfit.
+  void subtract_effects() const {
+    const Lanes* pull = by_lane(memory_.derivatives.mean);
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      const Lanes effect = Lanes::all(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
+      for (std::size_t i = first_row(j); i < rows_; ++i) {
+        misfit_[i] -= effect * folded_[j][i];
+      }
+    }
+  }
+
+  /// Draws effects and noise from the prior, then corrects the effects by their regression on what
+  /// the draw misses of y (Matheron's rule).
+  void draw_local(Rng& rng) const {
+    compute_residual();
+    Lanes* local = by_lane(memory_.derivatives.mean);
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      local[j] = spread_[j] * normal_draws(rng);
+      for (std::size_t i = first_row(j); i < rows_; ++i) {
+        residual_[i] -= local[j] * whitened_[j][i];
+      }
+    }
+    const Triangle<Lanes> factor = noise_factor();
+    for (std::size_t i = 0; i < rows_; ++i) {
+      Lanes noise = normal_draws(rng);
+      for (std::size_t k = 0; k < i; ++k) {
+        noise -= factor.rows[i][k] * misfit_[k];
+      }
+      misfit_[i] = noise * factor.inverse_diagonal[i];  // the misfit is no longer needed
+      residual_[i] -= misfit_[i];
+    }
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      local[j] += spread_[j] * spread_[j] * dot(whitened_[j], residual_, first_row(j));
+    }
+  }
+
+ private:
+  Lanes* by_lane(double* array) const { return Lanes::over(array) + index_ * width_; }
+
+  /// Column j of L, and so of B, is zero above this row.
+  std::size_t first_row(std::size_t j) const { return j > batch_.shift ? j - batch_.shift : 0; }
+  std::size_t first_tile_row(std::size_t j) const { return round_down_to_tile(first_row(j)); }
+
+  Lanes dot(const Lanes* a, const Lanes* b, std::size_t first) const {
+    std::array<Lanes, tile> sums{};
+    for (std::size_t i = round_down_to_tile(first); i < rows_; i += tile) {
+      for (std::size_t k = 0; k < tile; ++k) {
+        sums[k] += a[i + k] * b[i + k];
+      }
+    }
+    return sums[0] + sums[1] + sums[2];
+  }
+
+  Lanes normal_draws(Rng& rng) const {
+    Lanes draws{};
+    for (std::size_t lane = 0; lane < batch_.groups.size(); ++lane) {
+      draws.values[lane] = rng.normal();
+    }
+    return draws;
+  }
+
+  Triangle<Lanes> noise_factor() const {
+    const std::size_t tallest = shape_.batches[0].rows;
+    Lanes* start = Lanes::over(memory_.noise_factors) + batch_.rows_before * (tallest + 1);
+    return {{start, rows_}, start + rows_ * rows_};
+  }
+
+  /// A. Unless `whole`, only as much as the products of its rows read.
+  Rows<Lanes> scaled_factor(bool whole) const {
+    const Rows<Lanes> scaled{Lanes::over(memory_.scaled), width_};
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      const Lanes scale = inverse_scale_ * spread_[j];
+      for (std::size_t i = whole ? 0 : first_tile_row(j); i < rows_; ++i) {
+        scaled[i][j] = scale * folded_[j][i];
+      }
+    }
+    return scaled;
+  }
+
+  void factor_covariance() const {
+    const Triangle<Lanes> factor = noise_factor();
+    const Rows<Lanes> scaled = scaled_factor(false);
+    const std::size_t columns = shape_.coefficients + 1;
+    for (std::size_t i = 0; i < rows_; i += tile) {
+      for (std::size_t k = 0; k <= i; k += tile) {
+        const Tile<Lanes> products =
+            row_products(scaled, i, scaled, k, 1, std::min(k + tile + batch_.shift, columns));
+        for (std::size_t a = 0; a < tile; ++a) {
+          for (std::size_t b = 0; b < tile; ++b) {
+            factor.rows[i + a][k + b] = products[a][b];
+          }
+        }
+      }
+      for (std::size_t a = i; a < i + tile; ++a) {
+        factor.rows[a][a] += Lanes::all(1);
+      }
+    }
+    if (factor_in_place(factor, rows_)) {
+      return;
+    }
+    const Rows<Lanes> without_y{scaled_factor(true).data + 1, width_};
+    factor_by_reflections(
+        factor, rows_, [](std::size_t) { return Lanes::all(1); }, without_y, shape_.coefficients);
+  }
+
+  void compute_residual() const {
+    std::copy_n(whitened_[0], rows_, residual_);
+    for (const std::size_t j : shape_.shared_columns) {
+      for (std::size_t i = first_row(j); i < rows_; ++i) {
+        residual_[i] -= memory_.shared[j] * whitened_[j][i];
+      }
+    }
+  }
+
+  /// With V = W'W the shared effects' covariance and H = B'B: stores the diagonal of H V H, and
+  /// returns the trace of V H.
+  Lanes propagate_shared_variance(Lanes* diagonal) const {
+    const Rows<double> w{memory_.shared_inverse, width_};
+    Lanes trace{};
+    for (std::size_t j = 0; j < width_; j += tile) {
+      std::array<Lanes, tile> squares{};
+      for (std::size_t i = 0; i < width_; i += tile) {
+        const Tile<Lanes> products = row_products(w, i, information(), j, 1, i + tile);
+        for (std::size_t a = 0; a < tile; ++a) {
+          for (std::size_t b = 0; b < tile; ++b) {
+            squares[b] += products[a][b] * products[a][b];
+          }
+        }
+        for (std::size_t a = 0; a < tile && j <= i; ++a) {
+          const double* row = w[i + a] + j;
+          trace += row[0] * products[a][0] + row[1] * products[a][1] + row[2] * products[a][2];
+        }
+      }
+      std::ranges::copy(squares, diagonal + j);
+    }
+    return trace;
+  }
+
+  const RegressionShape& shape_;
+  const GroupBatch& batch_;
+  const Regression::Memory& memory_;
+  std::size_t index_;
+  std::size_t width_;
+  std::size_t rows_;
+  Rows<const Lanes> folded_;  // L', like `whitened_`, has a row for each column
+  Rows<Lanes> whitened_;
+  Lanes* misfit_;
+  Lanes* residual_;
+  Lanes inverse_scale_;
+  const Lanes* spread_;
+};
+
+}  // namespace cenote::math

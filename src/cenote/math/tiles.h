@@ -1,0 +1,151 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+
+#include "cenote/math/lanes.h"
+
+/// Dense linear algebra on doubles, or on Lanes for four matrices at once. It works in 3 x 3
+/// tiles, which fit the registers; every size is a multiple of 3.
+namespace cenote::math {
+
+using std::sqrt;
+
+inline constexpr std::size_t tile = 3;
+
+constexpr std::size_t round_down_to_tile(std::size_t n) { return n / tile * tile; }
+constexpr std::size_t round_up_to_tile(std::size_t n) { return round_down_to_tile(n + tile - 1); }
+
+/// A view of a matrix that is stored row by row.
+template <typename T>
+struct Rows {
+  T* data;
+  std::size_t stride;
+
+  T* operator[](std::size_t row) const { return data + row * stride; }
+};
+
+template <typename T>
+using Tile = std::array<std::array<T, tile>, tile>;
+
+/// The dot products, over columns [begin, end), of three rows of `a` from `i` with three of `b`
+/// from `j`.
+template <typename A, typename T>
+Tile<T> row_products(Rows<A> a, std::size_t i, Rows<T> b, std::size_t j, std::size_t begin,
+                     std::size_t end) {
+  Tile<T> sums{};
+  for (std::size_t k = begin; k < end; ++k) {
+    const std::array<T, tile> right{b[j][k], b[j + 1][k], b[j + 2][k]};
+    for (std::size_t row = 0; row < tile; ++row) {
+      for (std::size_t column = 0; column < tile; ++column) {
+        sums[row][column] += a[i + row][k] * right[column];
+      }
+    }
+  }
+  return sums;
+}
+
+/// A lower triangular matrix, with the reciprocals of its diagonal kept beside it.
+template <typename T>
+struct Triangle {
+  Rows<T> rows;
+  T* inverse_diagonal;
+};
+
+/// Replaces three rows of `x`, from `i`, by the solutions s of F s = row. Only columns
+/// [begin, end) are touched; those before count as zero.
+template <typename T>
+void solve_rows(const Triangle<T>& factor, Rows<T> x, std::size_t i, std::size_t begin,
+                std::size_t end) {
+  const Rows<T> f = factor.rows;
+  const T* inverse = factor.inverse_diagonal;
+  for (std::size_t j = begin; j < end; j += tile) {
+    const Tile<T> known = row_products(x, i, f, j, begin, j);
+    for (std::size_t row = 0; row < tile; ++row) {
+      T* s = x[i + row] + j;
+      const T first = (s[0] - known[row][0]) * inverse[j];
+      const T second = (s[1] - known[row][1] - first * f[j + 1][j]) * inverse[j + 1];
+      s[2] =
+          (s[2] - known[row][2] - first * f[j + 2][j] - second * f[j + 2][j + 1]) * inverse[j + 2];
+      s[1] = second;
+      s[0] = first;
+    }
+  }
+}
+
+/// Cholesky's factorisation in place, of the lower triangle. Returns whether it can be trusted:
+/// a pivot that is a small remainder of its diagonal element has lost that many digits.
+template <typename T>
+bool factor_in_place(const Triangle<T>& factor, std::size_t size) {
+  constexpr double tolerable_cancellation = 1e6;
+  const Rows<T> f = factor.rows;
+  T cancellation{};
+  for (std::size_t i = 0; i < size; i += tile) {
+    solve_rows(factor, f, i, 0, i);
+    const Tile<T> known = row_products(f, i, f, i, 0, i);
+    for (std::size_t row = 0; row < tile; ++row) {
+      T* current = f[i + row] + i;
+      T pivot = current[row] - known[row][row];
+      for (std::size_t column = 0; column < row; ++column) {
+        T value = current[column] - known[row][column];
+        for (std::size_t k = 0; k < column; ++k) {
+          value -= current[k] * f[i + column][i + k];
+        }
+        current[column] = value * factor.inverse_diagonal[i + column];
+        pivot -= current[column] * current[column];
+      }
+      const T reciprocal = 1.0 / pivot;  // beside the root, not after it: both are slow
+      factor.inverse_diagonal[i + row] = sqrt(pivot) * reciprocal;
+      cancellation +=
+          current[row] * factor.inverse_diagonal[i + row] * factor.inverse_diagonal[i + row];
+    }
+  }
+  return total(cancellation) < tolerable_cancellation;
+}
+
+/// The factor of diag(d)^2 + a a' by Householder reflections of [diag(d) a], which squares
+/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten.
+template <typename T, typename Diagonal>
+void factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Diagonal& d,
+                           Rows<T> a, std::size_t width) {
+  const auto dot_rows = [&](std::size_t i, std::size_t j) {
+    T sum{};
+    for (std::size_t k = 0; k < width; ++k) {
+      sum += a[i][k] * a[j][k];
+    }
+    return sum;
+  };
+  for (std::size_t i = 0; i < size; ++i) {
+    const T norm = sqrt(d(i) * d(i) + dot_rows(i, i));
+    factor.inverse_diagonal[i] = 1.0 / norm;
+    for (std::size_t j = i + 1; j < size; ++j) {
+      factor.rows[j][i] = dot_rows(i, j) * factor.inverse_diagonal[i];
+      const T amount = factor.rows[j][i] / (norm + d(i));
+      for (std::size_t k = 0; k < width; ++k) {
+        a[j][k] -= amount * a[i][k];
+      }
+    }
+  }
+}
+
+/// A sum of logarithms that takes few of them.
+class LogOfProduct {
+ public:
+  void multiply(double factor) {
+    const double product = product_ * factor;
+    if (product > 1e-200 && product < 1e200) {
+      product_ = product;
+    } else {
+      logarithms_ += std::log(product_) + std::log(factor);
+      product_ = 1;
+    }
+  }
+  double value() const { return logarithms_ + std::log(product_); }
+
+ private:
+  double product_ = 1;
+  double logarithms_ = 0;
+};
+
+}  // namespace cenote::math

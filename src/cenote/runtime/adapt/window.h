@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "cenote/runtime/adapt/metric.h"
+#include "cenote/runtime/nuts/nuts.h"
+#include "cenote/support/moments.h"
+
+namespace cenote {
+
+/// The draws and gradients of a stretch of warm-up, and the metric that they suggest.
+class Window {
+ public:
+  explicit Window(std::size_t dimension = 0) : positions_(dimension), gradients_(dimension) {}
+
+  void add(const Point& point);
+  std::size_t size() const { return size_; }
+
+  /// Sets the inverse metric's diagonal to sqrt(Var draw / Var gradient), where that is known.
+  void update_scale(Vector& scale) const;
+
+  /// The directions that matter of the S that solves S Cov(gradient) S = Cov(draw), after scaling.
+  /// None in so many dimensions that the draws are not kept.
+  std::vector<Stretch> find_stretches(const Vector& scale) const;
+
+ private:
+  std::vector<Moments> positions_;
+  std::vector<Moments> gradients_;
+  std::vector<Point> points_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cenote

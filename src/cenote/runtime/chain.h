@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+#include "cenote/runtime/adapt/warmup.h"
+#include "cenote/runtime/nuts/nuts.h"
+
+namespace cenote {
+
+struct SamplerSettings {
+  std::size_t warmup = 400;
+  std::optional<double> target_acceptance;
+  std::size_t max_depth = 10;
+};
+
+/// No random point had a finite density and gradient.
+class NoStartingPoint : public std::runtime_error {
+ public:
+  NoStartingPoint() : std::runtime_error("no starting point with a finite density") {}
+};
+
+/// All that a chain's further draws depend on, beside its density.
+struct ChainState {
+  Rng rng;
+  Point point;  // in the density's coordinates
+  Warmup warmup;
+};
+
+/// One Markov chain. Its draws depend on the density, the seed and its own number only.
+class Chain {
+ public:
+  Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed, std::size_t number);
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+
+  bool is_warming_up() const { return !state_.warmup.is_done(); }
+  const ChainState& state() const { return state_; }
+
+  TransitionStats advance();
+
+ private:
+  void whiten();
+  double find_first_step();
+
+  Density& density_;
+  ChainState state_;
+  WhitenedDensity whitened_density_;
+  Point whitened_;
+  Nuts nuts_;
+};
+
+}  // namespace cenote

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace cenote {
+
+struct Dimension {
+  std::string name;
+  std::vector<std::string> labels;
+};
+
+/// The name and labelled dimensions of an array whose last dimension varies fastest.
+struct LabelledShape {
+  std::string name;
+  std::vector<Dimension> dimensions;
+
+  std::size_t size() const;
+  /// "beta[cctv,threads]".
+  std::string element_name(std::size_t element) const;
+};
+
+std::size_t total_size(const std::vector<LabelledShape>& shapes);
+
+}  // namespace cenote

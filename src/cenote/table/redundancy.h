@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cenote/support/numbers.h"
+
+namespace cenote {
+
+enum class Redundancy {
+  None,
+  Constant,
+  Default,    // of a group of columns of which exactly one is on
+  Dependent,  // a constant and the other columns reproduce it exactly
+};
+
+/// What `drop_redundant` makes of each column. Of a dependent set, the first by name goes.
+std::vector<Redundancy> find_redundant(const std::vector<std::string>& names,
+                                       const std::vector<Numbers>& columns);
+
+}  // namespace cenote

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+#include "cenote/workflow/model_data.h"
+
+namespace cenote {
+namespace {
+
+Indices first_rows(const Levels& levels) {
+  Indices first(levels.labels.size());
+  for (std::size_t row = levels.of_row.size(); row-- > 0;) {
+    first[levels.of_row[row]] = static_cast<std::int32_t>(row);
+  }
+  return first;
+}
+
+class TableReader {
+ public:
+  TableReader(const Model& model, const Table& table, const BindOptions& options)
+      : model_(model), table_(table), columns_(resolve_columns(model, table, options)) {}
+
+  ModelData run() {
+    data_.rows = table_.rows();
+    for (const std::string& name : model_.names(Symbol::Kind::Factor)) {
+      data_.factors[name] = {columns_.at(name)[0], table_.levels(columns_.at(name)[0])};
+    }
+    for (const Symbol& symbol : model_.symbols) {
+      if (!symbol.statement.parent.text.empty()) {
+        read_nesting(symbol);
+      }
+    }
+    for (const Symbol& symbol : model_.symbols) {
+      if (symbol.is_column()) {
+        read_columns(symbol);
+      }
+    }
+    return std::move(data_);
+  }
+
+ private:
+  /// The value of `column` in each level of `factor`, which must have one only.
+  template <typename Values>
+  auto once_a_level(const std::string& factor, const std::string& column,
+                    const Values& by_row) const {
+    const Levels& levels = data_.factors.at(factor).levels;
+    const Indices first = first_rows(levels);
+    for (std::size_t row = 0; row < data_.rows; ++row) {
+      const std::int32_t level = levels.of_row[row];
+      if (by_row[row] == by_row[first[level]]) {
+        continue;
+      }
+      const TextColumn& cells = table_.column(column);
+      throw UserError(
+          fmt::format("{}: the model needs one value for each {}, but {} has {} here and {} at {}",
+                      table_.place(row, column), factor, quote(levels.labels[level]),
+                      quote(cells[row]), quote(cells[first[level]]), table_.place(first[level])));
+    }
+    std::vector<std::decay_t<decltype(by_row[0])>> by_level;
+    for (const std::int32_t row : first) {
+      by_level.push_back(by_row[row]);
+    }
+    return by_level;
+  }
+
+  void read_nesting(const Symbol& factor) {
+    const FactorData& parent = data_.factors.at(factor.statement.parent.text);
+    data_.factors.at(factor.name()).parent_of_level =
+        once_a_level(factor.name(), parent.column, parent.levels.of_row);
+  }
+
+  Numbers read_numbers(const Symbol& symbol, const std::string& column) const {
+    try {
+      return table_.numbers(column);
+    } catch (const UserError& error) {
+      if (symbol.kind != Symbol::Kind::Block) {
+        throw;
+      }
+      throw error.with_advice(
+          fmt::format("The block {} takes this column. If it should not, add --ignore {}",
+                      quote(symbol.name()), shell_word(column)));
+    }
+  }
+
+  void read_columns(const Symbol& symbol) {
+    std::vector<ColumnData>& columns = data_.columns[symbol.name()];
+    std::vector<Numbers> current;
+    for (const std::string& column : columns_.at(symbol.name())) {
+      Numbers values = read_numbers(symbol, column);
+      if (!symbol.is_per_row()) {
+        values = Numbers(once_a_level(symbol.dimensions[0], column, values));
+      }
+      columns.push_back({column, values});
+      current.push_back(std::move(values));
+    }
+    for (const ast::Transform& step : symbol.statement.transforms) {
+      if (step.name.text == "drop_redundant") {
+        drop_redundant(symbol, current);
+        continue;
+      }
+      const Indices levels = levels_along(model_, data_, symbol.dimensions[0], step.factor.text);
+      for (std::size_t j = 0; j < columns.size(); ++j) {
+        current[j] = learn(symbol, step, levels, columns[j], current[j].to_vector());
+      }
+    }
+  }
+
+  void drop_redundant(const Symbol& block, std::vector<Numbers>& current) {
+    std::vector<ColumnData>& columns = data_.columns[block.name()];
+    std::vector<std::string> names(columns.size());
+    std::ranges::transform(columns, names.begin(), &ColumnData::column);
+    const std::vector<Redundancy> verdicts = find_redundant(names, current);
+    std::size_t kept = 0;
+    for (std::size_t j = 0; j < verdicts.size(); ++j) {
+      if (verdicts[j] != Redundancy::None) {
+        data_.dropped.push_back({block.name(), names[j], verdicts[j]});
+      } else if (kept++ != j) {
+        columns[kept - 1] = std::move(columns[j]);
+        current[kept - 1] = std::move(current[j]);
+      }
+    }
+    columns.resize(kept);
+    current.resize(kept);
+  }
+
+  Numbers learn(const Symbol& symbol, const ast::Transform& step, const Indices& levels,
+                ColumnData& column, std::vector<double> values) {
+    if (model_.is_response(symbol.name()) &&
+        (step.name.text == "standardize" || step.name.text == "minmax")) {
+      check_spread(step, column.column, levels_without_spread(values, levels));
+    }
+    const Transform& transform = column.transforms.emplace_back(
+        learn_transform(step.name.text, step.factor.text, values, levels));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double result = transform.apply(values[i], levels[i]);
+      if (!std::isfinite(result)) {
+        const std::size_t row =
+            symbol.is_per_row() ? i : first_rows(data_.factors.at(symbol.dimensions[0]).levels)[i];
+        throw UserError(table_.place(row, column.column) + ": " + transform.why_not(values[i]));
+      }
+      values[i] = result;
+    }
+    return Numbers(values);
+  }
+
+  void check_spread(const ast::Transform& step, const std::string& column,
+                    const std::vector<std::size_t>& flat) {
+    if (flat.empty()) {
+      return;
+    }
+    const std::string place =
+        fmt::format("{}, column {}", printable(table_.origin()), quote(column));
+    const std::string& factor = step.factor.text;
+    if (factor.empty()) {
+      throw UserError(fmt::format("{}: the response has no spread, so {} leaves nothing to fit",
+                                  place, step.name.text));
+    }
+    const std::vector<std::string>& labels = data_.factors.at(factor).levels.labels;
+    if (flat.size() == labels.size()) {
+      throw UserError(fmt::format(
+          "{}: the response has no spread in any {}, so {}({}) leaves nothing to fit; a {} needs "
+          "rows that differ",
+          place, factor, step.name.text, factor, factor));
+    }
+    std::vector<std::string> names(flat.size());
+    std::ranges::transform(flat, names.begin(), [&](std::size_t level) { return labels[level]; });
+    data_.warnings.push_back(fmt::format(
+        "warning: {}: the response has no spread in {} {}; its scale there is taken as 1", place,
+        factor, quote_all(names, 5)));
+  }
+
+  const Model& model_;
+  const Table& table_;
+  ColumnsByName columns_;
+  ModelData data_;
+};
+
+}  // namespace
+
+ModelData bind_table(const Model& model, const Table& table, const BindOptions& options) {
+  return TableReader(model, table, options).run();
+}
+
+}  // namespace cenote

@@ -1,0 +1,197 @@
+#include "cenote/workflow/binding.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// A column's own name wins over a reading of it as a pattern.
+Names matching_columns(const Table& table, const std::string& pattern) {
+  if (table.has(pattern) || pattern.find('*') == std::string::npos) {
+    table.column(pattern);  // throws if there is none
+    return {pattern};
+  }
+  Names matches;
+  for (const std::string& name : table.names()) {
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
+      matches.push_back(name);
+    }
+  }
+  if (matches.empty()) {
+    throw UserError(fmt::format("no column of {} matches {}\nIts columns are {}.",
+                                printable(table.origin()), quote(pattern),
+                                quote_all(table.names())));
+  }
+  return matches;
+}
+
+bool is_numeric(const Table& table, const std::string& name) {
+  try {
+    table.numbers(name);
+    return true;
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+class Binder {
+ public:
+  Binder(const Model& model, const Table& table, const BindOptions& options)
+      : model_(model), table_(table), options_(options) {}
+
+  ColumnsByName run() {
+    check_names();
+    for (const std::string& pattern : options_.ignored) {
+      for (const std::string& name : matching_columns(table_, pattern)) {
+        ignored_.insert(name);
+      }
+    }
+    bind_single_columns();
+    bind_blocks();
+    return bound_;
+  }
+
+ private:
+  void check_names() const {
+    Names bindable;
+    for (const Symbol& symbol : model_.symbols) {
+      if (symbol.is_column() || symbol.kind == Symbol::Kind::Factor) {
+        bindable.push_back(symbol.name());
+      }
+    }
+    for (const auto& [name, column] : options_.columns) {
+      if (std::ranges::find(bindable, name) != bindable.end()) {
+        continue;
+      }
+      const bool is_reversed = std::ranges::find(bindable, column) != bindable.end();
+      throw UserError(fmt::format(
+          "--bind: the model reads no {}; it reads {}{}", quote(name), quote_all(bindable),
+          is_reversed ? "\nThe model's name comes first: " + printable(column + "=" + name) : ""));
+    }
+  }
+
+  void take(const std::string& name, const std::string& column) {
+    bound_[name].push_back(column);
+    taken_.insert(column);
+  }
+
+  Names left_over() const {
+    Names names = table_.names();
+    std::erase_if(names, [&](const std::string& name) {
+      return taken_.contains(name) || ignored_.contains(name);
+    });
+    return names;
+  }
+
+  void bind_single_columns() {
+    Names missing;
+    for (const Symbol& symbol : model_.symbols) {
+      if (symbol.kind != Symbol::Kind::Factor && symbol.kind != Symbol::Kind::Data) {
+        continue;
+      }
+      const auto given = options_.columns.find(symbol.name());
+      if (given != options_.columns.end()) {
+        table_.column(given->second);  // throws if there is none
+        take(symbol.name(), given->second);
+      } else if (table_.has(symbol.name())) {
+        take(symbol.name(), symbol.name());
+      } else {
+        missing.push_back(symbol.name());
+      }
+    }
+    if (!missing.empty()) {
+      throw MissingBinding(
+          fmt::format("the model reads {}, but {} has no column of that name\nIts columns are {}.",
+                      quote_all(missing), printable(table_.origin()), quote_all(table_.names())),
+          guess(missing));
+    }
+  }
+
+  /// Labels are likely the first column of text, and the response the last of numbers.
+  std::map<std::string, std::string> guess(const Names& missing) {
+    std::map<std::string, std::string> guesses;
+    for (const std::string& name : missing) {
+      Names free = left_over();
+      const bool wants_numbers = !model_.is_factor(name);
+      if (wants_numbers) {
+        std::ranges::reverse(free);
+      }
+      auto found = std::ranges::find(free, lower_case(name), lower_case);
+      if (found == free.end() && (!wants_numbers || model_.is_response(name))) {
+        found = std::ranges::find_if(free, [&](const std::string& column) {
+          return is_numeric(table_, column) == wants_numbers;
+        });
+      }
+      guesses[name] = found == free.end() ? "" : *taken_.insert(*found).first;
+    }
+    return guesses;
+  }
+
+  void bind_blocks() {
+    Names unbound;
+    const std::set<std::string> single = taken_;
+    for (const std::string& block : model_.names(Symbol::Kind::Block)) {
+      if (options_.columns.contains(block)) {
+        bind_block(block, options_.columns.at(block), single);
+      } else {
+        unbound.push_back(block);
+      }
+    }
+    if (unbound.empty()) {
+      return;
+    }
+    if (unbound.size() > 1) {
+      throw UserError(fmt::format(
+          "only one block can take the columns left over, but {} are unbound; say which "
+          "columns one has, as in --bind {}=a+b+opt_*",
+          quote_all(unbound), unbound[0]));
+    }
+    bound_[unbound[0]] = left_over();
+    if (bound_[unbound[0]].empty()) {
+      throw UserError(fmt::format("{} has no column left over for the block {}",
+                                  printable(table_.origin()), quote(unbound[0])));
+    }
+  }
+
+  void bind_block(const std::string& block, const std::string& patterns,
+                  const std::set<std::string>& single) {
+    std::set<std::string> members;
+    for (const std::string& pattern :
+         table_.has(patterns) ? Names{patterns} : split(patterns, '+')) {
+      for (const std::string& column : matching_columns(table_, pattern)) {
+        const bool is_passed_over =
+            column != pattern && (single.contains(column) || ignored_.contains(column));
+        if (!is_passed_over && members.insert(column).second) {
+          take(block, column);
+        }
+      }
+    }
+    if (members.empty()) {
+      throw UserError(fmt::format(
+          "--bind: every column that matches {} is ignored or bound already", quote(patterns)));
+    }
+  }
+
+  const Model& model_;
+  const Table& table_;
+  const BindOptions& options_;
+  ColumnsByName bound_;
+  std::set<std::string> taken_;
+  std::set<std::string> ignored_;
+};
+
+}  // namespace
+
+ColumnsByName resolve_columns(const Model& model, const Table& table, const BindOptions& options) {
+  return Binder(model, table, options).run();
+}
+
+}  // namespace cenote

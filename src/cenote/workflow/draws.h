@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cenote/support/labelled.h"
+
+namespace cenote {
+
+/// The sampler's statistics, under ArviZ's names and in the order in which they are spooled.
+enum class Statistic : std::size_t {
+  LogDensity,
+  AcceptanceRate,
+  StepSize,
+  TreeDepth,
+  Steps,
+  Diverging,
+  Energy
+};
+inline constexpr std::array<std::string_view, 7> statistic_names = {
+    "lp", "acceptance_rate", "step_size", "tree_depth", "n_steps", "diverging", "energy"};
+
+/// Stored draws, which may be far more than memory holds.
+class Draws {
+ public:
+  virtual ~Draws() = default;
+
+  virtual std::size_t chains() const = 0;
+  virtual std::size_t draws() const = 0;  // in each chain
+  virtual const std::vector<LabelledShape>& shapes() const = 0;
+
+  /// Elements are numbered through all the shapes. Returns, for each of `count` from `first`, all
+  /// its draws, one chain after another.
+  virtual std::vector<double> read_elements(std::size_t first, std::size_t count) const = 0;
+  virtual std::vector<double> read_statistic(Statistic statistic) const = 0;
+};
+
+}  // namespace cenote

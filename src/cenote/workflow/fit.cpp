@@ -1,0 +1,168 @@
+#include "cenote/workflow/fit.h"
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/diagnose.h"
+#include "cenote/workflow/fit_file/fit_file.h"
+#include "cenote/workflow/models.h"
+#include "cenote/workflow/spool.h"
+
+namespace cenote {
+namespace {
+
+constexpr std::size_t first_draws = 1000;
+constexpr std::size_t most_draws = 8000;
+
+void keep_only(ir::Program& program, const std::vector<std::string>& keep) {
+  if (keep.empty()) {
+    return;
+  }
+  std::vector<std::string> known(program.saved.size());
+  std::ranges::transform(program.saved, known.begin(), &ir::Quantity::name);
+  for (const std::string& name : keep) {
+    if (std::ranges::find(known, name) == known.end()) {
+      throw UserError(
+          fmt::format("--keep: the model saves no {}; it saves {}", quote(name), quote_all(known)));
+    }
+  }
+  std::erase_if(program.saved, [&](const ir::Quantity& quantity) {
+    return std::ranges::find(keep, quantity.name) == keep.end();
+  });
+}
+
+/// The chains of one fit. Each can be taken further, on any thread.
+class Sampling {
+ public:
+  Sampling(const ModelDensity& density, const FitOptions& options, std::uint64_t seed, Spool& spool)
+      : prototype_(density),
+        options_(options),
+        seed_(seed),
+        spool_(spool),
+        workers_(options.chains) {}
+
+  void run_until(std::size_t draws, std::size_t threads) {
+    planned_ = options_.chains * (options_.sampler.warmup + draws);
+    parallel_for(options_.chains, threads, [&](std::size_t number) {
+      try {
+        advance(number, draws);
+      } catch (...) {
+        has_failed_ = true;
+        throw;
+      }
+    });
+  }
+
+ private:
+  struct Worker {
+    Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
+           std::size_t number)
+        : density(std::move(prototype)),
+          chain(density, settings, seed, number),
+          recovery_rng(seed, Rng::Purpose::Recovery, number) {}
+
+    ModelDensity density;
+    Chain chain;
+    Rng recovery_rng;
+    std::size_t draws = 0;
+  };
+
+  void advance(std::size_t number, std::size_t draws) {
+    if (!workers_[number]) {
+      workers_[number] = std::make_unique<Worker>(prototype_, options_.sampler, seed_, number);
+    }
+    Worker& worker = *workers_[number];
+    std::vector<double> elements(total_size(spool_.shapes()));
+    while (worker.draws < draws && !has_failed_) {
+      const bool is_kept = !worker.chain.is_warming_up();
+      const TransitionStats stats = worker.chain.advance();
+      if (is_kept) {
+        worker.density.recover(worker.chain.state().point.position, worker.recovery_rng, elements);
+        spool_.append(number, stats, elements);
+        ++worker.draws;
+        if (stats.diverged) {
+          ++divergences_;
+        }
+      }
+      if (options_.on_progress) {
+        options_.on_progress({++done_, planned_, divergences_});
+      }
+    }
+    spool_.flush(number);
+  }
+
+  const ModelDensity& prototype_;
+  const FitOptions& options_;
+  std::uint64_t seed_;
+  Spool& spool_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::size_t planned_ = 0;
+  std::atomic<std::size_t> done_ = 0;
+  std::atomic<std::size_t> divergences_ = 0;
+  std::atomic<bool> has_failed_ = false;
+};
+
+Summary sample(const ModelDensity& density, const FitOptions& options, std::uint64_t seed,
+               Spool& spool) {
+  const std::size_t threads = options.threads.value_or(available_threads());
+  Sampling sampling(density, options, seed, spool);
+  for (std::size_t draws = options.draws.value_or(first_draws);; draws *= 2) {
+    sampling.run_until(draws, threads);
+    Summary summary = summarise(spool, options.sampler.max_depth, threads);
+    if (options.draws || draws >= most_draws || summary.has_converged()) {
+      return summary;
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData& data,
+                                             const FitOptions& options) {
+  ir::Program program = lower(model, to_dataset(model, data));
+  keep_only(program, options.keep);
+  return std::make_shared<const CompiledModel>(
+      passes::run_pipeline(std::move(program), options.disabled_rewrites));
+}
+
+FitResult fit(const Model& model, const ModelData& data, const Table& table,
+              const FitOptions& options, const std::filesystem::path& output) {
+  if (options.chains == 0 || options.draws == 0U || options.threads == 0U ||
+      options.sampler.max_depth == 0) {
+    throw UserError("a fit needs at least one chain, one draw, one thread and a tree depth of one");
+  }
+  PendingFile file(output);
+  const ConstantValues constants = constants_of(model, options.constants);
+  const std::uint64_t seed = options.seed ? *options.seed : std::random_device()();
+  const std::shared_ptr<const CompiledModel> compiled = compile(model, data, options);
+  const ir::Program& program = compiled->form().program;
+
+  std::vector<LabelledShape> shapes;
+  shapes.reserve(program.saved.size());
+  for (const ir::Quantity& quantity : program.saved) {
+    shapes.push_back(shape_of(model, data, model.at(quantity.name)));
+  }
+  Spool spool(file.path().parent_path(), options.chains, std::move(shapes));
+  FitResult result{{}, seed, program.notes};
+  try {
+    result.summary = sample(ModelDensity(compiled, constants), options, seed, spool);
+  } catch (const NoStartingPoint&) {
+    require_finite_density(model, data, table, constants);
+    throw UserError(
+        "no starting point has both a finite density and a finite gradient. Look for the root or "
+        "power "
+        "of something that is always zero, or for flat priors on effects that the data cannot tell "
+        "apart.");
+  }
+  write_fit_file(file.path(), {model, data, constants, seed, options.sampler, program.notes},
+                 spool);
+  file.commit();
+  return result;
+}
+
+}  // namespace cenote

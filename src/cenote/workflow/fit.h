@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+
+#include "cenote/compiler/compiled_model.h"
+#include "cenote/runtime/chain.h"
+#include "cenote/workflow/model_data.h"
+#include "cenote/workflow/summary.h"
+
+namespace cenote {
+
+struct Progress {
+  std::size_t done;  // transitions of all chains, warm-up included
+  std::size_t planned;
+  std::size_t divergences;  // after warm-up
+};
+
+struct FitOptions {
+  std::size_t chains = 4;
+  /// In each chain. Without it: 1,000, and more until the chains have converged, up to 8,000.
+  std::optional<std::size_t> draws;
+  SamplerSettings sampler;
+  std::optional<std::size_t> threads;
+  std::optional<std::uint64_t> seed;
+  ConstantValues constants;
+  std::set<std::string> disabled_rewrites;
+  /// The parameters and definitions to save; all if it is empty.
+  std::vector<std::string> keep;
+  /// Called after each transition, on the chain's thread. It may throw Interrupted.
+  std::function<void(const Progress&)> on_progress;
+};
+
+struct FitResult {
+  Summary summary;
+  std::uint64_t seed;
+  std::vector<ir::RewriteNote> rewrites;
+};
+
+/// The model bound to its data and compiled, as `fit` would sample it.
+std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData& data,
+                                             const FitOptions& options = {});
+
+/// Samples the posterior and writes it to `output`, whole or not at all. `table`, from which
+/// `data` was bound, serves to name the line of a row at fault.
+FitResult fit(const Model& model, const ModelData& data, const Table& table,
+              const FitOptions& options, const std::filesystem::path& output);
+
+}  // namespace cenote

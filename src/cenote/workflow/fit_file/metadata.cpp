@@ -1,0 +1,58 @@
+#include "cenote/workflow/fit_file/metadata.h"
+
+#include <nlohmann/json.hpp>
+
+namespace cenote {
+
+// These names are the format's: a member can be renamed only with a migration.
+// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-type-traits, modernize-use-constraints): the
+// library's macros
+NLOHMANN_JSON_SERIALIZE_ENUM(Redundancy, {{Redundancy::Constant, "constant"},
+                                          {Redundancy::Default, "default"},
+                                          {Redundancy::Dependent, "dependent"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transform, name, factor, shift, scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Levels, labels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FactorData, column, levels, parent_of_level)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnData, column, transforms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedColumn, block, column, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, dropped)
+
+namespace ir {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteNote, rewrite, fired, text)
+}  // namespace ir
+// NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits, modernize-use-constraints)
+
+using nlohmann::json;
+
+std::string write_metadata(const FitRecord& record, const std::vector<std::string>& saved) {
+  const std::optional<double>& target = record.sampler.target_acceptance;
+  const json metadata = {{"data", record.data},
+                         {"constants", record.constants},
+                         {"seed", record.seed},
+                         {"warmup", record.sampler.warmup},
+                         {"target_accept", target ? json(*target) : json()},
+                         {"max_depth", record.sampler.max_depth},
+                         {"rewrites", record.rewrites},
+                         {"saved", saved}};
+  return metadata.dump();
+}
+
+std::optional<std::vector<std::string>> read_metadata(const std::string& text, FitRecord& record) {
+  try {
+    const json metadata = json::parse(text);
+    metadata.at("data").get_to(record.data);
+    metadata.at("constants").get_to(record.constants);
+    metadata.at("seed").get_to(record.seed);
+    metadata.at("warmup").get_to(record.sampler.warmup);
+    if (const json& target = metadata.at("target_accept"); !target.is_null()) {
+      record.sampler.target_acceptance = target.get<double>();
+    }
+    metadata.at("max_depth").get_to(record.sampler.max_depth);
+    metadata.at("rewrites").get_to(record.rewrites);
+    return metadata.at("saved").get<std::vector<std::string>>();
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace cenote

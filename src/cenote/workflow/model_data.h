@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cenote/compiler/lower.h"
+#include "cenote/support/labelled.h"
+#include "cenote/table/redundancy.h"
+#include "cenote/table/transform.h"
+#include "cenote/workflow/binding.h"
+
+namespace cenote {
+
+struct FactorData {
+  std::string column;
+  Levels levels;
+  Indices parent_of_level;  // of a nested factor
+};
+
+struct ColumnData {
+  std::string column;
+  Numbers values;  // in original units; one a row, or one a level
+  std::vector<Transform> transforms;
+};
+
+struct DroppedColumn {
+  std::string block;
+  std::string column;
+  Redundancy reason;
+};
+
+/// What a model reads of a table, and what its transforms learned. A fit stores it whole.
+struct ModelData {
+  std::size_t rows = 0;
+  std::map<std::string, FactorData> factors;
+  std::map<std::string, std::vector<ColumnData>> columns;  // one for `data`, several for a block
+  std::vector<DroppedColumn> dropped;
+  std::vector<std::string> warnings;
+};
+
+/// Reads the model's columns, checks them, and learns the transforms.
+ModelData bind_table(const Model& model, const Table& table, const BindOptions& options = {});
+
+/// For each value of a column over `dimension`, its level of `factor`; all 0 if that is empty.
+Indices levels_along(const Model& model, const ModelData& data, const std::string& dimension,
+                     const std::string& factor);
+
+/// Applies the transforms.
+Dataset to_dataset(const Model& model, const ModelData& data);
+
+/// With the labels of its dimensions. Rows are labelled from 1.
+LabelledShape shape_of(const Model& model, const ModelData& data, const Symbol& symbol);
+
+}  // namespace cenote

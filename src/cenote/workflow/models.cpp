@@ -1,0 +1,93 @@
+#include "cenote/workflow/models.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/check/check.h"
+#include "cenote/compiler/check/imports.h"
+#include "cenote/support/files.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+namespace fs = std::filesystem;
+
+const SourceFile* find_standard(const std::string& name) {
+  const auto found = std::ranges::find(standard_models(), name, &SourceFile::name);
+  return found == standard_models().end() ? nullptr : &*found;
+}
+
+std::string no_such_model(const std::string& name) {
+  std::vector<std::string> names;
+  for (const SourceFile& model : standard_models()) {
+    names.push_back(model.name);
+  }
+  const std::string suggestion = did_you_mean(name, names);
+  return fmt::format("there is no standard model {}{}", quote(name),
+                     suggestion.empty() ? "; choose from " + join(names, ", ") : suggestion);
+}
+
+SourceFile load_used(const ast::Name& target) {
+  if (!target.text.starts_with('"')) {
+    if (const SourceFile* standard = find_standard(target.text)) {
+      return *standard;
+    }
+    throw UserError(target.span, no_such_model(target.text));
+  }
+  const fs::path folder = fs::path(target.span.file->name).parent_path();
+  const fs::path path = (folder / target.text.substr(1, target.text.size() - 2)).lexically_normal();
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) {
+    throw UserError(target.span, "there is no file " + quote(path.string()));
+  }
+  return {path.string(), read_text_file(path)};
+}
+
+}  // namespace
+
+const std::vector<SourceFile>& standard_models() {
+  static const std::vector<SourceFile> models = {
+#include "standard_models.inc"
+  };
+  return models;
+}
+
+SourceFile find_model(const std::string& name_or_path) {
+  if (const SourceFile* standard = find_standard(name_or_path)) {
+    return *standard;
+  }
+  std::error_code error;
+  if (name_or_path.find_first_of("./") == std::string::npos && !fs::exists(name_or_path, error)) {
+    throw UserError(no_such_model(name_or_path));
+  }
+  if (name_or_path.ends_with(".csv")) {
+    throw UserError(quote(name_or_path) + " is a table; the model comes first, then the data");
+  }
+  return {name_or_path, read_text_file(name_or_path)};
+}
+
+Model load_model(const SourceFile& source, const std::vector<std::string>& overrides) {
+  return check(override_statements(resolve_imports(source, load_used), overrides),
+               {std::make_shared<const SourceFile>(source)});
+}
+
+ConstantValues constants_of(const Model& model, const ConstantValues& changes) {
+  ConstantValues values;
+  for (const Symbol* constant : model.all(Symbol::Kind::Constant)) {
+    values[constant->name()] = constant->statement.value.number;
+  }
+  for (const auto& [name, value] : changes) {
+    if (!values.contains(name)) {
+      const std::vector<std::string> known = model.names(Symbol::Kind::Constant);
+      throw UserError(fmt::format("--set: the model has no const {}; {}", quote(name),
+                                  known.empty() ? "it has none" : "it has " + quote_all(known)));
+    }
+    values[name] = value;
+  }
+  return values;
+}
+
+}  // namespace cenote

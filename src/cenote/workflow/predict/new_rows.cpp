@@ -1,0 +1,279 @@
+#include "cenote/workflow/predict/new_rows.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+std::size_t nesting_depth(const Model& model, const Symbol* factor) {
+  const std::string& parent = factor->statement.parent.text;
+  return parent.empty() ? 0 : 1 + nesting_depth(model, &model.at(parent));
+}
+
+bool reduces_over_rows(const ast::Expression& expression) {
+  return (expression.is_reduction() && expression.operands[0].name.text == row_dimension) ||
+         std::ranges::any_of(expression.operands, reduces_over_rows);
+}
+
+}  // namespace
+
+NewRows::NewRows(const Model& model, const ModelData& training, const Table& table)
+    : model_(model), training_(training), table_(table), data_(training) {
+  find_needs();
+  data_.rows = table.rows();
+  std::vector<const Symbol*> factors = model.all(Symbol::Kind::Factor);
+  std::ranges::stable_sort(factors, std::greater<>(),
+                           [&](const Symbol* factor) { return nesting_depth(model, factor); });
+  for (const Symbol* factor : factors) {
+    read_factor(*factor);
+  }
+  for (const Symbol* factor : factors) {
+    if (!factor->statement.parent.text.empty()) {
+      read_nesting(*factor);
+    }
+  }
+  for (auto& [name, columns] : data_.columns) {
+    for (ColumnData& column : columns) {
+      read_column(model.at(name), column);
+    }
+  }
+}
+
+void NewRows::find_needs() {
+  for (const ast::Statement& likelihood : model_.likelihoods) {
+    add_needs(likelihood.value);
+    for (const ast::Transform& step : model_.at(likelihood.name.text).statement.transforms) {
+      needed_.insert(step.factor.text);
+    }
+    reduces_over_rows_ = reduces_over_rows_ || reduces_over_rows(likelihood.value);
+  }
+  for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
+    const Symbol& symbol = model_.at(model_.evaluation_order[i]);
+    if (needed_.contains(symbol.name())) {
+      add_needs(symbol.statement.value);
+    }
+    reduces_over_rows_ = reduces_over_rows_ || reduces_over_rows(symbol.statement.value);
+  }
+}
+
+/// What a reduction over `row` reads comes from the training table.
+void NewRows::add_needs(const ast::Expression& expression) {
+  if (expression.kind == ast::Expression::Kind::Reference) {
+    add_need(model_.at(expression.name.text));
+  }
+  if (!expression.is_reduction()) {
+    for (const ast::Expression& operand : expression.operands) {
+      add_needs(operand);
+    }
+  } else if (expression.operands[0].name.text != row_dimension) {
+    add_needs(expression.operands[1]);
+  }
+}
+
+void NewRows::add_need(const Symbol& symbol) {
+  needed_.insert(symbol.name());
+  needed_.insert(symbol.dimensions.begin(), symbol.dimensions.end());
+  for (const ast::Transform& step : symbol.statement.transforms) {
+    needed_.insert(step.factor.text);
+  }
+}
+
+void NewRows::require_column(const std::string& column) const {
+  if (!table_.has(column)) {
+    throw UserError(
+        fmt::format("{} has no column {}, which the fit needs to predict\nIts columns are {}.",
+                    printable(table_.origin()), quote(column), quote_all(table_.names())));
+  }
+}
+
+void NewRows::read_factor(const Symbol& factor) {
+  FactorData& data = data_.factors.at(factor.name());
+  std::vector<std::string>& labels = data.levels.labels;
+  if (!table_.has(data.column)) {
+    data.levels.of_row = derive_from_nested(factor.name());
+    if (data.levels.of_row.empty() && needed_.contains(factor.name())) {
+      require_column(data.column);
+    }
+    data.levels.of_row.resize(table_.rows());
+    return;
+  }
+  std::unordered_map<std::string, std::int32_t> level_of;
+  for (const std::string& label : labels) {
+    level_of.emplace(label, level_of.size());
+  }
+  const Levels found = table_.levels(data.column);
+  Indices matched;
+  for (const std::string& label : found.labels) {
+    const auto [entry, is_unseen] = level_of.emplace(label, level_of.size());
+    if (is_unseen) {
+      labels.push_back(label);
+    }
+    matched.push_back(entry->second);
+  }
+  data.levels.of_row = found.of_row;
+  for (std::int32_t& level : data.levels.of_row) {
+    level = matched[level];
+  }
+}
+
+/// The training table says which family a workload is in, so a new one need not. Empty if no
+/// factor nested in this one settles it.
+Indices NewRows::derive_from_nested(const std::string& factor) const {
+  for (const Symbol* child : model_.all(Symbol::Kind::Factor)) {
+    const FactorData& nested = data_.factors.at(child->name());
+    const bool is_known = table_.has(nested.column) || !derive_from_nested(child->name()).empty();
+    if (child->statement.parent.text != factor || !is_known || has_unseen_levels(child->name())) {
+      continue;
+    }
+    Indices levels = nested.levels.of_row;
+    for (std::int32_t& level : levels) {
+      level = nested.parent_of_level[level];
+    }
+    return levels;
+  }
+  return {};
+}
+
+void NewRows::read_nesting(const Symbol& factor) {
+  FactorData& child = data_.factors.at(factor.name());
+  const FactorData& parent = data_.factors.at(factor.statement.parent.text);
+  child.parent_of_level.resize(child.levels.labels.size(), -1);
+  for (std::size_t row = 0; row < table_.rows(); ++row) {
+    std::int32_t& known = child.parent_of_level[child.levels.of_row[row]];
+    if (known < 0) {
+      known = parent.levels.of_row[row];
+    }
+    if (known != parent.levels.of_row[row] && table_.has(child.column) &&
+        table_.has(parent.column)) {
+      throw UserError(fmt::format(
+          "{}: the {} {} is in {}, not in {}", table_.place(row, parent.column), factor.name(),
+          quote(child.levels.labels[child.levels.of_row[row]]), quote(parent.levels.labels[known]),
+          quote(parent.levels.labels[parent.levels.of_row[row]])));
+    }
+  }
+}
+
+bool NewRows::has_unseen_levels(const std::string& factor) const {
+  return model_.is_factor(factor) && data_.factors.at(factor).levels.labels.size() >
+                                         training_.factors.at(factor).levels.labels.size();
+}
+
+std::string NewRows::describe_unseen(const std::string& factor) const {
+  const std::vector<std::string>& seen = training_.factors.at(factor).levels.labels;
+  const FactorData& data = data_.factors.at(factor);
+  const auto row = std::ranges::find_if(data.levels.of_row,
+                                        [&](std::size_t level) { return level >= seen.size(); });
+  const std::string& label = data.levels.labels[*row];
+  return fmt::format("{}: the {} {} is not in the fit{}",
+                     table_.place(row - data.levels.of_row.begin(), data.column), factor,
+                     quote(label), did_you_mean(label, seen));
+}
+
+void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {
+  const bool is_needed = needed_.contains(symbol.name());
+  for (Transform& step : column.transforms) {
+    if (!has_unseen_levels(step.factor)) {
+      continue;
+    }
+    if (is_needed || model_.is_response(symbol.name())) {
+      throw UserError(
+          fmt::format("{}\nThe model scales {} by each {}'s own rows, with {}({}), so it cannot "
+                      "predict for a new "
+                      "one. Fit again with some rows of it, or with a transform that is the same "
+                      "for all, as in "
+                      "--prior 'data {} with log, center'.",
+                      describe_unseen(step.factor), quote(column.column), step.factor, step.name,
+                      step.factor, symbol.name()));
+    }
+    step.shift.resize(data_.factors.at(step.factor).levels.labels.size(), 0);
+    step.scale.resize(step.shift.size(), 1);
+  }
+  if (!symbol.is_per_row()) {
+    read_level_values(symbol, column);
+  } else if (is_needed) {
+    require_column(column.column);
+    column.values = table_.numbers(column.column);
+  } else {
+    column.values = Numbers(table_.rows());
+  }
+  if (is_needed) {
+    require_transformable(symbol, column);
+  }
+}
+
+void NewRows::read_level_values(const Symbol& symbol, ColumnData& column) const {
+  const std::string& factor = symbol.dimensions[0];
+  const Levels& levels = data_.factors.at(factor).levels;
+  std::vector<double> values = column.values.to_vector();
+  values.resize(levels.labels.size(), std::nan(""));
+  if (needed_.contains(symbol.name()) && (has_unseen_levels(factor) || table_.has(column.column))) {
+    require_column(column.column);
+    const Numbers given = table_.numbers(column.column);
+    for (std::size_t row = 0; row < table_.rows(); ++row) {
+      double& known = values[levels.of_row[row]];
+      if (std::isnan(known)) {
+        known = given[row];
+      }
+      constexpr double rounding_in_a_file = 1e-6;
+      if (std::abs(known - given[row]) > rounding_in_a_file * std::abs(known)) {
+        throw UserError(
+            fmt::format("{}: the model has one value for each {}, and that of {} is {}, not {}",
+                        table_.place(row, column.column), factor,
+                        quote(levels.labels[levels.of_row[row]]), known, given[row]));
+      }
+    }
+  }
+  column.values = Numbers(values);
+}
+
+void NewRows::require_transformable(const Symbol& symbol, const ColumnData& column) const {
+  if (std::ranges::none_of(column.transforms, &Transform::is_log)) {
+    return;
+  }
+  for (std::size_t row = 0; row < table_.rows(); ++row) {
+    const auto level_of = [&](const std::string& factor) {
+      return factor.empty() ? 0 : data_.factors.at(factor).levels.of_row[row];
+    };
+    double value = column.values[symbol.is_per_row() ? row : level_of(symbol.dimensions[0])];
+    for (const Transform& step : column.transforms) {
+      const double result = step.apply(value, level_of(step.factor));
+      if (!std::isfinite(result)) {
+        throw UserError(table_.place(row, column.column) + ": " + step.why_not(value));
+      }
+      value = result;
+    }
+  }
+}
+
+ModelData NewRows::slice(std::size_t first, std::size_t count) const {
+  const std::size_t leading = training_rows();
+  ModelData part{leading + count};
+  for (const auto& [name, factor] : data_.factors) {
+    const Indices& seen = training_.factors.at(name).levels.of_row;
+    Indices of_row(part.rows);
+    for (std::size_t i = 0; i < part.rows; ++i) {
+      of_row[i] = i < leading ? seen[i] : factor.levels.of_row[first + i - leading];
+    }
+    part.factors[name] = {factor.column, {factor.levels.labels, of_row}, factor.parent_of_level};
+  }
+  for (const auto& [name, columns] : data_.columns) {
+    std::vector<ColumnData>& sliced = part.columns[name];
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const Numbers& seen = training_.columns.at(name)[j].values;
+      Numbers values = model_.at(name).is_per_row() ? Numbers(part.rows) : columns[j].values;
+      for (std::size_t i = 0, rows = model_.at(name).is_per_row() ? part.rows : 0; i < rows; ++i) {
+        values.set(i, i < leading ? seen[i] : columns[j].values[first + i - leading]);
+      }
+      sliced.push_back({columns[j].column, std::move(values), columns[j].transforms});
+    }
+  }
+  return part;
+}
+
+}  // namespace cenote

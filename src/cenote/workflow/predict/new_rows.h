@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "cenote/workflow/model_data.h"
+
+namespace cenote {
+
+/// A table to predict for, matched by name and label to the data of a fit. Its unseen levels
+/// follow the training levels.
+class NewRows {
+ public:
+  NewRows(const Model& model, const ModelData& training, const Table& table);
+
+  /// Some of the rows, after `training_rows()` rows of the training table.
+  ModelData slice(std::size_t first, std::size_t count) const;
+
+  /// All of them if the model reduces over `row`, else none.
+  std::size_t training_rows() const { return reduces_over_rows_ ? training_.rows : 0; }
+
+  bool has_unseen_levels(const std::string& factor) const;
+  /// "file, line 3: the setting 'x' is not in the fit", for the first unseen level.
+  std::string describe_unseen(const std::string& factor) const;
+
+ private:
+  void find_needs();
+  void add_needs(const ast::Expression& expression);
+  void add_need(const Symbol& symbol);
+  void read_factor(const Symbol& factor);
+  void read_nesting(const Symbol& factor);
+  Indices derive_from_nested(const std::string& factor) const;
+  void read_column(const Symbol& symbol, ColumnData& column) const;
+  void read_level_values(const Symbol& symbol, ColumnData& column) const;
+  void require_transformable(const Symbol& symbol, const ColumnData& column) const;
+  void require_column(const std::string& column) const;
+
+  const Model& model_;
+  const ModelData& training_;
+  const Table& table_;
+  std::set<std::string> needed_;
+  bool reduces_over_rows_ = false;
+  ModelData data_;
+};
+
+}  // namespace cenote

@@ -1,0 +1,233 @@
+#include "cenote/workflow/predict/replay.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/ir/build.h"
+#include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+using ir::Expr;
+
+constexpr std::size_t draws_a_batch = 16;
+
+ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
+                                 std::size_t training_rows) {
+  Dataset dataset = to_dataset(record.model, rows);
+  dataset.training_extents[row_dimension] = training_rows;
+  for (const auto& [name, factor] : record.data.factors) {
+    dataset.training_extents[name] = factor.levels.labels.size();
+  }
+  return lower(record.model, dataset);
+}
+
+/// For each element along `axes`, its number in `stored`; or -1 beyond the training levels or rows.
+std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Axes& axes,
+                                          const LabelledShape& stored, std::size_t training_rows) {
+  std::vector<std::int64_t> elements{0};
+  for (const ir::Axis& axis : axes) {
+    auto dimension = std::ranges::find(stored.dimensions, graph.name_of(axis), &Dimension::name);
+    const std::size_t seen =
+        dimension->name == row_dimension ? training_rows : dimension->labels.size();
+    std::size_t stride = 1;
+    while (++dimension != stored.dimensions.end()) {
+      stride *= dimension->labels.size();
+    }
+    std::vector<std::int64_t> finer;
+    for (const std::int64_t outer : elements) {
+      for (std::size_t i = 0; i < axis.extent; ++i) {
+        finer.push_back(outer < 0 || i >= seen ? -1
+                                               : outer + static_cast<std::int64_t>(i * stride));
+      }
+    }
+    elements = std::move(finer);
+  }
+  return elements;
+}
+
+ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
+  ir::Exprs arguments;
+  for (const ir::Random& statement : statements) {
+    arguments.insert(arguments.end(), statement.arguments.begin(), statement.arguments.end());
+  }
+  return arguments;
+}
+
+/// Whether the levels of a parameter are tied by others: through its prior, or, where it was
+/// non-centred by hand, through a scale that multiplies it.
+bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
+  if (std::ranges::any_of(prior.arguments, [](Expr argument) { return argument->varies; })) {
+    return true;
+  }
+  ir::ExprSet shared;
+  for (const ir::Random& other : program.priors) {
+    if (!has(other.axes, factor)) {
+      shared.insert(other.value);
+    }
+  }
+  ir::Exprs roots = all_arguments(program.likelihoods);
+  for (const Expr argument : all_arguments(program.priors)) {
+    roots.push_back(argument);
+  }
+  const ir::ExprSet with_shared = ir::dependents(roots, shared);
+  const ir::ExprSet with_this = ir::dependents(roots, {prior.value});
+  return std::ranges::any_of(with_this, [&](Expr node) {
+    if (node->op != ir::Op::Multiply) {
+      return false;
+    }
+    const auto is_shared_scale = [&](Expr operand) {
+      return with_shared.contains(operand) && !with_this.contains(operand);
+    };
+    return std::ranges::any_of(node->operands, is_shared_scale);
+  });
+}
+
+}  // namespace
+
+Replay::Replay(const FitFile& fit, const NewRows& all, const ModelData& rows)
+    : fit_(fit),
+      training_rows_(all.training_rows()),
+      program_(lower_after_training(fit.record(), rows, training_rows_)),
+      batch_(program_.graph->add_axis("draw", draws_a_batch, ir::Axis::Rank::Inner)) {
+  choose_parameters(all);
+  compile();
+}
+
+void Replay::choose_parameters(const NewRows& all) {
+  ir::ExprSet used;
+  const auto use = [&](const ir::Exprs& roots) {
+    std::ranges::copy(ir::reachable(roots), std::inserter(used, used.end()));
+  };
+  use(all_arguments(program_.likelihoods));
+  for (std::size_t i = program_.priors.size(); i-- > 0;) {
+    const ir::Random& prior = program_.priors[i];
+    if (!used.contains(prior.value)) {
+      continue;
+    }
+    const LabelledShape& stored = fit_.shape(prior.name);
+    Parameter parameter{
+        &prior, &stored,
+        program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
+        stored_elements(*program_.graph, prior.axes, stored, training_rows_)};
+    if (std::ranges::count(parameter.source, -1) > 0) {
+      require_population(prior, all);
+      use(parameter.prior_arguments = prior.arguments);
+    }
+    parameters_.push_back(std::move(parameter));
+  }
+  std::ranges::reverse(parameters_);
+}
+
+void Replay::require_population(const ir::Random& prior, const NewRows& all) const {
+  for (const ir::Axis& axis : prior.axes) {
+    const std::string& factor = program_.graph->name_of(axis);
+    if (all.has_unseen_levels(factor) &&
+        !(prior.distribution->is_proper() && is_pooled(program_, prior, axis))) {
+      throw UserError(fmt::format(
+          "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
+          "from. "
+          "Fit again with some rows of it, or give {} a prior whose arguments are parameters.",
+          all.describe_unseen(factor), quote(prior.name), factor, quote(prior.name)));
+    }
+  }
+  if (!prior.distribution->is_proper()) {
+    throw UserError(
+        prior.span,
+        quote(prior.name) + " must be drawn afresh for new rows, and a flat prior gives no draws");
+  }
+}
+
+void Replay::compile() {
+  ir::ExprMap by_batch;
+  ir::Exprs arguments;
+  for (const Parameter& parameter : parameters_) {
+    arguments.push_back(by_batch[parameter.prior->value] = parameter.values);
+  }
+  const auto as_arrays = [&](const ir::Exprs& exprs, const ir::Axes& axes) {
+    ir::Exprs arrays = substitute(exprs, by_batch);
+    for (Expr& array : arrays) {
+      array = spread(array, axes | ir::Axes{batch_});
+    }
+    return arrays;
+  };
+  results_ = as_arrays(all_arguments(program_.likelihoods), program_.likelihoods[0].axes);
+  std::vector<ir::Exprs> functions{results_};
+  for (Parameter& parameter : parameters_) {
+    if (parameter.prior_arguments.empty()) {
+      continue;
+    }
+    parameter.prior_arguments = as_arrays(parameter.prior_arguments, parameter.prior->axes);
+    parameter.function = functions.size();
+    functions.push_back(parameter.prior_arguments);
+  }
+  machine_.emplace(std::make_shared<const Executable>(program_.graph, functions, arguments),
+                   fit_.record().constants);
+}
+
+void Replay::load(const Parameter& parameter, Machine& machine, std::size_t first_draw,
+                  std::uint64_t seed) const {
+  const std::size_t count = std::min(draws_a_batch, fit_.chains() * fit_.draws() - first_draw);
+  const std::vector<double> stored = fit_.read_draws(*parameter.stored, first_draw, count);
+  const std::size_t stored_size = parameter.stored->size();
+  if (!parameter.prior_arguments.empty()) {
+    machine.run(parameter.function);
+  }
+  std::vector<std::span<double>> prior_arguments;
+  for (const Expr argument : parameter.prior_arguments) {
+    prior_arguments.push_back(machine[argument]);
+  }
+  const ir::Distribution& distribution = *parameter.prior->distribution;
+  // The same stream for every slice of the table, so that all rows of a new level share its effect.
+  Rng rng(seed, Rng::Purpose::NewLevels,
+          first_draw * parameters_.size() + (&parameter - parameters_.data()));
+
+  const std::span<double> values = machine[parameter.values];
+  std::vector<double> arguments(prior_arguments.size());
+  for (std::size_t element = 0; element < parameter.source.size(); ++element) {
+    for (std::size_t draw = 0; draw < count; ++draw) {
+      const std::size_t place = element * draws_a_batch + draw;
+      if (parameter.source[element] >= 0) {
+        values[place] = stored[draw * stored_size + parameter.source[element]];
+        continue;
+      }
+      for (std::size_t k = 0; k < arguments.size(); ++k) {
+        arguments[k] = prior_arguments[k][place];
+      }
+      values[place] = distribution.first_invalid(arguments)
+                          ? std::nan("")
+                          : distribution.draw(rng, arguments.data());
+    }
+  }
+}
+
+std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t threads) const {
+  const std::size_t draws = fit_.chains() * fit_.draws();
+  const std::size_t rows = program_.likelihoods[0].axes[0].extent - training_rows_;
+  std::vector<std::vector<double>> arguments(results_.size(), std::vector<double>(rows * draws));
+  parallel_for(threads, threads, [&](std::size_t worker) {
+    Machine machine = *machine_;
+    for (std::size_t first = worker * draws_a_batch; first < draws;
+         first += threads * draws_a_batch) {
+      for (const Parameter& parameter : parameters_) {
+        load(parameter, machine, first, seed);
+      }
+      machine.run(0);
+      for (std::size_t k = 0; k < results_.size(); ++k) {
+        const double* batch = machine[results_[k]].data() + training_rows_ * draws_a_batch;
+        for (std::size_t row = 0; row < rows; ++row) {
+          std::copy_n(batch + row * draws_a_batch, std::min(draws_a_batch, draws - first),
+                      &arguments[k][row * draws + first]);
+        }
+      }
+    }
+  });
+  return arguments;
+}
+
+}  // namespace cenote

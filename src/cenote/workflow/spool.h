@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+
+#include "cenote/runtime/nuts/nuts.h"
+#include "cenote/support/files.h"
+#include "cenote/workflow/draws.h"
+
+namespace cenote {
+
+/// Draws on disk while they are sampled. Each chain has a file of its own, so threads need no lock,
+/// and a draw is one record in it: the statistics, then the elements.
+class Spool : public Draws {
+ public:
+  Spool(const std::filesystem::path& folder, std::size_t chains, std::vector<LabelledShape> shapes);
+
+  void append(std::size_t chain, const TransitionStats& stats, std::span<const double> elements);
+  /// A chain's draws can be read once it has been flushed.
+  void flush(std::size_t chain);
+
+  std::size_t chains() const override { return chains_.size(); }
+  std::size_t draws() const override { return chains_[0].records; }
+  const std::vector<LabelledShape>& shapes() const override { return shapes_; }
+  std::vector<double> read_elements(std::size_t first, std::size_t count) const override {
+    return read_fields(statistic_names.size() + first, count);
+  }
+  std::vector<double> read_statistic(Statistic statistic) const override {
+    return read_fields(static_cast<std::size_t>(statistic), 1);
+  }
+
+  std::size_t record_size() const { return record_size_; }
+  void read_records(std::size_t chain, std::size_t first, std::span<double> records) const {
+    chains_[chain].file.read(first * record_size_, records);
+  }
+
+ private:
+  struct ChainFile {
+    explicit ChainFile(const std::filesystem::path& folder) : file(folder) {}
+
+    ScratchFile file;
+    std::vector<double> unwritten;
+    std::size_t records = 0;
+  };
+
+  std::vector<double> read_fields(std::size_t first, std::size_t count) const;
+
+  std::vector<LabelledShape> shapes_;
+  std::size_t record_size_;
+  std::deque<ChainFile> chains_;
+};
+
+}  // namespace cenote

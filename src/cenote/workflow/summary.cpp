@@ -1,0 +1,165 @@
+#include "cenote/workflow/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+constexpr double highest_rhat = 1.01;
+constexpr double lowest_ess = 400;
+constexpr double lowest_energy_fraction = 0.3;
+constexpr std::size_t doubles_a_block = 1U << 21U;
+
+double least_ess(const DrawSummary& element) {
+  return std::min(element.ess_bulk, element.ess_tail);
+}
+
+/// `combine` passes over NaN, as fmin and fmax do.
+double worst(const Summary& summary, double DrawSummary::* field,
+             double (*combine)(double, double)) {
+  double value = std::numeric_limits<double>::quiet_NaN();
+  for (const DrawSummary& element : summary.elements) {
+    value = combine(value, element.*field);
+  }
+  return value;
+}
+
+/// "3 parameters (the worst is 'tau', with 1.05)", or nothing if `badness` is at most 0 for all.
+template <typename Badness, typename Show>
+std::string offenders(const Summary& summary, const Badness& badness, const Show& show) {
+  std::size_t count = 0;
+  std::size_t worst_element = 0;
+  for (std::size_t i = 0; i < summary.elements.size(); ++i) {
+    const double amount = badness(summary.elements[i]);
+    if (amount > 0 && (count++ == 0 || amount > badness(summary.elements[worst_element]))) {
+      worst_element = i;
+    }
+  }
+  if (count == 0) {
+    return "";
+  }
+  return fmt::format("{} ({}{}: {})", counted(count, "parameter"), count > 1 ? "worst, " : "",
+                     printable(summary.element_name(worst_element)),
+                     show(summary.elements[worst_element]));
+}
+
+void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warnings) {
+  const auto warn = [&](const std::string& which, std::string_view wording) {
+    if (!which.empty()) {
+      warnings.push_back(fmt::vformat(wording, fmt::make_format_args(which)));
+    }
+  };
+  warn(offenders(
+           summary, [](const DrawSummary& element) { return std::isfinite(element.sd) ? 0 : 1; },
+           [](const DrawSummary&) { return "not finite"; }),
+       "draws are infinite or undefined for {}. Check the definition, or give the parameter a "
+       "proper prior.");
+  warn(offenders(
+           summary, [](const DrawSummary& element) { return element.rhat - highest_rhat; },
+           [](const DrawSummary& element) { return fmt::format("{:.3f}", element.rhat); }),
+       "R-hat is above 1.01 for {}: the chains disagree, so do not rely on these results yet. Try "
+       "more --draws and "
+       "--warmup; if that does not help, the data may not identify the model, and tighter priors "
+       "would.");
+  warn(offenders(
+           summary, [](const DrawSummary& element) { return lowest_ess - least_ess(element); },
+           [](const DrawSummary& element) { return fmt::format("{:.0f}", least_ess(element)); }),
+       "the effective sample size (ESS) is below 400 for {}: means and intervals are imprecise. "
+       "Try more --draws.");
+}
+
+}  // namespace
+
+std::string Summary::element_name(std::size_t element) const {
+  auto shape = shapes.begin();
+  for (; element >= shape->size(); ++shape) {
+    element -= shape->size();
+  }
+  return shape->element_name(element);
+}
+
+double Summary::largest_rhat() const { return worst(*this, &DrawSummary::rhat, std::fmax); }
+double Summary::least_bulk_ess() const { return worst(*this, &DrawSummary::ess_bulk, std::fmin); }
+double Summary::least_tail_ess() const { return worst(*this, &DrawSummary::ess_tail, std::fmin); }
+
+bool Summary::has_converged() const {
+  return largest_rhat() <= highest_rhat && least_bulk_ess() >= lowest_ess &&
+         least_tail_ess() >= lowest_ess;
+}
+
+std::vector<std::string> Summary::warnings() const {
+  std::vector<std::string> all;
+  const std::size_t total = chains * draws;
+  if (divergences > 0) {
+    all.push_back(fmt::format(
+        "{} of {} transitions diverged: the sampler could not follow the posterior everywhere, so "
+        "the results may be biased. Try --target-accept {}, or tighter priors on the scales.",
+        divergences, total, mean_acceptance_rate < 0.94 ? 0.95 : 0.995));
+  }
+  if (std::isnan(largest_rhat())) {
+    all.emplace_back(
+        "convergence cannot be judged, because there are too few draws or they never change. Try "
+        "more --draws.");
+  }
+  add_mixing_warnings(*this, all);
+  if (saturated_trees > 0) {
+    all.push_back(fmt::format(
+        "{} of {} trees were cut off at depth {}: the sampler is slow here, but not wrong. Try "
+        "--max-depth {}, or center and scale the columns.",
+        saturated_trees, total, max_depth, max_depth + 2));
+  }
+  if (least_energy_fraction < lowest_energy_fraction) {
+    all.push_back(fmt::format(
+        "E-BFMI is {:.2f} in a chain, below 0.3: the sampler may miss the posterior's tails. Try "
+        "priors with lighter tails.",
+        least_energy_fraction));
+  }
+  for (std::string& warning : all) {
+    warning.insert(0, "warning: ");
+  }
+  return all;
+}
+
+Summary summarise(const Draws& draws, std::size_t max_depth, std::size_t threads) {
+  Summary summary{draws.shapes(), std::vector<DrawSummary>(total_size(draws.shapes())),
+                  draws.chains(), draws.draws()};
+  const std::size_t length = summary.chains * summary.draws;
+  const std::size_t block = std::max<std::size_t>(1, doubles_a_block / length);
+  std::vector<Summariser> summarisers(std::min(threads, block),
+                                      Summariser(summary.chains, summary.draws));
+  for (std::size_t first = 0; first < summary.elements.size(); first += block) {
+    const std::size_t count = std::min(block, summary.elements.size() - first);
+    const std::vector<double> values = draws.read_elements(first, count);
+    parallel_for(summarisers.size(), threads, [&](std::size_t worker) {
+      for (std::size_t i = worker; i < count; i += summarisers.size()) {
+        summary.elements[first + i] =
+            summarisers[worker](std::span(values).subspan(i * length, length));
+      }
+    });
+  }
+
+  summary.max_depth = max_depth;
+  summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);
+  summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),
+                                               static_cast<double>(max_depth));
+  const std::vector<double> rates = draws.read_statistic(Statistic::AcceptanceRate);
+  summary.mean_acceptance_rate = std::reduce(rates.begin(), rates.end()) / length;
+  const std::vector<double> energies = draws.read_statistic(Statistic::Energy);
+  summary.least_energy_fraction = std::numeric_limits<double>::quiet_NaN();
+  for (std::size_t start = 0; start < length; start += summary.draws) {
+    summary.least_energy_fraction =
+        std::fmin(summary.least_energy_fraction,
+                  energy_fraction(std::span(energies).subspan(start, summary.draws)));
+  }
+  return summary;
+}
+
+}  // namespace cenote

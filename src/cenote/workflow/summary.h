@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cenote/runtime/diagnostics/diagnostics.h"
+#include "cenote/workflow/draws.h"
+
+namespace cenote {
+
+/// Each element of a posterior, and how far its sampling can be trusted.
+struct Summary {
+  std::vector<LabelledShape> shapes;
+  std::vector<DrawSummary> elements;
+  std::size_t chains = 0;
+  std::size_t draws = 0;  // in each chain
+  std::size_t divergences = 0;
+  std::size_t saturated_trees = 0;
+  std::size_t max_depth = 0;
+  double least_energy_fraction = 0;
+  double mean_acceptance_rate = 0;
+
+  std::string element_name(std::size_t element) const;
+
+  // The worst over the elements that vary; NaN if there is none.
+  double largest_rhat() const;
+  double least_bulk_ess() const;
+  double least_tail_ess() const;
+
+  /// R-hat <= 1.01, and bulk and tail ESS >= 400.
+  bool has_converged() const;
+
+  /// What went wrong, in plain words and with advice. Empty if nothing did.
+  std::vector<std::string> warnings() const;
+};
+
+/// Reads a block of elements at a time, so memory does not grow with the posterior.
+Summary summarise(const Draws& draws, std::size_t max_depth, std::size_t threads);
+
+}  // namespace cenote

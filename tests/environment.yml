@@ -1,0 +1,14 @@
+# What the end-to-end tests and the Python linters need. ./dev installs it into .env/tests.
+name: cenote-tests
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - arviz=1.3.0
+  - h5netcdf=1.8.1
+  - h5py=3.16.0
+  - pandas=3.0.6
+  - pytest=9.1.1
+  - ruff=0.16.9
+  - mypy=1.20.0

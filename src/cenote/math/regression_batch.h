@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cenote/math/log_of_product.h"
 #include "cenote/math/regression.h"
 #include "cenote/math/tiles.h"
 

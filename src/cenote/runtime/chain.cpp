@@ -44,10 +44,8 @@ Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t se
 }
 
 void Chain::whiten() {
-  const Metric& metric = state_.warmup.metric();
   whitened_ = state_.point;
-  metric.whiten_position(state_.point.position, whitened_.position);
-  metric.whiten_gradient(whitened_.gradient);
+  whitened_density_.whiten(whitened_);
 }
 
 double Chain::find_first_step() {
@@ -64,15 +62,14 @@ double Chain::find_first_step() {
 
 TransitionStats Chain::advance() {
   whiten();
-  const TransitionStats stats =
+  TransitionStats stats =
       nuts_.transition(whitened_density_, whitened_, state_.warmup.step_size(), state_.rng);
   // A chain that stays must stay exactly, or rounding would pass for a variance.
   if (stats.moved) {
-    const Metric& metric = state_.warmup.metric();
     state_.point = whitened_;
-    metric.to_position(whitened_.position, state_.point.position);
-    metric.unwhiten_gradient(state_.point.gradient);
+    whitened_density_.unwhiten(state_.point);
   }
+  stats.log_density = state_.point.log_density;
   if (is_warming_up()) {
     state_.warmup.observe(density_, state_.point, stats);
   }

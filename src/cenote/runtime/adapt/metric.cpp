@@ -5,42 +5,50 @@
 namespace cenote {
 namespace {
 
-void stretch(const std::vector<Stretch>& stretches, std::span<double> vector, bool undo) {
-  for (const auto& [direction, factor] : stretches) {
-    math::add_scaled(vector, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, vector),
-                     direction);
-  }
+void stretch(const Metric& metric, std::span<double> vector, bool undo) {
+  for (const auto& [direction, factor] : metric.stretches)
+    math::add_scaled(vector, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, vector), direction);
 }
 
 }  // namespace
 
-void Metric::to_position(std::span<const double> whitened, std::span<double> position) const {
-  std::ranges::copy(whitened, position.begin());
-  stretch(stretches, position, false);
-  math::multiply(position, position, scale);
+double WhitenedDensity::to_position(std::span<double> position) {
+  stretch(metric_, position, false);
+  math::multiply(position, position, metric_.scale);
+  return metric_.warp.empty() ? 0 : metric_.warp.apply(position, slopes_);
 }
 
-void Metric::whiten_position(std::span<const double> position, std::span<double> whitened) const {
-  std::ranges::transform(position, scale, whitened.begin(), std::divides<>());
-  stretch(stretches, whitened, true);
+void WhitenedDensity::whiten_gradient(std::span<double> straightened) const {
+  math::multiply(straightened, straightened, metric_.scale);
+  stretch(metric_, straightened, false);
 }
 
-void Metric::whiten_gradient(std::span<double> gradient) const {
-  math::multiply(gradient, gradient, scale);
-  stretch(stretches, gradient, false);
-}
-
-void Metric::unwhiten_gradient(std::span<double> gradient) const {
-  stretch(stretches, gradient, true);
-  std::ranges::transform(gradient, scale, gradient.begin(), std::divides<>());
-}
-
-double WhitenedDensity::log_density_gradient(std::span<const double> whitened,
-                                             std::span<double> gradient) {
-  metric_.to_position(whitened, position_);
+double WhitenedDensity::log_density_gradient(std::span<const double> whitened, std::span<double> gradient) {
+  std::ranges::copy(whitened, position_.begin());
+  const double log_jacobian = to_position(position_);
   const double log_density = density_.log_density_gradient(position_, gradient);
-  metric_.whiten_gradient(gradient);
-  return log_density;
+  if (!metric_.warp.empty()) {
+    math::multiply(gradient, gradient, slopes_.slope);
+    math::add_scaled(gradient, 1, slopes_.log_slope_gradient);
+  }
+  whiten_gradient(gradient);
+  return log_density + log_jacobian;
+}
+
+void WhitenedDensity::whiten(Point& point) const {
+  point.log_density += metric_.warp.straighten(point.position, point.gradient);
+  std::ranges::transform(point.position, metric_.scale, point.position.begin(), std::divides<>());
+  stretch(metric_, point.position, true);
+  whiten_gradient(point.gradient);
+}
+
+void WhitenedDensity::unwhiten(Point& point) {
+  point.log_density -= to_position(point.position);
+  stretch(metric_, point.gradient, true);
+  for (std::size_t i = 0; i < dimension(); ++i) {
+    point.gradient[i] /= metric_.scale[i];
+    if (!metric_.warp.empty()) point.gradient[i] = (point.gradient[i] - slopes_.log_slope_gradient[i]) / slopes_.slope[i];
+  }
 }
 
 }  // namespace cenote

@@ -3,7 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "cenote/math/vectors.h"
+#include "cenote/runtime/adapt/warp.h"
+#include "cenote/runtime/point.h"
 #include "cenote/support/density.h"
 
 namespace cenote {
@@ -14,32 +15,36 @@ struct Stretch {
   double factor;
 };
 
-/// A metric as a linear map from whitened coordinates, in which NUTS moves, to the density's:
-/// stretch, then scale. The inverse metric is that map times its transpose.
+/// A map from whitened coordinates, in which NUTS moves, to the density's: stretch, scale, warp.
+/// The first two, times their transpose, are the usual inverse metric.
 struct Metric {
   Vector scale;
   std::vector<Stretch> stretches;
-
-  void to_position(std::span<const double> whitened, std::span<double> position) const;
-  void whiten_position(std::span<const double> position, std::span<double> whitened) const;
-  void whiten_gradient(std::span<double> gradient) const;
-  void unwhiten_gradient(std::span<double> gradient) const;
+  Warp warp;
 };
 
 /// A density seen through a metric.
 class WhitenedDensity : public Density {
  public:
   WhitenedDensity(Density& density, const Metric& metric)
-      : density_(density), metric_(metric), position_(density.dimension()) {}
+      : density_(density), metric_(metric), position_(density.dimension()), slopes_(density.dimension()) {}
 
   std::size_t dimension() const override { return position_.size(); }
-  double log_density_gradient(std::span<const double> whitened,
-                              std::span<double> gradient) override;
+  double log_density_gradient(std::span<const double> whitened, std::span<double> gradient) override;
+
+  /// Both convert a whole point, in place, without evaluating the density.
+  void whiten(Point& point) const;
+  void unwhiten(Point& point);
 
  private:
+  /// Returns the warp's log-Jacobian.
+  double to_position(std::span<double> position);
+  void whiten_gradient(std::span<double> straightened) const;
+
   Density& density_;
   const Metric& metric_;
   Vector position_;
+  Warp::Slopes slopes_;
 };
 
 }  // namespace cenote

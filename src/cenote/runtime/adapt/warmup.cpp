@@ -49,9 +49,8 @@ void Warmup::observe(Density& density, Point& point, const TransitionStats& stat
   density.observe(point.position);
   foreground_.add(point);
   background_.add(point);
-  // Stretches are relative to the scale, so with them it changes only at a window's end.
-  if (foreground_.size() >= fewest_draws_for_scale &&
-      (metric_.stretches.empty() || seen_ == window_end_)) {
+  // The parts of a whole metric belong together, so it changes only at a window's end.
+  if (foreground_.size() >= fewest_draws_for_scale && metric_.warp.empty()) {
     foreground_.update_scale(metric_.scale);
   }
   if (seen_ == window_end_) {
@@ -81,10 +80,10 @@ void Warmup::end_window(Density& density, Point& point) {
   const Window empty(point.position.size());
   if (may_reparameterise && density.reparameterise(point.position)) {
     point.log_density = density.log_density_gradient(point.position, point.gradient);
-    metric_.stretches.clear();
+    metric_ = {metric_.scale};
     background_ = empty;
   } else if (foreground_.size() >= fewest_draws_for_structure) {
-    metric_.stretches = foreground_.find_stretches(metric_.scale);
+    foreground_.update_whole(metric_);
   }
   foreground_ = std::exchange(background_, empty);
   window_end_ = next_window_end();

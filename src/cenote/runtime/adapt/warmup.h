@@ -4,6 +4,7 @@
 
 #include "cenote/runtime/adapt/step_size.h"
 #include "cenote/runtime/adapt/window.h"
+#include "cenote/runtime/nuts/nuts.h"
 
 namespace cenote {
 

@@ -50,6 +50,29 @@ MatrixXd spanning_basis(const MatrixXd& draws, const MatrixXd& gradients) {
          MatrixXd::Identity(dimension, both.cols());
 }
 
+/// From draws and gradients that are centred and scaled, one in each column.
+std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients) {
+  const MatrixXd basis = spanning_basis(draws, gradients);
+  const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws), covariance(basis.transpose() * gradients)));
+  std::vector<Stretch> stretches;
+  if (spectrum.info() != Eigen::Success || !spectrum.eigenvectors().allFinite()) return stretches;
+  for (Index k = 0; k < basis.cols(); ++k) {
+    const double variance = spectrum.eigenvalues()[k];
+    if (variance > 0 && std::abs(std::log(variance)) > std::log(notable_variance)) {
+      const Eigen::VectorXd direction = basis * spectrum.eigenvectors().col(k);
+      stretches.push_back({{direction.begin(), direction.end()}, std::sqrt(variance)});
+    }
+  }
+  return stretches;
+}
+
+void set_scale(double& scale, const Moments& draws, const Moments& gradients) {
+  // A gradient that never changes says nothing; then the draws' own variance serves.
+  const double ratio = draws.variance() / gradients.variance();
+  const double value = std::sqrt(gradients.variance() > 0 ? std::sqrt(ratio) : draws.variance());
+  if (std::isnormal(value)) scale = value;
+}
+
 }  // namespace
 
 void Window::add(const Point& point) {
@@ -67,44 +90,39 @@ void Window::add(const Point& point) {
 }
 
 void Window::update_scale(Vector& scale) const {
-  for (std::size_t i = 0; i < scale.size(); ++i) {
-    // A gradient that never changes says nothing; then the draws' own variance serves.
-    const double draws = positions_[i].variance();
-    const double gradients = gradients_[i].variance();
-    const double value = std::sqrt(gradients > 0 ? std::sqrt(draws / gradients) : draws);
-    if (std::isnormal(value)) {
-      scale[i] = value;
-    }
-  }
+  for (std::size_t i = 0; i < scale.size(); ++i) set_scale(scale[i], positions_[i], gradients_[i]);
 }
 
-std::vector<Stretch> Window::find_stretches(const Vector& scale) const {
-  if (points_.empty() || scale.size() < 2) {
-    return {};
+void Window::update_whole(Metric& metric) const {
+  if (points_.empty()) {
+    update_scale(metric.scale);
+    return;
   }
-  MatrixXd draws(scale.size(), points_.size());
-  MatrixXd gradients(scale.size(), points_.size());
-  for (Index n = 0; n < draws.cols(); ++n) {
-    for (Index i = 0; i < draws.rows(); ++i) {
-      draws(i, n) = (points_[n].position[i] - positions_[i].mean()) / scale[i];
-      gradients(i, n) = (points_[n].gradient[i] - gradients_[i].mean()) * scale[i];
+  const std::size_t count = points_.size();
+  MatrixXd draws(positions_.size(), count);
+  MatrixXd gradients(positions_.size(), count);
+  Vector x(count);
+  Vector slope(count);
+  metric.warp = {};
+  for (Index i = 0; i < draws.rows(); ++i) {
+    for (std::size_t n = 0; n < count; ++n) {
+      x[n] = points_[n].position[i];
+      slope[n] = points_[n].gradient[i];
     }
-  }
-  const MatrixXd basis = spanning_basis(draws, gradients);
-  const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws),
-                                         covariance(basis.transpose() * gradients)));
-  std::vector<Stretch> stretches;
-  if (spectrum.info() != Eigen::Success || !spectrum.eigenvectors().allFinite()) {
-    return stretches;
-  }
-  for (Index k = 0; k < basis.cols(); ++k) {
-    const double variance = spectrum.eigenvalues()[k];
-    if (variance > 0 && std::abs(std::log(variance)) > std::log(notable_variance)) {
-      const Eigen::VectorXd direction = basis * spectrum.eigenvectors().col(k);
-      stretches.push_back({{direction.begin(), direction.end()}, std::sqrt(variance)});
+    const Bend bend = fit_bend(x, slope);
+    metric.warp.push_back(bend);
+    Moments of_draws;
+    Moments of_gradients;
+    for (Index n = 0; n < draws.cols(); ++n) {
+      const Bend::Straightened point = bend.straighten(x[n], slope[n]);
+      of_draws.add(draws(i, n) = point.position);
+      of_gradients.add(gradients(i, n) = point.gradient);
     }
+    set_scale(metric.scale[i], of_draws, of_gradients);
+    draws.row(i) = (draws.row(i).array() - of_draws.mean()) / metric.scale[i];
+    gradients.row(i) = (gradients.row(i).array() - of_gradients.mean()) * metric.scale[i];
   }
-  return stretches;
+  metric.stretches = find_stretches(draws, gradients);
 }
 
 }  // namespace cenote

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "cenote/runtime/adapt/metric.h"
-#include "cenote/runtime/nuts/nuts.h"
 #include "cenote/support/moments.h"
 
 namespace cenote {
@@ -19,9 +18,9 @@ class Window {
   /// Sets the inverse metric's diagonal to sqrt(Var draw / Var gradient), where that is known.
   void update_scale(Vector& scale) const;
 
-  /// The directions that matter of the S that solves S Cov(gradient) S = Cov(draw), after scaling.
-  /// None in so many dimensions that the draws are not kept.
-  std::vector<Stretch> find_stretches(const Vector& scale) const;
+  /// Sets all of the metric: the warp, then the scale, then the directions that matter of the S
+  /// that solves S Cov(gradient) S = Cov(draw). In very many dimensions, only the scale.
+  void update_whole(Metric& metric) const;
 
  private:
   std::vector<Moments> positions_;

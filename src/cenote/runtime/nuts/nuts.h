@@ -4,18 +4,10 @@
 #include <vector>
 
 #include "cenote/math/random.h"
-#include "cenote/math/vectors.h"
+#include "cenote/runtime/point.h"
 #include "cenote/support/density.h"
 
 namespace cenote {
-
-struct Point {
-  explicit Point(std::size_t dimension = 0) : position(dimension), gradient(dimension) {}
-
-  Vector position;
-  Vector gradient;
-  double log_density = 0;
-};
 
 struct TransitionStats {
   double log_density = 0;

@@ -19,6 +19,8 @@ CentringLearner::CentringLearner(const CentringArrays& arrays)
     : arrays_(arrays), elements_(size_of(arrays.weight->axes)) {}
 
 void CentringLearner::observe(Machine& machine) {
+  const std::span<double> weight = machine[arrays_.weight];
+  const std::span<double> gradient = machine[arrays_.gradient];
   const std::span<double> location = machine[arrays_.location];
   const std::span<double> log_scale = machine[arrays_.log_scale];
   const std::span<double> standardised = machine[arrays_.standardised];
@@ -26,10 +28,11 @@ void CentringLearner::observe(Machine& machine) {
   for (std::size_t i = 0; i < elements_.size(); ++i) {
     const double growth = std::exp(step * log_scale[i]);
     double deviation = standardised[i];
-    for (std::size_t k = 0; k < candidates; ++k, deviation *= growth) {
+    double slope = gradient[i] * std::exp(weight[i] * log_scale[i]);
+    for (std::size_t k = 0; k < candidates; ++k, deviation *= growth, slope /= growth) {
       elements_[i].coordinate[k].add(k * step * location[i] + deviation);
+      elements_[i].gradient[k].add(slope);
     }
-    elements_[i].log_scale.add(log_scale[i]);
   }
 }
 
@@ -39,8 +42,8 @@ bool CentringLearner::update(Machine& machine) {
   for (std::size_t i = 0; i < elements_.size(); ++i) {
     const Element element = std::exchange(elements_[i], {});
     const auto loss = [&](double weight) {
-      const Moments& draws = element.coordinate[std::lround(weight * (candidates - 1))];
-      return 0.5 * std::log(draws.variance()) + (1 - weight) * element.log_scale.mean();
+      const std::size_t k = std::lround(weight * (candidates - 1));
+      return 0.25 * std::log(element.coordinate[k].variance() * element.gradient[k].variance());
     };
     double best = weights[i];
     for (std::size_t k = 0; k < candidates; ++k) {

@@ -12,13 +12,14 @@ namespace cenote {
 struct CentringArrays {
   ir::Expr weight;
   ir::Expr sampled;
+  ir::Expr gradient;
   ir::Expr location;
   ir::Expr log_scale;
   ir::Expr standardised;
 };
 
 /// Finds, for each element of one parameter, the centring under which its draws are closest to
-/// an independent normal: the least log(sd) of the sampled coordinate plus mean log-Jacobian.
+/// an independent normal: the least product of their variance and their gradients'.
 class CentringLearner {
  public:
   explicit CentringLearner(const CentringArrays& arrays);
@@ -34,7 +35,7 @@ class CentringLearner {
 
   struct Element {
     std::array<Moments, candidates> coordinate;
-    Moments log_scale;
+    std::array<Moments, candidates> gradient;
   };
 
   CentringArrays arrays_;

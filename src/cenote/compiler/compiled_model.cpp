@@ -23,8 +23,9 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
     const auto array = [&](ir::Expr value) {
       return density.emplace_back(spread(value, centring.weight->axes));
     };
-    centrings_.push_back({centring.weight, *sampled, array(centring.location),
-                          array(centring.log_scale), array(centring.standardised)});
+    centrings_.push_back(
+        {centring.weight, *sampled, form_.gradient[sampled - form_.position.begin()],
+         array(centring.location), array(centring.log_scale), array(centring.standardised)});
     arguments.push_back(centring.weight);
   }
   for (const ir::Quantity& quantity : form_.program.saved) {

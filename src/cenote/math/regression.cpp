@@ -288,7 +288,7 @@ Regression::Memory::Memory(const RegressionShape& shape, double* start) {
   shared = take(width);
   shared_prior_mean = take(width);
   whitened = take(all_rows * width, shape.has_local || has_shared);
-  noise_factors = take(all_rows * (tallest + 1), shape.has_local);
+  noise_factor = take(tallest * (tallest + 1) * lane_count, shape.has_local);
   scaled = take(tallest * width * lane_count, shape.has_local);
   information = take(shape.by_lane_size() * width, has_shared);
   shared_factor = take(width * (width + 1), has_shared);

@@ -106,13 +106,13 @@ class Regression {
 
     RegressionInputs inputs;
     RegressionInputs derivatives;
-    double* misfit;         // y's column of every batch: L (1, -mean)
-    double* whitened;       // B' for every batch
-    double* information;    // B'B for every batch
-    double* noise_factors;  // F, then its inverse diagonal, for every batch
-    double* scaled;         // A, for one batch
-    double* residual;       // for one batch
-    double* shared;         // the shared effects: their mean, then a draw
+    double* misfit;        // y's column of every batch: L (1, -mean)
+    double* whitened;      // B' for every batch
+    double* information;   // B'B for every batch
+    double* noise_factor;  // F, then its inverse diagonal, for one batch
+    double* scaled;        // A, for one batch
+    double* residual;      // for one batch
+    double* shared;        // the shared effects: their mean, then a draw
     double* shared_prior_mean;
     double* shared_factor;   // of their precision, then its inverse diagonal
     double* shared_inverse;  // W, the inverse of that factor, then room for its transpose

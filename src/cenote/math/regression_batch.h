@@ -130,6 +130,9 @@ class BatchAlgebra {
   /// Draws effects and noise from the prior, then corrects the effects by their regression on what
   /// the draw misses of y (Matheron's rule).
   void draw_local(Rng& rng) const {
+    if (shape_.batches.size() > 1) {
+      factor_covariance();  // kept for one batch only, to stay in cache
+    }
     compute_residual();
     Lanes* local = by_lane(memory_.derivatives.mean);
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
@@ -178,8 +181,7 @@ class BatchAlgebra {
   }
 
   Triangle<Lanes> noise_factor() const {
-    const std::size_t tallest = shape_.batches[0].rows;
-    Lanes* start = Lanes::over(memory_.noise_factors) + batch_.rows_before * (tallest + 1);
+    Lanes* start = Lanes::over(memory_.noise_factor);
     return {{start, rows_}, start + rows_ * rows_};
   }
 

@@ -34,16 +34,23 @@ using Tile = std::array<std::array<T, tile>, tile>;
 template <typename A, typename T>
 Tile<T> row_products(Rows<A> a, std::size_t i, Rows<T> b, std::size_t j, std::size_t begin,
                      std::size_t end) {
-  Tile<T> sums{};
+  // Three sums apart, where one array of nine would be kept in memory.
+  std::array<T, tile> top{};
+  std::array<T, tile> middle{};
+  std::array<T, tile> bottom{};
   for (std::size_t k = begin; k < end; ++k) {
-    const std::array<T, tile> right{b[j][k], b[j + 1][k], b[j + 2][k]};
-    for (std::size_t row = 0; row < tile; ++row) {
-      for (std::size_t column = 0; column < tile; ++column) {
-        sums[row][column] += a[i + row][k] * right[column];
-      }
-    }
+    const auto add_row = [&](std::array<T, tile>& sums, const A& left) {
+      sums[0] += left * b[j][k];
+      sums[1] += left * b[j + 1][k];
+      sums[2] += left * b[j + 2][k];
+    };
+    add_row(top, a[i][k]);
+    add_row(middle, a[i + 1][k]);
+    add_row(bottom, a[i + 2][k]);
   }
-  return sums;
+  return {{{top[0], top[1], top[2]},
+           {middle[0], middle[1], middle[2]},
+           {bottom[0], bottom[1], bottom[2]}}};
 }
 
 /// A lower triangular matrix, with the reciprocals of its diagonal kept beside it.

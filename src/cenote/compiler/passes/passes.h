@@ -14,6 +14,7 @@ namespace rewrite {
 inline constexpr const char* marginalise = "marginalise";
 inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* fold = "fold";
+inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
 inline constexpr const char* noncentre = "noncentre";
 }  // namespace rewrite
@@ -32,6 +33,10 @@ ir::Program marginalise(ir::Program program, Depth depth);
 
 /// Replaces the rows of each Gaussian linear likelihood by sufficient statistics.
 ir::Program fold_rows(ir::Program program);
+
+/// Samples an intercept plus the mean of the terms beside it. The data fix that sum, so without
+/// this each effect's mean forms a ridge with the intercept, which non-centring would bend.
+ir::Program absorb_means(ir::Program program);
 
 /// Computes each other likelihood once for rows that are alike.
 ir::Program merge_rows(ir::Program program);

@@ -26,8 +26,8 @@ ir::Expr add_up(const ir::Program& program) {
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
-  return {rewrite::marginalise, rewrite::marginalise_shared, rewrite::fold, rewrite::merge,
-          rewrite::noncentre};
+  return {rewrite::marginalise, rewrite::marginalise_shared, rewrite::fold, rewrite::absorb,
+          rewrite::merge,       rewrite::noncentre};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -38,6 +38,9 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   }
   if (is_on(rewrite::fold)) {
     program = fold_rows(std::move(program));
+  }
+  if (is_on(rewrite::absorb)) {
+    program = absorb_means(std::move(program));
   }
   if (is_on(rewrite::merge)) {
     program = merge_rows(std::move(program));

@@ -6,8 +6,10 @@ namespace cenote {
 namespace {
 
 void stretch(const Metric& metric, std::span<double> vector, bool undo) {
-  for (const auto& [direction, factor] : metric.stretches)
-    math::add_scaled(vector, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, vector), direction);
+  for (const auto& [direction, factor] : metric.stretches) {
+    math::add_scaled(vector, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, vector),
+                     direction);
+  }
 }
 
 }  // namespace
@@ -23,7 +25,8 @@ void WhitenedDensity::whiten_gradient(std::span<double> straightened) const {
   stretch(metric_, straightened, false);
 }
 
-double WhitenedDensity::log_density_gradient(std::span<const double> whitened, std::span<double> gradient) {
+double WhitenedDensity::log_density_gradient(std::span<const double> whitened,
+                                             std::span<double> gradient) {
   std::ranges::copy(whitened, position_.begin());
   const double log_jacobian = to_position(position_);
   const double log_density = density_.log_density_gradient(position_, gradient);
@@ -47,7 +50,9 @@ void WhitenedDensity::unwhiten(Point& point) {
   stretch(metric_, point.gradient, true);
   for (std::size_t i = 0; i < dimension(); ++i) {
     point.gradient[i] /= metric_.scale[i];
-    if (!metric_.warp.empty()) point.gradient[i] = (point.gradient[i] - slopes_.log_slope_gradient[i]) / slopes_.slope[i];
+    if (!metric_.warp.empty()) {
+      point.gradient[i] = (point.gradient[i] - slopes_.log_slope_gradient[i]) / slopes_.slope[i];
+    }
   }
 }
 

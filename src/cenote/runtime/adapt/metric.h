@@ -27,10 +27,14 @@ struct Metric {
 class WhitenedDensity : public Density {
  public:
   WhitenedDensity(Density& density, const Metric& metric)
-      : density_(density), metric_(metric), position_(density.dimension()), slopes_(density.dimension()) {}
+      : density_(density),
+        metric_(metric),
+        position_(density.dimension()),
+        slopes_(density.dimension()) {}
 
   std::size_t dimension() const override { return position_.size(); }
-  double log_density_gradient(std::span<const double> whitened, std::span<double> gradient) override;
+  double log_density_gradient(std::span<const double> whitened,
+                              std::span<double> gradient) override;
 
   /// Both convert a whole point, in place, without evaluating the density.
   void whiten(Point& point) const;

@@ -61,7 +61,7 @@ void Warmup::observe(Density& density, Point& point, const TransitionStats& stat
 void Warmup::tune_step(const TransitionStats& stats) {
   // Dual averaging tries steps that are far too long; only a divergence at a usual one is a sign.
   if (may_raise_target_ && stats.diverged && seen_ > share(early_end) &&
-      stats.step_size <= averaging_.average_step()) {
+      stats.step_size <= 2 * averaging_.average_step()) {
     target_ = std::min(highest_target, (2 * target_ + 1) / 3);
   }
   averaging_.observe(stats.acceptance_rate, target_);

@@ -24,8 +24,12 @@ Bend::Straightened Bend::straighten(double position, double gradient) const {
 
 Bend fit_bend(std::span<const double> positions, std::span<const double> gradients) {
   Moments draws;
-  for (const double position : positions) draws.add(position);
-  if (!std::isnormal(draws.variance())) return {};
+  for (const double position : positions) {
+    draws.add(position);
+  }
+  if (!std::isnormal(draws.variance())) {
+    return {};
+  }
   const auto loss = [&](const Bend& bend) {
     double sum = 0;
     double squares = 0;
@@ -44,11 +48,15 @@ Bend fit_bend(std::span<const double> positions, std::span<const double> gradien
   for (const double step : {0.15, -0.15}) {
     for (Bend trial = best; std::abs(trial.bend += step) < 0.8;) {
       const double value = loss(trial);
-      if (!(value < least)) break;
+      if (!(value < least)) {
+        break;
+      }
       least = value;
       best = trial;
     }
-    if (best.bend != 0) break;
+    if (best.bend != 0) {
+      break;
+    }
   }
   return best;
 }
@@ -75,14 +83,17 @@ double Warp::apply(std::span<double> position, Slopes& slopes) const {
     }
   });
   math::LogOfProduct jacobian;
-  for (std::size_t i = 0; i < bends_.size(); ++i) jacobian.multiply(slopes.slope[i]);
+  for (std::size_t i = 0; i < bends_.size(); ++i) {
+    jacobian.multiply(slopes.slope[i]);
+  }
   return jacobian.value();
 }
 
 double Warp::straighten(std::span<double> position, std::span<double> gradient) const {
   math::LogOfProduct jacobian;
   for (std::size_t i = 0; i < bends_.size(); ++i) {
-    const Bend::Straightened point = Bend{centres_[i], widths_[i], bends_[i]}.straighten(position[i], gradient[i]);
+    const Bend::Straightened point =
+        Bend{centres_[i], widths_[i], bends_[i]}.straighten(position[i], gradient[i]);
     position[i] = point.position;
     gradient[i] = point.gradient;
     jacobian.multiply(point.slope);

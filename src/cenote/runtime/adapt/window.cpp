@@ -53,9 +53,12 @@ MatrixXd spanning_basis(const MatrixXd& draws, const MatrixXd& gradients) {
 /// From draws and gradients that are centred and scaled, one in each column.
 std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients) {
   const MatrixXd basis = spanning_basis(draws, gradients);
-  const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws), covariance(basis.transpose() * gradients)));
+  const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws),
+                                         covariance(basis.transpose() * gradients)));
   std::vector<Stretch> stretches;
-  if (spectrum.info() != Eigen::Success || !spectrum.eigenvectors().allFinite()) return stretches;
+  if (spectrum.info() != Eigen::Success || !spectrum.eigenvectors().allFinite()) {
+    return stretches;
+  }
   for (Index k = 0; k < basis.cols(); ++k) {
     const double variance = spectrum.eigenvalues()[k];
     if (variance > 0 && std::abs(std::log(variance)) > std::log(notable_variance)) {
@@ -70,7 +73,9 @@ void set_scale(double& scale, const Moments& draws, const Moments& gradients) {
   // A gradient that never changes says nothing; then the draws' own variance serves.
   const double ratio = draws.variance() / gradients.variance();
   const double value = std::sqrt(gradients.variance() > 0 ? std::sqrt(ratio) : draws.variance());
-  if (std::isnormal(value)) scale = value;
+  if (std::isnormal(value)) {
+    scale = value;
+  }
 }
 
 }  // namespace
@@ -90,7 +95,9 @@ void Window::add(const Point& point) {
 }
 
 void Window::update_scale(Vector& scale) const {
-  for (std::size_t i = 0; i < scale.size(); ++i) set_scale(scale[i], positions_[i], gradients_[i]);
+  for (std::size_t i = 0; i < scale.size(); ++i) {
+    set_scale(scale[i], positions_[i], gradients_[i]);
+  }
 }
 
 void Window::update_whole(Metric& metric) const {

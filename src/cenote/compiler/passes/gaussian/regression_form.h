@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cenote/compiler/ir/program.h"
-#include "cenote/compiler/passes/gaussian/linear_form.h"
+#include "cenote/compiler/passes/linear_form.h"
 #include "cenote/compiler/passes/row_groups.h"
 
 namespace cenote::passes {

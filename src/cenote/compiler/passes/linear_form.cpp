@@ -1,4 +1,4 @@
-#include "cenote/compiler/passes/gaussian/linear_form.h"
+#include "cenote/compiler/passes/linear_form.h"
 
 #include <algorithm>
 

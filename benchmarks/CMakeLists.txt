@@ -1,0 +1,3 @@
+add_executable(time_gradient time_gradient.cpp)
+target_link_libraries(time_gradient PRIVATE cenote_workflow)
+cenote_compile_options(time_gradient)

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# Each layer must link whole with only the layers that it may use.
+file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
+foreach(layer support math table compiler runtime workflow)
+  add_executable(link_${layer} ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
+  target_link_libraries(link_${layer} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,cenote_${layer}>")
+  set_target_properties(link_${layer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE cenote_report Eigen3::Eigen GTest::gtest GTest::gtest_main)
+cenote_compile_options(unit_tests)
+target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+include(GoogleTest)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -1,0 +1,62 @@
+// usage: time_gradient MODEL DATA.csv [REWRITE...]
+// Prints the seconds of one gradient, with those rewrites off. With CENOTE_FIRST_GRADIENT set it
+// stops after the first, so that the whole process can be timed.
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "cenote/table/csv.h"
+#include "cenote/workflow/fit.h"
+#include "cenote/workflow/models.h"
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The median over batches of a fiftieth of a second each.
+double seconds_a_gradient(cenote::Density& density, const cenote::Vector& position,
+                          cenote::Vector& gradient) {
+  std::vector<double> times(15);
+  for (double& time : times) {
+    const Clock::time_point start = Clock::now();
+    std::size_t calls = 0;
+    for (; Clock::now() - start < std::chrono::milliseconds(20); calls += 10) {
+      for (int i = 0; i < 10; ++i) {
+        density.log_density_gradient(position, gradient);
+      }
+    }
+    time = std::chrono::duration<double>(Clock::now() - start).count() / calls;
+  }
+  return cenote::quantile(times, 0.5);
+}
+
+void run(const std::vector<std::string>& words) {
+  const cenote::Model model = cenote::load_model(cenote::find_model(words.at(1)));
+  const cenote::ModelData data = cenote::bind_table(model, cenote::read_csv(words.at(2)));
+  cenote::FitOptions options;
+  options.disabled_rewrites = {words.begin() + 3, words.end()};
+  cenote::ModelDensity density(cenote::compile(model, data, options), cenote::constants_of(model));
+
+  cenote::Rng rng(1);
+  cenote::Vector position(density.dimension());
+  cenote::Vector gradient(density.dimension());
+  std::ranges::generate(position, [&] { return 2 * rng.uniform() - 1; });
+  density.log_density_gradient(position, gradient);
+  if (std::getenv("CENOTE_FIRST_GRADIENT") == nullptr) {
+    fmt::print("{}\n", seconds_a_gradient(density, position, gradient));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    run({argv, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

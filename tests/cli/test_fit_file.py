@@ -1,0 +1,167 @@
+"""The stored fit, as ArviZ and later commands see it."""
+
+import json
+import shutil
+
+import arviz as az
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from conftest import ENCODER, ROOT, SCHOOLS
+
+
+def group(cenote, name, file="fit.nc"):
+    with xr.open_dataset(cenote.folder / file, group=name, engine="h5netcdf") as dataset:
+        return dataset.load()
+
+
+def test_arviz_opens_it(cenote):
+    cenote.fit("partial_pooling", *ENCODER, "--draws", 200)
+    fit = az.from_netcdf(cenote.folder / "fit.nc")
+    table = pd.read_csv(ENCODER[0])
+    assert fit.posterior["beta"].dims == ("chain", "draw", "setting", "option")
+    assert list(fit.posterior["option"].values) == list(table.columns[1:-1])
+    assert "mu" not in fit.posterior
+    assert set(fit.sample_stats.data_vars) == {
+        "lp",
+        "acceptance_rate",
+        "step_size",
+        "tree_depth",
+        "n_steps",
+        "diverging",
+        "energy",
+    }
+    assert fit.sample_stats["diverging"].dtype == bool
+    assert np.array_equal(fit.observed_data["y"], table.time)
+    assert np.array_equal(fit.constant_data["x"], table.iloc[:, 1:-1])
+    levels = fit.constant_data["setting"].values[fit.constant_data["setting_index"].values]
+    assert list(levels) == list(table.workload)
+    assert len(az.summary(fit, var_names=["beta"])) == 12
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--draws", 1000],
+        ["--draws", 301, "--chains", 3],
+        ["--draws", 500, "--no-rewrite", "all", "--max-depth", 2],
+    ],
+    ids=["default", "odd", "badly mixed"],
+)
+def test_diagnostics_equal_arviz(cenote, flags):
+    at_fit = cenote.fit(*SCHOOLS, "--prior", "large[school] = theta[school] > 8", *flags)
+    ours = cenote.table("summary", "fit.nc").set_index("parameter")
+    pd.testing.assert_frame_equal(ours, at_fit)
+    posterior = group(cenote, "posterior")
+    pooled = ["chain", "draw"]
+    theirs = {
+        "mean": posterior.mean(pooled),
+        "sd": posterior.std(pooled, ddof=1),
+        "q05": posterior.quantile(0.05, pooled),
+        "q50": posterior.quantile(0.5, pooled),
+        "q95": posterior.quantile(0.95, pooled),
+        "mcse_mean": az.mcse(posterior, method="mean"),
+        "ess_bulk": az.ess(posterior, method="bulk"),
+        "ess_tail": az.ess(posterior, method="tail", prob=(0.05, 0.95)),
+        "rhat": az.rhat(posterior),
+    }
+    assert list(ours.columns) == list(theirs)
+    for column, values in theirs.items():
+        flat = np.concatenate([np.ravel(values[name]) for name in ["mu", "tau", "theta", "large"]])
+        np.testing.assert_allclose(ours[column], flat, rtol=1e-8, err_msg=column)
+
+
+def test_energy_fraction_is_reported(cenote):
+    notes = cenote("fit", *SCHOOLS, "--seed", 1).stderr
+    energy = group(cenote, "sample_stats")["energy"].values
+    fraction = np.mean(np.diff(energy) ** 2, axis=1) / np.var(energy, axis=1, ddof=1)
+    assert f"E-BFMI at least {fraction.min():.2f}" in notes
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-rewrite", "marginalise"]], ids=["default", "sampled"])
+def test_a_chain_depends_on_the_seed_and_its_number_only(cenote, flags):
+    def draws(chains, threads, seed=5):
+        cenote.fit(
+            "partial_pooling",
+            *ENCODER,
+            *flags,
+            "--draws",
+            100,
+            "--chains",
+            chains,
+            "--threads",
+            threads,
+            seed=seed,
+        )
+        return group(cenote, "posterior")["beta"].values
+
+    four = draws(4, 1)
+    assert np.array_equal(four, draws(4, 4))
+    assert np.array_equal(four[0], draws(1, 1)[0])
+    assert len({chain.tobytes() for chain in four}) == 4
+    assert not np.array_equal(four, draws(4, 1, seed=6))
+
+
+def test_sampling_goes_on_until_it_converges(cenote):
+    summary = cenote.fit(*SCHOOLS, "--chains", 1)
+    longer = group(cenote, "posterior")["mu"].values
+    assert longer.shape[1] > 1000
+    assert summary.ess_bulk.min() >= 400
+    cenote.fit(*SCHOOLS, "--chains", 1, "--draws", longer.shape[1])
+    assert np.array_equal(longer, group(cenote, "posterior")["mu"].values)
+
+
+def test_keep_saves_some_and_predict_names_what_it_lacks(cenote):
+    assert list(cenote.fit(*SCHOOLS, "--keep", "tau,mu").index) == ["mu", "tau"]
+    assert "needs the draws of 'theta'" in cenote.error("predict", "fit.nc", SCHOOLS[1])
+
+
+def test_many_elements_are_summarised_block_by_block(cenote):
+    rows = "".join(f"g{i % 7},h{i},{i % 5}\n" for i in range(150))
+    source = (
+        "factor g\nfactor h\ndata y\na ~ normal(0, 1)\nd[g, h] ~ normal(a, 1)\ny ~ normal(a, 1)"
+    )
+    at_fit = cenote.fit_text(source, "g,h,y\n" + rows, "--draws", 1000)
+    pd.testing.assert_frame_equal(cenote.table("summary", "fit.nc").set_index("parameter"), at_fit)
+    means = group(cenote, "posterior")["d"].mean(["chain", "draw"]).values.ravel()
+    np.testing.assert_allclose(at_fit["mean"][1:], means)
+
+
+def test_labels_stay_text(cenote):
+    labels = ["007", "NA", 'a,"b"/c', "=1+1", "ü\nx"]
+    table = pd.DataFrame({"school": labels, "effect": range(5), "standard_error": 1})
+    table.to_csv(cenote.folder / "data.csv", index=False)
+    cenote.fit(SCHOOLS[0], "data.csv")
+    assert sorted(group(cenote, "posterior")["school"].values) == sorted(labels)
+    predicted = json.loads(cenote("predict", "fit.nc", "data.csv", "--format", "json").stdout)
+    assert [row["school"] for row in predicted] == labels
+
+
+def test_a_stored_fit_of_format_1_still_opens(cenote):
+    shutil.copy(ROOT / "tests/formats/1.nc", cenote.folder / "fit.nc")
+    summary = cenote.table("summary", "fit.nc").set_index("parameter")
+    assert summary["mean"]["b"] == pytest.approx(float(group(cenote, "posterior")["b"].mean()))
+    predicted = cenote.predict("workload,logging,checksum,denoise,normalize_audio\ncctv,0,1,0,0")
+    assert predicted["mean"][0] == pytest.approx(13, abs=1)
+
+
+def test_a_file_that_is_no_fit_is_refused(cenote):
+    cenote.fit(*SCHOOLS, "--draws", 50)
+    whole = (cenote.folder / "fit.nc").read_bytes()
+    (cenote.folder / "cut.nc").write_bytes(whole[: len(whole) // 2])
+    assert "is not a fit, or is damaged" in cenote.error("summary", "cut.nc")
+    assert "is not a fit" in cenote.error("summary", SCHOOLS[1])
+    assert "No such file" in cenote.error("summary", "absent.nc")
+    xr.Dataset({"a": 1}).to_netcdf(cenote.folder / "other.nc", engine="h5netcdf")
+    assert "not a fit that Cenote wrote" in cenote.error("summary", "other.nc")
+    for attribute, text, message in [
+        ("cenote_format", "2", "a newer Cenote"),
+        ("cenote_metadata", "{}", "damaged or was changed"),
+        ("cenote_source", "factor other\na ~ normal(0, 1)", "damaged or was changed"),
+    ]:
+        (cenote.folder / "changed.nc").write_bytes(whole)
+        with h5py.File(cenote.folder / "changed.nc", "r+") as file:
+            file.attrs[attribute] = text
+        assert message in cenote.error("summary", "changed.nc")

@@ -1,0 +1,130 @@
+"""Posteriors against closed forms, published references, and the model without rewrites."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import ENCODER, EXAMPLES, SCHOOLS
+
+REFERENCED = ["ark", "diamonds", "earnings", "eight_schools", "kidiq", "kilpisjarvi", "sblrc"]
+POOLINGS = ["no_pooling", "partial_pooling", "complete_pooling"]
+TABLES = ["batik-1", "h2-3", "jump3r-1", "lrzip-all", "vp9-3", "x264-3", "xz-1", "z3-3"]
+
+
+def assert_matches(summary, reference):
+    reference = reference.set_index("parameter")
+    ours = summary.loc[reference.index]
+    assert ((ours["mean"] - reference["mean"]).abs() / reference.sd).max() < 0.15
+    assert (ours.sd / reference.sd - 1).abs().max() < 0.15
+
+
+def assert_same_within_error(first, second):
+    error = np.hypot(first.mcse_mean, second.mcse_mean)
+    assert ((first["mean"] - second["mean"]).abs() / error).max() < 4.5
+    assert (first.sd / second.sd - 1).abs().max() < 0.15
+
+
+def program(shared, name):
+    return shared / f"programs/{name}.pool", shared / f"data/posteriordb/{name}.csv"
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-rewrite", "marginalise"]], ids=["default", "folded"])
+@pytest.mark.parametrize("name", REFERENCED)
+def test_posteriordb_reference(cenote, shared, name, flags):
+    reference = pd.read_csv(shared / "data/posteriordb/reference.csv")
+    summary = cenote.fit(*program(shared, name), "--draws", 4000, *flags)
+    assert_matches(summary, reference[reference.case == name])
+
+
+@pytest.mark.parametrize("name", ["radon", "surgical", "election88"])
+def test_programs_without_a_reference_converge(cenote, shared, name):
+    summary = cenote.fit(*program(shared, name))
+    assert summary.rhat.max() <= 1.01
+    assert min(summary.ess_bulk.min(), summary.ess_tail.min()) >= 400
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_hyperf_reference(cenote, shared, name):
+    reference = pd.read_csv(shared / "bench/reference.csv")
+    table = shared / f"bench/tables/{name}.csv"
+    summary = cenote.fit("partial_pooling", table, "--set", "noise_floor=0", "--draws", 4000)
+    assert_matches(summary, reference[reference.table == name])
+
+
+def test_x264_at_the_defaults(cenote, shared):
+    table = shared / "data/systems/x264.csv"
+    summary = cenote.fit("partial_pooling", table, "--bind", "y=time,setting=workload", "--strict")
+    assert summary.index.str.startswith("beta[").sum() == 9 * 25
+
+
+def test_drop_redundant_agrees_with_the_rank_of_real_tables(cenote, shared):
+    for path in sorted((shared / "data/systems").glob("*.csv")):
+        table = pd.read_csv(path)
+        options = table.iloc[:, 1:-1].astype(float).drop_duplicates()
+        rank = np.linalg.matrix_rank((options - options.mean()) / options.std().replace(0, 1))
+        bind = f"y={table.columns[-1]},setting=workload"
+        sizes = cenote.table("check", "no_pooling", path, "--bind", bind).set_index("name")["size"]
+        assert sizes["x"] == rank * len(table), path.name
+
+
+def test_a_coin_has_its_beta_posterior(cenote):
+    summary = cenote.fit_text(
+        "data y\np ~ beta(2, 3)\ny ~ bernoulli(p)",
+        "y\n" + "True\n" * 7 + "False\n" * 3,
+        "--draws",
+        4000,
+    )
+    assert summary["mean"]["p"] == pytest.approx(9 / 15, abs=4 * summary.mcse_mean["p"])
+    assert summary.sd["p"] == pytest.approx(np.sqrt(9 * 6 / (15**2 * 16)), rel=0.05)
+
+
+def test_a_model_without_data_gives_its_prior(cenote):
+    summary = cenote.fit(
+        cenote.write("m.pool", "tau ~ gamma(9, 3)\na ~ normal(5, tau)"), "--draws", 4000
+    )
+    assert summary["mean"]["a"] == pytest.approx(5, abs=4 * summary.mcse_mean["a"])
+    assert summary.sd["a"] == pytest.approx(np.sqrt(10), rel=0.05)
+
+
+@pytest.mark.parametrize("without", ["marginalise-shared", "marginalise", "marginalise,fold"])
+@pytest.mark.parametrize("model", POOLINGS)
+def test_rewrites_leave_the_posterior_alone(cenote, model, without):
+    flags = [*ENCODER, "--draws", 4000, "--target-accept", 0.95]
+    assert_same_within_error(
+        cenote.fit(model, *flags), cenote.fit(model, *flags, "--no-rewrite", without)
+    )
+
+
+def test_set_and_prior_change_the_model(cenote):
+    model = cenote.write("m.pool", "const width = 1\na ~ normal(0, width)")
+    assert cenote.fit(model, "--set", "width=10").sd["a"] == pytest.approx(10, rel=0.1)
+    assert cenote.fit(model, "--prior", "a ~ uniform(2, 4)")["mean"]["a"] == pytest.approx(
+        3, abs=0.1
+    )
+
+
+def test_use_reads_a_path_beside_the_file(cenote):
+    (cenote.folder / "models").mkdir()
+    cenote.write("models/base.pool", SCHOOLS[0].read_text())
+    model = cenote.write("models/tight.pool", 'use "base.pool"\ntau ~ half_normal(0.01)')
+    assert cenote.fit(model, SCHOOLS[1]).q95["tau"] < 0.03
+
+
+def test_the_encoders_true_costs_are_found(cenote):
+    summary = cenote.fit("partial_pooling", *ENCODER)
+    spread = pd.read_csv(ENCODER[0]).groupby("workload").time.std(ddof=0)
+    for workload, base, sound in [("cctv", 10, 0), ("lecture", 20, 6), ("concert", 40, 6)]:
+        costs = {"logging": 0, "checksum": 3, "denoise": base / 2, "normalize_audio": sound}
+        for option, cost in costs.items():
+            seconds = summary.loc[f"beta[{workload},{option}]"] * spread[workload]
+            assert seconds["mean"] == pytest.approx(cost, abs=3 * seconds.sd)
+            assert seconds.sd < 0.025 * base
+
+
+def test_the_compressor_is_slower_when_thorough(cenote):
+    table = EXAMPLES / "compressor/compressor.csv"
+    assert (
+        cenote.fit("partial_pooling", table, "--bind", "y=seconds,setting=input").q05[
+            "beta[prose,thorough]"
+        ]
+        > 0
+    )

@@ -1,0 +1,171 @@
+// Each distribution's generated log density, gradient and draws against Boost.Math.
+
+#include "cenote/compiler/ir/distributions.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include <boost/math/distributions/beta.hpp>
+#include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/cauchy.hpp>
+#include <boost/math/distributions/gamma.hpp>
+#include <boost/math/distributions/inverse_gamma.hpp>
+#include <boost/math/distributions/laplace.hpp>
+#include <boost/math/distributions/logistic.hpp>
+#include <boost/math/distributions/lognormal.hpp>
+#include <boost/math/distributions/poisson.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/distributions/uniform.hpp>
+#include <boost/math/distributions/weibull.hpp>
+#include <gtest/gtest.h>
+
+#include "cenote/compiler/autodiff/differentiate.h"
+#include "cenote/compiler/codegen/executable.h"
+#include "cenote/compiler/ir/build.h"
+#include "interpreter.h"
+
+namespace cenote::test {
+namespace {
+
+namespace bm = boost::math;
+
+struct Probabilities {
+  double density;
+  double cumulative;
+};
+
+template <typename Oracle>
+Probabilities of(const Oracle& oracle, double x, double scale = 1) {
+  return {pdf(oracle, x / scale) / scale, cdf(oracle, x / scale)};
+}
+
+Probabilities halved(Probabilities whole) { return {2 * whole.density, 2 * whole.cumulative - 1}; }
+
+double odds_to_chance(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
+
+struct Reference {
+  std::string name;
+  Values arguments;
+  std::function<Probabilities(double, const Values&)> oracle;
+};
+
+std::vector<Reference> references() {
+  using A = const Values&;
+  return {
+      {"normal", {1, 2}, [](double x, A a) { return of(bm::normal(a[0], a[1]), x); }},
+      {"student_t",
+       {3.5, 1, 2},
+       [](double x, A a) { return of(bm::students_t(a[0]), x - a[1], a[2]); }},
+      {"cauchy", {1, 2}, [](double x, A a) { return of(bm::cauchy(a[0], a[1]), x); }},
+      {"laplace", {1, 2}, [](double x, A a) { return of(bm::laplace(a[0], a[1]), x); }},
+      {"logistic", {1, 2}, [](double x, A a) { return of(bm::logistic(a[0], a[1]), x); }},
+      {"exponential",
+       {3},
+       [](double x, A a) { return of(bm::gamma_distribution<>(1, 1 / a[0]), x); }},
+      {"half_normal", {2}, [](double x, A a) { return halved(of(bm::normal(0, a[0]), x)); }},
+      {"half_cauchy", {2}, [](double x, A a) { return halved(of(bm::cauchy(0, a[0]), x)); }},
+      {"half_student_t",
+       {3.5, 2},
+       [](double x, A a) { return halved(of(bm::students_t(a[0]), x, a[1])); }},
+      {"lognormal", {1, 0.7}, [](double x, A a) { return of(bm::lognormal(a[0], a[1]), x); }},
+      {"gamma",
+       {2.5, 3},
+       [](double x, A a) { return of(bm::gamma_distribution<>(a[0], 1 / a[1]), x); }},
+      {"inv_gamma", {2.5, 3}, [](double x, A a) { return of(bm::inverse_gamma(a[0], a[1]), x); }},
+      {"weibull", {1.5, 3}, [](double x, A a) { return of(bm::weibull(a[0], a[1]), x); }},
+      {"uniform", {-1, 3}, [](double x, A a) { return of(bm::uniform(a[0], a[1]), x); }},
+      {"beta", {0.8, 3}, [](double x, A a) { return of(bm::beta_distribution<>(a[0], a[1]), x); }},
+      {"bernoulli", {0.3}, [](double x, A a) { return of(bm::binomial(1, a[0]), x); }},
+      {"bernoulli_logit",
+       {-0.8},
+       [](double x, A a) { return of(bm::binomial(1, odds_to_chance(a[0])), x); }},
+      {"binomial", {12, 0.3}, [](double x, A a) { return of(bm::binomial(a[0], a[1]), x); }},
+      {"binomial_logit",
+       {12, 0.8},
+       [](double x, A a) { return of(bm::binomial(a[0], odds_to_chance(a[1])), x); }},
+      {"poisson", {3.5}, [](double x, A a) { return of(bm::poisson(a[0]), x); }},
+      {"poisson_log", {1.2}, [](double x, A a) { return of(bm::poisson(std::exp(a[0])), x); }},
+  };
+}
+
+class EachDistribution : public testing::TestWithParam<Reference> {
+ protected:
+  static const ir::Distribution& distribution() { return *ir::find_distribution(GetParam().name); }
+
+  static Values draws(std::size_t count) {
+    Rng rng(3);
+    Values values(count);
+    for (double& value : values) {
+      value = distribution().draw(rng, GetParam().arguments.data());
+    }
+    return values;
+  }
+
+  /// Boost's log density, with input `moved` (0 is the value) shifted by `step`.
+  static double expected(double x, std::size_t moved = 0, double step = 0) {
+    Values arguments = GetParam().arguments;
+    (moved == 0 ? x : arguments[moved - 1]) += step;
+    return std::log(GetParam().oracle(x, arguments).density);
+  }
+};
+
+TEST_P(EachDistribution, HasBoostsDensityAndItsGradient) {
+  const Values points = draws(11);
+  const auto graph = std::make_shared<ir::Graph>();
+  const ir::Axes axes{graph->add_axis("point", points.size(), ir::Axis::Rank::Row)};
+  ir::Exprs inputs;
+  for (std::size_t i = 0; i <= GetParam().arguments.size(); ++i) {
+    inputs.push_back(graph->argument("input", axes));
+  }
+  const ir::Expr log_density =
+      spread(distribution().log_density(inputs[0], {inputs.begin() + 1, inputs.end()}), axes);
+  ir::Exprs results = differentiate(sum(axes, log_density), inputs);
+  results.push_back(log_density);
+  Machine machine(
+      std::make_shared<const Executable>(graph, std::vector<ir::Exprs>{results}, inputs), {});
+  std::ranges::copy(points, machine[inputs[0]].begin());
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    std::ranges::fill(machine[inputs[i]], GetParam().arguments[i - 1]);
+  }
+  machine.run(0);
+
+  constexpr double step = 1e-7;
+  for (std::size_t n = 0; n < points.size(); ++n) {
+    EXPECT_NEAR(machine[log_density][n], expected(points[n]), 1e-12);
+    const std::size_t counts =
+        (distribution().is_discrete() ? 1 : 0) + (distribution().counts_successes ? 1 : 0);
+    for (std::size_t i = counts; i < inputs.size(); ++i) {
+      const double slope =
+          (expected(points[n], i, step) - expected(points[n], i, -step)) / (2 * step);
+      EXPECT_NEAR(machine[results[i]][n], slope, 1e-6 * (1 + std::abs(slope))) << "input " << i;
+    }
+  }
+}
+
+TEST_P(EachDistribution, DrawsFollowBoostsDistributionFunction) {
+  Values values = draws(20000);
+  std::ranges::sort(values);
+  const double kolmogorov_bound = 1.95 / std::sqrt(values.size());  // at 0.1%
+  for (std::size_t i = 0; i < values.size(); i += 50) {
+    const auto at_most =
+        static_cast<double>(std::ranges::upper_bound(values, values[i]) - values.begin());
+    ASSERT_NEAR(at_most / values.size(),
+                GetParam().oracle(values[i], GetParam().arguments).cumulative, kolmogorov_bound);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Boost, EachDistribution, testing::ValuesIn(references()),
+                         [](const auto& instance) { return instance.param.name; });
+
+TEST(Distributions, AllProperOnesHaveAReference) {
+  const std::vector<Reference> all = references();
+  for (const std::string& name : ir::distribution_names()) {
+    EXPECT_EQ(std::ranges::count(all, name, &Reference::name) == 1,
+              ir::find_distribution(name)->is_proper())
+        << name;
+  }
+}
+
+}  // namespace
+}  // namespace cenote::test

@@ -1,0 +1,103 @@
+// What valid programs mean. tests/bad_programs has those that are not.
+
+#include <gtest/gtest.h>
+
+#include "case.h"
+#include "cenote/workflow/models.h"
+
+namespace cenote::test {
+namespace {
+
+/// The values of the definition `d`, with the one parameter at 0.
+Values definition(const std::string& statements, const std::string& csv = "") {
+  Case subject("θ ~ normal(0, 1)\n" + statements, csv);
+  Rng rng(1);
+  return subject.recover({0}, rng).at("d");
+}
+
+TEST(Expressions, FollowTheUsualPrecedence) {
+  const std::map<std::string, double> values = {{"1 / 2", 0.5},
+                                                {"-2 ^ 2", -4},
+                                                {"2 ^ 3 ^ 2", 512},
+                                                {"2 ^ -1", 0.5},
+                                                {"8 / 4 / 2", 1},
+                                                {"1 - 2 - 3", -4},
+                                                {"1 + 2 * 3", 7},
+                                                {"1 + 1 >= 2", 1},
+                                                {"2 != 2", 0},
+                                                {"3 > 2", 1},
+                                                {".5e1", 5},
+                                                {"if(θ, 1, 2)", 2},
+                                                {"hypot(3, 4)", 5},
+                                                {"min(1, 2) + max(4, 8)", 9},
+                                                {"1 +  # a comment\n 2 * (3\n + 4)", 15}};
+  for (const auto& [text, value] : values) {
+    EXPECT_DOUBLE_EQ(definition("d = " + text)[0], value) << text;
+  }
+}
+
+const char* const nested = "family,workload,u,y\nA,a,1,10\nB,c,4,20\nA,b,2,30\nA,a,1,60";
+const char* const declarations =
+    "factor workload in family\nfactor family\ndata u[workload]\ndata y\n";
+
+TEST(Reductions, RunOverAllLabelsAndShadowAnOuterDimension) {
+  const auto of = [](const char* statements) {
+    return definition(std::string(declarations) + statements, nested);
+  };
+  EXPECT_EQ(of("d[workload] = 7 * u[workload] / sum(workload, u[workload])"), (Values{1, 2, 4}));
+  EXPECT_EQ(of("d = mean(row, y + u[workload])"), Values{32});
+  EXPECT_EQ(of("d = sum(family, 1.5)"), Values{3});
+  EXPECT_EQ(of("d[workload] = e[family]\ne[family] = sum(workload, u[workload])"),
+            (Values{7, 7, 7}));
+}
+
+TEST(Imports, AReplacementKeepsTheOldSubscriptsAndDropsWhatNothingUses) {
+  for (const Model& model :
+       {load_model({"m.pool", "use partial_pooling\nbeta_mu ~ normal(0, 1)"}),
+        load_model(find_model("partial_pooling"), {"beta_mu ~ normal(0, 1)"})}) {
+    EXPECT_EQ(model.at("beta_mu").dimensions, std::vector<std::string>{"option"});
+    EXPECT_EQ(model.at("beta_mu").statement.value.name.text, "normal");
+    EXPECT_EQ(model.find("b"), nullptr);
+    EXPECT_EQ(load_model({"resolved.pool", model.source}).source, model.source);
+  }
+}
+
+TEST(Imports, ADeclarationAndItsLikelihoodAreReplacedSeparately) {
+  const Model model = load_model({"m.pool", "use complete_pooling\ndata y with log"});
+  EXPECT_EQ(model.at("y").statement.transforms.at(0).name.text, "log");
+  EXPECT_EQ(model.likelihoods.size(), 1U);
+}
+
+TEST(Imports, AParameterMayBecomeADefinitionAndAConstantAParameter) {
+  const Model model =
+      load_model(find_model("no_pooling"), {"b = 0.2", "noise_floor ~ exponential(100)"});
+  EXPECT_EQ(model.at("b").kind, Symbol::Kind::Definition);
+  EXPECT_EQ(model.at("noise_floor").kind, Symbol::Kind::Parameter);
+}
+
+TEST(StandardModels, HaveNoWarnings) {
+  ASSERT_EQ(standard_models().size(), 3U);
+  for (const SourceFile& source : standard_models()) {
+    EXPECT_TRUE(load_model(source).warnings.empty()) << source.name;
+  }
+}
+
+TEST(Printing, ShowsAProgramsStatements) {
+  const Case subject(
+      "factor workload\ndata y\na[workload] ~ normal(0, 2)\ny ~ normal(a[workload], 1)", nested);
+  EXPECT_EQ(print(subject.written),
+            "%1[row] = gather(a, workload of row)\na ~ normal: a\n  location: 0\n  scale: 2\n"
+            "y ~ normal: y\n  location: %1\n  scale: 1\nsave a: a\n");
+}
+
+TEST(GeneratedCode, ComputesOnVectors) {
+  const Case subject(
+      "factor workload\ndata y\na[workload] ~ normal(0, 2)\ny ~ logistic(a[workload], 1)", nested);
+  const passes::Lowered& form = subject.compiled->form();
+  const std::string code =
+      codegen::Jit::print(codegen::make_plan({form.gradient}, form.position), {});
+  EXPECT_NE(code.find(" x double>"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace cenote::test

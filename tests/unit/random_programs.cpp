@@ -1,0 +1,110 @@
+#include "random_programs.h"
+
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace cenote::test {
+namespace {
+
+std::size_t below(Rng& rng, std::size_t limit) {
+  return static_cast<std::size_t>(rng.uniform() * limit);
+}
+
+std::string one_of(Rng& rng, const std::vector<std::string>& choices) {
+  return choices[below(rng, choices.size())];
+}
+
+std::string positive_prior(Rng& rng) {
+  return one_of(rng, {"exponential(2)", "half_normal(width)", "half_cauchy(1)",
+                      "half_student_t(4, 2)", "lognormal(0, 0.5)", "gamma(2, 3)", "inv_gamma(3, 2)",
+                      "weibull(1.5, 1)", "uniform(0.1, 3)", "beta(2, 3)", "half_flat()"});
+}
+
+struct Term {
+  const char* statements;  // {0} is a positive prior
+  const char* expression;
+};
+
+std::vector<Term> terms() {
+  return {
+      {"b0 ~ normal(0.3, 2)", "b0"},
+      {"b1 ~ flat()", "b1 * u / width"},
+      {"b[k] ~ normal(0, width)", "sum(k, b[k] * x[k])"},
+      {"am ~ normal(1, 1)\nas ~ {0}\na[g] ~ normal(am + 5, as)", "a[g] - 5"},
+      {"cm[k] ~ normal(0, 1)\ncs[k] ~ {0}\nc[g, k] ~ normal(cm[k], cs[k])",
+       "mean(k, x[k] * c[g, k])"},
+      {"dl ~ normal(0, 1)\nds ~ {0}\ndf[f] ~ normal(0, ds)\nd[g] ~ normal(df[f] + dl * level[g], "
+       "0.7)",
+       "d[g] * u"},
+      {"es ~ {0}\ne[h] ~ normal(0, es)", "e[h]"},
+      {"ps ~ {0}\np[g, h] ~ normal(0, ps)", "p[g, h]"},
+      {"qs ~ {0}\nqz[g] ~ normal(0, 1)\nq[g] = qs * qz[g]", "-q[g]"},
+      {"rs[k] ~ {0}\nrz[k] ~ normal(0, 1)", "sum(k, rz[k] * rs[k] * (x[k] - mean(row, x[k])))"},
+      {"s[h] ~ normal(0, 1)\nsc[h] = s[h] - mean(h, s[h])", "sc[h]"},
+      {"t ~ logistic(0, 1)", "tanh(t * u) + softplus(t - u) * inv_logit(t) - expm1(-abs(t))"},
+      {"v ~ {0}", "v ^ u + log1p(v) * sqrt(v) - lgamma(v + 1) + logit(inv_logit(v))"},
+      {"w[f] ~ logistic(0, 1)",
+       "if(u > 1, log(u - 1) * w[f], min(w[f], 0.1)) + max(w[f], u - 2) + hypot(w[f], u)"},
+      {"lo ~ logistic(0, 1)\nhi ~ uniform(lo, lo + 2)", "hi * (level[g] <= 0)"},
+  };
+}
+
+std::string likelihood(Rng& rng) {
+  const std::string scale = one_of(
+      rng, {"noise", "noise * u", "u", "hypot(by_g[g], 0.1)", "by_f[f]", "by_h[h]", "noise + u"});
+  const std::string call = one_of(
+      rng, {"y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})",
+            "y ~ lognormal(mu[row], {})", "y ~ student_t(3 + noise, mu[row], {})",
+            "y ~ gamma({}, exp(-mu[row] / 4))", "n ~ poisson_log(mu[row] / 4)",
+            "n ~ binomial_logit(5, mu[row])", "y ~ normal(mu[row], {})\nn ~ poisson(noise)"});
+  return fmt::format(fmt::runtime(call), scale);
+}
+
+}  // namespace
+
+std::string random_table(Rng& rng) {
+  const std::size_t groups = 2 + below(rng, 5);
+  const std::size_t columns = 1 + below(rng, 6);
+  std::string text = "g,f,h,level,u,y,n";
+  for (std::size_t k = 0; k < columns; ++k) {
+    text += fmt::format(",x{}", k);
+  }
+  const std::size_t rows = 3 + below(rng, 25);
+  const std::size_t repeats = 1 + below(rng, 3);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::size_t g = below(rng, 1 + below(rng, groups + 1));
+    const std::size_t h = below(rng, 3);
+    const double u = 0.5 + rng.uniform();
+    std::string options;
+    for (std::size_t k = 0; k < columns; ++k) {
+      options += fmt::format(",{}", repeats == 1 ? rng.normal() : below(rng, 2));
+    }
+    for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
+      const double y = 0.1 + rng.exponential();
+      text += fmt::format("\n{},{},{},{},{},{},{}{}", g, g / 2, h, 0.3 * g - 0.5, u, y,
+                          below(rng, 6), options);
+    }
+  }
+  return text;
+}
+
+std::string random_program(Rng& rng) {
+  std::string text =
+      "factor f\nfactor g in f\nfactor h\ndata level[g]\ndata u\ndata y\ndata n\ncolumns "
+      "x[k]\nconst width = 1.5\n";
+  for (const char* scale : {"noise", "by_g[g]", "by_f[f]", "by_h[h]"}) {
+    text += fmt::format("{} ~ {}\n", scale, positive_prior(rng));
+  }
+  std::string mean = "0.1 * u";
+  for (const Term& term : terms()) {
+    if (rng.uniform() > 0.25) {
+      continue;
+    }
+    text += fmt::format(fmt::runtime(term.statements), positive_prior(rng)) + "\n";
+    mean += fmt::format(" + {}", term.expression);
+  }
+  return text + fmt::format("mu[row] = {}\n{}\n", mean, likelihood(rng));
+}
+
+}  // namespace cenote::test

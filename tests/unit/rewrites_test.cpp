@@ -1,0 +1,285 @@
+// Generated code against the interpreter and finite differences, and each form against the model
+// as written.
+
+#include <cmath>
+#include <numbers>
+
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
+#include <gtest/gtest.h>
+
+#include "case.h"
+#include "random_programs.h"
+
+namespace cenote::test {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// The elements of the parameters that are sampled, or of those that are integrated out.
+std::vector<double*> elements_of(const Case& subject, ValuesByName& values, bool sampled) {
+  std::vector<double*> elements;
+  for (const ir::Random& prior : subject.written.priors) {
+    if (subject.samples(prior.name) != sampled) {
+      continue;
+    }
+    for (double& value : values.at(prior.name)) {
+      elements.push_back(&value);
+    }
+  }
+  return elements;
+}
+
+double log_jacobian(Case& subject, const Values& position) {
+  constexpr double step = 1e-5;
+  MatrixXd jacobian = MatrixXd::Zero(position.size(), position.size());
+  Rng rng(0);
+  for (Index j = 0; j < jacobian.cols(); ++j) {
+    for (const double sign : {-1.0, 1.0}) {
+      Values moved = position;
+      moved[j] += sign * step;
+      ValuesByName values = subject.recover(moved, rng);
+      const std::vector<double*> elements = elements_of(subject, values, true);
+      for (Index i = 0; i < jacobian.rows(); ++i) {
+        jacobian(i, j) += sign * *elements.at(i) / (2 * step);
+      }
+    }
+  }
+  return std::log(std::abs(jacobian.determinant()));
+}
+
+/// The written density is quadratic in the effects that were integrated out, so unit differences
+/// give their conditional normal exactly.
+struct Conditional {
+  Conditional(const Case& subject, ValuesByName values) {
+    const std::vector<double*> effects = elements_of(subject, values, false);
+    const auto count = std::ssize(effects);
+    const auto at = [&](Index i, Index j) {
+      for (Index k = 0; k < count; ++k) {
+        *effects[k] = (k == i ? 1 : 0) + (k == j ? 1 : 0);
+      }
+      return subject.written_log_density(values);
+    };
+    const double origin = at(-1, -1);
+    VectorXd single(count);
+    precision.resize(count, count);
+    for (Index i = 0; i < count; ++i) {
+      single[i] = at(i, -1) - origin;
+      for (Index j = 0; j <= i; ++j) {
+        precision(i, j) = precision(j, i) = origin + single[i] + single[j] - at(i, j);
+      }
+    }
+    const VectorXd slope = single + precision.diagonal() / 2;
+    mean = precision.llt().solve(slope);
+    log_integral = origin + 0.5 * (slope.dot(mean) - std::log(precision.determinant()) +
+                                   count * std::log(2 * std::numbers::pi));
+  }
+
+  MatrixXd precision;
+  VectorXd mean;
+  double log_integral;
+};
+
+void expect_interpreter_agrees(Case& subject, const Values& position) {
+  Interpreter interpret(subject.leaves(position));
+  const double log_density = subject.log_density(position);
+  EXPECT_NEAR(log_density, interpret(subject.compiled->form().log_density)[0],
+              1e-11 * (1 + std::abs(log_density)));
+  const Values gradient = subject.gradient(position);
+  std::size_t i = 0;
+  for (const ir::Expr part : subject.compiled->form().gradient) {
+    for (const double expected : interpret(part)) {
+      EXPECT_NEAR(gradient[i++], expected, 1e-10 * (1 + std::abs(log_density)));
+    }
+  }
+}
+
+void expect_differences_agree(Case& subject, const Values& position) {
+  constexpr double step = 1e-6;
+  const Values gradient = subject.gradient(position);
+  const double tolerance = 1e-7 * (1 + std::abs(subject.log_density(position)));
+  for (std::size_t i = 0; i < position.size(); ++i) {
+    Values above = position;
+    Values below = position;
+    above[i] += step;
+    below[i] -= step;
+    EXPECT_NEAR(gradient[i], (subject.log_density(above) - subject.log_density(below)) / (2 * step),
+                tolerance)
+        << "element " << i;
+  }
+}
+
+/// Whitened by the exact conditional, the recovered effects must be independent unit normals.
+void expect_exact_draws(Case& subject, const Values& position, const Conditional& exact, Rng& rng) {
+  constexpr Index draws = 4000;
+  const Index count = exact.mean.size();
+  MatrixXd deviations(count, draws);
+  for (Index draw = 0; draw < draws; ++draw) {
+    ValuesByName values = subject.recover(position, rng);
+    const std::vector<double*> effects = elements_of(subject, values, false);
+    for (Index i = 0; i < count; ++i) {
+      deviations(i, draw) = *effects[i] - exact.mean[i];
+    }
+  }
+  const MatrixXd whitened = exact.precision.llt().matrixU() * deviations;
+  const double error = 1 / std::sqrt(draws);
+  EXPECT_LT(whitened.rowwise().mean().cwiseAbs().maxCoeff(), 5 * error);
+  EXPECT_LT((whitened * whitened.transpose() / draws - MatrixXd::Identity(count, count))
+                .cwiseAbs()
+                .maxCoeff(),
+            5 * std::numbers::sqrt2 * error);
+}
+
+void expect_same_posterior(Case& subject, Rng& rng) {
+  for (std::size_t i = 0; i < subject.compiled->form().program.centrings.size(); ++i) {
+    for (double& weight : subject.density.centring_weights(i)) {
+      weight = rng.uniform();
+    }
+  }
+  const Values position = random_values(subject.density.dimension(), rng, 0.8);
+  expect_interpreter_agrees(subject, position);
+  expect_differences_agree(subject, position);
+  const Conditional exact(subject, subject.recover(position, rng));
+  const double expected = exact.log_integral + log_jacobian(subject, position);
+  EXPECT_NEAR(subject.log_density(position), expected, 1e-7 * (10 + std::abs(expected)));
+  if (exact.mean.size() > 0) {
+    expect_exact_draws(subject, position, exact, rng);
+  }
+}
+
+class RandomProgram : public testing::TestWithParam<int> {};
+
+TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
+  Rng rng(GetParam());
+  const std::string table = random_table(rng);
+  const std::string source = random_program(rng);
+  std::vector<Rewrites> choices{
+      {}, all_rewrites(), {"marginalise"}, {"marginalise-shared"}, {"marginalise", "fold"}};
+  for (const std::string& only : passes::rewrite_names()) {
+    if (only != "marginalise-shared") {
+      choices.emplace_back(all_rewrites()).erase(only);
+    }
+  }
+  for (const Rewrites& disabled : choices) {
+    SCOPED_TRACE(source + "without " + testing::PrintToString(disabled));
+    Case subject(source, table, disabled, {.vector_math = disabled.size() != 2});
+    expect_same_posterior(subject, rng);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, testing::Range(0, 80));
+
+TEST(RandomPrograms, ExerciseEveryRewrite) {
+  std::map<std::string, int> fired;
+  for (int seed = 0; seed < 80; ++seed) {
+    Rng rng(seed);
+    const std::string table = random_table(rng);
+    const Case subject(random_program(rng), table);
+    for (const std::string& name : passes::rewrite_names()) {
+      fired[name] += subject.fired(name) ? 1 : 0;
+    }
+  }
+  for (const char* name : {"marginalise", "absorb", "merge", "noncentre"}) {
+    EXPECT_GE(fired[name], 3) << name;
+  }
+}
+
+TEST(LongLoops, AgreeWithTheInterpreter) {
+  Rng rng(1);
+  std::string table = "y";
+  for (int column = 0; column < 75; ++column) {
+    table += ",x" + std::to_string(column);
+  }
+  for (int row = 0; row < 70; ++row) {
+    table += "\n" + std::to_string(rng.normal());
+    for (int column = 0; column < 75; ++column) {
+      table += rng.uniform() < 0.5 ? ",0" : ",1";
+    }
+  }
+  Case subject("columns x[k]\ndata y\nb[k] ~ normal(0, 1)\ny ~ logistic(sum(k, b[k] * x[k]), 1)",
+               table);
+  expect_same_posterior(subject, rng);
+}
+
+const char* const three_groups = "g,y\na,1\nb,2\nc,4\nc,3";
+
+TEST(Noncentring, KeepsTheMean) {
+  Case subject("factor g\ntau ~ half_normal(1)\na[g] ~ normal(5, tau)", three_groups);
+  ASSERT_TRUE(subject.fired("noncentre"));
+  Rng rng(1);
+  const Values a = subject.recover({std::log(2.0), -1, 0, 1}, rng).at("a");
+  EXPECT_NEAR(a[0], 3, 1e-12);
+  EXPECT_NEAR(a[1], 5, 1e-12);
+  EXPECT_NEAR(a[2], 7, 1e-12);
+}
+
+TEST(Noncentring, LeavesAnEffectCentredWhereManyRowsMeasureIt) {
+  std::string table = "g,y\nfew,1";
+  for (int row = 0; row < 100; ++row) {
+    table += "\nmany," + std::to_string(row % 7);
+  }
+  Case subject(
+      "factor g\ndata y\ntau ~ half_normal(1)\na[g] ~ normal(0, tau)\ny ~ poisson_log(a[g])",
+      table);
+  EXPECT_EQ(subject.density.centring_weights(0)[0], 0);
+  EXPECT_EQ(subject.density.centring_weights(0)[1], 1);
+}
+
+TEST(Noncentring, IsLearnedWithoutMovingTheParameter) {
+  // One row each, so both start non-centred; but the first row is precise.
+  Case subject(
+      "factor g\ndata y\ndata se\ntau ~ lognormal(0, 1)\na[g] ~ normal(0, tau)\ny ~ normal(a[g], "
+      "se)",
+      "g,y,se\na,1,0.01\nb,1,100", {"marginalise"});
+  Chain chain(subject.density, {}, 1, 0);
+  while (chain.is_warming_up()) {
+    chain.advance();
+  }
+  EXPECT_EQ(subject.density.centring_weights(0)[0], 1);
+  EXPECT_EQ(subject.density.centring_weights(0)[1], 0);
+
+  Rng rng(1);
+  subject.density.centring_weights(0)[1] = 1;
+  for (int i = 0; i < 200; ++i) {
+    const double log_tau = 2 * rng.normal();
+    subject.density.observe(
+        Values{log_tau, 1 + 0.01 * rng.normal(), std::exp(log_tau) * rng.normal()});
+  }
+  Values position{0.7, 1, 3};
+  ASSERT_TRUE(subject.density.reparameterise(position));
+  EXPECT_NEAR(subject.recover(position, rng).at("a")[1], 3, 1e-12);
+}
+
+TEST(Branches, NotTakenLeaveTheGradientFinite) {
+  Case subject("a ~ normal(0, 1)\nb ~ normal(if(a > 0, sqrt(a) + log(a), a), 1)", "",
+               all_rewrites());
+  EXPECT_EQ(subject.gradient({-1, 1}), (Values{3, -2}));
+  EXPECT_EQ(subject.gradient({0, 1}), (Values{1, -1}));
+}
+
+TEST(Densities, AreZeroOutsideTheSupport) {
+  Case subject("factor g\ndata y\ns ~ normal(1, 1)\ny ~ uniform(0, 3 + s)", three_groups);
+  EXPECT_EQ(subject.log_density({0.5}), -INFINITY);
+  EXPECT_NEAR(subject.log_density({1}), -0.5 * std::log(2 * std::numbers::pi) - 4 * std::log(4),
+              1e-12);
+}
+
+TEST(Recovery, FollowsTheOrderOfTheSubscriptsAsWritten) {
+  Case subject("factor g\ncolumns x[k]\nb[g, k] ~ normal(0, 1)\nt[k, g] = b[g, k]",
+               "g,p,q\na,0,1\nb,1,0\nc,1,1");
+  Rng rng(1);
+  EXPECT_EQ(subject.recover({1, 2, 3, 4, 5, 6}, rng).at("t"), (Values{1, 3, 5, 2, 4, 6}));
+}
+
+TEST(Constants, ChangeWithoutCompilingAgain) {
+  const Case subject("const s = 1\na ~ normal(0, s)", "");
+  ModelDensity wider(subject.compiled, {{"s", 2}});
+  Values gradient(1);
+  wider.log_density_gradient(Values{1}, gradient);
+  EXPECT_DOUBLE_EQ(gradient[0], -0.25);
+}
+
+}  // namespace
+}  // namespace cenote::test

@@ -1,0 +1,184 @@
+// NUTS and its warm-up on densities whose moments are known.
+
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+#include <gtest/gtest.h>
+
+#include "cenote/runtime/chain.h"
+#include "cenote/runtime/diagnostics/diagnostics.h"
+
+namespace cenote {
+namespace {
+
+using Position = std::span<const double>;
+using Formula = std::function<double(Position, std::span<double>)>;
+
+class FormulaDensity : public Density {
+ public:
+  FormulaDensity(std::size_t dimension, Formula formula)
+      : dimension_(dimension), formula_(std::move(formula)) {}
+
+  std::size_t dimension() const override { return dimension_; }
+  double log_density_gradient(Position position, std::span<double> gradient) override {
+    return formula_(position, gradient);
+  }
+
+ private:
+  std::size_t dimension_;
+  Formula formula_;
+};
+
+FormulaDensity independent_normals(const Vector& means, const Vector& deviations) {
+  return {means.size(), [=](Position x, std::span<double> gradient) {
+            double total = 0;
+            for (std::size_t i = 0; i < x.size(); ++i) {
+              const double z = (x[i] - means[i]) / deviations[i];
+              gradient[i] = -z / deviations[i];
+              total -= z * z / 2;
+            }
+            return total;
+          }};
+}
+
+struct Sample {
+  static constexpr std::size_t chains = 4;
+  static constexpr std::size_t draws = 5000;
+
+  explicit Sample(FormulaDensity density, const SamplerSettings& settings = {}) {
+    for (std::size_t number = 0; number < chains; ++number) {
+      Chain chain(density, settings, 1, number);
+      while (chain.is_warming_up()) {
+        chain.advance();
+      }
+      for (std::size_t draw = 0; draw < draws; ++draw) {
+        const TransitionStats stats = chain.advance();
+        positions.push_back(chain.state().point.position);
+        mean_steps += static_cast<double>(stats.steps) / (chains * draws);
+        divergences += stats.diverged ? 1 : 0;
+      }
+    }
+  }
+
+  /// Within four Monte Carlo standard errors, which must themselves be small.
+  void expect_mean(const std::function<double(const Vector&)>& function, double expected) const {
+    Vector values;
+    for (const Vector& position : positions) {
+      values.push_back(function(position));
+    }
+    const DrawSummary summary = Summariser(chains, draws)(values);
+    EXPECT_NEAR(summary.mean, expected, 4 * summary.mcse_mean);
+    EXPECT_LT(summary.mcse_mean, 0.03 * summary.sd);
+  }
+
+  void expect_normal(const std::function<double(const Vector&)>& standardised) const {
+    expect_mean(standardised, 0);
+    expect_mean([&](const Vector& x) { return std::pow(standardised(x), 2); }, 1);
+    expect_mean([&](const Vector& x) { return standardised(x) > 1.6448536 ? 1 : 0; }, 0.05);
+  }
+
+  std::vector<Vector> positions;
+  double mean_steps = 0;
+  std::size_t divergences = 0;
+};
+
+TEST(Nuts, RecoversAStandardNormal) {
+  for (const std::size_t dimension : {1, 30}) {
+    const Sample sample(independent_normals(Vector(dimension, 0), Vector(dimension, 1)));
+    sample.expect_normal([](const Vector& x) { return x.back(); });
+    EXPECT_EQ(sample.divergences, 0U);
+  }
+}
+
+TEST(Nuts, RecoversABadlyScaledNormalInFewSteps) {
+  const Vector means{1e9, -3, 0, 500};
+  const Vector deviations{1e3, 1e-6, 1, 1e6};
+  const Sample sample(independent_normals(means, deviations));
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    sample.expect_normal([&](const Vector& x) { return (x[i] - means[i]) / deviations[i]; });
+  }
+  EXPECT_LT(sample.mean_steps, 8);
+}
+
+TEST(Nuts, RecoversACorrelatedNormalInFewSteps) {
+  constexpr double narrow = 0.01;  // a correlation of 0.9998
+  const Sample sample({2, [](Position x, std::span<double> gradient) {
+                         const double along = x[0] + x[1];
+                         const double across = (x[0] - x[1]) / narrow;
+                         gradient[0] = -along - across / narrow;
+                         gradient[1] = -along + across / narrow;
+                         return -(along * along + across * across) / 2;
+                       }});
+  sample.expect_normal([](const Vector& x) { return x[0] + x[1]; });
+  sample.expect_normal([](const Vector& x) { return (x[0] - x[1]) / narrow; });
+  EXPECT_LT(sample.mean_steps, 8);
+}
+
+TEST(Nuts, RecoversASkewedDensityThroughItsWarp) {
+  const Sample sample(
+      {5, [](Position x, std::span<double> gradient) {  // logarithms of exponentials
+         double total = 0;
+         for (std::size_t i = 0; i < x.size(); ++i) {
+           gradient[i] = 1 - std::exp(x[i]);
+           total += x[i] - std::exp(x[i]);
+         }
+         return total;
+       }});
+  sample.expect_mean([](const Vector& x) { return x[0]; }, -std::numbers::egamma);
+  sample.expect_mean([](const Vector& x) { return std::exp(x[1]); }, 1);
+  sample.expect_mean([](const Vector& x) { return x[2] < -4 ? 1 : 0; }, -std::expm1(-std::exp(-4)));
+}
+
+TEST(Nuts, CountsNanAsADivergenceAndStaysRight) {
+  const Sample sample({1,
+                       [](Position x, std::span<double> gradient) {
+                         gradient[0] = -x[0];
+                         return x[0] > -1 ? -x[0] * x[0] / 2 : std::nan("");
+                       }},
+                      {.target_acceptance = 0.8});
+  EXPECT_GT(sample.divergences, 0U);
+  sample.expect_mean([](const Vector& x) { return x[0]; }, 0.2875999709);  // phi(1) / Phi(1)
+}
+
+TEST(Nuts, StopsAtTheDeepestTree) {
+  FormulaDensity density = independent_normals({0}, {1});
+  Point point(1);
+  Rng rng(1);
+  const TransitionStats stats = Nuts(1, 3).transition(density, point, 1e-4, rng);
+  EXPECT_EQ(stats.tree_depth, 3U);
+  EXPECT_EQ(stats.steps, 7U);
+}
+
+TEST(Chain, RefusesADensityThatIsNowhereFinite) {
+  FormulaDensity density(1, [](Position, std::span<double>) { return -INFINITY; });
+  EXPECT_THROW(Chain(density, {}, 1, 0), NoStartingPoint);
+}
+
+TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
+  const auto final_step = [](bool diverges) {
+    FormulaDensity density = independent_normals({0}, {1});
+    Point point(1);
+    Warmup warmup(400, std::nullopt, point);
+    for (int draw = 0; !warmup.is_done(); ++draw) {
+      const double step = warmup.step_size();
+      warmup.observe(density, point,
+                     {.acceptance_rate = std::exp(-step * step),
+                      .step_size = step,
+                      .diverged = diverges && draw % 40 == 0});
+    }
+    return warmup.step_size();
+  };
+  EXPECT_NEAR(final_step(false), std::sqrt(-std::log(0.8)), 0.03);
+  EXPECT_LT(final_step(true), 0.6 * final_step(false));
+}
+
+TEST(Summariser, GivesAConstantNoDiagnostics) {
+  const DrawSummary summary = Summariser(2, 10)(Vector(20, 0.1));
+  EXPECT_EQ(summary.mean, 0.1);
+  EXPECT_EQ(summary.sd, 0);
+  EXPECT_TRUE(std::isnan(summary.rhat));
+}
+
+}  // namespace
+}  // namespace cenote

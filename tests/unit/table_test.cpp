@@ -1,0 +1,127 @@
+#include <cmath>
+
+#include <gtest/gtest.h>
+
+#include "cenote/report/result_table.h"
+#include "cenote/support/error.h"
+#include "cenote/table/csv.h"
+#include "cenote/table/redundancy.h"
+#include "cenote/table/transform.h"
+
+namespace cenote {
+namespace {
+
+using Names = std::vector<std::string>;
+using Values = std::vector<double>;
+
+std::string error_of(const std::string& csv) {
+  try {
+    parse_csv(csv, "t.csv").numbers("a");
+  } catch (const UserError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+TEST(Csv, ReadsQuotesPaddingAndLineEnds) {
+  const Table table =
+      parse_csv("a, \"b,\"\"c\"\r\n\r\n True ,\"two\nlines\"\r\n-1e3,x\nFalse,x", "t.csv");
+  EXPECT_EQ(table.names(), (Names{"a", "b,\"c"}));
+  EXPECT_EQ(table.numbers("a").to_vector(), (Values{1, -1000, 0}));
+  EXPECT_EQ(table.column("b,\"c")[0], "two\nlines");
+  EXPECT_EQ(table.place(1), "t.csv, line 5");
+}
+
+TEST(Csv, TakesTheSeparatorFromTheHeader) {
+  for (const char* text : {"a;b\n1;2", "a\tb\n1\t2"}) {
+    EXPECT_EQ(parse_csv(text, "t.csv").numbers("b")[0], 2);
+  }
+}
+
+TEST(Csv, NamesThePlaceAndCauseOfAFault) {
+  EXPECT_EQ(error_of("a,b\n1,2\nnan,2"),
+            "error: t.csv, line 3, column 'a': 'nan' is not a finite number");
+  EXPECT_EQ(error_of("a,b\n,2"),
+            "error: t.csv, line 2, column 'a': the cell is empty, but a number is needed");
+  EXPECT_EQ(error_of("a,b\n1"), "error: t.csv, line 2: this row has 1 cell, but the header has 2");
+  EXPECT_EQ(error_of("a,b\n1,\"2"),
+            "error: t.csv, line 2, cell 2: a quote is opened and never closed");
+  EXPECT_EQ(error_of("a,a\n1,2"), "error: t.csv: columns 1 and 2 of the header are both named 'a'");
+  EXPECT_EQ(error_of("a,b\n"), "error: t.csv has a header but no rows");
+}
+
+TEST(Levels, AreSortedByValueIfAllAreNumbers) {
+  const Table table = parse_csv("n,t\n87,b\n2,NA\n007,10\n2,b", "t.csv");
+  EXPECT_EQ(table.levels("n").labels, (Names{"2", "007", "87"}));
+  EXPECT_EQ(table.levels("n").of_row, (Indices{2, 0, 1, 0}));
+  EXPECT_EQ(table.levels("t").labels, (Names{"10", "NA", "b"}));
+}
+
+TEST(Numbers, StayCompactUntilAValueNeedsMore) {
+  Numbers numbers(Values{0, 1, 255});
+  EXPECT_TRUE(numbers.is_compact());
+  numbers.set(0, -0.5);
+  EXPECT_EQ(numbers.to_vector(), (Values{-0.5, 1, 255}));
+}
+
+TEST(Transforms, LearnEachLevelsShiftAndScale) {
+  const Values values{-6, 2, 10, 30};
+  const auto learned = [&](const char* name) {
+    const Transform transform = learn_transform(name, "g", values, {0, 0, 1, 1});
+    EXPECT_DOUBLE_EQ(transform.invert(transform.apply(7, 1), 1), 7);
+    return std::pair(transform.shift, transform.scale);
+  };
+  EXPECT_EQ(learned("center"), std::pair(Values{-2, 20}, Values{1, 1}));
+  EXPECT_EQ(learned("standardize"), std::pair(Values{-2, 20}, Values{4, 10}));
+  EXPECT_EQ(learned("minmax"), std::pair(Values{-6, 10}, Values{8, 20}));
+  EXPECT_EQ(learned("maxabs"), std::pair(Values{0, 0}, Values{6, 30}));
+  EXPECT_EQ(learned("log"), std::pair(Values{}, Values{}));
+}
+
+TEST(Transforms, ThreeCellsOfATenthHaveNoSpread) {
+  const Values values{0.1, 0.1, 0.1};
+  const Transform transform = learn_transform("standardize", "", values, {0, 0, 0});
+  EXPECT_EQ(transform.scale[0], 1);
+  EXPECT_EQ(transform.apply(0.1, 0), 0);
+  EXPECT_EQ(levels_without_spread(values, {0, 0, 0}).size(), 1U);
+}
+
+std::vector<Redundancy> verdicts(const Names& names, const std::vector<Values>& columns) {
+  return find_redundant(names, std::vector<Numbers>(columns.begin(), columns.end()));
+}
+
+TEST(DropRedundant, RemovesConstantsAndTheFirstOfEachGroup) {
+  using enum Redundancy;
+  EXPECT_EQ(verdicts({"slow", "fast", "medium", "root", "rare"},
+                     {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 1}, {1, 1, 1, 1}, {0, 1, 1, 0}}),
+            (std::vector{None, Default, None, Constant, None}));
+}
+
+TEST(DropRedundant, TrustsADependencyOnlyWithEnoughDistinctRows) {
+  using enum Redundancy;
+  const auto with_distinct_rows = [](int distinct) {
+    std::vector<Values> columns(3);
+    for (int row = 0; row < 20; ++row) {
+      const double value = row % distinct;
+      columns[0].push_back(4000 + value);
+      columns[1].push_back(value * value);
+      columns[2].push_back(7 + 0.1 * value - value * value);
+    }
+    return verdicts({"c", "a", "b"}, columns);
+  };
+  EXPECT_EQ(with_distinct_rows(9), (std::vector{None, Dependent, None}));
+  EXPECT_EQ(with_distinct_rows(8), (std::vector{None, None, None}));
+}
+
+TEST(ResultTables, KeepTextAsText) {
+  const ResultTable table{{{"name"}, {"value"}},
+                          {{"=1+1", 0.1}, {"a,\"b\"\x1b[2J", std::nan("")}, {"-3", -2e3}}};
+  EXPECT_EQ(render(table, TableFormat::Csv),
+            "name,value\n'=1+1,0.1\n\"a,\"\"b\"\"\x1b[2J\",\n-3,-2000\n");
+  EXPECT_EQ(render(table, TableFormat::Aligned).find('\x1b'), std::string::npos);
+  EXPECT_NE(render(table, TableFormat::Json).find(R"({"name": "a,\"b\"\u001b[2J", "value": null})"),
+            std::string::npos);
+}
+
+}  // namespace
+}  // namespace cenote

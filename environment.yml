@@ -12,6 +12,7 @@ dependencies:
   - lld=22.1.0
   - clang-format=22.1.0
   - clang-tools=22.1.0
+  - clang-22=22.1.0  # for the headers that clang-tidy needs
   # The ANTLR runtime exists only at 4.13.1, and it ships GoogleTest 1.11's files.
   - antlr=4.13.1
   - antlr-cpp-runtime=4.13.1

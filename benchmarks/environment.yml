@@ -5,11 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - pip
   - cmdstan=2.39.0
   - cmdstanpy=1.3.0
-  - numpyro=0.21.0
-  - jax=0.10.2
   - arviz=1.3.0
   - h5netcdf=1.8.1
   - h5py=3.16.0

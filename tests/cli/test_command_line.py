@@ -38,6 +38,15 @@ def test_a_block_takes_the_columns_asked_for(cenote, flags, columns):
     assert cenote.table("check", model, table, *flags).set_index("name")["columns"]["x"] == columns
 
 
+def test_a_block_passes_over_an_index_and_advises_ignoring_text_only(cenote):
+    indexed = cenote.write("t.csv", ",setting,a,y\n0,u,0,1\n1,u,1,2")
+    assert cenote.table("check", "no_pooling", indexed).set_index("name")["columns"]["x"] == "'a'"
+    text = cenote.write("t.csv", "setting,a,y\nu,fast,1\nu,slow,2")
+    assert "--ignore a" in cenote.error("check", "no_pooling", text)
+    slip = cenote.write("t.csv", TABLE.replace("3,2", "NA,2"))
+    assert "--ignore" not in cenote.error("check", "no_pooling", slip)
+
+
 def test_fit_says_what_drop_redundant_removed(cenote):
     table = cenote.write(
         "t.csv", "setting,root,on,off,y\nu,1,True,False,1\nu,1,False,True,2\nu,1,True,False,4"
@@ -107,6 +116,10 @@ BAD_FLAGS = {
     "--ignore a,b": "no column left over",
     "--prior 'beta_m ~ normal(0, 1)'": "did you mean 'beta_mu'?",
     "--prior 'b ~ exponential('": "--prior:1:16",
+    "--prior 'const noise_flor = 1'": "did you mean 'noise_floor'?",
+    "--prior 'noise_flor = 1'": "did you mean 'noise_floor'?",
+    "--bind x=a+y": "'y' is the response",
+    "-o base.pool": "is a model's name",
     "--colour": "--colour",
     "-o absent/fit.nc": "cannot write 'absent/fit.nc'",
     "-o .": "not a regular file",

@@ -128,3 +128,29 @@ def test_the_compressor_is_slower_when_thorough(cenote):
         ]
         > 0
     )
+
+
+def test_a_model_with_every_parameter_integrated_out_is_drawn_exactly(cenote):
+    summary = cenote.fit_text(
+        "data y\na ~ normal(0, 1)\ny ~ normal(a, 1)", "y\n1\n2\n5", "--strict"
+    )
+    assert summary["mean"]["a"] == pytest.approx(2, abs=4 * summary.mcse_mean["a"])
+    assert summary.sd["a"] == pytest.approx(0.5, rel=0.05)
+
+
+@pytest.mark.parametrize("effect", ["b", "b[g]"])
+def test_an_effect_that_can_be_switched_off_keeps_its_posterior(cenote, effect):
+    priors = f"c ~ normal(0, 1)\n{effect} ~ normal(0, 1)"
+    source = f"factor g\ndata y\n{priors}\ny ~ normal({effect} * max(c, 0), 1)"
+    fits = [
+        cenote.fit_text(source, "g,y\na,0.5\nb,-0.3", "--draws", 4000, *flags)
+        for flags in ([], ["--no-rewrite", "all"])
+    ]
+    assert_same_within_error(*fits)
+    assert fits[0].q05["c"] < -1
+
+
+def test_a_start_on_the_wall_of_an_exponential_strands_no_chain(cenote):
+    source = "data x\ndata n\na ~ normal(0, 1)\ne ~ normal(0, 0.5)\nn ~ poisson_log(a + exp(e * x))"
+    table = "x,n\n" + "".join(f"{x / 4},{3 + x % 3}\n" for x in range(-12, 13))
+    assert cenote.fit_text(source, table, "--chains", 32, "--draws", 2000).rhat.max() < 1.01

@@ -122,3 +122,29 @@ def test_bad_new_rows_are_named(cenote):
         ("school,standard_error\nA,1\nB,-2", "must be positive, but it is -2 at new.csv, line 3"),
     ]:
         assert message in cenote.error("predict", "fit.nc", cenote.write("new.csv", table))
+
+
+def test_only_the_columns_that_matter_are_needed(cenote):
+    cenote.fit("complete_pooling", *ENCODER, "--draws", 100)
+    new = cenote.write("new.csv", "logging,checksum,denoise,normalize_audio\n0,0,0,0")
+    assert "no column 'workload'" in cenote.error("predict", "fit.nc", new)
+    cenote.fit("complete_pooling", *ENCODER, "--draws", 100, "--prior", "data y with log, center")
+    assert 10 < cenote.table("predict", "fit.nc", new).q50[0] < 40
+
+
+@pytest.mark.parametrize("mean", ["a[g] * exp(b * x)", "a[g] * b", "a[g] + a[g] * exp(b)"])
+def test_a_shared_multiplier_alone_is_not_pooling(cenote, mean):
+    priors = "a[g] ~ normal(0, 100)\nb ~ normal(1, 0.1)"
+    source = f"factor g\ndata x\ndata y\n{priors}\ny ~ normal({mean}, 1)"
+    cenote.fit_text(source, "g,x,y\na,1,1\nb,2,3", "--draws", 50)
+    assert "does not pool 'a'" in cenote.error(
+        "predict", "fit.nc", cenote.write("new.csv", "g,x\nc,1")
+    )
+
+
+def test_an_unseen_label_is_noted(cenote):
+    cenote.fit(*SCHOOLS, "--draws", 50)
+    notes = cenote(
+        "predict", "fit.nc", cenote.write("new.csv", "school,standard_error\nA,1\nb,1")
+    ).stderr
+    assert "line 3, column 'school': the school 'b' is not in the fit; did you mean 'B'?" in notes

@@ -259,6 +259,14 @@ TEST(Branches, NotTakenLeaveTheGradientFinite) {
   EXPECT_EQ(subject.gradient({0, 1}), (Values{1, -1}));
 }
 
+TEST(Roots, OfWhatTheDataMakeZeroHaveAGradient) {
+  Case subject(
+      "data k\ndata y\na ~ exponential(1)\ny ~ normal(sqrt(a * k) + (a * k) ^ 0.3 + hypot(a * k, "
+      "k), 1)",
+      "k,y\n0,1\n1,2");
+  expect_differences_agree(subject, {0.3});
+}
+
 TEST(Densities, AreZeroOutsideTheSupport) {
   Case subject("factor g\ndata y\ns ~ normal(1, 1)\ny ~ uniform(0, 3 + s)", three_groups);
   EXPECT_EQ(subject.log_density({0.5}), -INFINITY);

@@ -123,6 +123,10 @@ ModelData read_data(const Arguments& arguments, const Model& model, const Table&
 }
 
 void refuse_to_replace_input(const Arguments& arguments) {
+  if (arguments.fit_file.ends_with(".pool")) {  // the model may use it
+    throw UserError(
+        fmt::format("-o: {} is a model's name; a fit's ends in .nc", quote(arguments.fit_file)));
+  }
   std::error_code absent;
   for (const std::string& input : {arguments.model, arguments.table}) {
     if (std::filesystem::equivalent(input, arguments.fit_file, absent)) {
@@ -162,13 +166,14 @@ void print_outcome(const Arguments& arguments, const FitResult& result, double s
   fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
              printable(arguments.fit_file), counted(summary.chains, "chain"),
              counted(summary.draws, "draw"), seconds, result.seed);
-  if (!std::isnan(summary.largest_rhat())) {
-    fmt::print(stderr,
-               "R-hat at most {:.3f}; ESS at least {:.0f} (bulk) and {:.0f} (tail); E-BFMI at "
-               "least {:.2f}; {}.\n",
-               summary.largest_rhat(), summary.least_bulk_ess(), summary.least_tail_ess(),
-               summary.least_energy_fraction, counted(summary.divergences, "divergence"));
+  if (std::isnan(summary.largest_rhat())) {
+    return;
   }
+  const double energy = summary.least_energy_fraction;
+  fmt::print(stderr, "R-hat at most {:.3f}; ESS at least {:.0f} (bulk) and {:.0f} (tail); {}{}.\n",
+             summary.largest_rhat(), summary.least_bulk_ess(), summary.least_tail_ess(),
+             std::isnan(energy) ? "" : fmt::format("E-BFMI at least {:.2f}; ", energy),
+             counted(summary.divergences, "divergence"));
 }
 
 ExitCode warn_about(const Summary& summary, bool strict) {
@@ -228,7 +233,8 @@ ExitCode run_predict(const Arguments& arguments) {
   const FitFile fit(arguments.fit_file);
   const Table table = read_csv(arguments.table);
   const auto predictions = predict(fit, table, {arguments.options.seed, arguments.options.threads});
-  print_result(render(prediction_table(table, predictions), arguments.format));
+  print_notes(predictions.notes);
+  print_result(render(prediction_table(table, predictions.responses), arguments.format));
   return Done;
 }
 

@@ -6,19 +6,25 @@
 namespace cenote {
 namespace {
 
+/// Returns whether the density and its gradient are finite there.
+bool evaluate(Density& density, Point& point) {
+  point.log_density = density.log_density_gradient(point.position, point.gradient);
+  return std::isfinite(point.log_density) &&
+         std::ranges::all_of(point.gradient, [](double slope) { return std::isfinite(slope); });
+}
+
 /// Stan's rule first: uniform within 2 of the origin. Then nearer and farther, for data of
 /// unusual size.
 Point find_start(Density& density, Rng& rng) {
   constexpr int tries = 50;
   Point point(density.dimension());
-  const auto is_finite = [](double value) { return std::isfinite(value); };
+
   for (const double radius : {2.0, 0.1, 1e-4, 20.0}) {
     for (int i = 0; i < tries; ++i) {
       for (double& coordinate : point.position) {
         coordinate = radius * (2 * rng.uniform() - 1);
       }
-      point.log_density = density.log_density_gradient(point.position, point.gradient);
-      if (is_finite(point.log_density) && std::ranges::all_of(point.gradient, is_finite)) {
+      if (evaluate(density, point)) {
         return point;
       }
     }
@@ -26,9 +32,27 @@ Point find_start(Density& density, Rng& rng) {
   throw NoStartingPoint();
 }
 
+/// On the wall of an exponential the gradient is so large that the first steps throw a chain out
+/// of reach. Halving the position there gains more than it ever does on a normal's slope.
+Point away_from_walls(Density& density, Point point) {
+  constexpr double astronomically_low = -1e4;
+  while (point.log_density < astronomically_low) {
+    Point nearer = point;
+    for (double& coordinate : nearer.position) {
+      coordinate /= 2;
+    }
+    if (!evaluate(density, nearer) || nearer.log_density < 0.1 * point.log_density) {
+      break;
+    }
+    point = nearer;
+  }
+  return point;
+}
+
 ChainState first_state(Density& density, const SamplerSettings& settings, Rng rng) {
-  const Point start = find_start(density, rng);
-  return {rng, start, Warmup(settings.warmup, settings.target_acceptance, start)};
+  const Point start = away_from_walls(density, find_start(density, rng));
+  return {rng, start,
+          Warmup(density.dimension() > 0 ? settings.warmup : 0, settings.target_acceptance, start)};
 }
 
 }  // namespace
@@ -61,6 +85,11 @@ double Chain::find_first_step() {
 }
 
 TransitionStats Chain::advance() {
+  if (density_.dimension() == 0) {  // every parameter was integrated out
+    return {.log_density = state_.point.log_density,
+            .acceptance_rate = 1,
+            .energy = -state_.point.log_density};
+  }
   whiten();
   TransitionStats stats =
       nuts_.transition(whitened_density_, whitened_, state_.warmup.step_size(), state_.rng);

@@ -147,7 +147,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates) {
   const std::string wanted = lower_case(name);
-  std::size_t least = std::min<std::size_t>(wanted.size() / 3, 3) + 1;
+  std::size_t least = wanted.size() < 3 ? 1 : std::min<std::size_t>((wanted.size() + 2) / 3, 3) + 1;
   const std::string* best = nullptr;
   for (const std::string& candidate : candidates) {
     if (candidate.size() >= wanted.size() + least || wanted.size() >= candidate.size() + least) {

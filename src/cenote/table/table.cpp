@@ -115,6 +115,15 @@ Numbers Table::numbers(const std::string& name) const {
   return values;
 }
 
+bool Table::is_mostly_numbers(const std::string& name) const {
+  const TextColumn& cells = column(name);
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < rows(); ++row) {
+    count += cell_value(cells[row]) ? 1 : 0;
+  }
+  return 2 * count >= rows();
+}
+
 Levels Table::levels(const std::string& name) const {
   const TextColumn& cells = column(name);
   std::unordered_map<std::string_view, std::int32_t> level_of;

@@ -53,6 +53,8 @@ class Table {
   /// True and False are 1 and 0. Any other text, or none, is a UserError.
   Numbers numbers(const std::string& name) const;
 
+  bool is_mostly_numbers(const std::string& name) const;
+
   /// Labels are sorted, by value if all are numbers, so that the order of rows does not matter.
   Levels levels(const std::string& name) const;
 

@@ -76,7 +76,7 @@ class TableReader {
     try {
       return table_.numbers(column);
     } catch (const UserError& error) {
-      if (symbol.kind != Symbol::Kind::Block) {
+      if (symbol.kind != Symbol::Kind::Block || table_.is_mostly_numbers(column)) {
         throw;
       }
       throw error.with_advice(

@@ -33,15 +33,6 @@ Names matching_columns(const Table& table, const std::string& pattern) {
   return matches;
 }
 
-bool is_numeric(const Table& table, const std::string& name) {
-  try {
-    table.numbers(name);
-    return true;
-  } catch (const UserError&) {
-    return false;
-  }
-}
-
 class Binder {
  public:
   Binder(const Model& model, const Table& table, const BindOptions& options)
@@ -86,7 +77,8 @@ class Binder {
   Names left_over() const {
     Names names = table_.names();
     std::erase_if(names, [&](const std::string& name) {
-      return taken_.contains(name) || ignored_.contains(name);
+      // A column without a name is an index that pandas or R wrote, or a trailing separator.
+      return name.empty() || taken_.contains(name) || ignored_.contains(name);
     });
     return names;
   }
@@ -127,7 +119,7 @@ class Binder {
       auto found = std::ranges::find(free, lower_case(name), lower_case);
       if (found == free.end() && (!wants_numbers || model_.is_response(name))) {
         found = std::ranges::find_if(free, [&](const std::string& column) {
-          return is_numeric(table_, column) == wants_numbers;
+          return table_.is_mostly_numbers(column) == wants_numbers;
         });
       }
       guesses[name] = found == free.end() ? "" : *taken_.insert(*found).first;
@@ -141,6 +133,7 @@ class Binder {
     for (const std::string& block : model_.names(Symbol::Kind::Block)) {
       if (options_.columns.contains(block)) {
         bind_block(block, options_.columns.at(block), single);
+        require_no_response(block);
       } else {
         unbound.push_back(block);
       }
@@ -158,6 +151,17 @@ class Binder {
     if (bound_[unbound[0]].empty()) {
       throw UserError(fmt::format("{} has no column left over for the block {}",
                                   printable(table_.origin()), quote(unbound[0])));
+    }
+  }
+
+  void require_no_response(const std::string& block) const {
+    for (const ast::Statement& likelihood : model_.likelihoods) {
+      const std::string& column = bound_.at(likelihood.name.text)[0];
+      if (std::ranges::count(bound_.at(block), column) > 0) {
+        throw UserError(
+            fmt::format("--bind: {} is the response, so the block {} cannot have it too",
+                        quote(column), quote(block)));
+      }
     }
   }
 

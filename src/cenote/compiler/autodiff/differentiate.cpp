@@ -9,6 +9,12 @@
 namespace cenote::ir {
 namespace {
 
+/// A root is infinitely steep at zero. Its argument stays exactly there only where the data put
+/// it there, and then the root does not move at all.
+Expr flat_at_zero(Expr argument, Expr slope) {
+  return argument->sign == Sign::Positive ? slope : zero_where_zero(argument, slope);
+}
+
 /// The derivative of a smooth node by its operand `i`.
 Expr partial(Expr node, std::size_t i) {
   const Expr a = node->operands.front();
@@ -19,7 +25,8 @@ Expr partial(Expr node, std::size_t i) {
     case Op::Divide:
       return i == 0 ? 1 / b : -(node * (1 / b));
     case Op::Power:
-      return i == 0 ? zero_where_zero(b, b * pow(a, b - 1)) : zero_where_zero(node, node * log(a));
+      return i == 0 ? flat_at_zero(a, zero_where_zero(b, b * pow(a, b - 1)))
+                    : zero_where_zero(node, node * log(a));
     case Op::Exp:
       return node;
     case Op::Expm1:
@@ -29,7 +36,7 @@ Expr partial(Expr node, std::size_t i) {
     case Op::Log1p:
       return 1 / (1 + a);
     case Op::Sqrt:
-      return 0.5 * (1 / node);
+      return flat_at_zero(a, 0.5 * (1 / node));
     case Op::Tanh:
       return 1 - square(node);
     case Op::InvLogit:

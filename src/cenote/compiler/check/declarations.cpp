@@ -47,6 +47,10 @@ void check_names(const Model& model) {
     if (reserved.contains(name.text)) {
       throw messages::reserved_name(name);
     }
+    constexpr std::size_t longest = 200;  // netCDF's limit, less room for a suffix
+    if (name.text.size() > longest) {
+      throw messages::name_too_long(name, longest);
+    }
     constexpr std::string_view suffix = "_index";
     if (name.text.ends_with(suffix)) {
       const std::string factor = name.text.substr(0, name.text.size() - suffix.size());

@@ -159,8 +159,11 @@ Statements override_statements(Statements statements, const std::vector<std::str
       throw messages::use_in_prior(statement.name);
     }
     const std::string& name = statement.name.text;
-    if (statement.kind == Kind::Random && !used.contains(name) &&
-        std::ranges::find(known, name) == known.end()) {
+    // A new definition is a quantity to save, unless its name looks like a slip.
+    const bool may_stand_alone =
+        statement.is_column() || statement.kind == Kind::Factor ||
+        (statement.kind == Kind::Definition && did_you_mean(name, known).empty());
+    if (!may_stand_alone && !used.contains(name) && std::ranges::find(known, name) == known.end()) {
       throw messages::prior_replaces_nothing(statement.name, known);
     }
   }

@@ -49,6 +49,10 @@ UserError reserved_name(const Name& name) {
             name.text == row_dimension ? "the table's rows" : "ArviZ");
 }
 
+UserError name_too_long(const Name& name, std::size_t limit) {
+  return at(name, "a name may have {1} bytes at most", limit);
+}
+
 UserError taken_by_factor_column(const Name& name, const std::string& factor) {
   return at(name, "a fit stores the column of '{1}' as '{0}'; choose another name", factor);
 }
@@ -78,8 +82,8 @@ UserError transform_needs_block(const Name& transform) {
 }
 
 UserError transform_factor_too_fine(const Name& factor, const Symbol& column) {
-  return at(factor, "'{1}' has one value for each {2}, and a {2} has no single {0}", column.name(),
-            column.dimensions[0]);
+  return at(factor, "'{1}' has one value for each {2}, and '{2}' is not nested in '{0}'",
+            column.name(), column.dimensions[0]);
 }
 
 UserError column_defined(const Name& name) {

@@ -18,6 +18,7 @@ UserError use_in_prior(const Name& target);
 UserError prior_replaces_nothing(const Name& name, const Names& known);
 
 UserError reserved_name(const Name& name);
+UserError name_too_long(const Name& name, std::size_t limit);
 UserError taken_by_factor_column(const Name& name, const std::string& factor);
 UserError not_a_factor(const Name& name, const Names& factors);
 UserError nested_in_itself(const Name& factor);

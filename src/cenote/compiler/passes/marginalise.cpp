@@ -109,7 +109,8 @@ class EffectSearch {
         return true;
       }
       const LinearTerm& term = *std::ranges::find(terms_, effect, &LinearTerm::effect);
-      return !is_shared(term) && !is_local(term);
+      // A factor that can be zero would hide the effect from the draw that recovers it.
+      return term.factor->sign != ir::Sign::Positive || (!is_shared(term) && !is_local(term));
     });
   }
 

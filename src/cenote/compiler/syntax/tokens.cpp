@@ -37,6 +37,7 @@ std::string unknown_character(const std::string& text) {
       {"{", "Pool has no blocks or loops; write subscripts, as in theta[school]"},
       {"\"", "the closing quote is missing"},
       {"'", "a path stands in double quotes"},
+      {":", "combined factors, as in a:b, are not supported yet"},
       {"|", "write a distribution as y ~ normal(mu, sigma)"},
       {".", "names have letters, digits and '_' only"},
       {"−", "write a minus as '-'"},
@@ -103,6 +104,24 @@ std::string_view usage_of(const Token& first) {
   }
 }
 
+/// What the language is to have, and a user may therefore try.
+std::string unsupported_feature(const std::vector<const Token*>& line) {
+  static const std::map<std::string, std::string> features = {
+      {"in", "truncation is"},
+      {"censored", "censoring is"},
+      {"correlated", "correlated effects are"}};
+  if (line[0]->getText() == "dim") {
+    return "'dim' is";
+  }
+  if (line.back()->getType() == Lexer::STRING) {
+    return "labels in quotes are";
+  }
+  const auto found = features.find(line.back()->getText());
+  return found != features.end() && line[line.size() - 2]->getType() == Lexer::RPAREN
+             ? found->second
+             : "";
+}
+
 /// The likeliest mistake in a `~` or `=` statement whose tokens, up to the bad one, are these.
 std::string advice_for(const std::vector<const Token*>& line) {
   const Token& bad = *line.back();
@@ -113,6 +132,9 @@ std::string advice_for(const std::vector<const Token*>& line) {
   if (line.size() == 1) {
     return is_operator(bad) ? "to go on with a statement, end the line before with the operator"
                             : "a statement starts with a name";
+  }
+  if (const std::string feature = unsupported_feature(line); !feature.empty()) {
+    return feature + " not supported yet";
   }
   const Token& before = *line[line.size() - 2];
   if (count(Lexer::LBRACKET) > count(Lexer::RBRACKET)) {

@@ -126,9 +126,12 @@ void NewRows::read_factor(const Symbol& factor) {
 /// factor nested in this one settles it.
 Indices NewRows::derive_from_nested(const std::string& factor) const {
   for (const Symbol* child : model_.all(Symbol::Kind::Factor)) {
+    if (child->statement.parent.text != factor) {
+      continue;
+    }
     const FactorData& nested = data_.factors.at(child->name());
     const bool is_known = table_.has(nested.column) || !derive_from_nested(child->name()).empty();
-    if (child->statement.parent.text != factor || !is_known || has_unseen_levels(child->name())) {
+    if (!is_known || has_unseen_levels(child->name())) {
       continue;
     }
     Indices levels = nested.levels.of_row;
@@ -173,6 +176,20 @@ std::string NewRows::describe_unseen(const std::string& factor) const {
   return fmt::format("{}: the {} {} is not in the fit{}",
                      table_.place(row - data.levels.of_row.begin(), data.column), factor,
                      quote(label), did_you_mean(label, seen));
+}
+
+std::vector<std::string> NewRows::notes() const {
+  std::vector<std::string> lines;
+  for (const auto& [name, factor] : data_.factors) {
+    if (!needed_.contains(name) || !has_unseen_levels(name)) {
+      continue;
+    }
+    const std::size_t unseen =
+        factor.levels.labels.size() - training_.factors.at(name).levels.labels.size();
+    lines.push_back(fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
+                                describe_unseen(name), counted(unseen, "new level"), name));
+  }
+  return lines;
 }
 
 void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {

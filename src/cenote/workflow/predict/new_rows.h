@@ -22,6 +22,9 @@ class NewRows {
   /// "file, line 3: the setting 'x' is not in the fit", for the first unseen level.
   std::string describe_unseen(const std::string& factor) const;
 
+  /// A line for each factor whose unseen levels matter, so that a misspelt label does not pass.
+  std::vector<std::string> notes() const;
+
  private:
   void find_needs();
   void add_needs(const ast::Expression& expression);

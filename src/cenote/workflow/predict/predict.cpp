@@ -57,8 +57,7 @@ struct NoiseStep {
 
 }  // namespace
 
-std::vector<ResponsePredictions> predict(const FitFile& fit, const Table& table,
-                                         const PredictOptions& options) {
+Predictions predict(const FitFile& fit, const Table& table, const PredictOptions& options) {
   const Model& model = fit.record().model;
   if (model.likelihoods.empty()) {
     throw UserError("the fit's model has no likelihood, so there is nothing to predict");
@@ -95,7 +94,7 @@ std::vector<ResponsePredictions> predict(const FitFile& fit, const Table& table,
       });
     }
   }
-  return predictions;
+  return {predictions, all.notes()};
 }
 
 }  // namespace cenote

@@ -24,8 +24,11 @@ struct PredictOptions {
   std::optional<std::size_t> threads;
 };
 
-/// One entry for each likelihood.
-std::vector<ResponsePredictions> predict(const FitFile& fit, const Table& table,
-                                         const PredictOptions& options = {});
+struct Predictions {
+  std::vector<ResponsePredictions> responses;  // one for each likelihood
+  std::vector<std::string> notes;              // of labels that the fit has not seen
+};
+
+Predictions predict(const FitFile& fit, const Table& table, const PredictOptions& options = {});
 
 }  // namespace cenote

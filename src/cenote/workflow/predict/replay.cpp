@@ -59,8 +59,8 @@ ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
   return arguments;
 }
 
-/// Whether the levels of a parameter are tied by others: through its prior, or, where it was
-/// non-centred by hand, through a scale that multiplies it.
+/// Whether the levels of a parameter are tied by others: through its prior or, where it was
+/// non-centred by hand, through a shared positive scale that multiplies every use of it.
 bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
   if (std::ranges::any_of(prior.arguments, [](Expr argument) { return argument->varies; })) {
     return true;
@@ -72,20 +72,19 @@ bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis fac
     }
   }
   ir::Exprs roots = all_arguments(program.likelihoods);
-  for (const Expr argument : all_arguments(program.priors)) {
-    roots.push_back(argument);
-  }
+  std::ranges::copy(all_arguments(program.priors), std::back_inserter(roots));
   const ir::ExprSet with_shared = ir::dependents(roots, shared);
   const ir::ExprSet with_this = ir::dependents(roots, {prior.value});
-  return std::ranges::any_of(with_this, [&](Expr node) {
-    if (node->op != ir::Op::Multiply) {
-      return false;
-    }
-    const auto is_shared_scale = [&](Expr operand) {
-      return with_shared.contains(operand) && !with_this.contains(operand);
-    };
-    return std::ranges::any_of(node->operands, is_shared_scale);
+  const auto is_shared_scale = [&](Expr operand) {
+    const Expr scale = operand->op == ir::Op::Gather ? operand->operands[0] : operand;
+    return with_shared.contains(scale) && !with_this.contains(scale) &&
+           scale->sign == ir::Sign::Positive &&
+           !has(scale->axes, program.dimensions.at(row_dimension));
+  };
+  const ir::Exprs unscaled = ir::reachable(roots, [&](Expr node) {
+    return node->op != ir::Op::Multiply || std::ranges::none_of(node->operands, is_shared_scale);
   });
+  return std::ranges::find(unscaled, prior.value) == unscaled.end();
 }
 
 }  // namespace

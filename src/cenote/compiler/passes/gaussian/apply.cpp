@@ -98,7 +98,7 @@ class Application {
       shape_->shared_columns.push_back(next_column_ + j);
     }
     const Expr scale = take_prior(term);
-    const Expr log_factor = log(abs(term.factor));
+    const Expr log_factor = log(term.factor);
     add_input(Kind::Precision, scale ? 1 / square(term.factor * scale) : literal(log_factor, 0),
               term.inner);
     program_.terms.push_back(

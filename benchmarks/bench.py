@@ -19,17 +19,27 @@ PARTS = ("gradient", "latency", "race")
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        "./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, if none is named")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder with bench/tables")
+    parser.add_argument(
+        "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with bench/tables"
+    )
     parser.add_argument("--tables", default="", help="names of tables, with commas (all)")
-    parser.add_argument("--peers", default="cmdstan", help=f"any of {','.join(race.PEERS)} (cmdstan)")
-    parser.add_argument("--seeds", type=int, default=1, help="the race takes the median over this many (1)")
+    parser.add_argument(
+        "--peers", default="cmdstan", help=f"any of {','.join(race.PEERS)} (cmdstan)"
+    )
+    parser.add_argument(
+        "--seeds", type=int, default=1, help="the race takes the median over this many (1)"
+    )
     arguments = parser.parse_args()
     for given, known in ((arguments.parts, PARTS), (arguments.peers.split(","), tuple(race.PEERS))):
         if unknown := set(given) - set(known):
-            parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
+            parser.error(
+                f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(known)}"
+            )
     return arguments
 
 
@@ -37,7 +47,11 @@ def main() -> None:
     arguments = parse_arguments()
     folder = arguments.shared.resolve() / "bench"
     tables = sorted(folder.glob("tables/*.csv"))
-    tables = [table for table in tables if not arguments.tables or table.stem in arguments.tables.split(",")]
+    tables = [
+        table
+        for table in tables
+        if not arguments.tables or table.stem in arguments.tables.split(",")
+    ]
     if not tables:
         sys.exit(f"skipped: no such tables in {folder}; they are other people's measurements")
     parts = arguments.parts or PARTS
@@ -49,7 +63,9 @@ def main() -> None:
         if "latency" in parts:
             gradients.report_latency(bench, tables)
         if "race" in parts:
-            race.run(bench, tables, folder / "reference.csv", arguments.peers.split(","), arguments.seeds)
+            race.run(
+                bench, tables, folder / "reference.csv", arguments.peers.split(","), arguments.seeds
+            )
 
 
 if __name__ == "__main__":

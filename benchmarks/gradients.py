@@ -12,7 +12,9 @@ LAUNCHES = 15
 
 
 def our_microseconds(bench: Workbench, table: Path, *rewrites_off: str) -> float:
-    runs = [bench.run("time_gradient", "partial_pooling", table, *rewrites_off) for _ in range(REPEATS)]
+    runs = [
+        bench.run("time_gradient", "partial_pooling", table, *rewrites_off) for _ in range(REPEATS)
+    ]
     return 1e6 * statistics.median(float(output) for output, _ in runs)
 
 
@@ -21,8 +23,15 @@ def stan_microseconds(bench: Workbench, table: Path) -> float:
 
     def once() -> float:
         fit = bench.stan_model.sample(
-            stan_data(table), chains=1, iter_warmup=0, iter_sampling=10, adapt_engaged=False,
-            step_size=1e-7, inits=1, seed=1, show_progress=False,
+            stan_data(table),
+            chains=1,
+            iter_warmup=0,
+            iter_sampling=10,
+            adapt_engaged=False,
+            step_size=1e-7,
+            inits=1,
+            seed=1,
+            show_progress=False,
         )
         return 1e6 * fit.time[0]["sampling"] / float(fit.method_variables()["n_leapfrog__"].sum())
 
@@ -33,12 +42,24 @@ def with_ten_times_the_rows(bench: Workbench, table: Path) -> Path:
     """Each copy has another response, so that no two rows are alike."""
     rows = pd.read_csv(table)
     longer = bench.scratch / table.name
-    pd.concat(rows.assign(y=rows.y * (1 + copy / 100)) for copy in range(10)).to_csv(longer, index=False)
+    pd.concat(rows.assign(y=rows.y * (1 + copy / 100)) for copy in range(10)).to_csv(
+        longer, index=False
+    )
     return longer
 
 
 def compare_with_stan(bench: Workbench, tables: list[Path]) -> None:
-    print_header(["Table", "CmdStan, µs", "Same parameters, µs", "Faster by", "With 10 times the rows", "Integrated, µs", "With 10 times the rows"])
+    print_header(
+        [
+            "Table",
+            "CmdStan, µs",
+            "Same parameters, µs",
+            "Faster by",
+            "With 10 times the rows",
+            "Integrated, µs",
+            "With 10 times the rows",
+        ]
+    )
     for table in tables:
         data = stan_data(table)
         has_more_rows_than_options = data["N"] // data["S"] > data["O"] + 1
@@ -48,7 +69,11 @@ def compare_with_stan(bench: Workbench, tables: list[Path]) -> None:
         for rewrites_off in (["marginalise"], []):
             ours = our_microseconds(bench, table, *rewrites_off)
             cells += [f"{ours:.2f}", *([f"{stan / ours:.1f}"] if rewrites_off else [])]
-            growth = our_microseconds(bench, longer, *rewrites_off) / ours if has_more_rows_than_options else None
+            growth = (
+                our_microseconds(bench, longer, *rewrites_off) / ours
+                if has_more_rows_than_options
+                else None
+            )
             cells.append(f"{growth:.2f}" if growth else "")
         print_row(cells)
 
@@ -60,7 +85,19 @@ def report_latency(bench: Workbench, tables: list[Path]) -> None:
 
     print_header(["Whole process", "ms"])
     for table in tables:
-        print_row([f"first gradient, {table.stem}", milliseconds("time_gradient", "partial_pooling", table)])
+        print_row(
+            [
+                f"first gradient, {table.stem}",
+                milliseconds("time_gradient", "partial_pooling", table),
+            ]
+        )
     schools = ROOT / "examples" / "eight_schools" / "eight_schools"
-    files = [schools.with_suffix(".pool"), schools.with_suffix(".csv"), "-o", bench.scratch / "fit.nc"]
-    print_row(["eight schools, source to summary", milliseconds("cenote", "fit", *files, "--seed", 1)])
+    files = [
+        schools.with_suffix(".pool"),
+        schools.with_suffix(".csv"),
+        "-o",
+        bench.scratch / "fit.nc",
+    ]
+    print_row(
+        ["eight schools, source to summary", milliseconds("cenote", "fit", *files, "--seed", 1)]
+    )

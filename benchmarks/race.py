@@ -19,7 +19,17 @@ from workbench import Workbench, print_header, print_row, stan_data
 
 CHAINS, DRAWS, PEER_WARMUP = 4, 1000, 1000
 PEER_ACCEPTANCE_RATES = (0.8, 0.9)
-PARAMETERS = ("alpha_mu", "alpha_sd", "b", "beta_mu", "beta_sd", "sigma_mu", "alpha", "beta", "sigma")
+PARAMETERS = (
+    "alpha_mu",
+    "alpha_sd",
+    "b",
+    "beta_mu",
+    "beta_sd",
+    "sigma_mu",
+    "alpha",
+    "beta",
+    "sigma",
+)
 # A run of ours counts only if each mean is within this many standard deviations of the reference,
 # and each standard deviation within this share.
 TOLERANCE = 0.15
@@ -52,7 +62,9 @@ def agrees(summary: str, reference: pd.DataFrame) -> bool:
 def cenote(bench: Workbench, table: Path, seed: int, reference: pd.DataFrame) -> Run:
     output = bench.scratch / "fit.nc"
     flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed} --set noise_floor=0 --format csv"
-    summary, seconds = bench.run("cenote", "fit", "partial_pooling", table, *flags.split(), "-o", output)
+    summary, seconds = bench.run(
+        "cenote", "fit", "partial_pooling", table, *flags.split(), "-o", output
+    )
     with xr.open_datatree(output, engine="h5netcdf") as fit:
         draws = [fit["posterior"][name].to_numpy() for name in PARAMETERS]
         run = Run.of(seconds, draws, int(fit["sample_stats"]["diverging"].sum()))
@@ -63,11 +75,19 @@ def cmdstan(bench: Workbench, table: Path, seed: int, acceptance: float) -> Run:
     model, data = bench.stan_model, stan_data(table)
     start = time.perf_counter()
     fit = model.sample(
-        data, chains=CHAINS, parallel_chains=1, iter_warmup=PEER_WARMUP, iter_sampling=DRAWS,
-        adapt_delta=acceptance, seed=seed, show_progress=False,
+        data,
+        chains=CHAINS,
+        parallel_chains=1,
+        iter_warmup=PEER_WARMUP,
+        iter_sampling=DRAWS,
+        adapt_delta=acceptance,
+        seed=seed,
+        show_progress=False,
     )
     seconds = time.perf_counter() - start
-    return Run.of(seconds, [fit.stan_variable(name) for name in PARAMETERS], int(fit.divergences.sum()))
+    return Run.of(
+        seconds, [fit.stan_variable(name) for name in PARAMETERS], int(fit.divergences.sum())
+    )
 
 
 PEERS: dict[str, Callable[[Workbench, Path, int, float], Run]] = {"cmdstan": cmdstan}
@@ -81,7 +101,9 @@ def median_run(runs: list[Run]) -> Run:
     return sorted(runs, key=score)[(len(runs) - 1) // 2]
 
 
-def run(bench: Workbench, tables: list[Path], reference_file: Path, peers: list[str], seed_count: int) -> None:
+def run(
+    bench: Workbench, tables: list[Path], reference_file: Path, peers: list[str], seed_count: int
+) -> None:
     references = pd.read_csv(reference_file, index_col="parameter")
     seeds = range(1, seed_count + 1)
     names = ["Table", "Cenote, ESS/s", "R-hat", "Divergences"]
@@ -103,4 +125,6 @@ def run(bench: Workbench, tables: list[Path], reference_file: Path, peers: list[
             cells += [*theirs.cells(), f"{ratios[peer][-1]:.1f}"]
         print_row(cells)
     for peer, values in ratios.items():
-        print(f"\nBeside {peer}: median {statistics.median(values):.1f} times, least {min(values):.1f} times.")
+        print(
+            f"\nBeside {peer}: median {statistics.median(values):.1f} times, least {min(values):.1f} times."
+        )

@@ -16,7 +16,11 @@ import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
 STAN_SOURCE = ROOT / "benchmarks" / "partial_pooling.stan"
-STAN_TUNING = {"STAN_CPP_OPTIMS": True, "STAN_NO_RANGE_CHECKS": True, "CXXFLAGS_OPTIM": "-march=native"}
+STAN_TUNING = {
+    "STAN_CPP_OPTIMS": True,
+    "STAN_NO_RANGE_CHECKS": True,
+    "CXXFLAGS_OPTIM": "-march=native",
+}
 
 
 @dataclass
@@ -24,7 +28,9 @@ class Workbench:
     build: Path
     scratch: Path
 
-    def run(self, program: str, *words: object, env: dict[str, str] | None = None) -> tuple[str, float]:
+    def run(
+        self, program: str, *words: object, env: dict[str, str] | None = None
+    ) -> tuple[str, float]:
         """What one of our programs prints, and the seconds that its whole process takes."""
         command = [str(self.build / "bin" / program), *map(str, words)]
         start = time.perf_counter()
@@ -38,7 +44,9 @@ class Workbench:
         source = self.build / "stan" / STAN_SOURCE.name
         source.parent.mkdir(exist_ok=True)
         shutil.copy2(STAN_SOURCE, source)
-        return cmdstanpy.CmdStanModel(stan_file=source, stanc_options={"O1": True}, cpp_options=STAN_TUNING)
+        return cmdstanpy.CmdStanModel(
+            stan_file=source, stanc_options={"O1": True}, cpp_options=STAN_TUNING
+        )
 
 
 def stan_data(table: Path) -> dict[str, Any]:
@@ -46,7 +54,14 @@ def stan_data(table: Path) -> dict[str, Any]:
     rows = pd.read_csv(table)
     x, settings = rows.iloc[:, 1:-1].to_numpy(float), rows.setting.nunique()
     starts = np.arange(settings + 1) * (len(rows) // settings) + 1
-    return {"N": len(rows), "S": settings, "O": x.shape[1], "x": x, "y": rows.y.to_numpy(), "start": starts}
+    return {
+        "N": len(rows),
+        "S": settings,
+        "O": x.shape[1],
+        "x": x,
+        "y": rows.y.to_numpy(),
+        "start": starts,
+    }
 
 
 def print_row(cells: Sequence[object]) -> None:

@@ -88,7 +88,8 @@ def test_a_model_without_data_gives_its_prior(cenote):
 @pytest.mark.parametrize("without", ["marginalise-shared", "marginalise", "marginalise,fold"])
 @pytest.mark.parametrize("model", POOLINGS)
 def test_rewrites_leave_the_posterior_alone(cenote, model, without):
-    flags = [*ENCODER, "--draws", 4000, "--target-accept", 0.95]
+    # Three workloads leave the shared level heavy tails, and its sd needs this many draws.
+    flags = [*ENCODER, "--draws", 30000, "--target-accept", 0.95]
     assert_same_within_error(
         cenote.fit(model, *flags), cenote.fit(model, *flags, "--no-rewrite", without)
     )

@@ -209,7 +209,7 @@ TEST(Noncentring, KeepsTheMean) {
   Case subject("factor g\ntau ~ half_normal(1)\na[g] ~ normal(5, tau)", three_groups);
   ASSERT_TRUE(subject.fired("noncentre"));
   Rng rng(1);
-  const Values a = subject.recover({std::log(2.0), -1, 0, 1}, rng).at("a");
+  const Values a = subject.recover({std::numbers::ln2, -1, 0, 1}, rng).at("a");
   EXPECT_NEAR(a[0], 3, 1e-12);
   EXPECT_NEAR(a[1], 5, 1e-12);
   EXPECT_NEAR(a[2], 7, 1e-12);

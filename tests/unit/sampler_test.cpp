@@ -169,7 +169,7 @@ TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
     }
     return warmup.step_size();
   };
-  EXPECT_NEAR(final_step(false), std::sqrt(-std::log(0.8)), 0.03);
+  EXPECT_NEAR(final_step(false), std::sqrt(-std::log(0.85)), 0.03);
   EXPECT_LT(final_step(true), 0.6 * final_step(false));
 }
 

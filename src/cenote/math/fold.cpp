@@ -125,7 +125,7 @@ void fold_rows(const RegressionShape& shape, std::span<const double* const> colu
   std::fill_n(folded.factors, FoldedRows<double>::size(shape), 0.0);
   const Table table{columns, strides};
   const VectorXd reference = reference_coefficients(table, shape.row_count);
-  std::copy(reference.begin(), reference.end(), folded.reference);
+  std::copy_n(reference.data(), reference.size(), folded.reference);
   for (std::size_t group = 0; group < shape.rows_of_group.size(); ++group) {
     if (!shape.rows_of_group[group].empty()) {
       fold_group(shape, group, reversed_rows(table, shape.rows_of_group[group], reference), folded);

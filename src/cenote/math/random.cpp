@@ -14,13 +14,15 @@ namespace {
 /// Beyond this a count is normal to within a double's precision, and may not fit an integer.
 constexpr double huge_count = 1e15;
 
+std::mt19937_64 seeded_engine(std::uint64_t seed, std::uint64_t purpose, std::uint64_t stream) {
+  std::seed_seq words{seed, seed >> 32U, purpose, stream, stream >> 32U};
+  return std::mt19937_64(words);
+}
+
 }  // namespace
 
-Rng::Rng(std::uint64_t seed, Purpose purpose, std::uint64_t stream) {
-  std::seed_seq words{seed, seed >> 32U, static_cast<std::uint64_t>(purpose), stream,
-                      stream >> 32U};
-  engine_.seed(words);
-}
+Rng::Rng(std::uint64_t seed, Purpose purpose, std::uint64_t stream)
+    : engine_(seeded_engine(seed, static_cast<std::uint64_t>(purpose), stream)) {}
 
 double Rng::normal() { return boost::random::normal_distribution<>()(engine_); }
 

@@ -37,20 +37,14 @@ class BatchAlgebra {
   /// Takes the fit of the means off the misfit, which starts as y's column.
   void subtract_means() const {
     const Lanes* mean = by_lane(memory_.inputs.mean);
-    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      for (std::size_t i = first_row(j); i < rows_; ++i) {
-        misfit_[i] -= mean[j] * folded_[j][i];
-      }
-    }
+    subtract_columns(misfit_, folded_, [=](std::size_t j) { return mean[j]; });
   }
 
   /// All there is to do where nothing is integrated out. Returns the sum of squared residuals.
   Lanes evaluate_fixed() const {
     const Lanes squares = dot(misfit_, misfit_, 0);
     Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
-    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      mean_derivative[j] = inverse_scale_ * inverse_scale_ * dot(folded_[j], misfit_, first_row(j));
-    }
+    dot_columns(mean_derivative, folded_, misfit_, inverse_scale_ * inverse_scale_);
     Lanes::over(memory_.derivatives.inverse_scale)[index_] = -1.0 * inverse_scale_ * squares;
     return inverse_scale_ * inverse_scale_ * squares;
   }
@@ -100,13 +94,14 @@ class BatchAlgebra {
     compute_residual();
     const Lanes squares = dot(residual_, residual_, 0);
     Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
+    dot_columns(mean_derivative, whitened_, residual_, Lanes::all(1));
     Lanes* spread_derivative = by_lane(memory_.derivatives.spread);
     const bool has_shared = !shape_.shared_columns.empty();
     // Stretching the noise and the spreads together has a simple derivative; the noise's is what
     // the spreads leave of it.
     Lanes stretch = has_shared ? squares + propagate_shared_variance(spread_derivative) : squares;
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const Lanes pull = mean_derivative[j] = dot(whitened_[j], residual_, first_row(j));
+      const Lanes pull = mean_derivative[j];
       const Lanes precision = has_shared ? information()[j][j] - spread_derivative[j]
                                          : dot(whitened_[j], whitened_[j], first_row(j));
       spread_derivative[j] = spread_[j] * (pull * pull - precision);
@@ -119,12 +114,9 @@ class BatchAlgebra {
   /// After `differentiate`: takes the fit of the effects' posterior means off the misfit.
   void subtract_effects() const {
     const Lanes* pull = by_lane(memory_.derivatives.mean);
-    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const Lanes effect = Lanes::all(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
-      for (std::size_t i = first_row(j); i < rows_; ++i) {
-        misfit_[i] -= effect * folded_[j][i];
-      }
-    }
+    subtract_columns(misfit_, folded_, [&](std::size_t j) {
+      return Lanes::all(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
+    });
   }
 
   /// Draws effects and noise from the prior, then corrects the effects by their regression on what
@@ -170,6 +162,36 @@ class BatchAlgebra {
       }
     }
     return sums[0] + sums[1] + sums[2];
+  }
+
+  /// target -= the sum of coefficient(j) * column j. Those of y and of the padding must be zero.
+  template <typename T, typename Coefficient>
+  void subtract_columns(Lanes* target, Rows<T> columns, const Coefficient& coefficient) const {
+    for (std::size_t j = 0; j < width_; j += tile) {
+      const Lanes a = coefficient(j);
+      const Lanes b = coefficient(j + 1);
+      const Lanes c = coefficient(j + 2);
+      for (std::size_t i = first_row(j); i < rows_; ++i) {
+        target[i] = target[i] - a * columns[j][i] - b * columns[j + 1][i] - c * columns[j + 2][i];
+      }
+    }
+  }
+
+  /// products[j] = factor * (column j . vector)
+  template <typename T>
+  void dot_columns(Lanes* products, Rows<T> columns, const Lanes* vector, Lanes factor) const {
+    for (std::size_t j = 0; j < width_; j += tile) {
+      std::array<Lanes, tile> sums{};
+      for (std::size_t i = first_tile_row(j); i < rows_; i += tile) {
+        for (std::size_t k = 0; k < tile; ++k) {
+          const Lanes* column = columns[j + k] + i;
+          sums[k] += column[0] * vector[i] + column[1] * vector[i + 1] + column[2] * vector[i + 2];
+        }
+      }
+      for (std::size_t k = 0; k < tile; ++k) {
+        products[j + k] = factor * sums[k];
+      }
+    }
   }
 
   Lanes normal_draws(Rng& rng) const {
@@ -225,10 +247,9 @@ class BatchAlgebra {
 
   void compute_residual() const {
     std::copy_n(whitened_[0], rows_, residual_);
-    for (const std::size_t j : shape_.shared_columns) {
-      for (std::size_t i = first_row(j); i < rows_; ++i) {
-        residual_[i] -= memory_.shared[j] * whitened_[j][i];
-      }
+    if (!shape_.shared_columns.empty()) {
+      subtract_columns(residual_, whitened_,
+                       [&](std::size_t j) { return Lanes::all(memory_.shared[j]); });
     }
   }
 

@@ -62,7 +62,11 @@ bool completes_group(const RowSet& chosen, RowSet open, std::span<const RowSet* 
   }
   const std::size_t row = open.find_first();
   return std::ranges::any_of(fitting, [&](const RowSet* next) {
-    return next->test(row) && steps_left > 0 && completes_group(*next, open, fitting, --steps_left);
+    if (!next->test(row) || steps_left == 0) {
+      return false;
+    }
+    --steps_left;
+    return completes_group(*next, open, fitting, steps_left);
   });
 }
 

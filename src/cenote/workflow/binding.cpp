@@ -65,7 +65,8 @@ class Binder {
       const bool is_reversed = std::ranges::find(bindable, column) != bindable.end();
       throw UserError(fmt::format(
           "--bind: the model reads no {}; it reads {}{}", quote(name), quote_all(bindable),
-          is_reversed ? "\nThe model's name comes first: " + printable(column + "=" + name) : ""));
+          is_reversed ? "\nThe model's name comes first: " + printable(join({column, name}, "="))
+                      : ""));
     }
   }
 

@@ -58,10 +58,12 @@ std::optional<std::string> Model::resolve(const std::string& subscript,
   if (std::ranges::find(scope, subscript) != scope.end()) {
     return subscript;
   }
-  const auto innermost = std::find_if(scope.rbegin(), scope.rend(), [&](const std::string& from) {
-    return reaches(from, subscript);
-  });
-  return innermost == scope.rend() ? std::nullopt : std::optional(*innermost);
+  for (std::size_t i = scope.size(); i-- > 0;) {
+    if (reaches(scope[i], subscript)) {
+      return scope[i];
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace cenote

@@ -44,14 +44,14 @@ Expr times(Expr count, Expr logarithm) { return zero_where_zero(count, count * l
 
 Expr log_choose(Expr n, Expr k) { return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1); }
 
-const Distribution::Argument location{"location", Range::Real};
-const Distribution::Argument scale{"scale", Range::Positive};
-const Distribution::Argument shape{"shape", Range::Positive};
-const Distribution::Argument rate{"rate", Range::Positive};
-const Distribution::Argument freedom{"degrees of freedom", Range::Positive};
-const Distribution::Argument trials{"trials", Range::Count};
-const Distribution::Argument probability{"probability", Range::Probability};
-const Distribution::Argument log_odds{"log odds", Range::Real};
+constexpr Distribution::Argument location{"location", Range::Real};
+constexpr Distribution::Argument scale{"scale", Range::Positive};
+constexpr Distribution::Argument shape{"shape", Range::Positive};
+constexpr Distribution::Argument rate{"rate", Range::Positive};
+constexpr Distribution::Argument freedom{"degrees of freedom", Range::Positive};
+constexpr Distribution::Argument trials{"trials", Range::Count};
+constexpr Distribution::Argument probability{"probability", Range::Probability};
+constexpr Distribution::Argument log_odds{"log odds", Range::Real};
 
 std::vector<Distribution> real_distributions() {
   return {

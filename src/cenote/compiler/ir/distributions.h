@@ -22,7 +22,7 @@ std::string describe(Range range);
 /// All that Cenote knows of a distribution. Differentiation supplies its gradient.
 struct Distribution {
   struct Argument {
-    std::string name;
+    const char* name;
     Range range;
   };
 

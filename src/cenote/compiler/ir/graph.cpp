@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "cenote/compiler/ir/primitive.h"
 #include "cenote/support/error.h"
@@ -83,7 +84,7 @@ Binding Graph::bind(Axis target, Axis source, Indices entries) {
   bool is_identity = target.extent == source.extent;
   std::vector<bool> hit(target.extent);
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    is_identity = is_identity && static_cast<std::size_t>(entries[i]) == i;
+    is_identity = is_identity && std::cmp_equal(entries[i], i);
     hit.at(entries[i]) = true;
   }
   if (is_identity) {

@@ -49,7 +49,8 @@ std::string print(const Program& program) {
       roots.emplace_back(fmt::format("{} ~ {}", statement.name, distribution.name),
                          statement.value);
       for (std::size_t i = 0; i < statement.arguments.size(); ++i) {
-        roots.emplace_back("  " + distribution.arguments[i].name, statement.arguments[i]);
+        roots.emplace_back(fmt::format("  {}", distribution.arguments[i].name),
+                           statement.arguments[i]);
       }
     }
   }

@@ -87,7 +87,7 @@ ir::Program absorb_means(ir::Program program) {
     }
 
     // A shear, whose Jacobian is 1. The prior stays on the intercept as written.
-    const ir::Random written = *intercept;
+    const ir::Random written = std::move(*intercept);
     const Expr sampled = program.graph->argument(written.name, {});
     *intercept = {written.name, written.span, {}, sampled, ir::find_distribution("flat")};
     program.terms.push_back(written.log_density());

@@ -63,7 +63,8 @@ ir::Program noncentre(ir::Program program) {
     const Expr weight = program.graph->argument(prior.name + " centring", prior.axes);
     const Expr sampled = program.graph->argument(prior.name, prior.axes);
     const Expr sampled_location = weight * location;
-    const Expr sampled_scale = exp(weight * log(scale));
+    // As a reciprocal, which cancels in the divisions by it.
+    const Expr sampled_scale = 1 / exp(-(weight * log(scale)));
     const Expr unit = (sampled - sampled_location) / sampled_scale;
     replacements[prior.value] = location + scale * unit;
     program.centrings.push_back(

@@ -6,7 +6,8 @@
 namespace cenote {
 namespace {
 
-constexpr double default_target = 0.8;
+/// Above the usual 0.8: a warm-up this short may not meet the steepest part of a posterior.
+constexpr double default_target = 0.85;
 constexpr double highest_target = 0.99;
 
 // Shares of the warm-up.

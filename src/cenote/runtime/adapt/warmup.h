@@ -13,7 +13,7 @@ namespace cenote {
 /// replaces from time to time, so that the earliest draws are forgotten.
 class Warmup {
  public:
-  /// Without a target, it starts at 0.8 and rises when transitions diverge.
+  /// Without a target, it starts at 0.85 and rises when transitions diverge.
   Warmup(std::size_t length, std::optional<double> target_acceptance, const Point& start);
 
   bool is_done() const { return seen_ >= length_; }

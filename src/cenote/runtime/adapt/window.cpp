@@ -61,7 +61,7 @@ std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradi
   }
   for (Index k = 0; k < basis.cols(); ++k) {
     const double variance = spectrum.eigenvalues()[k];
-    if (variance > 0 && std::abs(std::log(variance)) > std::log(notable_variance)) {
+    if (variance > 0 && std::max(variance, 1 / variance) > notable_variance) {
       const Eigen::VectorXd direction = basis * spectrum.eigenvectors().col(k);
       stretches.push_back({{direction.begin(), direction.end()}, std::sqrt(variance)});
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -38,9 +39,8 @@ std::size_t narrow_to_elements(Extents& start, Extents& box, std::size_t first, 
 }
 
 bool all_below(const Indices& indices, std::size_t limit) {
-  return std::ranges::all_of(indices, [&](std::int32_t index) {
-    return index >= 0 && static_cast<std::size_t>(index) < limit;
-  });
+  return std::ranges::all_of(
+      indices, [&](std::int32_t index) { return index >= 0 && std::cmp_less(index, limit); });
 }
 
 /// Whether the metadata describe the model, so that nothing later reads out of bounds.

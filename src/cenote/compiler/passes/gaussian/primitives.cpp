@@ -83,6 +83,7 @@ class RegressionPrimitive : public ir::Primitive {
     } else if (port.kind != Kind::Offset) {
       for (std::size_t group = 0; group < groups; ++group) {
         const std::size_t first = shape_->place_of(group) + port.first_column * lane_count;
+#pragma GCC unroll 4
         for (std::size_t j = 0; j < port.width; ++j) {
           copy(group * port.group_stride + j, first + j * lane_count);
         }
@@ -157,7 +158,12 @@ class LogDensity : public RegressionPrimitive {
       }
       const double* array = array_of(regression.derivatives(), ports()[i].kind);
       double* result = frame.results[i + 1];
-      std::fill_n(result, size_of(input_axes_[i]), 0.0);
+      if (ports()[i].group_stride > 0) {
+        for_each_element(ports()[i],
+                         [=](std::size_t to, std::size_t from) { result[to] = array[from]; });
+        continue;
+      }
+      std::fill_n(result, ports()[i].width, 0.0);
       for_each_element(ports()[i],
                        [=](std::size_t to, std::size_t from) { result[to] += array[from]; });
     }

@@ -81,7 +81,8 @@ def compare_with_stan(bench: Workbench, tables: list[Path]) -> None:
 def report_latency(bench: Workbench, tables: list[Path]) -> None:
     def milliseconds(program: str, *words: object) -> str:
         env = {**os.environ, "CENOTE_FIRST_GRADIENT": "1"}
-        return f"{1e3 * statistics.median(bench.run(program, *words, env=env)[1] for _ in range(LAUNCHES)):.0f}"
+        seconds = [bench.run(program, *words, env=env)[1] for _ in range(LAUNCHES)]
+        return f"{1e3 * statistics.median(seconds):.0f}"
 
     print_header(["Whole process", "ms"])
     for table in tables:

@@ -61,7 +61,8 @@ def agrees(summary: str, reference: pd.DataFrame) -> bool:
 
 def cenote(bench: Workbench, table: Path, seed: int, reference: pd.DataFrame) -> Run:
     output = bench.scratch / "fit.nc"
-    flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed} --set noise_floor=0 --format csv"
+    flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed}"
+    flags += " --set noise_floor=0 --format csv"
     summary, seconds = bench.run(
         "cenote", "fit", "partial_pooling", table, *flags.split(), "-o", output
     )
@@ -125,6 +126,5 @@ def run(
             cells += [*theirs.cells(), f"{ratios[peer][-1]:.1f}"]
         print_row(cells)
     for peer, values in ratios.items():
-        print(
-            f"\nBeside {peer}: median {statistics.median(values):.1f} times, least {min(values):.1f} times."
-        )
+        median = statistics.median(values)
+        print(f"\nBeside {peer}: median {median:.1f} times, least {min(values):.1f} times.")

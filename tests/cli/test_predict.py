@@ -46,10 +46,9 @@ def test_a_reduction_keeps_its_training_value(cenote):
 )
 def test_an_unseen_level_has_one_fresh_effect(cenote, effect):
     # The noise is tiny, so equal intervals mean equal effects; and the seen levels' mean stays put.
-    source = f"factor g\ndata y\nm ~ normal(7, 0.001)\ntau ~ normal(2, 0.001)\n{effect}\ny ~ normal(a[g] - mean(g, a[g]), 0.001)"
-    cenote.fit_text(
-        source.replace("normal(2, 0.001)", "gamma(4e6, 2e6)"), "g,y\na,-1\nb,1", "--draws", 4000
-    )
+    priors = f"m ~ normal(7, 0.001)\ntau ~ gamma(4e6, 2e6)\n{effect}"
+    source = f"factor g\ndata y\n{priors}\ny ~ normal(a[g] - mean(g, a[g]), 0.001)"
+    cenote.fit_text(source, "g,y\na,-1\nb,1", "--draws", 4000)
     predicted = cenote.predict("g\nnew\nb\nother\nnew")
     assert predicted.iloc[0].equals(predicted.iloc[3].rename(0))
     assert predicted["mean"][0] != predicted["mean"][2]

@@ -1,5 +1,6 @@
-"""Measure Cenote beside its peers, on one core and with nothing else running.
+"""Measure Cenote, and CmdStan beside it. Run nothing else meanwhile.
 
+systems   convergence at the defaults on whole systems, and scaling with rows and threads
 gradient  one gradient of partial_pooling beside CmdStan's, and with ten times the rows
 latency   whole processes: source to first gradient, and eight schools from source to summary
 race      the smallest effective sample size a second, warm-up and Cenote's compiling included
@@ -13,9 +14,10 @@ from pathlib import Path
 
 import gradients
 import race
+import systems
 from workbench import ROOT, Workbench
 
-PARTS = ("gradient", "latency", "race")
+PARTS = ("systems", "gradient", "latency", "race")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -57,6 +59,10 @@ def main() -> None:
     parts = arguments.parts or PARTS
     with tempfile.TemporaryDirectory() as scratch:
         bench = Workbench(arguments.build.resolve(), Path(scratch))
+        if "systems" in parts:
+            measured = sorted(arguments.shared.resolve().glob("data/systems/*.csv"))
+            systems.report_convergence(bench, measured)
+            systems.report_scaling(bench, measured)
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         if "gradient" in parts:
             gradients.compare_with_stan(bench, tables)

@@ -76,8 +76,7 @@ def test_diagnostics_equal_arviz(cenote, flags):
 def test_energy_fraction_is_reported(cenote):
     notes = cenote("fit", *SCHOOLS, "--seed", 1).stderr
     energy = group(cenote, "sample_stats")["energy"].values
-    fraction = np.mean(np.diff(energy) ** 2, axis=1) / np.var(energy, axis=1, ddof=1)
-    assert f"E-BFMI at least {fraction.min():.2f}" in notes
+    assert f"E-BFMI at least {az.bfmi(energy).min():.2f}" in notes
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-rewrite", "marginalise"]], ids=["default", "sampled"])
@@ -111,6 +110,17 @@ def test_sampling_goes_on_until_it_converges(cenote):
     assert summary.ess_bulk.min() >= 400
     cenote.fit(*SCHOOLS, "--chains", 1, "--draws", longer.shape[1])
     assert np.array_equal(longer, group(cenote, "posterior")["mu"].values)
+
+
+def test_a_chain_that_warms_up_again_still_has_all_its_draws(cenote):
+    # No step avoids the wall at 0, so the chains use up their repeats.
+    source = "data y\ns ~ normal(-3, 0.1)\ny ~ uniform(0, 4 + s)"
+    words = ["fit", cenote.write("m.pool", source), cenote.write("t.csv", "y\n1.3")]
+    notes = cenote(*words, "--draws", 500, "--warmup", 3, "--seed", 1).stderr
+    assert "warmed up again" in notes
+    draws = group(cenote, "posterior")["s"].values
+    assert draws.shape == (4, 500)
+    assert draws.min() > -2.7
 
 
 def test_keep_saves_some_and_predict_names_what_it_lacks(cenote):

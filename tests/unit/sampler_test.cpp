@@ -155,6 +155,25 @@ TEST(Chain, RefusesADensityThatIsNowhereFinite) {
   EXPECT_THROW(Chain(density, {}, 1, 0), NoStartingPoint);
 }
 
+TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
+  double precision = 1;
+  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
+    gradient[0] = -precision * x[0];
+    return -precision * x[0] * x[0] / 2;
+  });
+  Chain chain(density, {}, 1, 0);
+  for (int draw = 0; draw < 1000; ++draw) {
+    chain.advance();
+  }
+  EXPECT_EQ(chain.state().repeated_warmups, 0U);
+  precision = 1e6;
+  for (int draw = 0; draw < 100; ++draw) {
+    chain.advance();
+  }
+  EXPECT_TRUE(chain.is_warming_up());
+  EXPECT_EQ(chain.state().repeated_warmups, 1U);
+}
+
 TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
   const auto final_step = [](bool diverges) {
     FormulaDensity density = independent_normals({0}, {1});

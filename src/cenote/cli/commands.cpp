@@ -203,6 +203,7 @@ ExitCode run_fit(const Arguments& arguments) {
     print_outcome(arguments, result,
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
+  print_notes(result.notes);
   return warn_about(result.summary, arguments.strict);
 }
 

@@ -60,6 +60,7 @@ ChainState first_state(Density& density, const SamplerSettings& settings, Rng rn
 Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed,
              std::size_t number)
     : density_(density),
+      settings_(settings),
       state_(first_state(density, settings, Rng(seed, Rng::Purpose::Sampling, number))),
       whitened_density_(density, state_.warmup.metric()),
       whitened_(density.dimension()),
@@ -84,6 +85,25 @@ double Chain::find_first_step() {
   return step;
 }
 
+/// A chain that spent its warm-up in a minor mode has a step that does not fit the main one, and
+/// diverges there at almost every transition. More draws would not help it.
+void Chain::warm_up_again_if_stuck(const TransitionStats& stats) {
+  constexpr double remembered_draws = 100;
+  constexpr double stuck_rate = 0.3;
+  constexpr std::size_t most_repeats = 2;
+  double& rate = state_.recent_divergence_rate;
+  rate += ((stats.diverged ? 1 : 0) - rate) / remembered_draws;
+  const bool may_repeat = settings_.warmup > 0 && !settings_.target_acceptance &&
+                          state_.repeated_warmups < most_repeats;
+  if (rate < stuck_rate || !may_repeat) {
+    return;
+  }
+  rate = 0;
+  ++state_.repeated_warmups;
+  state_.warmup = Warmup(settings_.warmup, std::nullopt, state_.point);
+  state_.warmup.set_first_step(find_first_step());
+}
+
 TransitionStats Chain::advance() {
   if (density_.dimension() == 0) {  // every parameter was integrated out
     return {.log_density = state_.point.log_density,
@@ -101,6 +121,8 @@ TransitionStats Chain::advance() {
   stats.log_density = state_.point.log_density;
   if (is_warming_up()) {
     state_.warmup.observe(density_, state_.point, stats);
+  } else {
+    warm_up_again_if_stuck(stats);
   }
   return stats;
 }

@@ -26,6 +26,8 @@ struct ChainState {
   Rng rng;
   Point point;  // in the density's coordinates
   Warmup warmup;
+  double recent_divergence_rate = 0;
+  std::size_t repeated_warmups = 0;
 };
 
 /// One Markov chain. Its draws depend on the density, the seed and its own number only.
@@ -38,13 +40,16 @@ class Chain {
   bool is_warming_up() const { return !state_.warmup.is_done(); }
   const ChainState& state() const { return state_; }
 
+  /// If the chain is warming up again afterwards, its draws so far are to be discarded.
   TransitionStats advance();
 
  private:
   void whiten();
   double find_first_step();
+  void warm_up_again_if_stuck(const TransitionStats& stats);
 
   Density& density_;
+  SamplerSettings settings_;
   ChainState state_;
   WhitenedDensity whitened_density_;
   Point whitened_;

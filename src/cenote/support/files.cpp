@@ -134,6 +134,12 @@ void ScratchFile::append(std::span<const double> values) {
   }
 }
 
+void ScratchFile::clear() {
+  if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0) {
+    fail("write the draws in", folder_);
+  }
+}
+
 void ScratchFile::read(std::size_t first, std::span<double> values) const {
   const auto size = static_cast<ssize_t>(values.size_bytes());
   if (::pread(descriptor_, values.data(), size, static_cast<off_t>(first * sizeof(double))) !=

@@ -37,6 +37,7 @@ class ScratchFile {
   ~ScratchFile();
 
   void append(std::span<const double> values);
+  void clear();
   void read(std::size_t first, std::span<double> values) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <random>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -58,6 +59,19 @@ class Sampling {
     });
   }
 
+  std::vector<std::string> notes() const {
+    std::vector<std::string> lines;
+    for (std::size_t number = 0; number < workers_.size(); ++number) {
+      if (workers_[number]->chain.state().repeated_warmups > 0) {
+        lines.push_back(fmt::format(
+            "note: chain {} of {} kept diverging after its warm-up, so it dropped those draws and "
+            "warmed up again; the posterior may have a second mode or a funnel.",
+            number + 1, workers_.size()));
+      }
+    }
+    return lines;
+  }
+
  private:
   struct Worker {
     Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
@@ -70,7 +84,16 @@ class Sampling {
     Chain chain;
     Rng recovery_rng;
     std::size_t draws = 0;
+    std::size_t divergences = 0;
   };
+
+  /// The chain's progress goes back to the start too.
+  void discard_draws(std::size_t number) {
+    Worker& worker = *workers_[number];
+    spool_.discard(number);
+    done_ -= options_.sampler.warmup + std::exchange(worker.draws, 0) + 1;
+    divergences_ -= std::exchange(worker.divergences, 0);
+  }
 
   void advance(std::size_t number, std::size_t draws) {
     if (!workers_[number]) {
@@ -81,16 +104,20 @@ class Sampling {
     while (worker.draws < draws && !has_failed_) {
       const bool is_kept = !worker.chain.is_warming_up();
       const TransitionStats stats = worker.chain.advance();
-      if (is_kept) {
+      ++done_;
+      if (is_kept && worker.chain.is_warming_up()) {
+        discard_draws(number);
+      } else if (is_kept) {
         worker.density.recover(worker.chain.state().point.position, worker.recovery_rng, elements);
         spool_.append(number, stats, elements);
         ++worker.draws;
         if (stats.diverged) {
           ++divergences_;
+          ++worker.divergences;
         }
       }
       if (options_.on_progress) {
-        options_.on_progress({++done_, planned_, divergences_});
+        options_.on_progress({done_, planned_, divergences_});
       }
     }
     spool_.flush(number);
@@ -107,15 +134,15 @@ class Sampling {
   std::atomic<bool> has_failed_ = false;
 };
 
-Summary sample(const ModelDensity& density, const FitOptions& options, std::uint64_t seed,
-               Spool& spool) {
+FitResult sample(const ModelDensity& density, const FitOptions& options, std::uint64_t seed,
+                 Spool& spool) {
   const std::size_t threads = options.threads.value_or(available_threads());
   Sampling sampling(density, options, seed, spool);
   for (std::size_t draws = options.draws.value_or(first_draws);; draws *= 2) {
     sampling.run_until(draws, threads);
     Summary summary = summarise(spool, options.sampler.max_depth, threads);
     if (options.draws || draws >= most_draws || summary.has_converged()) {
-      return summary;
+      return {std::move(summary), seed, sampling.notes()};
     }
   }
 }
@@ -148,9 +175,9 @@ FitResult fit(const Model& model, const ModelData& data, const Table& table,
     shapes.push_back(shape_of(model, data, model.at(quantity.name)));
   }
   Spool spool(file.path().parent_path(), options.chains, std::move(shapes));
-  FitResult result{{}, seed, program.notes};
+  FitResult result{};
   try {
-    result.summary = sample(ModelDensity(compiled, constants), options, seed, spool);
+    result = sample(ModelDensity(compiled, constants), options, seed, spool);
   } catch (const NoStartingPoint&) {
     require_finite_density(model, data, table, constants);
     throw UserError(

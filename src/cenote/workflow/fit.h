@@ -37,7 +37,7 @@ struct FitOptions {
 struct FitResult {
   Summary summary;
   std::uint64_t seed;
-  std::vector<ir::RewriteNote> rewrites;
+  std::vector<std::string> notes;  // of what sampling had to do by itself
 };
 
 /// The model bound to its data and compiled, as `fit` would sample it.

@@ -43,6 +43,13 @@ void Spool::flush(std::size_t chain) {
   spool.unwritten.clear();
 }
 
+void Spool::discard(std::size_t chain) {
+  ChainFile& spool = chains_[chain];
+  spool.file.clear();
+  spool.records = 0;
+  spool.unwritten.clear();
+}
+
 std::vector<double> Spool::read_fields(std::size_t first, std::size_t count) const {
   const bool reads_whole_records = record_size_ <= count + doubles_a_call;
   const std::size_t stride = reads_whole_records ? record_size_ : count;

@@ -18,6 +18,7 @@ class Spool : public Draws {
   void append(std::size_t chain, const TransitionStats& stats, std::span<const double> elements);
   /// A chain's draws can be read once it has been flushed.
   void flush(std::size_t chain);
+  void discard(std::size_t chain);
 
   std::size_t chains() const override { return chains_.size(); }
   std::size_t draws() const override { return chains_[0].records; }

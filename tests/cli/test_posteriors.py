@@ -88,8 +88,11 @@ def test_a_model_without_data_gives_its_prior(cenote):
 @pytest.mark.parametrize("without", ["marginalise-shared", "marginalise", "marginalise,fold"])
 @pytest.mark.parametrize("model", POOLINGS)
 def test_rewrites_leave_the_posterior_alone(cenote, model, without):
-    # Three workloads leave the shared level heavy tails, and its sd needs this many draws.
-    flags = [*ENCODER, "--draws", 30000, "--target-accept", 0.95]
+    flags = [*ENCODER, "--draws", 8000, "--target-accept", 0.95, "--strict"]
+    if model == "partial_pooling":
+        # With three workloads and spreads that can be zero, the forms that sample the effects
+        # diverge, and a run that diverges is no reference. --strict holds both runs to that.
+        flags += ["--prior", "alpha_sd ~ gamma(20, 50)", "--prior", "beta_sd ~ gamma(20, 50)"]
     assert_same_within_error(
         cenote.fit(model, *flags), cenote.fit(model, *flags, "--no-rewrite", without)
     )

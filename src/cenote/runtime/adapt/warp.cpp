@@ -69,7 +69,9 @@ void Warp::push_back(const Bend& bend) {
 
 double Warp::apply(std::span<double> position, Slopes& slopes) const {
   math::run_vectorised([&] {
-#pragma GCC ivdep
+#ifndef __clang__
+#pragma GCC ivdep  // the arrays do not overlap, and GCC gives up on checking so many
+#endif
     for (std::size_t i = 0; i < bends_.size(); ++i) {
       const double y = position[i];
       const double width = widths_[i];

@@ -13,13 +13,11 @@ bool evaluate(Density& density, Point& point) {
          std::ranges::all_of(point.gradient, [](double slope) { return std::isfinite(slope); });
 }
 
-/// Stan's rule first: uniform within 2 of the origin. Then nearer and farther, for data of
-/// unusual size.
 Point find_start(Density& density, Rng& rng) {
   constexpr int tries = 50;
   Point point(density.dimension());
 
-  for (const double radius : {2.0, 0.1, 1e-4, 20.0}) {
+  for (const double radius : start_radii) {
     for (int i = 0; i < tries; ++i) {
       for (double& coordinate : point.position) {
         coordinate = radius * (2 * rng.uniform() - 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -14,6 +15,10 @@ struct SamplerSettings {
   std::optional<double> target_acceptance;
   std::size_t max_depth = 10;
 };
+
+/// How far from the origin a start is looked for. Stan's rule first; then nearer and farther, for
+/// data of unusual size.
+inline constexpr std::array start_radii{2.0, 0.1, 1e-4, 20.0};
 
 /// No random point had a finite density and gradient.
 class NoStartingPoint : public std::runtime_error {

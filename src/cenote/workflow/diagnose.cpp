@@ -1,7 +1,6 @@
 #include "cenote/workflow/diagnose.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <optional>
 
@@ -9,6 +8,7 @@
 
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/passes.h"
+#include "cenote/runtime/chain.h"
 #include "cenote/support/text.h"
 
 namespace cenote {
@@ -78,7 +78,7 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
   std::optional<UserError> first_fault;
   Rng rng(0);
   for (int attempt = 0; attempt < 200; ++attempt) {
-    const double radius = std::array{2.0, 0.1, 1e-4, 20.0}[attempt % 4];
+    const double radius = start_radii[attempt % start_radii.size()];
     for (const Expr part : position) {
       for (double& coordinate : machine[part]) {
         coordinate = radius * (2 * rng.uniform() - 1);

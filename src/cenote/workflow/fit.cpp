@@ -182,8 +182,7 @@ FitResult fit(const Model& model, const ModelData& data, const Table& table,
     require_finite_density(model, data, table, constants);
     throw UserError(
         "no starting point has both a finite density and a finite gradient. Look for flat priors "
-        "on "
-        "effects that the data cannot tell apart, or for values that overflow.");
+        "on effects that the data cannot tell apart, or for values that overflow.");
   }
   write_fit_file(file.path(), {model, data, constants, seed, options.sampler, program.notes},
                  spool);

@@ -93,7 +93,7 @@ Binding Graph::bind(Axis target, Axis source, Indices entries) {
   const auto [entry, is_new] = tables_.try_emplace({target.extent, entries});
   if (is_new) {
     entries.resize(source.extent + vector_slack);
-    entry->second = {std::move(entries), source.extent, std::ranges::count(hit, false) == 0};
+    entry->second = {std::move(entries), std::ranges::count(hit, false) == 0};
   }
   return {target, source, &entry->second};
 }

@@ -35,7 +35,6 @@ std::size_t size_of(const Axes& axes);
 /// For each position along one axis, a position along another: the setting of each row, say.
 struct IndexTable {
   Indices entries;  // followed by vector_slack zeros
-  std::size_t size = 0;
   bool is_onto = false;
 };
 

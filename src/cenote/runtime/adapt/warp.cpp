@@ -7,11 +7,6 @@
 #include "cenote/support/moments.h"
 
 namespace cenote {
-namespace {
-
-constexpr double width_in_deviations = 1;
-
-}  // namespace
 
 Bend::Straightened Bend::straighten(double position, double gradient) const {
   const double shifted = position - centre - bend * width;
@@ -42,7 +37,7 @@ Bend fit_bend(std::span<const double> positions, std::span<const double> gradien
     }
     return (squares - sum * sum / draws.count()) * gradient_squares;
   };
-  Bend best{draws.mean(), width_in_deviations * std::sqrt(draws.variance())};
+  Bend best{draws.mean(), std::sqrt(draws.variance())};
   double least = loss(best);
   // Downhill from no bend, in whichever direction that is.
   for (const double step : {0.15, -0.15}) {

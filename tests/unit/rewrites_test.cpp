@@ -186,21 +186,35 @@ TEST(RandomPrograms, ExerciseEveryRewrite) {
   }
 }
 
-TEST(LongLoops, AgreeWithTheInterpreter) {
-  Rng rng(1);
-  std::string table = "y";
+/// Unbalanced groups, and a number of binary columns that fills no word.
+std::string wide_binary_table(Rng& rng) {
+  std::string table = "g,y";
   for (int column = 0; column < 75; ++column) {
     table += ",x" + std::to_string(column);
   }
   for (int row = 0; row < 70; ++row) {
-    table += "\n" + std::to_string(rng.normal());
+    table += (row % 3 == 1 ? "\na," : "\nb,") + std::to_string(rng.normal());
     for (int column = 0; column < 75; ++column) {
       table += rng.uniform() < 0.5 ? ",0" : ",1";
     }
   }
-  Case subject("columns x[k]\ndata y\nb[k] ~ normal(0, 1)\ny ~ logistic(sum(k, b[k] * x[k]), 1)",
-               table);
-  expect_same_posterior(subject, rng);
+  return table;
+}
+
+TEST(WideSums, HaveTheWrittenPosteriorAsBytesAndAsBits) {
+  Rng rng(1);
+  const std::string table = wide_binary_table(rng);
+  const std::string priors =
+      "factor g\ncolumns x[k]\ndata y\nb[k] ~ normal(0, 1)\nd[g, k] ~ normal(0, 1)\n";
+  for (const char* term : {"b[k] * x[k]", "d[g, k] * x[k]", "x[k] * (b[k] + d[g, k]) * b[k]"}) {
+    const std::string source = priors + "y ~ logistic(sum(k, " + term + "), 1)";
+    for (const Rewrites& disabled : {Rewrites{}, Rewrites{"pack"}}) {
+      SCOPED_TRACE(source);
+      Case subject(source, table, disabled);
+      EXPECT_EQ(subject.fired("pack"), disabled.empty());
+      expect_same_posterior(subject, rng);
+    }
+  }
 }
 
 const char* const three_groups = "g,y\na,1\nb,2\nc,4\nc,3";

@@ -130,6 +130,58 @@ TEST(Nuts, RecoversASkewedDensityThroughItsWarp) {
   sample.expect_mean([](const Vector& x) { return x[2] < -4 ? 1 : 0; }, -std::expm1(-std::exp(-4)));
 }
 
+/// Neal's, centred. With one length of step, NUTS diverges at its neck and stays out of it.
+TEST(Nuts, DividesItsStepsInTheNeckOfAFunnel) {
+  const Sample sample({3, [](Position x, std::span<double> gradient) {
+                         const double precision = std::exp(-2 * x[0]);
+                         const double squares = precision * (x[1] * x[1] + x[2] * x[2]);
+                         gradient[0] = -x[0] - 2 + squares;
+                         gradient[1] = -precision * x[1];
+                         gradient[2] = -precision * x[2];
+                         return -x[0] * x[0] / 2 - 2 * x[0] - squares / 2;
+                       }});
+  sample.expect_normal([](const Vector& x) { return -x[0]; });
+  sample.expect_normal([](const Vector& x) { return x[1] / std::exp(x[0]); });
+  EXPECT_EQ(sample.divergences, 0U);
+}
+
+/// So long that most steps are divided, and many cannot be retraced.
+TEST(Nuts, KeepsItsDensityWithAnyStride) {
+  FormulaDensity quartic(1, [](Position x, std::span<double> gradient) {
+    gradient[0] = -std::pow(x[0], 3);
+    return -std::pow(x[0], 4) / 4;
+  });
+  for (const Stride& stride : {Stride{2.5, 6}, Stride{2.5, 1}, Stride{0.9, 6, 3}}) {
+    Nuts nuts(1, 10);
+    Point point(1);
+    Rng rng(1);
+    Vector fourth_powers(200000);
+    for (double& value : fourth_powers) {
+      nuts.transition(quartic, point, stride, rng);
+      value = std::pow(point.position[0], 4);
+    }
+    const DrawSummary summary = Summariser(1, fourth_powers.size())(fourth_powers);
+    EXPECT_NEAR(summary.mean, 1, 4 * summary.mcse_mean);  // by parts, E[x dU/dx] = 1
+    EXPECT_LT(summary.mcse_mean, 0.03);
+  }
+}
+
+TEST(DepthLearner, DeepensShallowTreesForASlowCoordinateOnly) {
+  const auto least_depth = [](double autocorrelation, std::size_t depth) {
+    DepthLearner learner(2);
+    Rng rng(1);
+    Vector position(2);
+    for (int draw = 0; draw < 200; ++draw) {
+      position = {rng.normal(), autocorrelation * position[1] + rng.normal()};
+      learner.observe(position, depth);
+    }
+    return learner.least_depth();
+  };
+  EXPECT_EQ(least_depth(0.8, 3), 4U);
+  EXPECT_EQ(least_depth(0.2, 3), 0U);
+  EXPECT_EQ(least_depth(0.8, 5), 0U);
+}
+
 TEST(Nuts, CountsNanAsADivergenceAndStaysRight) {
   const Sample sample({1,
                        [](Position x, std::span<double> gradient) {
@@ -145,7 +197,7 @@ TEST(Nuts, StopsAtTheDeepestTree) {
   FormulaDensity density = independent_normals({0}, {1});
   Point point(1);
   Rng rng(1);
-  const TransitionStats stats = Nuts(1, 3).transition(density, point, 1e-4, rng);
+  const TransitionStats stats = Nuts(1, 3).transition(density, point, {1e-4}, rng);
   EXPECT_EQ(stats.tree_depth, 3U);
   EXPECT_EQ(stats.steps, 7U);
 }
@@ -180,15 +232,15 @@ TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
     Point point(1);
     Warmup warmup(400, std::nullopt, point);
     for (int draw = 0; !warmup.is_done(); ++draw) {
-      const double step = warmup.step_size();
+      const double step = warmup.stride().step_size;
       warmup.observe(density, point,
                      {.acceptance_rate = std::exp(-step * step),
                       .step_size = step,
                       .diverged = diverges && draw % 40 == 0});
     }
-    return warmup.step_size();
+    return warmup.stride().step_size;
   };
-  EXPECT_NEAR(final_step(false), std::sqrt(-std::log(0.85)), 0.03);
+  EXPECT_NEAR(final_step(false), std::sqrt(-std::log(0.8)), 0.03);
   EXPECT_LT(final_step(true), 0.6 * final_step(false));
 }
 

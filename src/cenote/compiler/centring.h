@@ -8,7 +8,7 @@
 
 namespace cenote {
 
-/// An ir::Centring as arrays of one shape, which the density's function reads or fills.
+/// An ir::Centring as arrays of one shape, which generated code reads or fills.
 struct CentringArrays {
   ir::Expr weight;
   ir::Expr sampled;
@@ -24,7 +24,7 @@ class CentringLearner {
  public:
   explicit CentringLearner(const CentringArrays& arrays);
 
-  /// Both need a machine that has just evaluated the density.
+  /// Both need a machine that has just filled the arrays.
   void observe(Machine& machine);
   /// Sets the weights, moves the sampled coordinates so that the parameter stays where it is,
   /// and forgets the draws. Returns whether a weight changed.

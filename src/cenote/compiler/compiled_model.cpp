@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t density_function = 0;
 constexpr std::size_t recover_function = 1;
+constexpr std::size_t centring_function = 2;
 
 }  // namespace
 
@@ -17,11 +18,12 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   ir::Exprs arguments = form_.position;
   ir::Exprs density = form_.gradient;
   density.push_back(form_.log_density);
+  ir::Exprs of_centrings;
   for (const ir::Centring& centring : form_.program.centrings) {
     const auto sampled =
         std::ranges::find(form_.position, centring.name, [](ir::Expr part) { return part->name; });
     const auto array = [&](ir::Expr value) {
-      return density.emplace_back(spread(value, centring.weight->axes));
+      return of_centrings.emplace_back(spread(value, centring.weight->axes));
     };
     centrings_.push_back(
         {centring.weight, *sampled, form_.gradient[sampled - form_.position.begin()],
@@ -32,7 +34,7 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
     recovered_.push_back(laid_out(quantity.value, quantity.order));
   }
   executable_ = std::make_shared<const Executable>(
-      form_.program.graph, std::vector{density, recovered_}, arguments, options);
+      form_.program.graph, std::vector{density, recovered_, of_centrings}, arguments, options);
 }
 
 ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
@@ -75,10 +77,7 @@ void ModelDensity::observe(std::span<const double> position) {
   if (learners_.empty()) {
     return;
   }
-  load(position);
-  machine_.run(density_function);
-  for (CentringLearner& learner : learners_) {
-    learner.observe(machine_);
+  load(position); machine_.run(density_function); machine_.run(centring_function); for (CentringLearner& learner : learners_) { learner.observe(machine_);
   }
 }
 
@@ -87,8 +86,7 @@ bool ModelDensity::reparameterise(std::span<double> position) {
     return false;
   }
   load(position);
-  machine_.run(density_function);
-  bool changed = false;
+  machine_.run(centring_function); bool changed = false;
   for (CentringLearner& learner : learners_) {
     changed = learner.update(machine_) || changed;
   }

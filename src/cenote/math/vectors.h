@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,14 @@ double dot(std::span<const double> a, std::span<const double> b);
 
 /// target += factor * source
 void add_scaled(std::span<double> target, double factor, std::span<const double> source);
+
+/// target = base + factor * source
+void add_scaled(std::span<double> target, std::span<const double> base, double factor,
+                std::span<const double> source);
+
+/// a . (c + d) and b . (c + d)
+std::array<double, 2> dots_with_sum(std::span<const double> a, std::span<const double> b,
+                                    std::span<const double> c, std::span<const double> d);
 
 /// target = a * b, element by element
 void multiply(std::span<double> target, std::span<const double> a, std::span<const double> b);

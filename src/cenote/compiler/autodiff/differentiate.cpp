@@ -118,6 +118,10 @@ class ReverseSweep {
 
   void propagate_through_call(Expr result, Expr adjoint) {
     const Expr whole = result->operands[0];
+    if (const std::shared_ptr<const Primitive> transposed = whole->primitive->transpose()) {
+      add(whole->operands[0], call(transposed, {spread(adjoint, result->axes)})[0]);
+      return;
+    }
     const Exprs results = call(whole->primitive, whole->operands);
     for (std::size_t i = 0; i < whole->operands.size(); ++i) {
       if (!active_.contains(whole->operands[i])) {

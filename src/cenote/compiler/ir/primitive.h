@@ -28,6 +28,9 @@ class Primitive {
   virtual void run(const CallFrame& frame) const = 0;
   virtual bool is_random() const { return false; }
 
+  /// For a primitive whose first result is linear in its one operand: the transposed map.
+  virtual std::shared_ptr<const Primitive> transpose() const { return nullptr; }
+
   /// For a primitive whose first result is a scalar: which result holds that scalar's derivative
   /// with respect to an operand.
   virtual std::optional<std::size_t> derivative_result(std::size_t /*operand*/) const {

@@ -16,6 +16,7 @@ inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* fold = "fold";
 inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
+inline constexpr const char* pack = "pack";
 inline constexpr const char* noncentre = "noncentre";
 }  // namespace rewrite
 
@@ -40,6 +41,9 @@ ir::Program absorb_means(ir::Program program);
 
 /// Computes each other likelihood once for rows that are alike.
 ir::Program merge_rows(ir::Program program);
+
+/// Computes sums over many binary columns from their bits.
+ir::Program pack_bits(ir::Program program);
 
 /// Gives each location-scale parameter a degree of centring that warm-up can change.
 ir::Program noncentre(ir::Program program);

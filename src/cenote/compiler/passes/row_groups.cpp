@@ -94,4 +94,13 @@ RowGroups groups_of_keys(ir::Graph& graph, ir::Axis row, const RowKeys& keys) {
           graph.bind(row, group, std::move(partition.first_row))};
 }
 
+RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::Bindings& factors,
+                        const ir::Axes& inner) {
+  if (factors.size() == 1 && (factors[0].table == nullptr || factors[0].table->is_onto) &&
+      (inner.empty() || factors[0].target < inner[0])) {
+    return groups_of_factor(graph, factors[0]);
+  }
+  return groups_of_keys(graph, row, {factors});
+}
+
 }  // namespace cenote::passes

@@ -37,4 +37,9 @@ RowGroups groups_of_factor(ir::Graph& graph, const ir::Binding& factor);
 /// Rows that agree in every key, on a new axis.
 RowGroups groups_of_keys(ir::Graph& graph, ir::Axis row, const RowKeys& keys);
 
+/// Rows that agree in some factors, on an axis that comes before the `inner` ones, as kernels need.
+/// That is a single factor's own axis, where it can be.
+RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::Bindings& factors,
+                        const ir::Axes& inner);
+
 }  // namespace cenote::passes

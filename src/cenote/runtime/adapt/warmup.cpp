@@ -6,13 +6,17 @@
 namespace cenote {
 namespace {
 
-/// Above the usual 0.8: a warm-up this short may not meet the steepest part of a posterior.
-constexpr double default_target = 0.85;
+constexpr double default_target = 0.8;
 constexpr double highest_target = 0.99;
 
 // Shares of the warm-up.
 constexpr double early_end = 0.3;    // short windows, while the chain finds the posterior
+constexpr double depth_start = 0.5;  // from here, the draws show which coordinates are slow
 constexpr double metric_end = 0.85;  // after it, only the step is tuned
+
+// Far from the posterior every step is inaccurate, and so are the long ones that warm-up tries.
+constexpr std::size_t late_halvings = 3;
+constexpr std::size_t sampling_halvings = 6;
 
 constexpr std::size_t early_window = 10;
 constexpr std::size_t fewest_draws_for_scale = 5;
@@ -26,7 +30,8 @@ Warmup::Warmup(std::size_t length, std::optional<double> target_acceptance, cons
       may_raise_target_(!target_acceptance),
       foreground_(start.position.size()),
       background_(foreground_),
-      window_end_(next_window_end()) {
+      window_end_(next_window_end()),
+ depth_learner_(start.position.size()) {
   for (const double slope : start.gradient) {
     metric_.scale.push_back(slope != 0 ? 1 / std::sqrt(std::clamp(std::abs(slope), 1e-10, 1e40))
                                        : 1);
@@ -41,9 +46,20 @@ double Warmup::step_size() const {
                                                   : averaging_.average_step();
 }
 
+Stride Warmup::stride() const {
+  if (is_done()) {
+    return {step_size(), sampling_halvings, least_depth_};
+  }
+  return {step_size(), seen_ > share(early_end) ? late_halvings : 0};
+}
+
 void Warmup::observe(Density& density, Point& point, const TransitionStats& stats) {
   ++seen_;
   tune_step(stats);
+  if (seen_ > share(depth_start)) {
+    depth_learner_.observe(point.position, stats.tree_depth);
+    least_depth_ = is_done() ? depth_learner_.least_depth() : 0;
+  }
   if (seen_ > share(metric_end)) {
     return;
   }
@@ -83,7 +99,7 @@ void Warmup::end_window(Density& density, Point& point) {
     point.log_density = density.log_density_gradient(point.position, point.gradient);
     metric_ = {metric_.scale};
     background_ = empty;
-  } else if (foreground_.size() >= fewest_draws_for_structure) {
+ depth_learner_ = DepthLearner(point.position.size()); } else if (foreground_.size() >= fewest_draws_for_structure) {
     foreground_.update_whole(metric_);
   }
   foreground_ = std::exchange(background_, empty);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cenote/runtime/adapt/step_size.h"
+#include "cenote/runtime/adapt/tree_depth.h"
 #include "cenote/runtime/adapt/window.h"
 #include "cenote/runtime/nuts/nuts.h"
 
@@ -13,12 +14,13 @@ namespace cenote {
 /// replaces from time to time, so that the earliest draws are forgotten.
 class Warmup {
  public:
-  /// Without a target, it starts at 0.85 and rises when transitions diverge.
+  /// Without a target, it starts at 0.8 and rises when transitions diverge.
   Warmup(std::size_t length, std::optional<double> target_acceptance, const Point& start);
 
   bool is_done() const { return seen_ >= length_; }
   const Metric& metric() const { return metric_; }
-  double step_size() const;
+  
+  Stride stride() const;
   void set_first_step(double step) { averaging_ = DualAveraging(step); }
 
   /// `point` is in the density's coordinates, and is moved if the density changes them.
@@ -26,6 +28,7 @@ class Warmup {
 
  private:
   std::size_t share(double fraction) const { return static_cast<std::size_t>(fraction * length_); }
+  double step_size() const;
   void tune_step(const TransitionStats& stats);
   void end_window(Density& density, Point& point);
   std::size_t next_window_end();
@@ -41,6 +44,9 @@ class Warmup {
   std::size_t late_window_ = 80;
   std::size_t window_end_;
   std::size_t last_reparameterised_ = 0;
+
+  DepthLearner depth_learner_;
+  std::size_t least_depth_ = 0;
 
   DualAveraging averaging_;
   Moments final_log_steps_;

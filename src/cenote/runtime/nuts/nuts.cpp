@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace cenote {
@@ -12,9 +13,8 @@ constexpr double divergent_energy_error = 1000;
 /// Whether a stretch with these ends, whose momenta add up to `sum` + `extra`, turns back.
 bool turns_back(const Vector& one_end, const Vector& other_end, const Vector& sum,
                 const Vector& extra) {
-  using math::dot;
-  return dot(one_end, sum) + dot(one_end, extra) <= 0 ||
-         dot(other_end, sum) + dot(other_end, extra) <= 0;
+  const auto [along_one, along_other] = math::dots_with_sum(one_end, other_end, sum, extra);
+  return along_one <= 0 || along_other <= 0;
 }
 
 double acceptance_probability(double energy_error) {
@@ -24,14 +24,20 @@ double acceptance_probability(double energy_error) {
   return energy_error > 0 ? std::exp(-energy_error) : 1;
 }
 
+double log_of_sum(double log_a, double log_b) {
+  return std::max(log_a, log_b) + std::log1p(std::exp(-std::abs(log_a - log_b)));
+}
+
 }  // namespace
 
 Nuts::Nuts(std::size_t dimension, std::size_t max_depth)
     : max_depth_(max_depth),
-      forward_{Point(dimension), Vector(dimension)},
-      backward_(forward_),
+      integrator_(dimension),
+      forward_(dimension),
+      backward_(dimension),
       whole_(dimension),
-      spare_(max_depth, whole_) {}
+      spare_(max_depth, whole_),
+      of_extension_(dimension) {}
 
 void Nuts::start(Density& density, const Point& point, Rng& rng) {
   density_ = &density;
@@ -40,91 +46,100 @@ void Nuts::start(Density& density, const Point& point, Rng& rng) {
   for (double& momentum : forward_.momentum) {
     momentum = rng.normal();
   }
-  initial_energy_ = 0.5 * math::dot(forward_.momentum, forward_.momentum) - point.log_density;
+  forward_.energy = 0.5 * math::dot(forward_.momentum, forward_.momentum) - point.log_density;
+  initial_energy_ = forward_.energy;
 }
 
-TransitionStats Nuts::transition(Density& density, Point& point, double step_size, Rng& rng) {
+TransitionStats Nuts::transition(Density& density, Point& point, const Stride& stride, Rng& rng) {
   start(density, point, rng);
   backward_ = forward_;
-  make_leaf(whole_, forward_, initial_energy_, 0);
-  stats_ = {.step_size = step_size};
+  whole_.first_momentum = forward_.momentum;
+  whole_.is_point = true;
+  stride_ = stride;
+  attempts_ = 0;
+  stats_ = {.step_size = stride.step_size, .energy = initial_energy_};
+  double log_weight = 0;
   bool ends_forward = true;
   while (stats_.tree_depth < max_depth_) {
     const bool goes_forward = rng.uniform() < 0.5;
-    if (std::exchange(ends_forward, goes_forward) != goes_forward) {
+    if (std::exchange(ends_forward, goes_forward) != goes_forward && !whole_.is_point) {
       whole_.first_momentum.swap(whole_.last_momentum);
     }
     Span& extension = spare_[stats_.tree_depth];
+    of_extension_.log_weight = -std::numeric_limits<double>::infinity();
     if (!grow(extension, stats_.tree_depth, goes_forward ? forward_ : backward_,
-              goes_forward ? step_size : -step_size)) {
+              goes_forward ? stride.step_size : -stride.step_size)) {
       break;
     }
     ++stats_.tree_depth;
-    if (merge(whole_, extension, true)) {
+    // The extension is favoured, since it lies farther from the start.
+    if (rng.uniform() < std::exp(of_extension_.log_weight - log_weight)) {
+      stats_.moved = stats_.moved || point.position != of_extension_.point.position;
+      std::swap(point, of_extension_.point);
+      stats_.energy = of_extension_.energy;
+    }
+    log_weight = log_of_sum(log_weight, of_extension_.log_weight);
+    if (merge(whole_, extension) && stats_.tree_depth >= stride.least_depth) {
       break;
     }
   }
-  stats_.moved = point.position != whole_.candidate.position;
-  point = whole_.candidate;
   stats_.log_density = point.log_density;
-  stats_.energy = whole_.candidate_energy;
-  stats_.acceptance_rate /= static_cast<double>(stats_.steps);
+  stats_.acceptance_rate /= static_cast<double>(attempts_);
   return stats_;
 }
 
 double Nuts::probe(Density& density, const Point& point, double step_size, Rng& rng) {
   start(density, point, rng);
-  return acceptance_probability(leapfrog(forward_, step_size) - initial_energy_);
+  return acceptance_probability(integrator_.step(density, forward_, step_size, 0).undivided_energy -
+                                initial_energy_);
 }
 
-double Nuts::leapfrog(Tip& tip, double step) {
-  Point& point = tip.point;
-  math::add_scaled(tip.momentum, step / 2, point.gradient);
-  math::add_scaled(point.position, step, tip.momentum);
-  point.log_density = density_->log_density_gradient(point.position, point.gradient);
-  math::add_scaled(tip.momentum, step / 2, point.gradient);
-  return 0.5 * math::dot(tip.momentum, tip.momentum) - point.log_density;
-}
-
-void Nuts::make_leaf(Span& span, const Tip& tip, double energy, double log_weight) {
-  span.first_momentum = span.last_momentum = span.momentum_sum = tip.momentum;
-  span.candidate = tip.point;
-  span.candidate_energy = energy;
-  span.log_weight = log_weight;
-}
-
-bool Nuts::grow(Span& span, std::size_t depth, Tip& tip, double step) {
-  if (depth > 0) {
-    Span& later = spare_[depth - 1];
-    return grow(span, depth - 1, tip, step) && grow(later, depth - 1, tip, step) &&
-           !merge(span, later, false);
+bool Nuts::grow(Span& span, std::size_t depth, PhasePoint& tip, double step) {
+  if (depth == 0) {
+    return take_step(span, tip, step);
   }
-  const double energy = leapfrog(tip, step);
-  const double error = energy - initial_energy_;
-  ++stats_.steps;
-  stats_.acceptance_rate += acceptance_probability(error);
-  stats_.diverged = !std::isfinite(error) || error > divergent_energy_error;
-  make_leaf(span, tip, energy, -error);
-  return !stats_.diverged;
+  Span& later = spare_[depth - 1];
+  return grow(span, depth - 1, tip, step) && grow(later, depth - 1, tip, step) &&
+         (!merge(span, later) || depth < stride_.least_depth);
 }
 
-bool Nuts::merge(Span& span, Span& later, bool favour_later) {
-  // The whole; then each half with the neighbouring point of the other.
+bool Nuts::take_step(Span& span, PhasePoint& tip, double step) {
+  using Kind = Integrator::Outcome::Kind;
+  const Integrator::Outcome outcome = integrator_.step(*density_, tip, step, stride_.most_halvings);
+  ++attempts_;
+  stats_.steps += outcome.gradients;
+  stats_.acceptance_rate += acceptance_probability(outcome.undivided_energy - initial_energy_);
+  stats_.diverged =
+      outcome.kind == Kind::Diverged || tip.energy - initial_energy_ > divergent_energy_error;
+  if (stats_.diverged || outcome.kind == Kind::Irreversible) {
+    return false;
+  }
+  span.first_momentum = tip.momentum;
+  span.is_point = true;
+  offer(tip);
+  return true;
+}
+
+void Nuts::offer(const PhasePoint& tip) {
+  const double log_weight = initial_energy_ - tip.energy;
+  of_extension_.log_weight = log_of_sum(of_extension_.log_weight, log_weight);
+  if (rng_->uniform() < std::exp(log_weight - of_extension_.log_weight)) {
+    of_extension_.point = tip.point;
+    of_extension_.energy = tip.energy;
+  }
+}
+
+bool Nuts::merge(Span& span, Span& later) {
+  // The whole; then each half with the neighbouring point of the other, which for two points is
+  // the whole again.
   const bool turned =
-      turns_back(span.first_momentum, later.last_momentum, span.momentum_sum, later.momentum_sum) ||
-      turns_back(span.first_momentum, later.first_momentum, span.momentum_sum,
-                 later.first_momentum) ||
-      turns_back(span.last_momentum, later.last_momentum, later.momentum_sum, span.last_momentum);
-  const double log_odds = later.log_weight - span.log_weight;
-  const double smaller = std::exp(-std::abs(log_odds));
-  const double share = log_odds > 0 ? 1 : smaller;
-  if (rng_->uniform() < (favour_later ? share : share / (1 + smaller))) {
-    std::swap(span.candidate, later.candidate);
-    span.candidate_energy = later.candidate_energy;
-  }
-  span.log_weight = std::max(span.log_weight, later.log_weight) + std::log1p(smaller);
-  math::add_scaled(span.momentum_sum, 1, later.momentum_sum);
-  span.last_momentum.swap(later.last_momentum);
+      turns_back(span.first_momentum, later.last(), span.sum(), later.sum()) ||
+      (!span.is_point &&
+       (turns_back(span.first_momentum, later.first_momentum, span.sum(), later.first_momentum) ||
+        turns_back(span.last(), later.last(), later.sum(), span.last())));
+  math::add_scaled(span.momentum_sum, span.sum(), 1, later.sum());
+  span.last_momentum.swap(later.is_point ? later.first_momentum : later.last_momentum);
+  span.is_point = false;
   return turned;
 }
 

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "cenote/math/random.h"
-#include "cenote/runtime/point.h"
-#include "cenote/support/density.h"
+#include "cenote/runtime/nuts/integrator.h"
 
 namespace cenote {
 
@@ -14,10 +13,17 @@ struct TransitionStats {
   double acceptance_rate = 0;
   double step_size = 0;
   std::size_t tree_depth = 0;
-  std::size_t steps = 0;
+  std::size_t steps = 0;  // gradients, so each part of a divided step counts
   bool diverged = false;
   double energy = 0;
   bool moved = false;
+};
+
+/// How a transition walks.
+struct Stride {
+  double step_size;
+  std::size_t most_halvings = 0;
+  std::size_t least_depth = 0;  // no U-turn ends a shallower tree
 };
 
 /// Multinomial NUTS with a unit metric; any other is a change of coordinates (adapt/metric.h).
@@ -26,7 +32,7 @@ class Nuts {
  public:
   Nuts(std::size_t dimension, std::size_t max_depth);
 
-  TransitionStats transition(Density& density, Point& point, double step_size, Rng& rng);
+  TransitionStats transition(Density& density, Point& point, const Stride& stride, Rng& rng);
 
   /// The acceptance probability of one step from `point`, with a fresh momentum.
   double probe(Density& density, const Point& point, double step_size, Rng& rng);
@@ -35,43 +41,49 @@ class Nuts {
   /// A stretch of trajectory, in the order in which it was walked.
   struct Span {
     explicit Span(std::size_t dimension)
-        : first_momentum(dimension),
-          last_momentum(dimension),
-          momentum_sum(dimension),
-          candidate(dimension) {}
+        : first_momentum(dimension), last_momentum(dimension), momentum_sum(dimension) {}
+
+    // Half of all spans are one point, and hold its momentum once.
+    const Vector& last() const { return is_point ? first_momentum : last_momentum; }
+    const Vector& sum() const { return is_point ? first_momentum : momentum_sum; }
 
     Vector first_momentum;
     Vector last_momentum;
     Vector momentum_sum;
-    double log_weight = 0;
-    Point candidate;
-    double candidate_energy = 0;
+    bool is_point = true;
   };
 
-  /// An end of the trajectory.
-  struct Tip {
+  /// One of the points offered so far, each in proportion to its weight.
+  struct Candidate {
+    explicit Candidate(std::size_t dimension) : point(dimension) {}
+
     Point point;
-    Vector momentum;
+    double energy = 0;
+    double log_weight = 0;  // of all that were offered
   };
 
   void start(Density& density, const Point& point, Rng& rng);
-  double leapfrog(Tip& tip, double step);
-  static void make_leaf(Span& span, const Tip& tip, double energy, double log_weight);
-  /// Returns false if the new span diverged or turned back, and so must be discarded.
-  bool grow(Span& span, std::size_t depth, Tip& tip, double step);
+  /// Both return false if the new span diverged or turned back, and so must be discarded.
+  bool grow(Span& span, std::size_t depth, PhasePoint& tip, double step);
+  bool take_step(Span& span, PhasePoint& tip, double step);
+  void offer(const PhasePoint& tip);
   /// Appends `later` to `span`. Returns whether the whole turns back.
-  bool merge(Span& span, Span& later, bool favour_later);
+  static bool merge(Span& span, Span& later);
 
   std::size_t max_depth_;
-  Tip forward_;
-  Tip backward_;
+  Integrator integrator_;
+  PhasePoint forward_;
+  PhasePoint backward_;
   Span whole_;
   std::vector<Span> spare_;  // one for each depth
+  Candidate of_extension_;
 
   // Of the transition under way.
   Density* density_ = nullptr;
   Rng* rng_ = nullptr;
+  Stride stride_{};
   double initial_energy_ = 0;
+  std::size_t attempts_ = 0;
   TransitionStats stats_;
 };
 

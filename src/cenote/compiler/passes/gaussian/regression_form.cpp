@@ -57,19 +57,6 @@ std::optional<RegressionForm> arrange_in(const GaussianLikelihood& likelihood,
   return form.blocks.empty() ? std::nullopt : std::optional(form);
 }
 
-/// On the factor's own axis, where that comes before every inner axis as the kernel needs.
-RowGroups groups_for(ir::Graph& graph, ir::Axis row, const ir::Bindings& factors,
-                     const std::vector<LinearTerm>& terms) {
-  const auto comes_first = [&](const LinearTerm& term) {
-    return term.inner.empty() || factors[0].target < term.inner[0];
-  };
-  if (factors.size() == 1 && (factors[0].table == nullptr || factors[0].table->is_onto) &&
-      std::ranges::all_of(terms, comes_first)) {
-    return groups_of_factor(graph, factors[0]);
-  }
-  return groups_of_keys(graph, row, {factors});
-}
-
 }  // namespace
 
 std::optional<GaussianLikelihood> as_gaussian(const ir::Random& likelihood) {
@@ -136,8 +123,10 @@ std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
                                       const std::vector<LinearTerm>& terms,
                                       const std::optional<ir::Binding>& factor) {
   ir::Graph& graph = *likelihood.mean->graph;
+  ir::Axes inner;
+  for (const LinearTerm& term : terms) inner = inner | term.inner;
   const auto grouped_by = [&](const ir::Bindings& factors) {
-    return arrange_in(likelihood, terms, groups_for(graph, likelihood.row, factors, terms));
+    return arrange_in(likelihood, terms, groups_before(graph, likelihood.row, factors, inner));
   };
   if (factor) {
     return grouped_by({*factor});

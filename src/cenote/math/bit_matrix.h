@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace cenote::math {
+
+/// A matrix of zeros and ones, a bit each. Its product with a vector tabulates the 256 sums that
+/// eight columns can give, and looks each row's up (the method of the four Russians).
+class BitMatrix {
+ public:
+  BitMatrix(std::size_t rows, std::size_t columns)
+      : rows_(rows), columns_(columns), words_(rows * ((columns + word_bits - 1) / word_bits)) {}
+
+  void set(std::size_t row, std::size_t column) {
+    words_[column / word_bits * rows_ + row] |= 1U << (column % word_bits);
+  }
+
+  void multiply(const double* vector, double* product) const;
+
+ private:
+  static constexpr std::size_t word_bits = 32;
+
+  std::size_t rows_;
+  std::size_t columns_;
+  std::vector<std::uint32_t> words_;  // all rows of 32 columns, then of the next 32
+};
+
+}  // namespace cenote::math

@@ -78,6 +78,7 @@ def test_models_lists_and_prints(cenote):
 
 def test_warnings_advise_and_strict_fails(cenote):
     flags = ["--no-rewrite", "all", "--draws", 200, "--seed", 1, "--strict", "--quiet"]
+    flags += ["--prior", "mu ~ normal(0, if(tau < 2, 5, -1))"]  # trajectories diverge at a wall
     result = cenote("fit", *SCHOOLS, *flags, "--max-depth", 1, "--target-accept", 0.3, code=3)
     assert result.stdout == ""
     for words in [
@@ -87,7 +88,7 @@ def test_warnings_advise_and_strict_fails(cenote):
         "cut off.*--max-depth",
     ]:
         assert re.search(words, result.stderr)
-    assert cenote("summary", "fit.nc", "--strict", code=3).stderr == result.stderr
+    assert cenote("summary", "fit.nc", "--strict", code=3).stderr in result.stderr
 
 
 def test_a_constant_definition_raises_no_warning(cenote):

@@ -88,7 +88,7 @@ def test_a_model_without_data_gives_its_prior(cenote):
 @pytest.mark.parametrize("without", ["marginalise-shared", "marginalise", "marginalise,fold"])
 @pytest.mark.parametrize("model", POOLINGS)
 def test_rewrites_leave_the_posterior_alone(cenote, model, without):
-    flags = [*ENCODER, "--draws", 8000, "--target-accept", 0.95, "--strict"]
+    flags = [*ENCODER, "--draws", 8000, "--strict"]
     if model == "partial_pooling":
         # With three workloads and spreads that can be zero, the forms that sample the effects
         # diverge, and a run that diverges is no reference. --strict holds both runs to that.
@@ -96,6 +96,18 @@ def test_rewrites_leave_the_posterior_alone(cenote, model, without):
     assert_same_within_error(
         cenote.fit(model, *flags), cenote.fit(model, *flags, "--no-rewrite", without)
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_few_levels_do_not_diverge_at_the_defaults(cenote, seed):
+    cenote.fit("partial_pooling", *ENCODER, "--strict", seed=seed)
+
+
+def test_the_funnel_of_eight_schools_is_sampled_as_written(cenote):
+    flags = [*SCHOOLS, "--draws", 100_000]
+    exact, centred = cenote.fit(*flags), cenote.fit(*flags, "--no-rewrite", "all")
+    assert_same_within_error(exact, centred)
+    assert centred.q05["tau"] == pytest.approx(exact.q05["tau"], abs=0.1)
 
 
 def test_set_and_prior_change_the_model(cenote):

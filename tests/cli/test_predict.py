@@ -147,3 +147,19 @@ def test_an_unseen_label_is_noted(cenote):
         "predict", "fit.nc", cenote.write("new.csv", "school,standard_error\nA,1\nb,1")
     ).stderr
     assert "line 3, column 'school': the school 'b' is not in the fit; did you mean 'B'?" in notes
+
+
+def test_many_binary_columns_give_the_sums_of_the_draws(cenote):
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(rng.integers(0, 2, (150, 70))).add_prefix("x")
+    rows.insert(0, "g", rng.choice(["a", "b"], len(rows)))
+    source = "factor g\ncolumns x[k]\ndata y\nb[g, k] ~ normal(0, 1)\n"
+    source += "y ~ logistic(sum(k, b[g, k] * x[k]), 1e-6)"
+    flags = ["--warmup", 0, "--draws", 21, "--max-depth", 1]
+    b = cenote.fit_text(source, rows.assign(y=1).to_csv(index=False), *flags)["mean"]
+    expected = (rows.iloc[:, 1:] * b.to_numpy().reshape(2, -1)[(rows.g == "b").astype(int)]).sum(
+        axis=1
+    )
+    np.testing.assert_allclose(
+        cenote.predict(rows.to_csv(index=False))["mean"], expected, atol=1e-5
+    )

@@ -217,6 +217,28 @@ TEST(WideSums, HaveTheWrittenPosteriorAsBytesAndAsBits) {
   }
 }
 
+TEST(Marginalisation, IsExactForLongRowsOfOneGroup) {
+  Rng rng(2);
+  const std::string table = wide_binary_table(rng);
+  Case subject(
+      "columns x[k]\ndata y\nfactor g\nt ~ exponential(1)\ns ~ exponential(1)\n"
+      "b[k] ~ normal(0, t)\ny ~ normal(sum(k, b[k] * x[k]), s)",
+      table);
+  EXPECT_FALSE(subject.samples("b"));
+  expect_same_posterior(subject, rng);
+}
+
+TEST(Marginalisation, TakesAWideSampledBlockAsAnOffset) {
+  Rng rng(3);
+  const std::string table = wide_binary_table(rng);
+  Case subject(
+      "columns x[k]\ndata y\nfactor g\nm ~ normal(0, 1)\nt ~ exponential(1)\na[g] ~ normal(m, t)\n"
+      "b[k] ~ logistic(0, 1)\ny ~ normal(a[g] + sum(k, b[k] * x[k]), 2)",
+      table);
+  EXPECT_FALSE(subject.samples("a") || subject.samples("m"));
+  expect_same_posterior(subject, rng);
+}
+
 const char* const three_groups = "g,y\na,1\nb,2\nc,4\nc,3";
 
 TEST(Noncentring, KeepsTheMean) {

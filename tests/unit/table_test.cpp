@@ -116,10 +116,15 @@ TEST(DropRedundant, TrustsADependencyOnlyWithEnoughDistinctRows) {
 TEST(ResultTables, KeepTextAsText) {
   const ResultTable table{{{"name"}, {"value"}},
                           {{"=1+1", 0.1}, {"a,\"b\"\x1b[2J", std::nan("")}, {"-3", -2e3}}};
-  EXPECT_EQ(render(table, TableFormat::Csv),
+  const auto rendered = [&](TableFormat format) {
+    std::string text;
+    render(table, format, [&](std::string_view line) { text += line; });
+    return text;
+  };
+  EXPECT_EQ(rendered(TableFormat::Csv),
             "name,value\n'=1+1,0.1\n\"a,\"\"b\"\"\x1b[2J\",\n-3,-2000\n");
-  EXPECT_EQ(render(table, TableFormat::Aligned).find('\x1b'), std::string::npos);
-  EXPECT_NE(render(table, TableFormat::Json).find(R"({"name": "a,\"b\"\u001b[2J", "value": null})"),
+  EXPECT_EQ(rendered(TableFormat::Aligned).find('\x1b'), std::string::npos);
+  EXPECT_NE(rendered(TableFormat::Json).find(R"({"name": "a,\"b\"\u001b[2J", "value": null})"),
             std::string::npos);
 }
 

@@ -18,10 +18,24 @@
 namespace cenote::cli {
 namespace {
 
-void print_result(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+void require_written(bool was_written) {
+  if (!was_written) {
     throw UserError(fmt::format("cannot write the result: {}", std::strerror(errno)));
   }
+}
+
+void write_result(std::string_view text) {
+  require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+void print_result(std::string_view text) {
+  write_result(text);
+  require_written(std::fflush(stdout) == 0);
+}
+
+void print_table(const ResultTable& table, TableFormat format) {
+  render(table, format, write_result);
+  require_written(std::fflush(stdout) == 0);
 }
 
 void print_notes(const std::vector<std::string>& lines) {
@@ -158,7 +172,7 @@ void print_outcome(const Arguments& arguments, const FitResult& result, double s
   const bool is_for_people = arguments.format == TableFormat::Aligned;
   const ResultTable table =
       is_for_people ? summary_table(summary, largest_shown(summary)) : summary_table(summary);
-  print_result(render(table, arguments.format));
+  print_table(table, arguments.format);
   if (table.rows.size() < summary.elements.size()) {
     fmt::print(stderr, "... and {} more: cenote summary {}\n",
                summary.elements.size() - table.rows.size(), shell_word(arguments.fit_file));
@@ -211,14 +225,14 @@ ExitCode run_check(const Arguments& arguments) {
   const Model model = read_model(arguments);
   const ConstantValues constants = constants_of(model, changed_constants(arguments));
   if (model.reads_table() && arguments.table.empty()) {
-    print_result(render(model_table(model, nullptr), arguments.format));
+    print_table(model_table(model, nullptr), arguments.format);
     print_notes({"The model is sound. Name a table after it to check the data too."});
     return Done;
   }
   const Table table = read_table(arguments, model);
   const ModelData data = read_data(arguments, model, table);
   require_finite_density(model, data, table, constants);
-  print_result(render(model_table(model, &data), arguments.format));
+  print_table(model_table(model, &data), arguments.format);
   print_notes({"The model is sound, and ready to fit."});
   return Done;
 }
@@ -226,7 +240,7 @@ ExitCode run_check(const Arguments& arguments) {
 ExitCode run_summary(const Arguments& arguments) {
   const FitFile fit(arguments.fit_file);
   const Summary summary = summarise(fit, fit.record().sampler.max_depth, available_threads());
-  print_result(render(summary_table(summary), arguments.format));
+  print_table(summary_table(summary), arguments.format);
   return warn_about(summary, arguments.strict);
 }
 
@@ -235,13 +249,16 @@ ExitCode run_predict(const Arguments& arguments) {
   const Table table = read_csv(arguments.table);
   const auto predictions = predict(fit, table, {arguments.options.seed, arguments.options.threads});
   print_notes(predictions.notes);
-  print_result(render(prediction_table(table, predictions.responses), arguments.format));
+  print_table(prediction_table(table, predictions.responses), arguments.format);
   return Done;
 }
 
 ExitCode run_models(const Arguments& arguments) {
-  print_result(arguments.model.empty() ? render(standard_models_table(), arguments.format)
-                                       : find_model(arguments.model).text);
+  if (arguments.model.empty()) {
+    print_table(standard_models_table(), arguments.format);
+  } else {
+    print_result(find_model(arguments.model).text);
+  }
   return Done;
 }
 

@@ -96,9 +96,8 @@ void add_sampler_flags(CLI::App& command, Arguments& arguments) {
     options.sampler.target_acceptance = target;
   };
   command
-      .add_option_function<std::string>(
-          "--target-accept", take_target,
-          "Acceptance rate to tune for (0.8, more after divergences)")
+      .add_option_function<std::string>("--target-accept", take_target,
+                                        "Acceptance rate to tune for (0.8, more after divergences)")
       ->type_name("P");
   add_seed_and_threads(command, options, "random");
   add_list(command, "--no-rewrite", arguments.disabled_rewrites, "all|NAME,...",

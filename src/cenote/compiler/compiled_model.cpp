@@ -77,7 +77,11 @@ void ModelDensity::observe(std::span<const double> position) {
   if (learners_.empty()) {
     return;
   }
-  load(position); machine_.run(density_function); machine_.run(centring_function); for (CentringLearner& learner : learners_) { learner.observe(machine_);
+  load(position);
+  machine_.run(density_function);
+  machine_.run(centring_function);
+  for (CentringLearner& learner : learners_) {
+    learner.observe(machine_);
   }
 }
 
@@ -86,7 +90,8 @@ bool ModelDensity::reparameterise(std::span<double> position) {
     return false;
   }
   load(position);
-  machine_.run(centring_function); bool changed = false;
+  machine_.run(centring_function);
+  bool changed = false;
   for (CentringLearner& learner : learners_) {
     changed = learner.update(machine_) || changed;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "cenote/math/lanes.h"
 
@@ -12,15 +13,20 @@ using SubsetSums = std::array<double, 256>;
 
 /// Bit k of an index says whether values[k] is in that sum.
 void tabulate(const double* values, SubsetSums& sums) {
-  Lanes* table = Lanes::over(sums.data());
-  table[0] = {Lanes::Vector{0, values[0], values[1], values[0] + values[1]}};
-#pragma GCC unroll 6
-  for (std::size_t bit = 2; bit < 8; ++bit) {
-    const std::size_t filled = (1U << bit) / lane_count;
-    const Lanes value = Lanes::all(values[bit]);
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < filled; ++i) {
-      table[filled + i] = table[i] + value;
+  const Lanes of_two{Lanes::Vector{0, values[0], values[1], values[0] + values[1]}};
+  const Lanes with_third = of_two + Lanes::all(values[2]);
+  const Lanes fourth = Lanes::all(values[3]);
+  // The sums of the first four stay in registers, beside each sum of the last four.
+  const std::array<Lanes, 4> low{of_two, with_third, of_two + fourth, with_third + fourth};
+  const std::array<double, 4> middle{0, values[4], values[5], values[4] + values[5]};
+  const std::array<double, 4> high{0, values[6], values[7], values[6] + values[7]};
+  Lanes* next = Lanes::over(sums.data());
+  for (const double of_high : high) {
+    for (const double of_middle : middle) {
+      const Lanes rest = Lanes::all(of_high + of_middle);
+      for (const Lanes& of_low : low) {
+        *next++ = of_low + rest;
+      }
     }
   }
 }
@@ -41,11 +47,17 @@ void BitMatrix::multiply(const double* vector, double* product) const {
       for (std::size_t byte = 0; byte < sums.size(); ++byte) {
         tabulate(values + 8 * byte, sums[byte]);
       }
-      const std::uint32_t* words = words_.data() + first / word_bits * rows_;
+      const std::uint64_t* words = words_.data() + first / word_bits * rows_;
       for (std::size_t row = 0; row < rows_; ++row) {
-        const std::uint32_t word = words[row];
-        product[row] += (sums[0][word & 255U] + sums[1][(word >> 8U) & 255U]) +
-                        (sums[2][(word >> 16U) & 255U] + sums[3][word >> 24U]);
+        std::uint64_t word = words[row];
+        double even = product[row] + sums[0][word & 255U];
+        double odd = sums[1][(word >> 8U) & 255U];
+        for (std::size_t byte = 2; byte < sums.size(); byte += 2) {
+          word = std::rotr(word, 16);  // x86 reads the two lowest bytes without a shift
+          even += sums[byte][word & 255U];
+          odd += sums[byte + 1][(word >> 8U) & 255U];
+        }
+        product[row] = even + odd;
       }
     }
   });

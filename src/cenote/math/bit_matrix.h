@@ -13,18 +13,20 @@ class BitMatrix {
   BitMatrix(std::size_t rows, std::size_t columns)
       : rows_(rows), columns_(columns), words_(rows * ((columns + word_bits - 1) / word_bits)) {}
 
-  void set(std::size_t row, std::size_t column) {
-    words_[column / word_bits * rows_ + row] |= 1U << (column % word_bits);
+  /// The matrix starts as zeros; each element may be added to once.
+  void add(std::size_t row, std::size_t column, bool bit) {
+    words_[column / word_bits * rows_ + row] |= static_cast<std::uint64_t>(bit)
+                                                << (column % word_bits);
   }
 
   void multiply(const double* vector, double* product) const;
 
  private:
-  static constexpr std::size_t word_bits = 32;
+  static constexpr std::size_t word_bits = 64;
 
   std::size_t rows_;
   std::size_t columns_;
-  std::vector<std::uint32_t> words_;  // all rows of 32 columns, then of the next 32
+  std::vector<std::uint64_t> words_;  // all rows of 64 columns, then of the next 64
 };
 
 }  // namespace cenote::math

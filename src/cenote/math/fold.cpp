@@ -67,16 +67,16 @@ MatrixXd reversed_rows(const Table& table, const std::vector<std::size_t>& rows,
 
 void fold_group(const RegressionShape& shape, std::size_t group, MatrixXd matrix,
                 FoldedRows<double> folded) {
-  const GroupBatch& batch = shape.batches[shape.slot_of_group[group] / lane_count];
-  double* factor = folded.factors + batch.rows_before * shape.width * lane_count +
-                   shape.slot_of_group[group] % lane_count;
+  const GroupBatch& batch = shape.batches[shape.slot_of_group[group] / shape.lanes];
+  double* factor = folded.factors + batch.rows_before * shape.width * shape.lanes +
+                   shape.slot_of_group[group] % shape.lanes;
   const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(matrix);
   const Index last = matrix.cols() - 1;
   const Index kept = std::min(matrix.rows(), matrix.cols());
   const auto row_in_factor = [&](Index i) { return last - i - batch.shift; };
   for (Index i = 0; i < kept; ++i) {
     for (Index j = i; j <= last; ++j) {
-      factor[((last - j) * batch.rows + row_in_factor(i)) * lane_count] = matrix(i, j);
+      factor[((last - j) * batch.rows + row_in_factor(i)) * shape.lanes] = matrix(i, j);
     }
   }
   if (!shape.has_offset) {
@@ -92,10 +92,18 @@ void fold_group(const RegressionShape& shape, std::size_t group, MatrixXd matrix
 
 }  // namespace
 
+std::size_t lanes_for(std::size_t groups, std::size_t coefficients) {
+  // Blocked code pays for summing across its lanes, which only long rows repay.
+  const bool is_blocked =
+      groups == 1 || (groups == 2 && coefficients >= 100) || coefficients >= 600;
+  return is_blocked ? 1 : lane_count;
+}
+
 RegressionShape::RegressionShape(const Indices& group_of_row, std::size_t groups,
                                  std::size_t coefficient_count)
     : coefficients(coefficient_count),
       width(round_up_to_tile(coefficients + 1)),
+      lanes(lanes_for(groups, coefficients)),
       row_count(group_of_row.size()),
       rows_of_group(groups),
       slot_of_group(groups) {
@@ -107,7 +115,7 @@ RegressionShape::RegressionShape(const Indices& group_of_row, std::size_t groups
   std::ranges::stable_sort(by_size, std::greater<>(),
                            [&](std::size_t group) { return rows_of_group[group].size(); });
   for (std::size_t slot = 0; slot < groups; ++slot) {
-    if (slot % lane_count == 0) {
+    if (slot % lanes == 0) {
       const std::size_t kept =
           std::clamp<std::size_t>(rows_of_group[by_size[slot]].size(), 1, coefficients + 1);
       batches.push_back({{},

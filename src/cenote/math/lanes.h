@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <type_traits>
 
 namespace cenote::math {
 
@@ -39,6 +40,32 @@ inline Lanes sqrt(const Lanes& a) {
 
 inline double total(const Lanes& a) { return (a[0] + a[2]) + (a[1] + a[3]); }
 inline double total(double a) { return a; }
+
+// For code that works on either Lanes or doubles.
+
+template <typename T>
+inline constexpr std::size_t lanes_in = sizeof(T) / sizeof(double);
+
+template <typename T>
+T* array_of(double* doubles) {
+  return reinterpret_cast<T*>(doubles);
+}
+template <typename T>
+const T* array_of(const double* doubles) {
+  return reinterpret_cast<const T*>(doubles);
+}
+
+template <typename T>
+T all(double value) {
+  if constexpr (std::is_same_v<T, Lanes>) {
+    return Lanes::all(value);
+  } else {
+    return value;
+  }
+}
+
+inline double lane_of(const Lanes& a, std::size_t lane) { return a[lane]; }
+inline double lane_of(double a, std::size_t /*lane*/) { return a; }
 
 #ifdef __x86_64__
 template <typename Work>

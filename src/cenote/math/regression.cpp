@@ -9,6 +9,7 @@ namespace cenote::math {
 namespace {
 
 /// The steps that involve all batches.
+template <typename T>
 class Evaluation {
  public:
   Evaluation(const RegressionShape& shape, const FoldedRows<const double>& folded,
@@ -26,8 +27,8 @@ class Evaluation {
     if (!is_fixed) {
       integrate();
     }
-    Lanes squares{};
-    for_each_batch([&](const BatchAlgebra& batch) {
+    T squares{};
+    for_each_batch([&](const BatchAlgebra<T>& batch) {
       squares += is_fixed ? batch.evaluate_fixed() : batch.differentiate();
       if (shape_.has_offset) {
         batch.subtract_effects();
@@ -49,7 +50,7 @@ class Evaluation {
       }
     }
     if (shape_.has_local) {
-      for_each_batch([&](const BatchAlgebra& batch) { batch.draw_local(rng); });
+      for_each_batch([&](const BatchAlgebra<T>& batch) { batch.draw_local(rng); });
     }
     for (const std::size_t j : shape_.shared_columns) {
       memory_.shared[j] -= memory_.shared_prior_mean[j];
@@ -60,23 +61,23 @@ class Evaluation {
   template <typename Work>
   void for_each_batch(const Work& work) const {
     for (std::size_t index = 0; index < shape_.batches.size(); ++index) {
-      work(BatchAlgebra(shape_, folded_.factors, memory_, index));
+      work(BatchAlgebra<T>(shape_, folded_.factors, memory_, index));
     }
   }
 
   /// Measures the means from the reference. In a shared column that difference may be huge and
   /// yet of no consequence, so it moves into the shared effect's prior mean.
   void shift_means() const {
-    Lanes* mean = Lanes::over(memory_.inputs.mean);
+    T* mean = array_of<T>(memory_.inputs.mean);
     double* origin = memory_.shared;  // free until the shared effects are solved for
     std::copy_n(folded_.reference, width_, origin);
     for (const std::size_t j : shape_.shared_columns) {
-      origin[j] = mean[j][0];
+      origin[j] = lane_of(mean[j], 0);
       memory_.shared_prior_mean[j] = origin[j] - folded_.reference[j];
     }
     for (std::size_t index = 0; index < shape_.batches.size(); ++index) {
       for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-        mean[index * width_ + j] -= Lanes::all(origin[j]);
+        mean[index * width_ + j] -= all<T>(origin[j]);
       }
     }
     std::fill_n(origin, width_, 0.0);
@@ -85,13 +86,13 @@ class Evaluation {
   void compute_misfit(const double* offset, double* remainder) const {
     shift_means();
     for (const GroupBatch& batch : shape_.batches) {
-      std::copy_n(Lanes::over(folded_.factors) + batch.rows_before * width_, batch.rows,
-                  Lanes::over(memory_.misfit) + batch.rows_before);
+      std::copy_n(array_of<T>(folded_.factors) + batch.rows_before * width_, batch.rows,
+                  array_of<T>(memory_.misfit) + batch.rows_before);
     }
     for (std::size_t group = 0; shape_.has_offset && group < shape_.rows_of_group.size(); ++group) {
       subtract_offset(group, offset, remainder);
     }
-    for_each_batch([](const BatchAlgebra& batch) { batch.subtract_means(); });
+    for_each_batch([](const BatchAlgebra<T>& batch) { batch.subtract_means(); });
   }
 
   /// One group's lane of the misfit, and its rows of Q.
@@ -103,8 +104,8 @@ class Evaluation {
 
   GroupView view_of(std::size_t group) const {
     const std::size_t slot = shape_.slot_of_group[group];
-    const GroupBatch& batch = shape_.batches[slot / lane_count];
-    return {memory_.misfit + batch.rows_before * lane_count + slot % lane_count, batch.rows,
+    const GroupBatch& batch = shape_.batches[slot / lanes_in<T>];
+    return {memory_.misfit + batch.rows_before * lanes_in<T> + slot % lanes_in<T>, batch.rows,
             shape_.rows_of_group[group].size() > shape_.coefficients};
   }
 
@@ -120,7 +121,7 @@ class Evaluation {
       }
     }
     for (std::size_t i = view.has_remainder ? 1 : 0; i < view.rows; ++i) {
-      view.misfit[i * lane_count] -= projection[i];
+      view.misfit[i * lanes_in<T>] -= projection[i];
     }
     projection[0] = view.misfit[0];
     double squares = 0;
@@ -147,7 +148,7 @@ class Evaluation {
       for (const std::size_t row : shape_.rows_of_group[group]) {
         double residual = derivative[row];
         for (std::size_t i = view.has_remainder ? 1 : 0; i < view.rows; ++i) {
-          residual += view.misfit[i * lane_count] * folded_.bases[row * width_ + i];
+          residual += view.misfit[i * lanes_in<T>] * folded_.bases[row * width_ + i];
         }
         derivative[row] = inverse_scale * inverse_scale * residual;
       }
@@ -156,7 +157,7 @@ class Evaluation {
 
   void integrate() {
     const bool has_shared = !shape_.shared_columns.empty();
-    for_each_batch([&](const BatchAlgebra& batch) {
+    for_each_batch([&](const BatchAlgebra<T>& batch) {
       batch.whiten(determinant_);
       if (has_shared) {
         batch.compute_information();
@@ -171,8 +172,8 @@ class Evaluation {
   }
 
   double total_information(std::size_t i, std::size_t j) const {
-    const Lanes* entry = Lanes::over(memory_.information) + i * width_ + j;
-    Lanes sum{};
+    const T* entry = array_of<T>(memory_.information) + i * width_ + j;
+    T sum{};
     for (std::size_t index = 0; index < shape_.batches.size(); ++index) {
       sum += entry[index * width_ * width_];
     }
@@ -200,14 +201,14 @@ class Evaluation {
   }
 
   void factor_shared_by_reflections() const {
-    const Rows<double> stacked{memory_.stacked, shape_.folded_rows() * lane_count};
+    const Rows<double> stacked{memory_.stacked, shape_.folded_rows() * lanes_in<T>};
     std::fill_n(stacked.data, width_ * stacked.stride, 0.0);
     std::size_t column = 0;
-    for_each_batch([&](const BatchAlgebra& batch) {
+    for_each_batch([&](const BatchAlgebra<T>& batch) {
       for (const std::size_t j : shape_.shared_columns) {
-        std::copy_n(batch.whitened()[j], batch.whitened().stride, Lanes::over(stacked[j] + column));
+        std::copy_n(batch.whitened()[j], batch.whitened().stride, array_of<T>(stacked[j] + column));
       }
-      column += batch.whitened().stride * lane_count;
+      column += batch.whitened().stride * lanes_in<T>;
     });
     const auto diagonal = [&](std::size_t j) {
       return std::ranges::binary_search(shape_.shared_columns, j)
@@ -267,6 +268,15 @@ class Evaluation {
   LogOfProduct determinant_;
 };
 
+template <typename Work>
+auto evaluate(const RegressionShape& shape, const FoldedRows<const double>& folded,
+              const Regression::Memory& memory, const Work& work) {
+  if (shape.lanes == 1) {
+    return run_vectorised([&] { return work(Evaluation<double>(shape, folded, memory)); });
+  }
+  return run_vectorised([&] { return work(Evaluation<Lanes>(shape, folded, memory)); });
+}
+
 }  // namespace
 
 Regression::Memory::Memory(const RegressionShape& shape, double* start) {
@@ -276,20 +286,20 @@ Regression::Memory::Memory(const RegressionShape& shape, double* start) {
     return piece;
   };
   const std::size_t width = shape.width;
-  const std::size_t all_rows = shape.folded_rows() * lane_count;
+  const std::size_t all_rows = shape.folded_rows() * shape.lanes;
   const std::size_t tallest = shape.batches[0].rows;
   const bool has_shared = !shape.shared_columns.empty();
   for (RegressionInputs* arrays : {&inputs, &derivatives}) {
     *arrays = {take(shape.by_lane_size()), take(shape.by_lane_size()), take(width),
-               take(shape.batches.size() * lane_count)};
+               take(shape.batches.size() * shape.lanes)};
   }
   misfit = take(all_rows);
-  residual = take(tallest * lane_count);
+  residual = take(tallest * shape.lanes);
   shared = take(width);
   shared_prior_mean = take(width);
   whitened = take(all_rows * width, shape.has_local || has_shared);
-  noise_factor = take(tallest * (tallest + 1) * lane_count, shape.has_local);
-  scaled = take(tallest * width * lane_count, shape.has_local);
+  noise_factor = take(tallest * (tallest + 1) * shape.lanes, shape.has_local);
+  scaled = take(tallest * width * shape.lanes, shape.has_local);
   information = take(shape.by_lane_size() * width, has_shared);
   shared_factor = take(width * (width + 1), has_shared);
   shared_inverse = take(2 * width * width, has_shared);
@@ -301,7 +311,7 @@ Regression::Regression(const RegressionShape& shape, const double* folded, doubl
   // Whatever the last call left, even NaN, must not reach this one; and an empty lane needs a
   // scale.
   std::fill_n(memory_.inputs.mean, shape.by_lane_size(), 0.0);
-  std::fill_n(memory_.inputs.inverse_scale, shape.batches.size() * lane_count, 1.0);
+  std::fill_n(memory_.inputs.inverse_scale, shape.batches.size() * shape.lanes, 1.0);
 }
 
 std::size_t Regression::memory_size(const RegressionShape& shape) {
@@ -309,8 +319,9 @@ std::size_t Regression::memory_size(const RegressionShape& shape) {
 }
 
 double Regression::log_density(const double* offset, double* offset_derivative) {
-  const double value = run_vectorised(
-      [&] { return Evaluation(shape_, folded_, memory_).log_density(offset, offset_derivative); });
+  const double value = evaluate(shape_, folded_, memory_, [&](auto evaluation) {
+    return evaluation.log_density(offset, offset_derivative);
+  });
   // The zeros that pad the matrices are relied on, and NaN spreads into them.
   if (!std::isfinite(value)) {
     std::fill_n(memory_.inputs.mean, memory_.size, 0.0);
@@ -319,7 +330,7 @@ double Regression::log_density(const double* offset, double* offset_derivative) 
 }
 
 void Regression::draw(const double* offset, Rng& rng) {
-  run_vectorised([&] { Evaluation(shape_, folded_, memory_).draw(offset, rng); });
+  evaluate(shape_, folded_, memory_, [&](auto evaluation) { evaluation.draw(offset, rng); });
 }
 
 }  // namespace cenote::math

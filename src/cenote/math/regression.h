@@ -16,7 +16,11 @@
 /// element. Both are integrated out. docs/rewrites.md derives the formulas.
 namespace cenote::math {
 
-/// Up to four groups of about the same size, one in each lane.
+/// How many groups are computed on at once. Small ones go one in each SIMD lane. A large or lone
+/// one goes by itself, blocked, with the lanes along its rows.
+std::size_t lanes_for(std::size_t groups, std::size_t coefficients);
+
+/// Groups of about the same size, one in each lane.
 struct GroupBatch {
   std::vector<std::size_t> groups;
   std::size_t rows;         // of the folded factor, padded
@@ -25,27 +29,28 @@ struct GroupBatch {
 };
 
 /// What is known when compiling. Column 0 of every matrix is y's, so that coefficient j has column
-/// j + 1. Arrays "by lane" hold `width` Lanes for each batch.
+/// j + 1. Arrays "by lane" hold `width` times `lanes` numbers for each batch.
 struct RegressionShape {
   RegressionShape(const Indices& group_of_row, std::size_t groups, std::size_t coefficient_count);
 
   std::size_t coefficients;
   std::size_t width;  // columns, padded
+  std::size_t lanes;
   std::size_t row_count;
   std::vector<std::vector<std::size_t>> rows_of_group;
   std::vector<GroupBatch> batches;
-  std::vector<std::size_t> slot_of_group;  // batch * lane_count + lane
+  std::vector<std::size_t> slot_of_group;  // batch * lanes + lane
 
   bool has_local = false;
   bool has_offset = false;
   std::vector<std::size_t> shared_columns;
 
   std::size_t folded_rows() const { return batches.back().rows_before + batches.back().rows; }
-  std::size_t by_lane_size() const { return batches.size() * width * lane_count; }
-  /// Where column 0 of a group is in an array by lane; column j is j * lane_count further.
+  std::size_t by_lane_size() const { return batches.size() * width * lanes; }
+  /// Where column 0 of a group is in an array by lane; column j is j * lanes further.
   std::size_t place_of(std::size_t group) const {
     const std::size_t slot = slot_of_group[group];
-    return slot / lane_count * width * lane_count + slot % lane_count;
+    return slot / lanes * width * lanes + slot % lanes;
   }
 };
 
@@ -54,11 +59,11 @@ template <typename Double>
 struct FoldedRows {
   FoldedRows(const RegressionShape& shape, Double* memory)
       : factors(memory),
-        reference(factors + shape.folded_rows() * shape.width * lane_count),
+        reference(factors + shape.folded_rows() * shape.width * shape.lanes),
         bases(reference + shape.width) {}
 
   static std::size_t size(const RegressionShape& shape) {
-    return (shape.folded_rows() * lane_count + 1 + (shape.has_offset ? shape.row_count : 0)) *
+    return (shape.folded_rows() * shape.lanes + 1 + (shape.has_offset ? shape.row_count : 0)) *
            shape.width;
   }
 

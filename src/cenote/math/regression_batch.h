@@ -5,12 +5,14 @@
 #include "cenote/math/log_of_product.h"
 #include "cenote/math/regression.h"
 #include "cenote/math/tiles.h"
+#include "cenote/math/vectors.h"
 
 namespace cenote::math {
 
 /// The work of a Regression on one batch of groups. With s the inverse scale and D the spreads:
 /// A = s L D, F F' = I + A A' is the covariance of the folded rows, and B = s inverse(F) L has
 /// independent rows. The first column of B is the misfit, whitened likewise.
+template <typename T>  // Lanes for four groups, or double for one
 class BatchAlgebra {
  public:
   BatchAlgebra(const RegressionShape& shape, const double* factors,
@@ -21,38 +23,38 @@ class BatchAlgebra {
         index_(index),
         width_(shape.width),
         rows_(batch_.rows),
-        folded_{Lanes::over(factors) + batch_.rows_before * width_, rows_},
-        whitened_{Lanes::over(memory.whitened) + batch_.rows_before * width_, rows_},
-        misfit_(Lanes::over(memory.misfit) + batch_.rows_before),
-        residual_(Lanes::over(memory.residual)),
-        inverse_scale_(Lanes::over(memory.inputs.inverse_scale)[index]),
+        folded_{array_of<T>(factors) + batch_.rows_before * width_, rows_},
+        whitened_{array_of<T>(memory.whitened) + batch_.rows_before * width_, rows_},
+        misfit_(array_of<T>(memory.misfit) + batch_.rows_before),
+        residual_(array_of<T>(memory.residual)),
+        inverse_scale_(array_of<T>(memory.inputs.inverse_scale)[index]),
         spread_(by_lane(memory.inputs.spread)) {}
 
-  Rows<const Lanes> folded() const { return folded_; }
-  Rows<Lanes> whitened() const { return whitened_; }
-  Rows<Lanes> information() const {
-    return {Lanes::over(memory_.information) + index_ * width_ * width_, width_};
+  Rows<const T> folded() const { return folded_; }
+  Rows<T> whitened() const { return whitened_; }
+  Rows<T> information() const {
+    return {array_of<T>(memory_.information) + index_ * width_ * width_, width_};
   }
 
   /// Takes the fit of the means off the misfit, which starts as y's column.
   void subtract_means() const {
-    const Lanes* mean = by_lane(memory_.inputs.mean);
+    const T* mean = by_lane(memory_.inputs.mean);
     subtract_columns(misfit_, folded_, [=](std::size_t j) { return mean[j]; });
   }
 
   /// All there is to do where nothing is integrated out. Returns the sum of squared residuals.
-  Lanes evaluate_fixed() const {
-    const Lanes squares = dot(misfit_, misfit_, 0);
-    Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
+  T evaluate_fixed() const {
+    const T squares = dot(misfit_, misfit_, 0);
+    T* mean_derivative = by_lane(memory_.derivatives.mean);
     dot_columns(mean_derivative, folded_, misfit_, inverse_scale_ * inverse_scale_);
-    Lanes::over(memory_.derivatives.inverse_scale)[index_] = -1.0 * inverse_scale_ * squares;
+    array_of<T>(memory_.derivatives.inverse_scale)[index_] = -1.0 * inverse_scale_ * squares;
     return inverse_scale_ * inverse_scale_ * squares;
   }
 
   /// Computes F and B, and multiplies `determinant` by that of inverse(F).
   void whiten(LogOfProduct& determinant) const {
     for (std::size_t j = 0; j <= shape_.coefficients; ++j) {
-      const Lanes* column = j == 0 ? misfit_ : folded_[j];
+      const T* column = j == 0 ? misfit_ : folded_[j];
       for (std::size_t i = first_tile_row(round_down_to_tile(j)); i < rows_; ++i) {
         whitened_[j][i] = inverse_scale_ * column[i];
       }
@@ -61,27 +63,28 @@ class BatchAlgebra {
       return;
     }
     factor_covariance();
-    const Triangle<Lanes> factor = noise_factor();
+    const Triangle<T> factor = noise_factor();
     for (std::size_t j = 0; j < width_; j += tile) {
       solve_rows(factor, whitened_, j, first_tile_row(j), rows_);
     }
     for (std::size_t i = 0; i < rows_; i += tile) {
-      const Lanes* inverse = factor.inverse_diagonal + i;
-      const Lanes product = inverse[0] * inverse[1] * inverse[2];
-      determinant.multiply(product[0] * product[1]);
-      determinant.multiply(product[2] * product[3]);
+      const T* inverse = factor.inverse_diagonal + i;
+      const T product = inverse[0] * inverse[1] * inverse[2];
+      for (std::size_t lane = 0; lane < lanes_in<T>; ++lane) {
+        determinant.multiply(lane_of(product, lane));
+      }
     }
   }
 
   /// B'B: what these groups say about the shared effects.
   void compute_information() const {
-    const Rows<Lanes> all = information();
+    const Rows<T> whole = information();
     for (std::size_t j = 0; j < width_; j += tile) {
       for (std::size_t k = 0; k <= j; k += tile) {
-        const Tile<Lanes> products = row_products(whitened_, j, whitened_, k, first_row(j), rows_);
+        const Tile<T> products = row_products(whitened_, j, whitened_, k, first_row(j), rows_);
         for (std::size_t a = 0; a < tile; ++a) {
           for (std::size_t b = 0; b < tile; ++b) {
-            all[j + a][k + b] = all[k + b][j + a] = products[a][b];
+            whole[j + a][k + b] = whole[k + b][j + a] = products[a][b];
           }
         }
       }
@@ -90,32 +93,32 @@ class BatchAlgebra {
 
   /// Fills in the derivatives, given the shared effects' posterior. Returns the sum of squared
   /// residuals.
-  Lanes differentiate() const {
+  T differentiate() const {
     compute_residual();
-    const Lanes squares = dot(residual_, residual_, 0);
-    Lanes* mean_derivative = by_lane(memory_.derivatives.mean);
-    dot_columns(mean_derivative, whitened_, residual_, Lanes::all(1));
-    Lanes* spread_derivative = by_lane(memory_.derivatives.spread);
+    const T squares = dot(residual_, residual_, 0);
+    T* mean_derivative = by_lane(memory_.derivatives.mean);
+    dot_columns(mean_derivative, whitened_, residual_, all<T>(1));
+    T* spread_derivative = by_lane(memory_.derivatives.spread);
     const bool has_shared = !shape_.shared_columns.empty();
     // Stretching the noise and the spreads together has a simple derivative; the noise's is what
     // the spreads leave of it.
-    Lanes stretch = has_shared ? squares + propagate_shared_variance(spread_derivative) : squares;
+    T stretch = has_shared ? squares + shared_trace(spread_derivative) : squares;
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const Lanes pull = mean_derivative[j];
-      const Lanes precision = has_shared ? information()[j][j] - spread_derivative[j]
-                                         : dot(whitened_[j], whitened_[j], first_row(j));
+      const T pull = mean_derivative[j];
+      const T precision = has_shared ? information()[j][j] - spread_derivative[j]
+                                     : dot(whitened_[j], whitened_[j], first_row(j));
       spread_derivative[j] = spread_[j] * (pull * pull - precision);
       stretch -= spread_[j] * spread_derivative[j];
     }
-    Lanes::over(memory_.derivatives.inverse_scale)[index_] = -1.0 * stretch / inverse_scale_;
+    array_of<T>(memory_.derivatives.inverse_scale)[index_] = -1.0 * stretch / inverse_scale_;
     return squares;
   }
 
   /// After `differentiate`: takes the fit of the effects' posterior means off the misfit.
   void subtract_effects() const {
-    const Lanes* pull = by_lane(memory_.derivatives.mean);
+    const T* pull = by_lane(memory_.derivatives.mean);
     subtract_columns(misfit_, folded_, [&](std::size_t j) {
-      return Lanes::all(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
+      return all<T>(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
     });
   }
 
@@ -126,16 +129,16 @@ class BatchAlgebra {
       factor_covariance();  // kept for one batch only, to stay in cache
     }
     compute_residual();
-    Lanes* local = by_lane(memory_.derivatives.mean);
+    T* local = by_lane(memory_.derivatives.mean);
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
       local[j] = spread_[j] * normal_draws(rng);
       for (std::size_t i = first_row(j); i < rows_; ++i) {
         residual_[i] -= local[j] * whitened_[j][i];
       }
     }
-    const Triangle<Lanes> factor = noise_factor();
+    const Triangle<T> factor = noise_factor();
     for (std::size_t i = 0; i < rows_; ++i) {
-      Lanes noise = normal_draws(rng);
+      T noise = normal_draws(rng);
       for (std::size_t k = 0; k < i; ++k) {
         noise -= factor.rows[i][k] * misfit_[k];
       }
@@ -148,14 +151,14 @@ class BatchAlgebra {
   }
 
  private:
-  Lanes* by_lane(double* array) const { return Lanes::over(array) + index_ * width_; }
+  T* by_lane(double* array) const { return array_of<T>(array) + index_ * width_; }
 
   /// Column j of L, and so of B, is zero above this row.
   std::size_t first_row(std::size_t j) const { return j > batch_.shift ? j - batch_.shift : 0; }
   std::size_t first_tile_row(std::size_t j) const { return round_down_to_tile(first_row(j)); }
 
-  Lanes dot(const Lanes* a, const Lanes* b, std::size_t first) const {
-    std::array<Lanes, tile> sums{};
+  T dot(const T* a, const T* b, std::size_t first) const {
+    std::array<T, tile> sums{};
     for (std::size_t i = round_down_to_tile(first); i < rows_; i += tile) {
       for (std::size_t k = 0; k < tile; ++k) {
         sums[k] += a[i + k] * b[i + k];
@@ -165,12 +168,12 @@ class BatchAlgebra {
   }
 
   /// target -= the sum of coefficient(j) * column j. Those of y and of the padding must be zero.
-  template <typename T, typename Coefficient>
-  void subtract_columns(Lanes* target, Rows<T> columns, const Coefficient& coefficient) const {
+  template <typename Cell, typename Coefficient>
+  void subtract_columns(T* target, Rows<Cell> columns, const Coefficient& coefficient) const {
     for (std::size_t j = 0; j < width_; j += tile) {
-      const Lanes a = coefficient(j);
-      const Lanes b = coefficient(j + 1);
-      const Lanes c = coefficient(j + 2);
+      const T a = coefficient(j);
+      const T b = coefficient(j + 1);
+      const T c = coefficient(j + 2);
       for (std::size_t i = first_row(j); i < rows_; ++i) {
         target[i] = target[i] - a * columns[j][i] - b * columns[j + 1][i] - c * columns[j + 2][i];
       }
@@ -178,13 +181,13 @@ class BatchAlgebra {
   }
 
   /// products[j] = factor * (column j . vector)
-  template <typename T>
-  void dot_columns(Lanes* products, Rows<T> columns, const Lanes* vector, Lanes factor) const {
+  template <typename Cell>
+  void dot_columns(T* products, Rows<Cell> columns, const T* vector, T factor) const {
     for (std::size_t j = 0; j < width_; j += tile) {
-      std::array<Lanes, tile> sums{};
+      std::array<T, tile> sums{};
       for (std::size_t i = first_tile_row(j); i < rows_; i += tile) {
         for (std::size_t k = 0; k < tile; ++k) {
-          const Lanes* column = columns[j + k] + i;
+          const T* column = columns[j + k] + i;
           sums[k] += column[0] * vector[i] + column[1] * vector[i + 1] + column[2] * vector[i + 2];
         }
       }
@@ -194,24 +197,24 @@ class BatchAlgebra {
     }
   }
 
-  Lanes normal_draws(Rng& rng) const {
-    Lanes draws{};
+  T normal_draws(Rng& rng) const {
+    std::array<double, lanes_in<T>> draws{};
     for (std::size_t lane = 0; lane < batch_.groups.size(); ++lane) {
-      draws.values[lane] = rng.normal();
+      draws[lane] = rng.normal();
     }
-    return draws;
+    return *array_of<T>(draws.data());
   }
 
-  Triangle<Lanes> noise_factor() const {
-    Lanes* start = Lanes::over(memory_.noise_factor);
+  Triangle<T> noise_factor() const {
+    T* start = array_of<T>(memory_.noise_factor);
     return {{start, rows_}, start + rows_ * rows_};
   }
 
   /// A. Unless `whole`, only as much as the products of its rows read.
-  Rows<Lanes> scaled_factor(bool whole) const {
-    const Rows<Lanes> scaled{Lanes::over(memory_.scaled), width_};
+  Rows<T> scaled_factor(bool whole) const {
+    const Rows<T> scaled{array_of<T>(memory_.scaled), width_};
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const Lanes scale = inverse_scale_ * spread_[j];
+      const T scale = inverse_scale_ * spread_[j];
       for (std::size_t i = whole ? 0 : first_tile_row(j); i < rows_; ++i) {
         scaled[i][j] = scale * folded_[j][i];
       }
@@ -220,12 +223,12 @@ class BatchAlgebra {
   }
 
   void factor_covariance() const {
-    const Triangle<Lanes> factor = noise_factor();
-    const Rows<Lanes> scaled = scaled_factor(false);
+    const Triangle<T> factor = noise_factor();
+    const Rows<T> scaled = scaled_factor(false);
     const std::size_t columns = shape_.coefficients + 1;
     for (std::size_t i = 0; i < rows_; i += tile) {
       for (std::size_t k = 0; k <= i; k += tile) {
-        const Tile<Lanes> products =
+        const Tile<T> products =
             row_products(scaled, i, scaled, k, 1, std::min(k + tile + batch_.shift, columns));
         for (std::size_t a = 0; a < tile; ++a) {
           for (std::size_t b = 0; b < tile; ++b) {
@@ -234,34 +237,49 @@ class BatchAlgebra {
         }
       }
       for (std::size_t a = i; a < i + tile; ++a) {
-        factor.rows[a][a] += Lanes::all(1);
+        factor.rows[a][a] += all<T>(1);
       }
     }
     if (factor_in_place(factor, rows_)) {
       return;
     }
-    const Rows<Lanes> without_y{scaled_factor(true).data + 1, width_};
+    const Rows<T> without_y{scaled_factor(true).data + 1, width_};
     factor_by_reflections(
-        factor, rows_, [](std::size_t) { return Lanes::all(1); }, without_y, shape_.coefficients);
+        factor, rows_, [](std::size_t) { return all<T>(1); }, without_y, shape_.coefficients);
   }
 
   void compute_residual() const {
     std::copy_n(whitened_[0], rows_, residual_);
     if (!shape_.shared_columns.empty()) {
       subtract_columns(residual_, whitened_,
-                       [&](std::size_t j) { return Lanes::all(memory_.shared[j]); });
+                       [&](std::size_t j) { return all<T>(memory_.shared[j]); });
     }
+  }
+
+  /// The trace of V H. Where H is all the information there is, V (H + P) = I gives it for free,
+  /// and without spreads nothing needs `diagonal`.
+  T shared_trace(T* diagonal) const {
+    if (shape_.has_local || shape_.rows_of_group.size() > 1) {
+      return propagate_shared_variance(diagonal);
+    }
+    double trace = 0;
+    for (const std::size_t j : shape_.shared_columns) {
+      const std::span<const double> column(memory_.shared_inverse + (width_ + j) * width_ + j,
+                                           width_ - j);
+      trace += 1 - memory_.inputs.precision[j] * math::dot(column, column);
+    }
+    return all<T>(trace);
   }
 
   /// With V = W'W the shared effects' covariance and H = B'B: stores the diagonal of H V H, and
   /// returns the trace of V H.
-  Lanes propagate_shared_variance(Lanes* diagonal) const {
+  T propagate_shared_variance(T* diagonal) const {
     const Rows<double> w{memory_.shared_inverse, width_};
-    Lanes trace{};
+    T trace{};
     for (std::size_t j = 0; j < width_; j += tile) {
-      std::array<Lanes, tile> squares{};
+      std::array<T, tile> squares{};
       for (std::size_t i = 0; i < width_; i += tile) {
-        const Tile<Lanes> products = row_products(w, i, information(), j, 1, i + tile);
+        const Tile<T> products = row_products(w, i, information(), j, 1, i + tile);
         for (std::size_t a = 0; a < tile; ++a) {
           for (std::size_t b = 0; b < tile; ++b) {
             squares[b] += products[a][b] * products[a][b];
@@ -283,12 +301,12 @@ class BatchAlgebra {
   std::size_t index_;
   std::size_t width_;
   std::size_t rows_;
-  Rows<const Lanes> folded_;  // L', like `whitened_`, has a row for each column
-  Rows<Lanes> whitened_;
-  Lanes* misfit_;
-  Lanes* residual_;
-  Lanes inverse_scale_;
-  const Lanes* spread_;
+  Rows<const T> folded_;  // L', like `whitened_`, has a row for each column
+  Rows<T> whitened_;
+  T* misfit_;
+  T* residual_;
+  T inverse_scale_;
+  const T* spread_;
 };
 
 }  // namespace cenote::math

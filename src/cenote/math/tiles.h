@@ -26,20 +26,29 @@ struct Rows {
   T* operator[](std::size_t row) const { return data + row * stride; }
 };
 
+/// Rows of doubles, read four elements at a time.
+struct RowsInLanes {
+  const double* data;
+  std::size_t stride;
+
+  const Lanes* operator[](std::size_t row) const { return Lanes::over(data + row * stride); }
+};
+
 template <typename T>
 using Tile = std::array<std::array<T, tile>, tile>;
 
 /// The dot products, over columns [begin, end), of three rows of `a` from `i` with three of `b`
 /// from `j`.
-template <typename A, typename T>
-Tile<T> row_products(Rows<A> a, std::size_t i, Rows<T> b, std::size_t j, std::size_t begin,
-                     std::size_t end) {
+template <typename Left, typename Right>
+auto row_products_by_element(Left a, std::size_t i, Right b, std::size_t j, std::size_t begin,
+                             std::size_t end) {
+  using T = std::remove_cvref_t<decltype(b[0][0])>;
   // Three sums apart, where one array of nine would be kept in memory.
   std::array<T, tile> top{};
   std::array<T, tile> middle{};
   std::array<T, tile> bottom{};
   for (std::size_t k = begin; k < end; ++k) {
-    const auto add_row = [&](std::array<T, tile>& sums, const A& left) {
+    const auto add_row = [&](std::array<T, tile>& sums, const auto& left) {
       sums[0] += left * b[j][k];
       sums[1] += left * b[j + 1][k];
       sums[2] += left * b[j + 2][k];
@@ -48,9 +57,32 @@ Tile<T> row_products(Rows<A> a, std::size_t i, Rows<T> b, std::size_t j, std::si
     add_row(middle, a[i + 1][k]);
     add_row(bottom, a[i + 2][k]);
   }
-  return {{{top[0], top[1], top[2]},
-           {middle[0], middle[1], middle[2]},
-           {bottom[0], bottom[1], bottom[2]}}};
+  return Tile<T>{{{top[0], top[1], top[2]},
+                  {middle[0], middle[1], middle[2]},
+                  {bottom[0], bottom[1], bottom[2]}}};
+}
+
+/// The same; long rows of doubles go four elements at a time.
+template <typename A, typename T>
+Tile<T> row_products(Rows<A> a, std::size_t i, Rows<T> b, std::size_t j, std::size_t begin,
+                     std::size_t end) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (end >= begin + 3 * lane_count) {
+      const std::size_t vectors = (end - begin) / lane_count;
+      const Tile<Lanes> parts =
+          row_products_by_element(RowsInLanes{a[i] + begin, a.stride}, 0,
+                                  RowsInLanes{b[j] + begin, b.stride}, 0, 0, vectors);
+      Tile<double> products =
+          row_products_by_element(a, i, b, j, begin + vectors * lane_count, end);
+      for (std::size_t row = 0; row < tile; ++row) {
+        for (std::size_t column = 0; column < tile; ++column) {
+          products[row][column] += total(parts[row][column]);
+        }
+      }
+      return products;
+    }
+  }
+  return row_products_by_element(a, i, b, j, begin, end);
 }
 
 /// A lower triangular matrix, with the reciprocals of its diagonal kept beside it.

@@ -11,14 +11,52 @@
 namespace cenote {
 namespace {
 
-using Cell = ResultTable::Cell;
 using Style = ResultTable::Column::Style;
 
-std::string for_people(const Cell& cell, Style style) {
-  if (const auto* text = std::get_if<std::string>(&cell)) {
-    return printable(*text);
+/// The cells of a table and of the input before it. A wide input has a hundred million, so they
+/// are read where they are.
+class Cells {
+ public:
+  explicit Cells(const ResultTable& table) : table_(table) {
+    if (table.input != nullptr) {
+      for (const std::string& name : table.input->names()) {
+        columns_.push_back({name});
+        input_.push_back(&table.input->column(name));
+      }
+    }
+    columns_.insert(columns_.end(), table.columns.begin(), table.columns.end());
   }
-  const double value = std::get<double>(cell);
+
+  const std::vector<ResultTable::Column>& columns() const { return columns_; }
+  std::size_t rows() const { return table_.rows.size(); }
+
+  /// Null if the cell is text.
+  const double* number(std::size_t row, std::size_t column) const {
+    return column < input_.size() ? nullptr : std::get_if<double>(&own(row, column));
+  }
+  std::string_view text(std::size_t row, std::size_t column) const {
+    if (column < input_.size()) {
+      return (*input_[column])[table_.input_rows[row]];
+    }
+    return std::get<std::string>(own(row, column));
+  }
+
+ private:
+  const ResultTable::Cell& own(std::size_t row, std::size_t column) const {
+    return table_.rows[row][column - input_.size()];
+  }
+
+  const ResultTable& table_;
+  std::vector<ResultTable::Column> columns_;
+  std::vector<const TextColumn*> input_;
+};
+
+std::string for_people(const Cells& cells, std::size_t row, std::size_t column) {
+  if (cells.number(row, column) == nullptr) {
+    return printable(cells.text(row, column));
+  }
+  const double value = *cells.number(row, column);
+  const Style style = cells.columns()[column].style;
   if (std::isnan(value)) {
     return "-";
   }
@@ -30,82 +68,101 @@ std::string for_people(const Cell& cell, Style style) {
                                                 : fmt::format("{:#.4g}", value);
 }
 
-std::string render_aligned(const ResultTable& table) {
-  std::vector<std::vector<std::string>> lines(1);
-  for (const ResultTable::Column& column : table.columns) {
-    lines[0].push_back(printable(column.name));
-  }
-  for (const std::vector<Cell>& row : table.rows) {
-    lines.emplace_back();
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      lines.back().push_back(for_people(row[j], table.columns[j].style));
+void render_aligned(const Cells& cells, const LineWriter& write) {
+  const auto name = [&](std::size_t j) { return printable(cells.columns()[j].name); };
+  std::vector<std::size_t> widths(cells.columns().size());
+  for (std::size_t j = 0; j < widths.size(); ++j) {
+    widths[j] = character_count(name(j));
+    for (std::size_t row = 0; row < cells.rows(); ++row) {
+      widths[j] = std::max(widths[j], character_count(for_people(cells, row, j)));
     }
   }
-  std::vector<std::size_t> widths(table.columns.size());
-  for (const auto& line : lines) {
-    for (std::size_t j = 0; j < line.size(); ++j) {
-      widths[j] = std::max(widths[j], character_count(line[j]));
+  const auto write_line = [&](const auto& cell_in) {
+    std::string line;
+    for (std::size_t j = 0; j < widths.size(); ++j) {
+      const std::string cell = cell_in(j);
+      const std::size_t padding = widths[j] - character_count(cell);
+      const std::size_t before = cells.rows() > 0 && cells.number(0, j) != nullptr ? padding : 0;
+      line.append(before, ' ').append(cell).append(padding - before + 2, ' ');
     }
+    line.resize(line.find_last_not_of(' ') + 1);
+    write(line + "\n");
+  };
+  write_line(name);
+  for (std::size_t row = 0; row < cells.rows(); ++row) {
+    write_line([&](std::size_t j) { return for_people(cells, row, j); });
   }
-  std::string text;
-  for (auto& line : lines) {
-    for (std::size_t j = 0; j < line.size(); ++j) {
-      const bool is_number =
-          !table.rows.empty() && std::holds_alternative<double>(table.rows[0][j]);
-      line[j].insert(is_number ? 0 : line[j].size(), widths[j] - character_count(line[j]), ' ');
-    }
-    const std::string joined = join(line, "  ");
-    text += joined.substr(0, joined.find_last_not_of(' ') + 1) + "\n";
-  }
-  return text;
 }
 
-std::string csv_cell(const Cell& cell) {
-  if (const auto* value = std::get_if<double>(&cell)) {
-    return std::isnan(*value) ? "" : fmt::format("{}", *value);
-  }
-  std::string text = std::get<std::string>(cell);
+void append_csv_text(std::string& line, std::string_view text) {
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  };
   // A spreadsheet would run these as formulas; after an apostrophe it shows them.
-  if (text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)) {
-    text.insert(0, "'");
+  const bool is_formula =
+      text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
+  if (std::ranges::any_of(text, is_special) || trim(text) != text) {
+    line += fmt::format("\"{}{}\"", is_formula ? "'" : "", join(split(text, '"'), "\"\""));
+  } else {
+    line.append(is_formula ? 1 : 0, '\'').append(text);
   }
-  const bool needs_quotes =
-      text.find_first_of(",;\t\"\r\n") != std::string::npos || trim(text) != text;
-  return needs_quotes ? fmt::format("\"{}\"", join(split(text, '"'), "\"\"")) : text;
 }
 
-std::string render_csv(const ResultTable& table) {
-  std::vector<std::string> cells(table.columns.size());
-  std::ranges::transform(table.columns, cells.begin(),
-                         [](const auto& column) { return csv_cell(column.name); });
-  std::string text = join(cells, ",") + "\n";
-  for (const std::vector<Cell>& row : table.rows) {
-    std::ranges::transform(row, cells.begin(), csv_cell);
-    text += join(cells, ",") + "\n";
+void render_csv(const Cells& cells, const LineWriter& write) {
+  std::string line;
+  const auto end_line = [&] {
+    line.back() = '\n';
+    write(line);
+    line.clear();
+  };
+  for (const ResultTable::Column& column : cells.columns()) {
+    append_csv_text(line, column.name);
+    line += ',';
   }
-  return text;
-}
-
-std::string render_json(const ResultTable& table) {
-  const auto as_json = [](const auto& value) { return nlohmann::json(value).dump(); };
-  std::vector<std::string> objects;
-  for (const std::vector<Cell>& row : table.rows) {
-    std::vector<std::string> members(row.size());
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      members[j] = as_json(table.columns[j].name) + ": " + std::visit(as_json, row[j]);
+  end_line();
+  for (std::size_t row = 0; row < cells.rows(); ++row) {
+    for (std::size_t j = 0; j < cells.columns().size(); ++j) {
+      if (const double* value = cells.number(row, j); value == nullptr) {
+        append_csv_text(line, cells.text(row, j));
+      } else if (!std::isnan(*value)) {
+        line += fmt::format("{}", *value);
+      }
+      line += ',';
     }
-    objects.push_back(fmt::format("\n  {{{}}}", join(members, ", ")));
+    end_line();
   }
-  return fmt::format("[{}\n]\n", join(objects, ","));
+}
+
+void render_json(const Cells& cells, const LineWriter& write) {
+  std::vector<std::string> keys;
+  for (const ResultTable::Column& column : cells.columns()) {
+    keys.push_back((keys.empty() ? "" : ", ") + nlohmann::json(column.name).dump() + ": ");
+  }
+  write("[");
+  for (std::size_t row = 0; row < cells.rows(); ++row) {
+    std::string line = row == 0 ? "\n  {" : ",\n  {";
+    for (std::size_t j = 0; j < keys.size(); ++j) {
+      const double* value = cells.number(row, j);
+      line += keys[j];
+      line +=
+          (value != nullptr ? nlohmann::json(*value) : nlohmann::json(cells.text(row, j))).dump();
+    }
+    write(line + "}");
+  }
+  write("\n]\n");
 }
 
 }  // namespace
 
-std::string render(const ResultTable& table, TableFormat format) {
+void render(const ResultTable& table, TableFormat format, const LineWriter& write) {
+  const Cells cells(table);
   if (format == TableFormat::Aligned) {
-    return render_aligned(table);
+    render_aligned(cells, write);
+  } else if (format == TableFormat::Csv) {
+    render_csv(cells, write);
+  } else {
+    render_json(cells, write);
   }
-  return format == TableFormat::Csv ? render_csv(table) : render_json(table);
 }
 
 }  // namespace cenote

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "cenote/table/table.h"
 
 namespace cenote {
 
@@ -17,11 +20,17 @@ struct ResultTable {
 
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;
+
+  /// A user's table whose columns come first, if any, and its row for each of `rows`.
+  const Table* input = nullptr;
+  std::vector<std::size_t> input_rows;
 };
 
 enum class TableFormat { Aligned, Csv, Json };
 
+using LineWriter = std::function<void(std::string_view)>;
+
 /// Text stays text: it cannot drive a terminal when aligned, nor be a spreadsheet's formula in CSV.
-std::string render(const ResultTable& table, TableFormat format);
+void render(const ResultTable& table, TableFormat format, const LineWriter& write);
 
 }  // namespace cenote

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -60,14 +61,11 @@ ResultTable summary_table(const Summary& summary, std::size_t largest) {
 ResultTable prediction_table(const Table& input,
                              const std::vector<ResponsePredictions>& predictions) {
   const std::array<std::string, 4> statistics = {"mean", "q05", "q50", "q95"};
-  ResultTable table{{}, std::vector<std::vector<ResultTable::Cell>>(input.rows())};
-  for (const std::string& name : input.names()) {
-    table.columns.push_back({name});
-    const TextColumn& cells = input.column(name);
-    for (std::size_t row = 0; row < input.rows(); ++row) {
-      table.rows[row].emplace_back(std::string(cells[row]));
-    }
-  }
+  ResultTable table{{},
+                    std::vector<std::vector<ResultTable::Cell>>(input.rows()),
+                    &input,
+                    std::vector<std::size_t>(input.rows())};
+  std::iota(table.input_rows.begin(), table.input_rows.end(), 0);
   for (const auto& [response, rows] : predictions) {
     std::string prefix = predictions.size() > 1 ? response + "_" : "";
     while (std::ranges::any_of(statistics,

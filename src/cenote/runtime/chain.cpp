@@ -83,14 +83,15 @@ double Chain::find_first_step() {
   return step;
 }
 
-/// A chain that spent its warm-up in a minor mode has a step that does not fit the main one, where
-/// it must divide almost every step, or diverges.
+/// A chain that spent its warm-up in a minor mode has a step that does not fit the main one, and
+/// diverges there at almost every transition. More draws would not help it. Divided steps are no
+/// such sign: a chain in the neck of a funnel takes them too, and dropping its draws would bias it.
 void Chain::warm_up_again_if_stuck(const TransitionStats& stats) {
   constexpr double remembered_draws = 100;
-  constexpr double stuck_rate = 0.6;
+  constexpr double stuck_rate = 0.3;
   constexpr std::size_t most_repeats = 2;
-  double& rate = state_.recent_rejection_rate;
-  rate += (1 - stats.acceptance_rate - rate) / remembered_draws;
+  double& rate = state_.recent_divergence_rate;
+  rate += ((stats.diverged ? 1 : 0) - rate) / remembered_draws;
   const bool may_repeat = settings_.warmup > 0 && !settings_.target_acceptance &&
                           state_.repeated_warmups < most_repeats;
   if (rate < stuck_rate || !may_repeat) {

@@ -31,7 +31,7 @@ struct ChainState {
   Rng rng;
   Point point;  // in the density's coordinates
   Warmup warmup;
-  double recent_rejection_rate = 0;
+  double recent_divergence_rate = 0;
   std::size_t repeated_warmups = 0;
 };
 

@@ -64,7 +64,7 @@ class Sampling {
     for (std::size_t number = 0; number < workers_.size(); ++number) {
       if (workers_[number]->chain.state().repeated_warmups > 0) {
         lines.push_back(fmt::format(
-            "note: chain {} of {} found its step far too long after warm-up, so it dropped those draws and "
+            "note: chain {} of {} kept diverging after its warm-up, so it dropped those draws and "
             "warmed up again; the posterior may have a second mode or a funnel.",
             number + 1, workers_.size()));
       }

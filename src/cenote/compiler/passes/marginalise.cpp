@@ -12,9 +12,11 @@ namespace {
 
 using ir::Expr;
 
-/// Integrating effects out saves ten to a hundred times the steps, and its kernel does more
-/// operations a second than other code. It is chosen up to this many times the operations.
+/// Integrating effects out saves steps, and its kernel does more operations a second than other
+/// code. It is chosen up to this many times the operations: more where it removes every funnel or
+/// ridge, which cost NUTS hundreds of steps a draw.
 constexpr double dearest = 40;
+constexpr double dearest_cure = 300;
 
 /// What one sampled coordinate costs in its prior and in the sampler, as multiplications.
 constexpr double operations_a_coordinate = 50;
@@ -23,13 +25,10 @@ constexpr double operations_a_coordinate = 50;
 class EffectSearch {
  public:
   EffectSearch(const ir::Program& program, const ir::Random& statement,
-               const GaussianLikelihood& likelihood, bool shared_above_groups)
-      : program_(program),
-        statement_(statement),
-        likelihood_(likelihood),
-        shared_above_groups_(shared_above_groups) {
+               const GaussianLikelihood& likelihood, const ir::ExprSet& sampled)
+      : program_(program), statement_(statement), likelihood_(likelihood) {
     for (const ir::Random& prior : program.priors) {
-      if (is_scale_mixture(prior)) {
+      if (is_scale_mixture(prior) && !sampled.contains(prior.value)) {
         locations_[prior.value] = location_of(prior);
       }
     }
@@ -138,14 +137,13 @@ class EffectSearch {
   bool drop_those_beside(const ir::Binding& factor) {
     return drop([&](Expr effect) {
       const LinearTerm& term = *std::ranges::find(terms_, effect, &LinearTerm::effect);
-      return is_shared(term) ? !shared_above_groups_ : term.deviation->bindings[0] != factor;
+      return !is_shared(term) && term.deviation->bindings[0] != factor;
     });
   }
 
   const ir::Program& program_;
   const ir::Random& statement_;
   const GaussianLikelihood& likelihood_;
-  bool shared_above_groups_;
   ir::ExprMap locations_;
   std::vector<LinearTerm> terms_;
 };
@@ -162,30 +160,48 @@ ir::Exprs effects_of(const RegressionForm& form) {
   return effects;
 }
 
-bool is_affordable(const RegressionForm& form) {
+bool is_affordable(const RegressionForm& form, bool is_deepest) {
   double sampled_cost =
       form.offset ? form.plain_cost() : std::min(form.plain_cost(), form.folded_cost());
   for (const Expr effect : effects_of(form)) {
     sampled_cost += operations_a_coordinate * size_of(effect->axes);
   }
-  return form.cost() <= dearest * sampled_cost;
+  const bool has_ridges = form.likelihood.row.extent <= form.columns();
+  const bool is_cure = is_deepest && form.has_shared() && (form.has_local() || has_ridges);
+  return form.cost() <= (is_cure ? dearest_cure : dearest) * sampled_cost;
 }
 
+Expr largest_shared_effect(const RegressionForm& form) {
+  Expr largest;
+  for (const ColumnBlock& block : form.blocks) {
+    if (block.shared && (!largest || size_of(block.inner) > size_of(largest->axes))) {
+      largest = block.shared->effect();
+    }
+  }
+  return largest;
+}
+
+/// Leaves one shared effect after another to NUTS, until the rest are cheap enough.
 std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random& statement,
                                           Depth depth) {
   const std::optional<GaussianLikelihood> gaussian = as_gaussian(statement);
-  std::string reason = " is not normal or lognormal";
-  for (const bool shared_too : {true, false}) {
-    if (!gaussian || (shared_too && depth == Depth::Groups)) {
-      continue;
+  std::string reason =
+      gaussian ? " has no Gaussian effect that enters its mean linearly and nothing else"
+               : " is not normal or lognormal";
+  for (ir::ExprSet sampled; gaussian;) {
+    std::optional<RegressionForm> form = EffectSearch(program, statement, *gaussian, sampled).run();
+    if (!form) {
+      break;
     }
-    std::optional<RegressionForm> form =
-        EffectSearch(program, statement, *gaussian, shared_too).run();
-    if (form && is_affordable(*form)) {
+    const bool is_too_deep = depth == Depth::Groups && form->has_local() && form->has_shared();
+    if (!is_too_deep && is_affordable(*form, sampled.empty())) {
       return form;
     }
-    reason = form ? " has so many columns that a gradient would cost too much"
-                  : " has no Gaussian effect that enters its mean linearly and nothing else";
+    reason = " has so many columns that a gradient would cost too much";
+    if (!form->has_shared()) {
+      break;
+    }
+    sampled.insert(largest_shared_effect(*form));
   }
   program.notes.push_back({rewrite::marginalise, false, statement.name + reason});
   return std::nullopt;

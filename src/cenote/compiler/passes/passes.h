@@ -44,6 +44,7 @@ ir::Program merge_rows(ir::Program program);
 
 /// Computes sums over many binary columns from their bits.
 ir::Program pack_bits(ir::Program program);
+ir::Exprs with_bits_packed(const ir::Exprs& roots, ir::Axis row);
 
 /// Gives each location-scale parameter a degree of centring that warm-up can change.
 ir::Program noncentre(ir::Program program);

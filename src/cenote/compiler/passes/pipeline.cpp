@@ -26,8 +26,10 @@ ir::Expr add_up(const ir::Program& program) {
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
-  return {rewrite::marginalise, rewrite::marginalise_shared, rewrite::fold, rewrite::absorb,
-          rewrite::merge, rewrite::pack, rewrite::noncentre};
+  return {rewrite::marginalise, rewrite::marginalise_shared,
+          rewrite::fold,        rewrite::absorb,
+          rewrite::merge,       rewrite::pack,
+          rewrite::noncentre};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -45,7 +47,9 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::merge)) {
     program = merge_rows(std::move(program));
   }
-  if (is_on(rewrite::pack)) program = pack_bits(std::move(program));
+  if (is_on(rewrite::pack)) {
+    program = pack_bits(std::move(program));
+  }
   if (is_on(rewrite::noncentre)) {
     program = noncentre(std::move(program));
   }

@@ -31,7 +31,7 @@ Warmup::Warmup(std::size_t length, std::optional<double> target_acceptance, cons
       foreground_(start.position.size()),
       background_(foreground_),
       window_end_(next_window_end()),
- depth_learner_(start.position.size()) {
+      depth_learner_(start.position.size()) {
   for (const double slope : start.gradient) {
     metric_.scale.push_back(slope != 0 ? 1 / std::sqrt(std::clamp(std::abs(slope), 1e-10, 1e40))
                                        : 1);
@@ -99,7 +99,8 @@ void Warmup::end_window(Density& density, Point& point) {
     point.log_density = density.log_density_gradient(point.position, point.gradient);
     metric_ = {metric_.scale};
     background_ = empty;
- depth_learner_ = DepthLearner(point.position.size()); } else if (foreground_.size() >= fewest_draws_for_structure) {
+    depth_learner_ = DepthLearner(point.position.size());
+  } else if (foreground_.size() >= fewest_draws_for_structure) {
     foreground_.update_whole(metric_);
   }
   foreground_ = std::exchange(background_, empty);

@@ -19,7 +19,7 @@ class Warmup {
 
   bool is_done() const { return seen_ >= length_; }
   const Metric& metric() const { return metric_; }
-  
+
   Stride stride() const;
   void set_first_step(double step) { averaging_ = DualAveraging(step); }
 

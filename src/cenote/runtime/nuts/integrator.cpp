@@ -3,8 +3,6 @@
 #include <cmath>
 #include <utility>
 
-
-
 namespace cenote {
 namespace {
 

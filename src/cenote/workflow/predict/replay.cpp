@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/passes/passes.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 
@@ -149,7 +150,8 @@ void Replay::compile() {
     arguments.push_back(by_batch[parameter.prior->value] = parameter.values);
   }
   const auto as_arrays = [&](const ir::Exprs& exprs, const ir::Axes& axes) {
-    ir::Exprs arrays = substitute(exprs, by_batch);
+    ir::Exprs arrays =
+        passes::with_bits_packed(substitute(exprs, by_batch), program_.likelihoods[0].axes[0]);
     for (Expr& array : arrays) {
       array = spread(array, axes | ir::Axes{batch_});
     }

@@ -9,7 +9,6 @@ namespace cenote::passes {
 namespace {
 
 using ir::Axes;
-using math::lane_count;
 using Kind = RegressionInput::Kind;
 
 Axes memory_axes(ir::Graph& graph, std::size_t size) {
@@ -72,6 +71,7 @@ class RegressionPrimitive : public ir::Primitive {
   template <typename Copy>
   void for_each_element(const Port& port, const Copy& copy) const {
     const std::size_t groups = shape_->slot_of_group.size();
+    const std::size_t lanes = shape_->lanes;
     if (port.kind == Kind::Precision) {
       for (std::size_t j = 0; j < port.width; ++j) {
         copy(j, port.first_column + j);
@@ -82,10 +82,10 @@ class RegressionPrimitive : public ir::Primitive {
       }
     } else if (port.kind != Kind::Offset) {
       for (std::size_t group = 0; group < groups; ++group) {
-        const std::size_t first = shape_->place_of(group) + port.first_column * lane_count;
+        const std::size_t first = shape_->place_of(group) + port.first_column * lanes;
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < port.width; ++j) {
-          copy(group * port.group_stride + j, first + j * lane_count);
+          copy(group * port.group_stride + j, first + j * lanes);
         }
       }
     }

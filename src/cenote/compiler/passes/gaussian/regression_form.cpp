@@ -4,7 +4,7 @@
 
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/pieces.h"
-#include "cenote/math/lanes.h"
+#include "cenote/math/regression.h"
 
 namespace cenote::passes {
 namespace {
@@ -33,6 +33,21 @@ ColumnBlock& block_for(std::vector<ColumnBlock>& blocks, const LinearTerm& term,
 
 Expr plus(Expr sum, Expr more) { return sum ? sum + more : more; }
 
+/// Columns that carry no integrated effect still widen every matrix. As an offset they cost a pass
+/// over the rows instead.
+RegressionForm with_sampled_blocks_as_offset(RegressionForm form) {
+  std::erase_if(form.blocks, [&](const ColumnBlock& block) {
+    if (block.local || block.shared) {
+      return false;
+    }
+    const Expr mean = gather(block.mean, {form.groups.group_of_row});
+    form.offset = plus(form.offset, sum(block.inner, block.design * mean));
+    form.offset_columns += size_of(block.inner);
+    return true;
+  });
+  return form;
+}
+
 std::optional<RegressionForm> arrange_in(const GaussianLikelihood& likelihood,
                                          const std::vector<LinearTerm>& terms,
                                          const RowGroups& groups) {
@@ -52,9 +67,14 @@ std::optional<RegressionForm> arrange_in(const GaussianLikelihood& likelihood,
       block.mean = plus(block.mean, groups.per_group(term.factor));
     } else {
       form.offset = plus(form.offset, sum(term.inner, term.design * term.factor));
+      form.offset_columns += size_of(term.inner);
     }
   }
-  return form.blocks.empty() ? std::nullopt : std::optional(form);
+  if (form.blocks.empty()) {
+    return std::nullopt;
+  }
+  const RegressionForm narrow = with_sampled_blocks_as_offset(form);
+  return !narrow.blocks.empty() && narrow.cost() < form.cost() ? narrow : form;
 }
 
 }  // namespace
@@ -95,7 +115,9 @@ bool RegressionForm::has_shared() const {
                              [](const ColumnBlock& block) { return block.shared.has_value(); });
 }
 
-double RegressionForm::plain_cost() const { return 2.0 * likelihood.row.extent * (columns() + 1); }
+double RegressionForm::plain_cost() const {
+  return 2.0 * likelihood.row.extent * (columns() + offset_columns + 1);
+}
 
 double RegressionForm::folded_cost() const {
   double operations = 0;
@@ -108,13 +130,17 @@ double RegressionForm::folded_cost() const {
 double RegressionForm::cost() const {
   const auto width = static_cast<double>(columns() + 1);
   const std::vector<double> heights = folded_heights(*this);
-  double operations =
-      folded_cost() + (offset ? 2 * plain_cost() : 0) + (has_shared() ? width * width * width : 0);
-  for (std::size_t first = 0; first < heights.size(); first += math::lane_count) {
+  double operations = folded_cost() +
+                      (offset ? plain_cost() + 2.0 * likelihood.row.extent * width : 0) +
+                      (has_shared() ? width * width * width / 2 : 0);
+  const std::size_t lanes = math::lanes_for(heights.size(), columns());
+  const bool is_plain = heights.size() == 1 && !has_local();
+  for (std::size_t first = 0; first < heights.size(); first += lanes) {
     const double rows = heights[first];
     const double local = has_local() ? rows * rows * (width - rows / 2) : 0;
-    const double shared = has_shared() ? width * width * (width + rows / 2) / 2 : 0;
-    operations += math::lane_count * (local + shared);
+    const double shared =
+        has_shared() ? width * width * ((is_plain ? 0 : width) + rows / 2) / 2 : 0;
+    operations += lanes * (local + shared);
   }
   return operations;
 }
@@ -124,7 +150,9 @@ std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
                                       const std::optional<ir::Binding>& factor) {
   ir::Graph& graph = *likelihood.mean->graph;
   ir::Axes inner;
-  for (const LinearTerm& term : terms) inner = inner | term.inner;
+  for (const LinearTerm& term : terms) {
+    inner = inner | term.inner;
+  }
   const auto grouped_by = [&](const ir::Bindings& factors) {
     return arrange_in(likelihood, terms, groups_before(graph, likelihood.row, factors, inner));
   };

@@ -37,6 +37,7 @@ struct RegressionForm {
   std::vector<ColumnBlock> blocks;
   ir::Expr known_offset;
   ir::Expr offset;  // what is sampled and differs within a group; or nothing
+  std::size_t offset_columns = 0;
 
   std::size_t columns() const;
   bool has_local() const;

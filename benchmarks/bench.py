@@ -1,9 +1,11 @@
-"""Measure Cenote, and CmdStan beside it. Run nothing else meanwhile.
+"""Measure Cenote, and its peers beside it. Run nothing else meanwhile.
 
 systems   convergence at the defaults on whole systems, and scaling with rows and threads
 gradient  one gradient of partial_pooling beside CmdStan's, and with ten times the rows
 latency   whole processes: source to first gradient, and eight schools from source to summary
-race      the smallest effective sample size a second, warm-up and Cenote's compiling included
+race      the smallest effective sample size a second on HyPerf's tables, beside every peer
+programs  the same on five textbook models, beside CmdStan
+wide      a gradient, memory and prediction on 12,368 options
 """
 
 import argparse
@@ -12,12 +14,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cases
 import gradients
 import race
 import systems
+import wide
+from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
-PARTS = ("systems", "gradient", "latency", "race")
+PARTS = ("systems", "gradient", "latency", "race", "programs", "wide")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,49 +34,58 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with bench/tables"
     )
-    parser.add_argument("--tables", default="", help="names of tables, with commas (all)")
+    parser.add_argument("--tables", default="", help="tables or programs, with commas (all)")
+    parser.add_argument("--peers", default=",".join(PEERS), help="any of %(default)s (all)")
+    parser.add_argument("--seeds", type=int, default=3, help="a race takes their median (3)")
     parser.add_argument(
-        "--peers", default="cmdstan", help=f"any of {','.join(race.PEERS)} (cmdstan)"
-    )
-    parser.add_argument(
-        "--seeds", type=int, default=1, help="the race takes the median over this many (1)"
+        "--jobs", type=int, default=1, help="runs of a race at once, a core each (1)"
     )
     arguments = parser.parse_args()
-    for given, known in ((arguments.parts, PARTS), (arguments.peers.split(","), tuple(race.PEERS))):
+    for given, known in ((arguments.parts, PARTS), (arguments.peers.split(","), tuple(PEERS))):
         if unknown := set(given) - set(known):
             parser.error(
                 f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(known)}"
             )
+    if arguments.seeds < 1 or not 1 <= arguments.jobs <= len(os.sched_getaffinity(0)):
+        parser.error("--seeds and --jobs are at least 1, and --jobs at most the number of cores")
     return arguments
+
+
+def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None:
+    def is_chosen(name: str) -> bool:
+        return not arguments.tables or name in arguments.tables.split(",")
+
+    shared = arguments.shared.resolve()
+    tables = [table for table in sorted(shared.glob("bench/tables/*.csv")) if is_chosen(table.stem)]
+    programs = list(filter(is_chosen, cases.PROGRAMS))
+    if part == "wide":
+        wide.report(bench)
+    elif not (shared / "data").exists():
+        print(f"{part} is skipped: {shared} lacks other people's measurements", file=sys.stderr)
+    elif part == "systems":
+        measured = sorted(shared.glob("data/systems/*.csv"))
+        systems.report_convergence(bench, measured)
+        systems.report_scaling(bench, measured)
+    elif not (programs if part == "programs" else tables):
+        print(f"{part} is skipped: --tables names none of its cases", file=sys.stderr)
+    elif part == "programs":
+        raced = [cases.program_case(shared, name) for name in programs]
+        race.run(bench, raced, [race.YARDSTICK], [DEFAULTS], arguments.seeds, arguments.jobs)
+    elif part == "race":
+        raced = [cases.pooling_case(table) for table in tables]
+        peers = [peer for peer in PEERS if peer in arguments.peers.split(",")]
+        race.run(bench, raced, peers, [DEFAULTS, HYPERF], arguments.seeds, arguments.jobs)
+    else:
+        report = gradients.compare_with_stan if part == "gradient" else gradients.report_latency
+        with bench.on_one_core():
+            report(bench, tables)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    folder = arguments.shared.resolve() / "bench"
-    tables = sorted(folder.glob("tables/*.csv"))
-    tables = [
-        table
-        for table in tables
-        if not arguments.tables or table.stem in arguments.tables.split(",")
-    ]
-    if not tables:
-        sys.exit(f"skipped: no such tables in {folder}; they are other people's measurements")
-    parts = arguments.parts or PARTS
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Workbench(arguments.build.resolve(), Path(scratch))
-        if "systems" in parts:
-            measured = sorted(arguments.shared.resolve().glob("data/systems/*.csv"))
-            systems.report_convergence(bench, measured)
-            systems.report_scaling(bench, measured)
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-        if "gradient" in parts:
-            gradients.compare_with_stan(bench, tables)
-        if "latency" in parts:
-            gradients.report_latency(bench, tables)
-        if "race" in parts:
-            race.run(
-                bench, tables, folder / "reference.csv", arguments.peers.split(","), arguments.seeds
-            )
+        for part in arguments.parts or PARTS:
+            run_part(part, Workbench(arguments.build.resolve(), Path(scratch)), arguments)
 
 
 if __name__ == "__main__":

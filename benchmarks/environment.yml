@@ -11,3 +11,8 @@ dependencies:
   - h5netcdf=1.8.1
   - h5py=3.16.0
   - pandas=3.0.6
+  - numpyro=0.21.0
+  - jax=0.10.2
+  - jaxlib=0.10.2
+  - pyarrow=24.0.0 # for nutpie; PyPI's loads the system's C++ library, on which JAX crashes
+  - pip

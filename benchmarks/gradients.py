@@ -5,7 +5,8 @@ import statistics
 from pathlib import Path
 
 import pandas as pd
-from workbench import ROOT, Workbench, print_header, print_row, stan_data
+from cases import pooling_data
+from workbench import ROOT, Workbench, print_header, print_row
 
 REPEATS = 3
 LAUNCHES = 15
@@ -22,8 +23,8 @@ def stan_microseconds(bench: Workbench, table: Path) -> float:
     """By CmdStan's own clock, over trees so deep that little but gradients is timed."""
 
     def once() -> float:
-        fit = bench.stan_model.sample(
-            stan_data(table),
+        fit = bench.stan_model("partial_pooling").sample(
+            pooling_data(table),
             chains=1,
             iter_warmup=0,
             iter_sampling=10,
@@ -61,7 +62,7 @@ def compare_with_stan(bench: Workbench, tables: list[Path]) -> None:
         ]
     )
     for table in tables:
-        data = stan_data(table)
+        data = pooling_data(table)
         has_more_rows_than_options = data["N"] // data["S"] > data["O"] + 1
         longer = with_ten_times_the_rows(bench, table)
         stan = stan_microseconds(bench, table)

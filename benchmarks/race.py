@@ -1,130 +1,128 @@
-"""Effective draws a second on HyPerf's partial pooling: one thread, four chains of 1,000 draws.
+"""Effective draws a second: Cenote beside its peers."""
 
-Cenote runs at its defaults and pays for compiling and for writing its fit. A peer's compiling is
-not counted, and it scores the better of its defaults and the settings of HyPerf's authors.
-"""
-
-import io
+import multiprocessing
+import os
 import statistics
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.queues import Queue
 
-import numpy as np
-import pandas as pd
-import xarray as xr
-from arviz_stats.base import array_stats
-from workbench import Workbench, print_header, print_row, stan_data
+from cases import Case
+from samplers import CENOTE, CHAINS, DEFAULTS, DRAWS, PEERS, Run, Sampler, Settings
+from workbench import Workbench, print_header, print_row
 
-CHAINS, DRAWS, PEER_WARMUP = 4, 1000, 1000
-PEER_ACCEPTANCE_RATES = (0.8, 0.9)
-PARAMETERS = (
-    "alpha_mu",
-    "alpha_sd",
-    "b",
-    "beta_mu",
-    "beta_sd",
-    "sigma_mu",
-    "alpha",
-    "beta",
-    "sigma",
-)
-# A run of ours counts only if each mean is within this many standard deviations of the reference,
-# and each standard deviation within this share.
-TOLERANCE = 0.15
+# A peer whose first run is this many times behind another's gets no more seeds.
+OUT_OF_REACH = 3
+
+# Every ratio is stated to this peer too, so it runs all seeds.
+YARDSTICK = "cmdstan"
+
+Entry = tuple[str, Settings]
 
 
-@dataclass
-class Run:
-    ess_a_second: float
-    rhat: float
-    divergences: int
-
-    @staticmethod
-    def of(seconds: float, draws: list[np.ndarray], divergences: int) -> "Run":
-        """Each array of draws has one chain after another along its leading axes."""
-        columns = np.concatenate([values.reshape(CHAINS, DRAWS, -1) for values in draws], axis=2)
-        ess = array_stats.ess(columns, chain_axis=0, draw_axis=1).min()
-        rhat = array_stats.rhat(columns, chain_axis=0, draw_axis=1).max()
-        return Run(float(ess) / seconds, float(rhat), divergences)
-
-    def cells(self) -> list[str]:
-        return [f"{self.ess_a_second:.4g}", f"{self.rhat:.3f}", str(self.divergences)]
+def take_a_core(cores: "Queue[int]") -> None:
+    os.sched_setaffinity(0, {cores.get()})
 
 
-def agrees(summary: str, reference: pd.DataFrame) -> bool:
-    ours = pd.read_csv(io.StringIO(summary), index_col="parameter").loc[reference.index]
-    shift = (ours["mean"] - reference["mean"]).abs() / reference.sd
-    return bool(max(shift.max(), (ours.sd / reference.sd - 1).abs().max()) <= TOLERANCE)
-
-
-def cenote(bench: Workbench, table: Path, seed: int, reference: pd.DataFrame) -> Run:
-    output = bench.scratch / "fit.nc"
-    flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed}"
-    flags += " --set noise_floor=0 --format csv"
-    summary, seconds = bench.run(
-        "cenote", "fit", "partial_pooling", table, *flags.split(), "-o", output
-    )
-    with xr.open_datatree(output, engine="h5netcdf") as fit:
-        draws = [fit["posterior"][name].to_numpy() for name in PARAMETERS]
-        run = Run.of(seconds, draws, int(fit["sample_stats"]["diverging"].sum()))
-    return run if agrees(summary, reference) else Run(0, run.rhat, run.divergences)
-
-
-def cmdstan(bench: Workbench, table: Path, seed: int, acceptance: float) -> Run:
-    model, data = bench.stan_model, stan_data(table)
-    start = time.perf_counter()
-    fit = model.sample(
-        data,
-        chains=CHAINS,
-        parallel_chains=1,
-        iter_warmup=PEER_WARMUP,
-        iter_sampling=DRAWS,
-        adapt_delta=acceptance,
-        seed=seed,
-        show_progress=False,
-    )
-    seconds = time.perf_counter() - start
-    return Run.of(
-        seconds, [fit.stan_variable(name) for name in PARAMETERS], int(fit.divergences.sum())
-    )
-
-
-PEERS: dict[str, Callable[[Workbench, Path, int, float], Run]] = {"cmdstan": cmdstan}
+@contextmanager
+def one_process_a_core(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")
+    cores: Queue[int] = context.Queue()
+    for core in sorted(os.sched_getaffinity(0))[-jobs:]:
+        cores.put(core)
+    with ProcessPoolExecutor(jobs, context, take_a_core, (cores,)) as pool:
+        yield pool
 
 
 def score(run: Run) -> float:
     return run.ess_a_second
 
 
-def median_run(runs: list[Run]) -> Run:
-    return sorted(runs, key=score)[(len(runs) - 1) // 2]
+def median_run(runs: Sequence["Future[Run]"]) -> Run:
+    return sorted((run.result() for run in runs), key=score)[(len(runs) - 1) // 2]
+
+
+class Race:
+    """All runs of one case. A peer scores the better of its settings."""
+
+    def __init__(self, pool: ProcessPoolExecutor, bench: Workbench, case: Case) -> None:
+        self.pool, self.bench, self.case = pool, bench, case
+        self.ours: list[Future[Run]] = []
+        self.theirs: dict[Entry, list[Future[Run]]] = {}
+
+    def submit(
+        self, sampler: Sampler, settings: Settings, seed: int, limit: float | None = None
+    ) -> "Future[Run]":
+        return self.pool.submit(sampler.run, self.bench, self.case, seed, settings, limit)
+
+    def leading_score(self) -> float:
+        return max((score(runs[0].result()) for runs in self.theirs.values()), default=0)
+
+    def run_first_seed(self, peers: list[str], choices: list[Settings]) -> None:
+        for peer in peers:
+            # No run has more effective draws than draws, so one that takes longer cannot lead.
+            leading = self.leading_score() if PEERS[peer].is_stopped_when_behind else 0
+            limit = CHAINS * DRAWS / leading if leading else None
+            for settings in choices:
+                self.theirs[peer, settings] = [self.submit(PEERS[peer], settings, 1, limit)]
+
+    def run_other_seeds(self, seeds: int) -> None:
+        leading = self.leading_score()
+        for (peer, settings), runs in self.theirs.items():
+            if peer == YARDSTICK or OUT_OF_REACH * score(runs[0].result()) >= leading:
+                runs += [self.submit(PEERS[peer], settings, seed) for seed in range(2, seeds + 1)]
+        self.ours = [self.submit(CENOTE, DEFAULTS, seed) for seed in range(1, seeds + 1)]
+
+    def result_of(self, peer: str) -> tuple[Run, int]:
+        """With the number of its seeds."""
+        entries = [runs for (name, _), runs in self.theirs.items() if name == peer]
+        best = max(entries, key=lambda runs: score(median_run(runs)))
+        return median_run(best), len(best)
+
+
+def installed(peers: list[str]) -> list[str]:
+    for peer in peers:
+        if missing := PEERS[peer].missing_packages():
+            print(f"{peer} does not run: {', '.join(missing)} could not be installed.")
+    return [peer for peer in peers if not PEERS[peer].missing_packages()]
+
+
+def cell(run: Run, is_one_of_several_seeds: bool = False) -> str:
+    figures = f"{run.ess_a_second:.4g} / {run.rhat:.2f} / {run.divergences}"
+    return "stopped" if run.was_stopped else figures + ("*" if is_one_of_several_seeds else "")
 
 
 def run(
-    bench: Workbench, tables: list[Path], reference_file: Path, peers: list[str], seed_count: int
+    bench: Workbench,
+    cases: list[Case],
+    peers: list[str],
+    choices: list[Settings],
+    seeds: int,
+    jobs: int,
 ) -> None:
-    references = pd.read_csv(reference_file, index_col="parameter")
-    seeds = range(1, seed_count + 1)
-    names = ["Table", "Cenote, ESS/s", "R-hat", "Divergences"]
-    for peer in peers:
-        names += [f"{peer}, ESS/s", "R-hat", "Divergences", "Faster by"]
-    print_header(names)
-    ratios: dict[str, list[float]] = {peer: [] for peer in peers}
-    for table in tables:
-        reference = references[references.table == table.stem]
-        ours = median_run([cenote(bench, table, seed, reference) for seed in seeds])
-        cells = [table.stem, *ours.cells()]
-        for peer in peers:
-            by_setting = [
-                median_run([PEERS[peer](bench, table, seed, acceptance) for seed in seeds])
-                for acceptance in PEER_ACCEPTANCE_RATES
-            ]
-            theirs = max(by_setting, key=score)
-            ratios[peer].append(ours.ess_a_second / theirs.ess_a_second)
-            cells += [*theirs.cells(), f"{ratios[peer][-1]:.1f}"]
-        print_row(cells)
-    for peer, values in ratios.items():
+    peers = installed(peers)
+    for program in {case.stan_program for case in cases if YARDSTICK in peers}:
+        bench.stan_model(program)
+    rivals = [YARDSTICK] * (YARDSTICK in peers) + ["the best"] * (peers != [YARDSTICK])
+    print_header(["Case", "Cenote", *peers, *(f"Times {rival}" for rival in rivals)])
+    ratios: dict[str, list[float]] = {rival: [] for rival in rivals}
+
+    def started(case: Case) -> Race:
+        race = Race(pool, bench, case)
+        race.run_first_seed(peers, choices)
+        race.run_other_seeds(seeds)
+        return race
+
+    with one_process_a_core(jobs) as pool, ThreadPoolExecutor(jobs) as starters:
+        for race in starters.map(started, cases):
+            ours, theirs = median_run(race.ours), {peer: race.result_of(peer) for peer in peers}
+            scores = {peer: score(run) for peer, (run, _) in theirs.items()}
+            for rival in rivals:
+                ratios[rival].append(score(ours) / scores.get(rival, max(scores.values())))
+            cells = [cell(run, count < seeds) for run, count in theirs.values()]
+            cells += [f"{values[-1]:.1f}" for values in ratios.values()]
+            print_row([race.case.name, cell(ours), *cells])
+    for rival, values in ratios.items():
         median = statistics.median(values)
-        print(f"\nBeside {peer}: median {median:.1f} times, least {min(values):.1f} times.")
+        print(f"\nBeside {rival}: median {median:.1f} times, least {min(values):.1f} times.")

@@ -62,9 +62,13 @@ def report_scaling(bench: Workbench, systems: list[Path]) -> None:
         runs = [fit(bench, rows, "--threads", threads, "--seed", seed) for seed in SEEDS]
         return statistics.median(elapsed for _, elapsed in runs)
 
+    print_header(["System", "Rows", "One thread, s", "Two threads, s", "Faster by"])
     longest = max(systems, key=lambda system: system.stat().st_size)
-    rows = pd.read_csv(longest)
-    print_header([f"{longest.stem}, rows", "One thread, s", "Two threads, s", "Faster by"])
-    for sample in (rows.sample(frac=0.1, random_state=1), rows):
-        one, two = seconds(sample, 1), seconds(sample, 2)
-        print_row([len(sample), f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"])
+    gains = []
+    for system in systems:
+        rows = pd.read_csv(system)
+        for sample in [rows.sample(frac=0.1, random_state=1)] * (system == longest) + [rows]:
+            one, two = seconds(sample, 1), seconds(sample, 2)
+            print_row([system.stem, len(sample), f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"])
+        gains.append(one / two)
+    print(f"\nTwo threads: median {statistics.median(gains):.2f} times one.")

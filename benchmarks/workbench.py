@@ -1,21 +1,19 @@
 """What the parts of the benchmark share: the programs under test, and printing."""
 
 import logging
+import os
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import cmdstanpy
-import numpy as np
-import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
-STAN_SOURCE = ROOT / "benchmarks" / "partial_pooling.stan"
+STAN_PROGRAMS = ROOT / "benchmarks" / "stan"
 STAN_TUNING = {
     "STAN_CPP_OPTIMS": True,
     "STAN_NO_RANGE_CHECKS": True,
@@ -37,31 +35,25 @@ class Workbench:
         result = subprocess.run(command, check=True, capture_output=True, text=True, env=env)
         return result.stdout, time.perf_counter() - start
 
-    @cached_property
-    def stan_model(self) -> cmdstanpy.CmdStanModel:
+    @contextmanager
+    def on_one_core(self) -> Iterator[None]:
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {max(cores)})
+        try:
+            yield
+        finally:
+            os.sched_setaffinity(0, cores)
+
+    def stan_model(self, program: str) -> cmdstanpy.CmdStanModel:
         """Compiled once, into the build folder."""
         logging.getLogger("cmdstanpy").disabled = True
-        source = self.build / "stan" / STAN_SOURCE.name
+        source = self.build / "stan" / f"{program}.stan"
         source.parent.mkdir(exist_ok=True)
-        shutil.copy2(STAN_SOURCE, source)
+        if not source.exists() or source.read_text() != (STAN_PROGRAMS / source.name).read_text():
+            shutil.copy(STAN_PROGRAMS / source.name, source)
         return cmdstanpy.CmdStanModel(
             stan_file=source, stanc_options={"O1": True}, cpp_options=STAN_TUNING
         )
-
-
-def stan_data(table: Path) -> dict[str, Any]:
-    """The tables are balanced, sorted by setting, and already scaled."""
-    rows = pd.read_csv(table)
-    x, settings = rows.iloc[:, 1:-1].to_numpy(float), rows.setting.nunique()
-    starts = np.arange(settings + 1) * (len(rows) // settings) + 1
-    return {
-        "N": len(rows),
-        "S": settings,
-        "O": x.shape[1],
-        "x": x,
-        "y": rows.y.to_numpy(),
-        "start": starts,
-    }
 
 
 def print_row(cells: Sequence[object]) -> None:

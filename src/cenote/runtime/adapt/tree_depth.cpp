@@ -5,7 +5,8 @@
 namespace cenote {
 namespace {
 
-constexpr double slow_autocorrelation = 0.5;
+/// Among dozens of quick coordinates, chance takes the largest to about 0.3 in a warm-up.
+constexpr double slow_autocorrelation = 0.35;
 constexpr double fewest_draws = 100;
 
 /// A deeper tree has already outlasted the quick coordinates.

@@ -8,10 +8,12 @@ statement
     : USE (NAME | STRING)                   # useStatement
     | FACTOR NAME (IN NAME)?                # factorStatement
     | DATA NAME subscripts? transforms?     # dataStatement
-    | COLUMNS NAME subscripts transforms?   # columnsStatement
+    | COLUMNS NAME subscripts origin?       # columnsStatement
     | CONST NAME ASSIGN MINUS? NUMBER       # constStatement
     | NAME subscripts? rightSide            # variableStatement
     ;
+
+origin : transforms | ASSIGN call;
 
 rightSide : TILDE call | ASSIGN expression;
 

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 # Each layer must link whole with only the layers that it may use.
 file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
-foreach(layer support math table compiler runtime workflow)
+foreach(layer support math table compiler runtime workflow analysis)
   add_executable(link_${layer} ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
   target_link_libraries(link_${layer} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,cenote_${layer}>")
   set_target_properties(link_${layer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

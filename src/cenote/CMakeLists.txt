@@ -8,9 +8,11 @@ cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
   HIDES cenote_standard_models netcdf_c nlohmann_json::nlohmann_json)
-cenote_layer(report USES cenote_workflow HIDES nlohmann_json::nlohmann_json)
+cenote_layer(analysis USES cenote_workflow HIDES nlohmann_json::nlohmann_json)
+cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 
-add_executable(cenote cli/commands.cpp cli/main.cpp cli/progress.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(cenote ${command_sources})
 target_link_libraries(cenote PRIVATE cenote_report CLI11::CLI11)
 cenote_compile_options(cenote)
 target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)

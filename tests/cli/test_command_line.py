@@ -65,11 +65,9 @@ def test_a_block_may_lose_every_column(cenote):
 
 
 def test_models_lists_and_prints(cenote):
-    assert list(cenote.table("models").model) == [
-        "complete_pooling",
-        "no_pooling",
-        "partial_pooling",
-    ]
+    assert list(cenote.table("models").model) == sorted(
+        path.stem for path in ROOT.glob("stdlib_models/*.pool")
+    )
     assert (
         cenote("models", "no_pooling").stdout
         == (ROOT / "stdlib_models/no_pooling.pool").read_text()

@@ -104,11 +104,12 @@ def test_a_chain_depends_on_the_seed_and_its_number_only(cenote, flags):
 
 
 def test_sampling_goes_on_until_it_converges(cenote):
-    summary = cenote.fit(*SCHOOLS, "--chains", 1)
+    flags = [*SCHOOLS, "--chains", 1, "--max-depth", 1]  # so that it mixes slowly
+    summary = cenote.fit(*flags)
     longer = group(cenote, "posterior")["mu"].values
     assert longer.shape[1] > 1000
     assert summary.ess_bulk.min() >= 400
-    cenote.fit(*SCHOOLS, "--chains", 1, "--draws", longer.shape[1])
+    cenote.fit(*flags, "--draws", longer.shape[1])
     assert np.array_equal(longer, group(cenote, "posterior")["mu"].values)
 
 

@@ -23,6 +23,7 @@
 #include "cenote/compiler/autodiff/differentiate.h"
 #include "cenote/compiler/codegen/executable.h"
 #include "cenote/compiler/ir/build.h"
+#include "cenote/support/moments.h"
 #include "interpreter.h"
 
 namespace cenote::test {
@@ -152,6 +153,26 @@ TEST_P(EachDistribution, DrawsFollowBoostsDistributionFunction) {
         static_cast<double>(std::ranges::upper_bound(values, values[i]) - values.begin());
     ASSERT_NEAR(at_most / values.size(),
                 GetParam().oracle(values[i], GetParam().arguments).cumulative, kolmogorov_bound);
+  }
+}
+
+TEST_P(EachDistribution, HasTheMeansOfItsDraws) {
+  const Values values = draws(200000);
+  const double* arguments = GetParam().arguments.data();
+  const auto expect_mean = [&](const auto& function, double expected) {
+    Moments moments;
+    for (const double value : values) {
+      moments.add(function(value));
+    }
+    EXPECT_NEAR(moments.mean(), expected, 4 * std::sqrt(moments.variance() / moments.count()));
+  };
+  ASSERT_EQ(distribution().mean == nullptr, distribution().name.ends_with("cauchy"));
+  if (distribution().mean != nullptr) {
+    expect_mean(std::identity(), distribution().mean(arguments));
+  }
+  if (distribution().log_mean_exp != nullptr) {
+    expect_mean([](double x) { return std::exp(0.2 * x); },
+                std::exp(distribution().log_mean_exp(arguments, 0.2)));
   }
 }
 

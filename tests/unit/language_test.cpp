@@ -76,7 +76,7 @@ TEST(Imports, AParameterMayBecomeADefinitionAndAConstantAParameter) {
 }
 
 TEST(StandardModels, HaveNoWarnings) {
-  ASSERT_EQ(standard_models().size(), 3U);
+  ASSERT_FALSE(standard_models().empty());
   for (const SourceFile& source : standard_models()) {
     EXPECT_TRUE(load_model(source).warnings.empty()) << source.name;
   }

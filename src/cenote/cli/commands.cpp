@@ -3,104 +3,22 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstring>
 
 #include <fmt/format.h>
 
+#include "cenote/cli/inputs.h"
+#include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
 #include "cenote/report/tables.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/table/csv.h"
 #include "cenote/workflow/diagnose.h"
+#include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
 
 namespace cenote::cli {
 namespace {
-
-void require_written(bool was_written) {
-  if (!was_written) {
-    throw UserError(fmt::format("cannot write the result: {}", std::strerror(errno)));
-  }
-}
-
-void write_result(std::string_view text) {
-  require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
-}
-
-void print_result(std::string_view text) {
-  write_result(text);
-  require_written(std::fflush(stdout) == 0);
-}
-
-void print_table(const ResultTable& table, TableFormat format) {
-  render(table, format, write_result);
-  require_written(std::fflush(stdout) == 0);
-}
-
-void print_notes(const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) {
-    fmt::print(stderr, "{}\n", line);
-  }
-}
-
-/// "a=1,b=2" and "c=3" as a map. A piece without '=' belongs to the value before it, so a column
-/// may have a comma in its name.
-std::map<std::string, std::string> assignments(const std::string& flag,
-                                               const std::vector<std::string>& texts,
-                                               std::string_view example) {
-  std::map<std::string, std::string> values;
-  for (const std::string& text : texts) {
-    std::string* last = nullptr;
-    for (const std::string& piece : split(text, ',')) {
-      const std::size_t sign = piece.find('=');
-      if (sign == std::string::npos && last != nullptr) {
-        *last += "," + piece;
-        continue;
-      }
-      if (sign == std::string::npos || sign == 0) {
-        throw UserError(fmt::format("{}: {} needs a name and '=', as in {} {}", flag, quote(piece),
-                                    flag, example));
-      }
-      const auto [entry, is_new] =
-          values.emplace(trim(piece.substr(0, sign)), trim(piece.substr(sign + 1)));
-      if (!is_new) {
-        throw UserError(fmt::format("{}: {} is given twice", flag, quote(entry->first)));
-      }
-      last = &entry->second;
-    }
-  }
-  return values;
-}
-
-ConstantValues changed_constants(const Arguments& arguments) {
-  ConstantValues values;
-  for (const auto& [name, text] : assignments("--set", arguments.settings, "noise_floor=0")) {
-    const std::optional<double> value = parse_number(text);
-    if (!value) {
-      throw UserError(
-          fmt::format("--set: the value of {} must be a number, not {}", quote(name), quote(text)));
-    }
-    values[name] = *value;
-  }
-  return values;
-}
-
-std::set<std::string> disabled_rewrites(const Arguments& arguments) {
-  const std::vector<std::string> known = passes::rewrite_names();
-  std::set<std::string> disabled;
-  for (const std::string& name : arguments.disabled_rewrites) {
-    if (name == "all") {
-      disabled.insert(known.begin(), known.end());
-    } else if (std::ranges::find(known, name) != known.end()) {
-      disabled.insert(name);
-    } else {
-      throw UserError(fmt::format("--no-rewrite: there is no rewrite {}; choose from all, {}",
-                                  quote(name), join(known, ", ")));
-    }
-  }
-  return disabled;
-}
 
 Model read_model(const Arguments& arguments) {
   Model model = load_model(find_model(arguments.model), arguments.priors);
@@ -122,31 +40,12 @@ Table read_table(const Arguments& arguments, const Model& model) {
 }
 
 ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
-  BindOptions options{assignments("--bind", arguments.bindings, "y=time")};
-  for (const std::string& list : arguments.ignored) {
-    for (const std::string& name : table.has(list) ? std::vector{list} : split(list, ',')) {
-      options.ignored.push_back(name);
-    }
-  }
-  ModelData data = bind_table(model, table, options);
+  ModelData data = bind_table(model, table, bind_options(arguments, table));
   if (!arguments.quiet) {
     print_notes(describe_dropped(data));
   }
   print_notes(data.warnings);
   return data;
-}
-
-void refuse_to_replace_input(const Arguments& arguments) {
-  if (arguments.fit_file.ends_with(".pool")) {  // the model may use it
-    throw UserError(
-        fmt::format("-o: {} is a model's name; a fit's ends in .nc", quote(arguments.fit_file)));
-  }
-  std::error_code absent;
-  for (const std::string& input : {arguments.model, arguments.table}) {
-    if (std::filesystem::equivalent(input, arguments.fit_file, absent)) {
-      throw UserError(fmt::format("-o: the fit would replace its own input, {}", quote(input)));
-    }
-  }
 }
 
 /// The most elements that a variable may have, for all those as small to fit on a screen.
@@ -200,7 +99,7 @@ ExitCode warn_about(const Summary& summary, bool strict) {
 
 ExitCode run_fit(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  refuse_to_replace_input(arguments);
+  refuse_to_replace("-o", arguments.fit_file, {arguments.model, arguments.table});
   FitOptions options = arguments.options;
   options.constants = changed_constants(arguments);
   options.disabled_rewrites = disabled_rewrites(arguments);
@@ -209,7 +108,7 @@ ExitCode run_fit(const Arguments& arguments) {
   const ModelData data = read_data(arguments, model, table);
 
   const FitResult result = [&] {
-    ProgressLine progress(!arguments.quiet);
+    ProgressLine progress(!arguments.quiet, "sampling");
     options.on_progress = [&](const Progress& state) { progress.update(state); };
     return fit(model, data, table, options, arguments.fit_file);
   }();
@@ -247,7 +146,10 @@ ExitCode run_summary(const Arguments& arguments) {
 ExitCode run_predict(const Arguments& arguments) {
   const FitFile fit(arguments.fit_file);
   const Table table = read_csv(arguments.table);
-  const auto predictions = predict(fit, table, {arguments.options.seed, arguments.options.threads});
+  const auto predictions =
+      predict(fit, table,
+              {arguments.options.seed, arguments.options.threads,
+               arguments.no_noise ? PredictOptions::Noise::None : PredictOptions::Noise::Shared});
   print_notes(predictions.notes);
   print_table(prediction_table(table, predictions.responses), arguments.format);
   return Done;

@@ -7,7 +7,7 @@
 #include "cenote/report/result_table.h"
 #include "cenote/workflow/fit.h"
 
-/// What each command does once its flags are parsed. Results go to stdout, all else to stderr.
+/// What each command does once its flags are parsed.
 namespace cenote::cli {
 
 enum ExitCode : int {
@@ -32,6 +32,7 @@ struct Arguments {
   TableFormat format = TableFormat::Aligned;
   bool quiet = false;
   bool strict = false;
+  bool no_noise = false;
 };
 
 ExitCode run_fit(const Arguments& arguments);

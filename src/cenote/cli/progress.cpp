@@ -27,7 +27,8 @@ void on_interrupt(int /*signal*/) {
 
 void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
 
-ProgressLine::ProgressLine(bool is_wanted) : is_shown_(is_wanted && isatty(STDERR_FILENO) != 0) {
+ProgressLine::ProgressLine(bool is_wanted, std::string label)
+    : is_shown_(is_wanted && isatty(STDERR_FILENO) != 0), label_(std::move(label)) {
   unwinds_on_interrupt = true;
 }
 
@@ -52,7 +53,7 @@ void ProgressLine::update(const Progress& progress) {
     return;
   }
   constexpr std::size_t width = 24;
-  fmt::print(stderr, "{}sampling [{:<{}}] {}/{}, {:.0f} s, {}", erase_line,
+  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s, {}", erase_line, label_,
              std::string(width * progress.done / progress.planned, '#'), width, progress.done,
              progress.planned, std::chrono::duration<double>(now - start_).count(),
              counted(progress.divergences, "divergence"));

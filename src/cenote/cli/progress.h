@@ -11,7 +11,7 @@ namespace cenote::cli {
 /// throw Interrupted, so that the fit is unwound and leaves no file behind.
 class ProgressLine {
  public:
-  explicit ProgressLine(bool is_wanted);
+  ProgressLine(bool is_wanted, std::string label);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
@@ -23,6 +23,7 @@ class ProgressLine {
   using Clock = std::chrono::steady_clock;
 
   bool is_shown_;
+  std::string label_;
   Clock::time_point start_ = Clock::now();
   std::atomic<Clock::time_point> next_redraw_ = start_;
 };

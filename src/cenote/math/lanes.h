@@ -44,7 +44,7 @@ inline double total(double a) { return a; }
 // For code that works on either Lanes or doubles.
 
 template <typename T>
-inline constexpr std::size_t lanes_in = sizeof(T) / sizeof(double);
+inline constexpr std::size_t lanes_in = std::is_same_v<T, Lanes> ? lane_count : 1;
 
 template <typename T>
 T* array_of(double* doubles) {

@@ -10,7 +10,7 @@ namespace cenote {
 class Rng {
  public:
   /// Each purpose has streams of its own, so that one use never shifts another's draws.
-  enum class Purpose : std::uint32_t { Sampling, Recovery, NewLevels, Noise };
+  enum class Purpose : std::uint32_t { Sampling, Recovery, NewLevels, Noise, Splits, Candidates };
 
   explicit Rng(std::uint64_t seed, Purpose purpose = Purpose::Sampling, std::uint64_t stream = 0);
 
@@ -25,6 +25,14 @@ class Rng {
   double beta(double first, double second);
   double binomial(double trials, double probability);
   double poisson(double rate);
+
+  /// Puts the items in a random order, the same with every standard library.
+  template <typename Items>
+  void shuffle(Items& items) {
+    for (std::size_t left = items.size(); left > 1; --left) {
+      std::swap(items[left - 1], items[engine_() % left]);
+    }
+  }
 
  private:
   std::mt19937_64 engine_;

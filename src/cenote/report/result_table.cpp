@@ -38,7 +38,13 @@ class Cells {
     if (column < input_.size()) {
       return (*input_[column])[table_.input_rows[row]];
     }
+    if (is_flag(row, column)) {
+      return std::get<bool>(own(row, column)) ? "true" : "false";
+    }
     return std::get<std::string>(own(row, column));
+  }
+  bool is_flag(std::size_t row, std::size_t column) const {
+    return column >= input_.size() && std::holds_alternative<bool>(own(row, column));
   }
 
  private:
@@ -71,10 +77,12 @@ std::string for_people(const Cells& cells, std::size_t row, std::size_t column) 
 void render_aligned(const Cells& cells, const LineWriter& write) {
   const auto name = [&](std::size_t j) { return printable(cells.columns()[j].name); };
   std::vector<std::size_t> widths(cells.columns().size());
+  std::vector<bool> is_numeric(widths.size(), cells.rows() > 0);
   for (std::size_t j = 0; j < widths.size(); ++j) {
     widths[j] = character_count(name(j));
     for (std::size_t row = 0; row < cells.rows(); ++row) {
       widths[j] = std::max(widths[j], character_count(for_people(cells, row, j)));
+      is_numeric[j] = is_numeric[j] && cells.number(row, j) != nullptr;
     }
   }
   const auto write_line = [&](const auto& cell_in) {
@@ -82,7 +90,7 @@ void render_aligned(const Cells& cells, const LineWriter& write) {
     for (std::size_t j = 0; j < widths.size(); ++j) {
       const std::string cell = cell_in(j);
       const std::size_t padding = widths[j] - character_count(cell);
-      const std::size_t before = cells.rows() > 0 && cells.number(0, j) != nullptr ? padding : 0;
+      const std::size_t before = is_numeric[j] ? padding : 0;
       line.append(before, ' ').append(cell).append(padding - before + 2, ' ');
     }
     line.resize(line.find_last_not_of(' ') + 1);
@@ -144,8 +152,12 @@ void render_json(const Cells& cells, const LineWriter& write) {
     for (std::size_t j = 0; j < keys.size(); ++j) {
       const double* value = cells.number(row, j);
       line += keys[j];
-      line +=
-          (value != nullptr ? nlohmann::json(*value) : nlohmann::json(cells.text(row, j))).dump();
+      if (cells.is_flag(row, j)) {
+        line += cells.text(row, j);
+      } else {
+        line +=
+            (value != nullptr ? nlohmann::json(*value) : nlohmann::json(cells.text(row, j))).dump();
+      }
     }
     write(line + "}");
   }

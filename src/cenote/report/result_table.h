@@ -16,7 +16,7 @@ struct ResultTable {
     /// How its numbers look in an aligned table; the other formats keep every digit.
     enum class Style { Significant, Whole, ThreeDecimals } style = Style::Significant;
   };
-  using Cell = std::variant<std::string, double>;  // NaN for a number that has no meaning
+  using Cell = std::variant<std::string, double, bool>;  // NaN for a number that has no meaning
 
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;

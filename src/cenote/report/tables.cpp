@@ -24,6 +24,9 @@ std::string columns_of(const Symbol& symbol, const ModelData& data) {
   if (symbol.kind == Symbol::Kind::Factor) {
     return quote(data.factors.at(symbol.name()).column);
   }
+  if (symbol.is_derived()) {
+    return "pairs of " + symbol.source();
+  }
   std::vector<std::string> names;
   if (symbol.is_column()) {
     for (const ColumnData& column : data.columns.at(symbol.name())) {

@@ -113,6 +113,14 @@ void PendingFile::commit() {
   }
 }
 
+void TextFile::commit() {
+  stream_.close();
+  if (!stream_) {
+    fail("write", target_);
+  }
+  pending_.commit();
+}
+
 ScratchFile::ScratchFile(fs::path folder) : folder_(std::move(folder)) {
   const fs::path name = unused_name(folder_);
   descriptor_ = create_new(name);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <fstream>
 #include <span>
 #include <string>
 
@@ -26,6 +27,21 @@ class PendingFile {
  private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+};
+
+/// Text that takes the place of `target` whole or not at all.
+class TextFile {
+ public:
+  explicit TextFile(const std::filesystem::path& target)
+      : target_(target), pending_(target), stream_(pending_.path(), std::ios::binary) {}
+
+  void write(std::string_view text) { stream_ << text; }
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  PendingFile pending_;
+  std::ofstream stream_;
 };
 
 /// A file of doubles without a name, which the system removes however the process ends.

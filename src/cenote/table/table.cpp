@@ -12,6 +12,17 @@
 namespace cenote {
 namespace {
 
+void sort_labels(std::vector<std::string>& labels) {
+  std::ranges::sort(labels);
+  const auto is_number = [](const std::string& label) { return parse_number(label).has_value(); };
+  if (std::ranges::all_of(labels, is_number)) {
+    std::ranges::stable_sort(labels, {},
+                             [](const std::string& label) { return *parse_number(label); });
+  }
+}
+
+}  // namespace
+
 std::optional<double> cell_value(std::string_view cell) {
   if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9') {
     return cell[0] - '0';
@@ -24,17 +35,6 @@ std::optional<double> cell_value(std::string_view cell) {
   }
   return parse_number(trim(cell));
 }
-
-void sort_labels(std::vector<std::string>& labels) {
-  std::ranges::sort(labels);
-  const auto is_number = [](const std::string& label) { return parse_number(label).has_value(); };
-  if (std::ranges::all_of(labels, is_number)) {
-    std::ranges::stable_sort(labels, {},
-                             [](const std::string& label) { return *parse_number(label); });
-  }
-}
-
-}  // namespace
 
 void TextColumn::push_back(std::string_view cell) {
   if (count_ == 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -24,6 +25,9 @@ class TextColumn {
   std::vector<std::size_t> starts_;  // empty while every cell has the common length
 };
 
+/// A cell as a number, if it is one. True and False are 1 and 0.
+std::optional<double> cell_value(std::string_view cell);
+
 /// A column of labels.
 struct Levels {
   std::vector<std::string> labels;
@@ -45,6 +49,8 @@ class Table {
   std::size_t rows() const { return lines_.size(); }
   bool has(const std::string& name) const { return positions_.contains(name); }
   const TextColumn& column(const std::string& name) const;
+
+  std::size_t line(std::size_t row) const { return lines_[row]; }
 
   /// "file, line 3" and "file, line 3, column 'time'", for messages.
   std::string place(std::size_t row) const;

@@ -77,6 +77,30 @@ double Transform::invert(double value, std::size_t level) const {
   return is_log() ? std::exp(value) : value * scale[level] + shift[level];
 }
 
+Untransform::Untransform(const std::vector<Transform>& steps,
+                         const std::function<std::size_t(const Transform&)>& level_of) {
+  for (std::size_t i = steps.size(); i-- > 0;) {
+    const Transform& step = steps[i];
+    if (step.is_log() && is_exponential) {
+      throw UserError(
+          "the model takes the log of its response twice, so expected values and effects have no "
+          "form in the original units");
+    }
+    if (step.is_log()) {
+      is_exponential = true;
+      continue;
+    }
+    double& shift = is_exponential ? outer_intercept : intercept;
+    shift = step.invert(shift, level_of(step));
+    (is_exponential ? outer_slope : slope) *= step.scale[level_of(step)];
+  }
+}
+
+double Untransform::operator()(double z) const {
+  const double linear = intercept + slope * z;
+  return is_exponential ? outer_intercept + outer_slope * std::exp(linear) : linear;
+}
+
 Transform learn_transform(std::string_view name, std::string_view factor,
                           std::span<const double> values, const Indices& level_of_value) {
   Transform transform{std::string(name), std::string(factor)};

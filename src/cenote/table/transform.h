@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,21 @@ struct Transform {
   /// Why `apply` gives no finite result for this value.
   std::string why_not(double value) const;
   double invert(double value, std::size_t level) const;
+};
+
+/// The inverse of some transforms for one row, as one formula: with z the transformed value,
+/// intercept + slope * z, or outer_intercept + outer_slope * exp(intercept + slope * z).
+struct Untransform {
+  Untransform(const std::vector<Transform>& steps,
+              const std::function<std::size_t(const Transform&)>& level_of);
+
+  double operator()(double z) const;
+
+  double intercept = 0;
+  double slope = 1;
+  bool is_exponential = false;
+  double outer_intercept = 0;
+  double outer_slope = 1;
 };
 
 /// `name` is log, center, standardize, minmax or maxabs. Every level needs a value.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/model_data.h"
 
 namespace cenote {
@@ -34,8 +35,14 @@ class TableReader {
       }
     }
     for (const Symbol& symbol : model_.symbols) {
-      if (symbol.is_column()) {
+      if (symbol.is_column() && !symbol.is_derived()) {
         read_columns(symbol);
+      }
+    }
+    for (const Symbol& symbol : model_.symbols) {
+      if (symbol.is_derived()) {
+        data_.centres[symbol.name()] = learn_centres(
+            symbol, transformed_values(model_, data_, model_.at(symbol.source())), data_.rows);
       }
     }
     return std::move(data_);

@@ -54,7 +54,7 @@ class Binder {
   void check_names() const {
     Names bindable;
     for (const Symbol& symbol : model_.symbols) {
-      if (symbol.is_column() || symbol.kind == Symbol::Kind::Factor) {
+      if ((symbol.is_column() && !symbol.is_derived()) || symbol.kind == Symbol::Kind::Factor) {
         bindable.push_back(symbol.name());
       }
     }
@@ -132,6 +132,9 @@ class Binder {
     Names unbound;
     const std::set<std::string> single = taken_;
     for (const std::string& block : model_.names(Symbol::Kind::Block)) {
+      if (model_.at(block).is_derived()) {
+        continue;
+      }
       if (options_.columns.contains(block)) {
         bind_block(block, options_.columns.at(block), single);
         require_no_response(block);

@@ -157,13 +157,12 @@ std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData
       passes::run_pipeline(std::move(program), options.disabled_rewrites));
 }
 
-FitResult fit(const Model& model, const ModelData& data, const Table& table,
-              const FitOptions& options, const std::filesystem::path& output) {
+SampledFit sample_posterior(const Model& model, const ModelData& data, const Table& table,
+                            const FitOptions& options, const std::filesystem::path& folder) {
   if (options.chains == 0 || options.draws == 0U || options.threads == 0U ||
       options.sampler.max_depth == 0) {
     throw UserError("a fit needs at least one chain, one draw, one thread and a tree depth of one");
   }
-  PendingFile file(output);
   const ConstantValues constants = constants_of(model, options.constants);
   const std::uint64_t seed = options.seed ? *options.seed : std::random_device()();
   const std::shared_ptr<const CompiledModel> compiled = compile(model, data, options);
@@ -174,20 +173,28 @@ FitResult fit(const Model& model, const ModelData& data, const Table& table,
   for (const ir::Quantity& quantity : program.saved) {
     shapes.push_back(shape_of(model, data, model.at(quantity.name)));
   }
-  Spool spool(file.path().parent_path(), options.chains, std::move(shapes));
-  FitResult result{};
+  auto posterior = std::make_unique<SpooledPosterior>(
+      FitRecord{model, data, constants, seed, options.sampler, program.notes}, folder,
+      options.chains, std::move(shapes));
   try {
-    result = sample(ModelDensity(compiled, constants), options, seed, spool);
+    FitResult result = sample(ModelDensity(compiled, constants), options, seed, posterior->spool());
+    return {std::move(posterior), std::move(result)};
   } catch (const NoStartingPoint&) {
     require_finite_density(model, data, table, constants);
     throw UserError(
         "no starting point has both a finite density and a finite gradient. Look for flat priors "
         "on effects that the data cannot tell apart, or for values that overflow.");
   }
-  write_fit_file(file.path(), {model, data, constants, seed, options.sampler, program.notes},
-                 spool);
+}
+
+FitResult fit(const Model& model, const ModelData& data, const Table& table,
+              const FitOptions& options, const std::filesystem::path& output) {
+  PendingFile file(output);
+  const SampledFit sampled =
+      sample_posterior(model, data, table, options, file.path().parent_path());
+  write_fit_file(file.path(), sampled.posterior->record(), sampled.posterior->spool());
   file.commit();
-  return result;
+  return sampled.result;
 }
 
 }  // namespace cenote

@@ -7,8 +7,7 @@
 #include <set>
 
 #include "cenote/compiler/compiled_model.h"
-#include "cenote/runtime/chain.h"
-#include "cenote/workflow/model_data.h"
+#include "cenote/workflow/posterior.h"
 #include "cenote/workflow/summary.h"
 
 namespace cenote {
@@ -44,8 +43,17 @@ struct FitResult {
 std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData& data,
                                              const FitOptions& options = {});
 
-/// Samples the posterior and writes it to `output`, whole or not at all. `table`, from which
+struct SampledFit {
+  std::unique_ptr<SpooledPosterior> posterior;
+  FitResult result;
+};
+
+/// Samples the posterior, whose draws stay in `folder` for as long as it lives. `table`, from which
 /// `data` was bound, serves to name the line of a row at fault.
+SampledFit sample_posterior(const Model& model, const ModelData& data, const Table& table,
+                            const FitOptions& options, const std::filesystem::path& folder);
+
+/// The same, written to `output` whole or not at all.
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
               const FitOptions& options, const std::filesystem::path& output);
 

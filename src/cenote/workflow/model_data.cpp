@@ -2,35 +2,13 @@
 
 #include <numeric>
 
+#include "cenote/workflow/derived_blocks.h"
+
 namespace cenote {
 namespace {
 
 std::size_t extent_of(const ModelData& data, const std::string& dimension) {
   return dimension == row_dimension ? data.rows : data.factors.at(dimension).levels.labels.size();
-}
-
-std::shared_ptr<const Numbers> transformed_values(const Model& model, const ModelData& data,
-                                                  const Symbol& symbol) {
-  const std::vector<ColumnData>& columns = data.columns.at(symbol.name());
-  const std::size_t count = extent_of(data, symbol.dimensions[0]);
-  auto matrix = std::make_shared<Numbers>(count * columns.size());
-  std::map<std::string, Indices> levels_by_factor;
-  for (std::size_t j = 0; j < columns.size(); ++j) {
-    std::vector<double> values = columns[j].values.to_vector();
-    for (const Transform& transform : columns[j].transforms) {
-      const auto [levels, is_new] = levels_by_factor.try_emplace(transform.factor);
-      if (is_new) {
-        levels->second = levels_along(model, data, symbol.dimensions[0], transform.factor);
-      }
-      for (std::size_t i = 0; i < count; ++i) {
-        values[i] = transform.apply(values[i], levels->second[i]);
-      }
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      matrix->set(i * columns.size() + j, values[i]);
-    }
-  }
-  return matrix;
 }
 
 std::vector<std::string> labels_of(const Model& model, const ModelData& data,
@@ -45,6 +23,9 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
   for (const Symbol* block : model.all(Symbol::Kind::Block)) {
     if (block->dimensions[1] != dimension) {
       continue;
+    }
+    if (block->is_derived()) {
+      return derived_labels(data.columns.at(block->source()));
     }
     for (const ColumnData& column : data.columns.at(block->name())) {
       labels.push_back(column.column);
@@ -73,6 +54,29 @@ Indices levels_along(const Model& model, const ModelData& data, const std::strin
   return levels;
 }
 
+Numbers transformed_values(const Model& model, const ModelData& data, const Symbol& symbol) {
+  const std::vector<ColumnData>& columns = data.columns.at(symbol.name());
+  const std::size_t count = extent_of(data, symbol.dimensions[0]);
+  Numbers matrix(count * columns.size());
+  std::map<std::string, Indices> levels_by_factor;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    std::vector<double> values = columns[j].values.to_vector();
+    for (const Transform& transform : columns[j].transforms) {
+      const auto [levels, is_new] = levels_by_factor.try_emplace(transform.factor);
+      if (is_new) {
+        levels->second = levels_along(model, data, symbol.dimensions[0], transform.factor);
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        values[i] = transform.apply(values[i], levels->second[i]);
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      matrix.set(i * columns.size() + j, values[i]);
+    }
+  }
+  return matrix;
+}
+
 Dataset to_dataset(const Model& model, const ModelData& data) {
   Dataset dataset;
   dataset.extents[row_dimension] = data.rows;
@@ -86,7 +90,13 @@ Dataset to_dataset(const Model& model, const ModelData& data) {
     if (symbol.kind == Symbol::Kind::Block) {
       dataset.extents[symbol.dimensions[1]] = columns.size();
     }
-    dataset.values[name] = transformed_values(model, data, symbol);
+    dataset.values[name] = std::make_shared<const Numbers>(transformed_values(model, data, symbol));
+  }
+  for (const auto& [name, centres] : data.centres) {
+    const Symbol& block = model.at(name);
+    dataset.extents[block.dimensions[1]] = derived_width(centres.size());
+    dataset.values[name] = std::make_shared<const Numbers>(
+        derived_values(*dataset.values.at(block.source()), centres, data.rows));
   }
   return dataset;
 }

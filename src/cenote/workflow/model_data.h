@@ -35,6 +35,7 @@ struct ModelData {
   std::size_t rows = 0;
   std::map<std::string, FactorData> factors;
   std::map<std::string, std::vector<ColumnData>> columns;  // one for `data`, several for a block
+  std::map<std::string, std::vector<double>> centres;  // for each derived block, its source's means
   std::vector<DroppedColumn> dropped;
   std::vector<std::string> warnings;
 };
@@ -46,7 +47,10 @@ ModelData bind_table(const Model& model, const Table& table, const BindOptions& 
 Indices levels_along(const Model& model, const ModelData& data, const std::string& dimension,
                      const std::string& factor);
 
-/// Applies the transforms.
+/// A column or a block that the table has, row by row, after its transforms.
+Numbers transformed_values(const Model& model, const ModelData& data, const Symbol& symbol);
+
+/// Applies the transforms, and derives blocks.
 Dataset to_dataset(const Model& model, const ModelData& data);
 
 /// With the labels of its dimensions. Rows are labelled from 1.

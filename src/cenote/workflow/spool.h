@@ -35,6 +35,12 @@ class Spool : public Draws {
     chains_[chain].file.read(first * record_size_, records);
   }
 
+  /// Elements of one draw, from the `first`.
+  void read_draw(std::size_t chain, std::size_t draw, std::size_t first,
+                 std::span<double> elements) const {
+    chains_[chain].file.read(draw * record_size_ + statistic_names.size() + first, elements);
+  }
+
  private:
   struct ChainFile {
     explicit ChainFile(const std::filesystem::path& folder) : file(folder) {}

@@ -110,10 +110,29 @@ void check_transform(const Model& model, const Symbol& column, const ast::Transf
   }
 }
 
+void check_derivation(const Model& model, const ast::Expression& call) {
+  if (call.name.text != "pairs") {
+    throw messages::unknown_derivation(call.name);
+  }
+  if (call.operands.size() != 1) {
+    throw messages::wrong_argument_count(call, {"block"});
+  }
+  const ast::Expression& argument = call.operands[0];
+  const bool is_name =
+      argument.kind == ast::Expression::Kind::Reference && argument.subscripts.empty();
+  const Symbol* source = is_name ? model.find(argument.name.text) : nullptr;
+  if (source == nullptr || source->kind != Symbol::Kind::Block || source->is_derived()) {
+    throw messages::derivation_needs_block(argument.name);
+  }
+}
+
 void check_column(const Model& model, const Symbol& column) {
   const Statement& statement = column.statement;
   if (statement.subscripts.size() > 1) {
     throw messages::one_subscript_only(statement.subscripts[1], statement);
+  }
+  if (column.is_derived()) {
+    check_derivation(model, statement.value);
   }
   if (!column.is_per_row()) {
     require_factor(model, statement.subscripts[0]);

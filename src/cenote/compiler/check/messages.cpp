@@ -86,6 +86,14 @@ UserError transform_factor_too_fine(const Name& factor, const Symbol& column) {
             column.name(), column.dimensions[0]);
 }
 
+UserError unknown_derivation(const Name& name) {
+  return at(name, "'{0}' derives no block; write columns z[pair] = pairs(x)");
+}
+
+UserError derivation_needs_block(const Name& place) {
+  return at(place, "pairs takes the name of a block of the table's columns, as in pairs(x)");
+}
+
 UserError column_defined(const Name& name) {
   return at(name, "'{0}' is data, so '=' cannot define it; write {0} ~ distribution(...)");
 }

@@ -27,6 +27,8 @@ UserError unknown_transform(const Name& name, const Names& known);
 UserError transform_takes_no_factor(const ast::Transform& transform);
 UserError transform_needs_block(const Name& transform);
 UserError transform_factor_too_fine(const Name& factor, const Symbol& column);
+UserError unknown_derivation(const Name& name);
+UserError derivation_needs_block(const Name& place);
 UserError column_defined(const Name& name);
 UserError response_not_per_row(const Name& name);
 UserError response_subscripted(const Name& subscript, const Name& response);

@@ -22,6 +22,12 @@ struct Symbol {
   const std::string& name() const { return statement.name.text; }
   bool is_column() const { return statement.is_column(); }
   bool is_per_row() const;
+
+  /// A block that is computed from another, its `source`, and not read from the table.
+  bool is_derived() const {
+    return kind == Kind::Block && statement.value.kind == ast::Expression::Kind::Call;
+  }
+  const std::string& source() const { return statement.value.operands[0].name.text; }
 };
 
 /// A Pool program that has passed every check that needs no data.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include <fmt/format.h>
@@ -15,6 +16,8 @@ namespace {
 using std::numbers::ln2;
 using std::numbers::pi;
 using Draw = const double*;
+
+constexpr double none = std::numeric_limits<double>::quiet_NaN();
 
 // Log densities at location 0 and scale 1.
 
@@ -59,12 +62,15 @@ std::vector<Distribution> real_distributions() {
        {location, scale},
        Range::Real,
        location_scale<unit_normal>,
-       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.normal(); }},
+       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.normal(); },
+       [](Draw a) { return a[0]; },
+       [](Draw a, double t) { return t * a[0] + t * t * a[1] * a[1] / 2; }},
       {"student_t",
        {freedom, location, scale},
        Range::Real,
        [](Expr x, const Exprs& a) { return unit_student_t((x - a[1]) / a[2], a[0]) - log(a[2]); },
-       [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); }},
+       [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); },
+       [](Draw a) { return a[0] > 1 ? a[1] : none; }},
       {"cauchy",
        {location, scale},
        Range::Real,
@@ -74,12 +80,20 @@ std::vector<Distribution> real_distributions() {
        {location, scale},
        Range::Real,
        location_scale<unit_laplace>,
-       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.laplace(); }},
+       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.laplace(); },
+       [](Draw a) { return a[0]; },
+       [](Draw a, double t) {
+         return t * a[1] < 1 ? t * a[0] - std::log1p(-t * t * a[1] * a[1]) : none;
+       }},
       {"logistic",
        {location, scale},
        Range::Real,
        location_scale<unit_logistic>,
-       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.logistic(); }},
+       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.logistic(); },
+       [](Draw a) { return a[0]; },
+       [](Draw a, double t) {
+         return t * a[1] < 1 ? t * a[0] + std::log(pi * t * a[1] / std::sin(pi * t * a[1])) : none;
+       }},
       {"flat", {}, Range::Real, [](Expr x, const Exprs&) { return literal(x, 0); }, nullptr},
   };
 }
@@ -90,12 +104,14 @@ std::vector<Distribution> positive_distributions() {
        {rate},
        Range::NonNegative,
        [](Expr x, const Exprs& a) { return log(a[0]) - a[0] * x; },
-       [](Rng& rng, Draw a) { return rng.exponential() / a[0]; }},
+       [](Rng& rng, Draw a) { return rng.exponential() / a[0]; },
+       [](Draw a) { return 1 / a[0]; }},
       {"half_normal",
        {scale},
        Range::NonNegative,
        half<unit_normal>,
-       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); }},
+       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); },
+       [](Draw a) { return a[0] * std::sqrt(2 / pi); }},
       {"half_cauchy",
        {scale},
        Range::NonNegative,
@@ -105,26 +121,35 @@ std::vector<Distribution> positive_distributions() {
        {freedom, scale},
        Range::NonNegative,
        [](Expr x, const Exprs& a) { return unit_student_t(x / a[1], a[0]) - log(a[1]) + ln2; },
-       [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); }},
+       [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); },
+       [](Draw a) {
+         return a[0] > 1 ? 2 * a[1] * std::sqrt(a[0]) / (std::beta(a[0] / 2, 0.5) * (a[0] - 1))
+                         : none;
+       }},
       {"lognormal",
        {location, scale},
        Range::Positive,
        [](Expr x, const Exprs& a) { return location_scale<unit_normal>(log(x), a) - log(x); },
-       [](Rng& rng, Draw a) { return std::exp(a[0] + a[1] * rng.normal()); }},
+       [](Rng& rng, Draw a) { return std::exp(a[0] + a[1] * rng.normal()); },
+       [](Draw a) { return std::exp(a[0] + a[1] * a[1] / 2); },
+       nullptr,
+       Link::Log},
       {"gamma",
        {shape, rate},
        Range::Positive,
        [](Expr x, const Exprs& a) {
          return a[0] * log(a[1]) - lgamma(a[0]) + (a[0] - 1) * log(x) - a[1] * x;
        },
-       [](Rng& rng, Draw a) { return rng.gamma(a[0]) / a[1]; }},
+       [](Rng& rng, Draw a) { return rng.gamma(a[0]) / a[1]; },
+       [](Draw a) { return a[0] / a[1]; }},
       {"inv_gamma",
        {shape, scale},
        Range::Positive,
        [](Expr x, const Exprs& a) {
          return a[0] * log(a[1]) - lgamma(a[0]) - (a[0] + 1) * log(x) - a[1] / x;
        },
-       [](Rng& rng, Draw a) { return a[1] / rng.gamma(a[0]); }},
+       [](Rng& rng, Draw a) { return a[1] / rng.gamma(a[0]); },
+       [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; }},
       {"weibull",
        {shape, scale},
        Range::Positive,
@@ -132,7 +157,8 @@ std::vector<Distribution> positive_distributions() {
          const Expr log_power = a[0] * (log(x) - log(a[1]));
          return log(a[0]) - log(x) + log_power - exp(log_power);
        },
-       [](Rng& rng, Draw a) { return a[1] * std::pow(rng.exponential(), 1 / a[0]); }},
+       [](Rng& rng, Draw a) { return a[1] * std::pow(rng.exponential(), 1 / a[0]); },
+       [](Draw a) { return a[1] * std::tgamma(1 + 1 / a[0]); }},
       {"half_flat",
        {},
        Range::NonNegative,
@@ -148,6 +174,7 @@ std::vector<Distribution> interval_distributions() {
        .support = Range::Real,
        .log_density = [](Expr, const Exprs& a) { return -log(a[1] - a[0]); },
        .draw = [](Rng& rng, Draw a) { return a[0] + (a[1] - a[0]) * rng.uniform(); },
+       .mean = [](Draw a) { return (a[0] + a[1]) / 2; },
        .lies_between_arguments = true},
       {"beta",
        {{"first shape", Range::Positive}, {"second shape", Range::Positive}},
@@ -156,7 +183,8 @@ std::vector<Distribution> interval_distributions() {
          return lgamma(a[0] + a[1]) - lgamma(a[0]) - lgamma(a[1]) + (a[0] - 1) * log(x) +
                 (a[1] - 1) * log1p(-x);
        },
-       [](Rng& rng, Draw a) { return rng.beta(a[0], a[1]); }},
+       [](Rng& rng, Draw a) { return rng.beta(a[0], a[1]); },
+       [](Draw a) { return a[0] / (a[0] + a[1]); }},
   };
 }
 
@@ -166,12 +194,16 @@ std::vector<Distribution> count_distributions() {
        {probability},
        Range::Binary,
        [](Expr y, const Exprs& a) { return select(y, log(a[0]), log1p(-a[0])); },
-       [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); }},
+       [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); },
+       [](Draw a) { return a[0]; }},
       {"bernoulli_logit",
        {log_odds},
        Range::Binary,
        [](Expr y, const Exprs& a) { return y * a[0] - softplus(a[0]); },
-       [](Rng& rng, Draw a) { return rng.binomial(1, math::inv_logit(a[0])); }},
+       [](Rng& rng, Draw a) { return rng.binomial(1, math::inv_logit(a[0])); },
+       [](Draw a) { return math::inv_logit(a[0]); },
+       nullptr,
+       Link::Logit},
       {.name = "binomial",
        .arguments = {trials, probability},
        .support = Range::Count,
@@ -180,6 +212,7 @@ std::vector<Distribution> count_distributions() {
              return log_choose(a[0], y) + times(y, log(a[1])) + times(a[0] - y, log1p(-a[1]));
            },
        .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], a[1]); },
+       .mean = [](Draw a) { return a[0] * a[1]; },
        .counts_successes = true},
       {.name = "binomial_logit",
        .arguments = {trials, log_odds},
@@ -189,17 +222,23 @@ std::vector<Distribution> count_distributions() {
              return log_choose(a[0], y) + y * a[1] - a[0] * softplus(a[1]);
            },
        .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], math::inv_logit(a[1])); },
+       .mean = [](Draw a) { return a[0] * math::inv_logit(a[1]); },
+       .link = Link::Logit,
        .counts_successes = true},
       {"poisson",
        {{"rate", Range::NonNegative}},
        Range::Count,
        [](Expr y, const Exprs& a) { return times(y, log(a[0])) - a[0] - lgamma(y + 1); },
-       [](Rng& rng, Draw a) { return rng.poisson(a[0]); }},
+       [](Rng& rng, Draw a) { return rng.poisson(a[0]); },
+       [](Draw a) { return a[0]; }},
       {"poisson_log",
        {{"log rate", Range::Real}},
        Range::Count,
        [](Expr y, const Exprs& a) { return y * a[0] - exp(a[0]) - lgamma(y + 1); },
-       [](Rng& rng, Draw a) { return rng.poisson(std::exp(a[0])); }},
+       [](Rng& rng, Draw a) { return rng.poisson(std::exp(a[0])); },
+       [](Draw a) { return std::exp(a[0]); },
+       nullptr,
+       Link::Log},
   };
 }
 

@@ -19,6 +19,9 @@ Expr contains(Range range, Expr value);
 /// "positive", to follow "must be".
 std::string describe(Range range);
 
+/// What a linear predictor in the location is, of the typical value.
+enum class Link { Identity, Log, Logit };
+
 /// All that Cenote knows of a distribution. Differentiation supplies its gradient.
 struct Distribution {
   struct Argument {
@@ -32,6 +35,12 @@ struct Distribution {
   /// With its normalising constant, for arguments and values in range.
   Expr (*log_density)(Expr value, const Exprs& arguments);
   double (*draw)(Rng& rng, const double* arguments);  // null if improper
+
+  /// E[x], and log E[exp(t x)]. Each is null, or gives NaN, where it is infinite or not known.
+  double (*mean)(const double* arguments) = nullptr;
+  double (*log_mean_exp)(const double* arguments, double t) = nullptr;
+
+  Link link = Link::Identity;
 
   /// The support is the interval from the first argument to the second.
   bool lies_between_arguments = false;

@@ -44,7 +44,7 @@ struct Statement {
   std::vector<Name> subscripts;
   std::vector<Transform> transforms;
   Name parent;       // of a nested factor; empty text if there is none
-  Expression value;  // of a constant or definition; the distribution after `~`
+  Expression value;  // of a constant, definition or derived block; the distribution after `~`
   std::string text;  // as written
 
   bool is_column() const { return kind == Kind::Data || kind == Kind::Columns; }

@@ -53,8 +53,7 @@ class AstBuilder {
       return {Kind::Data, name(data->NAME()), names(data->subscripts()), steps(data->transforms())};
     }
     if (auto* block = dynamic_cast<Parser::ColumnsStatementContext*>(context)) {
-      return {Kind::Columns, name(block->NAME()), names(block->subscripts()),
-              steps(block->transforms())};
+      return columns(*block);
     }
     if (auto* constant = dynamic_cast<Parser::ConstStatementContext*>(context)) {
       Expression value = number(constant->NUMBER());
@@ -71,6 +70,17 @@ class AstBuilder {
   }
 
  private:
+  Statement columns(Parser::ColumnsStatementContext& context) const {
+    Statement block{Statement::Kind::Columns, name(context.NAME()), names(context.subscripts())};
+    Parser::OriginContext* origin = context.origin();
+    if (origin != nullptr && origin->call() != nullptr) {
+      block.value = call(origin->call()->NAME(), origin->call()->arguments());
+    } else if (origin != nullptr) {
+      block.transforms = steps(origin->transforms());
+    }
+    return block;
+  }
+
   ast::Name name(antlr4::tree::ParseTree* tree) const {
     auto* terminal = dynamic_cast<TerminalNode*>(tree);
     if (terminal == nullptr) {

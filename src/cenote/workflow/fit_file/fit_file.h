@@ -1,37 +1,23 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 
-#include "cenote/compiler/codegen/executable.h"
-#include "cenote/runtime/chain.h"
 #include "cenote/workflow/fit_file/netcdf.h"
-#include "cenote/workflow/model_data.h"
-#include "cenote/workflow/spool.h"
+#include "cenote/workflow/posterior.h"
 
 /// docs/fit-file.md states the format.
 namespace cenote {
 
 inline constexpr int fit_format_version = 1;
 
-/// All that a fit was made from.
-struct FitRecord {
-  Model model;
-  ModelData data;
-  ConstantValues constants;
-  std::uint64_t seed = 0;
-  SamplerSettings sampler;
-  std::vector<ir::RewriteNote> rewrites;
-};
-
 void write_fit_file(const std::filesystem::path& path, const FitRecord& record, const Spool& spool);
 
 /// An open fit. Draws are read when they are asked for.
-class FitFile : public Draws {
+class FitFile : public Posterior {
  public:
   explicit FitFile(const std::filesystem::path& path);
 
-  const FitRecord& record() const { return record_; }
+  const FitRecord& record() const override { return record_; }
 
   std::size_t chains() const override { return chains_; }
   std::size_t draws() const override { return draws_; }
@@ -39,12 +25,8 @@ class FitFile : public Draws {
   std::vector<double> read_elements(std::size_t first, std::size_t count) const override;
   std::vector<double> read_statistic(Statistic statistic) const override;
 
-  /// The shape of a saved variable. One that `--keep` left out is a UserError.
-  const LabelledShape& shape(const std::string& name) const;
-
-  /// Some draws of one variable, each whole. Draws are numbered through all the chains.
   std::vector<double> read_draws(const LabelledShape& shape, std::size_t first,
-                                 std::size_t count) const;
+                                 std::size_t count) const override;
 
  private:
   void read_data();

@@ -27,6 +27,7 @@ using nlohmann::json;
 std::string write_metadata(const FitRecord& record, const std::vector<std::string>& saved) {
   const std::optional<double>& target = record.sampler.target_acceptance;
   const json metadata = {{"data", record.data},
+                         {"centres", record.data.centres},
                          {"constants", record.constants},
                          {"seed", record.seed},
                          {"warmup", record.sampler.warmup},
@@ -41,6 +42,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
   try {
     const json metadata = json::parse(text);
     metadata.at("data").get_to(record.data);
+    metadata.value("centres", json::object()).get_to(record.data.centres);
     metadata.at("constants").get_to(record.constants);
     metadata.at("seed").get_to(record.seed);
     metadata.at("warmup").get_to(record.sampler.warmup);

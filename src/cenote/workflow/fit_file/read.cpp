@@ -60,6 +60,10 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
   if (!symbol.is_column()) {
     return true;
   }
+  if (symbol.is_derived()) {
+    return data.centres.contains(symbol.name()) && data.columns.contains(symbol.source()) &&
+           data.centres.at(symbol.name()).size() == data.columns.at(symbol.source()).size();
+  }
   const auto columns = data.columns.find(symbol.name());
   if (columns == data.columns.end() ||
       (symbol.kind == Symbol::Kind::Data && columns->second.size() != 1)) {
@@ -136,8 +140,13 @@ void FitFile::read_data() {
       factor.levels.of_row.push_back(static_cast<std::int32_t>(level));
     }
   }
+  for (const auto& [name, centres] : data.centres) {
+    require(model.find(name) != nullptr && model.at(name).is_derived(), quote(name));
+  }
   for (auto& [name, columns] : data.columns) {
-    require(model.find(name) != nullptr && model.at(name).is_column(), quote(name));
+    require(
+        model.find(name) != nullptr && model.at(name).is_column() && !model.at(name).is_derived(),
+        quote(name));
     if (columns.empty()) {
       continue;
     }
@@ -189,16 +198,6 @@ std::vector<double> FitFile::read_statistic(Statistic statistic) const {
   return read_whole(root_.group("sample_stats"),
                     std::string(statistic_names[static_cast<std::size_t>(statistic)]),
                     {chains_, draws_});
-}
-
-const LabelledShape& FitFile::shape(const std::string& name) const {
-  const auto found = std::ranges::find(shapes_, name, &LabelledShape::name);
-  if (found == shapes_.end()) {
-    throw UserError(fmt::format(
-        "this needs the draws of {}, which {} does not hold; fit again with it in --keep",
-        quote(name), name_));
-  }
-  return *found;
 }
 
 std::vector<double> FitFile::read_draws(const LabelledShape& shape, std::size_t first,

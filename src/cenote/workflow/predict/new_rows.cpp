@@ -77,6 +77,9 @@ void NewRows::add_needs(const ast::Expression& expression) {
 }
 
 void NewRows::add_need(const Symbol& symbol) {
+  if (symbol.is_derived()) {
+    add_need(model_.at(symbol.source()));
+  }
   needed_.insert(symbol.name());
   needed_.insert(symbol.dimensions.begin(), symbol.dimensions.end());
   for (const ast::Transform& step : symbol.statement.transforms) {
@@ -270,7 +273,7 @@ void NewRows::require_transformable(const Symbol& symbol, const ColumnData& colu
 
 ModelData NewRows::slice(std::size_t first, std::size_t count) const {
   const std::size_t leading = training_rows();
-  ModelData part{leading + count};
+  ModelData part{.rows = leading + count, .centres = data_.centres};
   for (const auto& [name, factor] : data_.factors) {
     const Indices& seen = training_.factors.at(name).levels.of_row;
     Indices of_row(part.rows);

@@ -1,63 +1,147 @@
 #include "cenote/workflow/predict/predict.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "cenote/runtime/diagnostics/diagnostics.h"
 #include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/predict/new_rows.h"
 #include "cenote/workflow/predict/replay.h"
 
 namespace cenote {
 namespace {
 
-/// Rows are taken in slices, so that memory does not grow with the table.
+using Noise = PredictOptions::Noise;
+
 constexpr std::size_t draws_a_slice = 1U << 23U;
+constexpr std::size_t rows_a_stream = 64;  // seeding a stream costs as much as a row's draws
 
-/// Adds the noise to one slice's rows for one likelihood, and undoes the response's transforms.
-struct NoiseStep {
-  const ast::Statement& likelihood;
-  const Table& table;
-  const ModelData& rows;
-  std::size_t first_in_table;
-  std::size_t first_in_slice;
-  std::span<const std::vector<double>> arguments;
+/// Turns the arguments of one likelihood, for one slice of the table, into its response.
+class ResponseStep {
+ public:
+  struct Slice {
+    const Table& table;
+    const ModelData& rows;
+    std::size_t first_in_table;
+    std::size_t first_in_rows;
+  };
 
-  /// Each row gets the same random numbers, so that its place in the table does not matter.
-  Prediction predict(std::size_t row, std::size_t draws, Rng rng) const {
-    const ir::Distribution& distribution = *ir::find_distribution(likelihood.value.name.text);
-    std::vector<double> values(draws);
-    std::vector<double> given(arguments.size());
-    for (std::size_t draw = 0; draw < draws; ++draw) {
-      for (std::size_t k = 0; k < given.size(); ++k) {
-        given[k] = arguments[k][row * draws + draw];
-      }
-      if (const std::optional<std::size_t> bad = distribution.first_invalid(given)) {
-        throw UserError(likelihood.value.operands[*bad].name.span,
-                        fmt::format("{}, but it is {:.6g} at {}", distribution.requirement(*bad),
-                                    given[*bad], table.place(first_in_table + row)));
-      }
-      values[draw] = distribution.draw(rng, given.data());
+  ResponseStep(const ast::Statement& likelihood, const Slice& slice,
+               std::span<const std::vector<double>> arguments, bool in_original_units)
+      : likelihood_(likelihood),
+        distribution_(*ir::find_distribution(likelihood.value.name.text)),
+        slice_(slice),
+        arguments_(arguments) {
+    if (in_original_units) {
+      transforms_ = slice.rows.columns.at(likelihood.name.text)[0].transforms;
     }
-    const std::vector<Transform>& transforms = rows.columns.at(likelihood.name.text)[0].transforms;
-    for (std::size_t i = transforms.size(); i-- > 0;) {
-      const Transform& step = transforms[i];
-      const std::size_t level =
-          step.factor.empty() ? 0
-                              : rows.factors.at(step.factor).levels.of_row[first_in_slice + row];
-      for (double& value : values) {
-        value = step.invert(value, level);
-      }
-    }
-    const double mean = std::reduce(values.begin(), values.end()) / draws;
-    return {mean, quantile(values, 0.05), quantile(values, 0.5), quantile(values, 0.95)};
   }
+
+  void draw(std::size_t row, Rng& rng, std::span<double> values) const {
+    fill(row, values, [&](const double* given) { return distribution_.draw(rng, given); });
+    for (std::size_t i = transforms_.size(); i-- > 0;) {
+      const std::size_t level = level_of(transforms_[i], row);
+      for (double& value : values) {
+        value = transforms_[i].invert(value, level);
+      }
+    }
+  }
+
+  /// Returns false if a median had to stand in for an expected value that does not exist.
+  bool expect(std::size_t row, std::span<double> values) const {
+    const Untransform undo(transforms_, [&](const Transform& step) { return level_of(step, row); });
+    bool exists = true;
+    fill(row, values, [&](const double* given) {
+      const double expected = expectation(undo, given);
+      if (!std::isnan(expected)) {
+        return expected;
+      }
+      if (!distribution_.is_location_scale()) {
+        throw UserError(likelihood_.value.name.span,
+                        fmt::format("{} has no expected value that Cenote can compute at {}",
+                                    quote(likelihood_.name.text), place(row)));
+      }
+      exists = false;
+      return undo(given[arguments_.size() - 2]);
+    });
+    return exists;
+  }
+
+ private:
+  std::string place(std::size_t row) const {
+    return slice_.table.place(slice_.first_in_table + row);
+  }
+
+  std::size_t level_of(const Transform& step, std::size_t row) const {
+    return step.factor.empty()
+               ? 0
+               : slice_.rows.factors.at(step.factor).levels.of_row[slice_.first_in_rows + row];
+  }
+
+  double expectation(const Untransform& undo, const double* given) const {
+    if (!undo.is_exponential) {
+      return distribution_.mean != nullptr ? undo(distribution_.mean(given)) : std::nan("");
+    }
+    return distribution_.log_mean_exp != nullptr
+               ? undo(distribution_.log_mean_exp(given, undo.slope) / undo.slope)
+               : std::nan("");
+  }
+
+  template <typename Value>
+  void fill(std::size_t row, std::span<double> values, const Value& value_of) const {
+    std::vector<double> given(arguments_.size());
+    for (std::size_t draw = 0; draw < values.size(); ++draw) {
+      for (std::size_t k = 0; k < given.size(); ++k) {
+        given[k] = arguments_[k][row * values.size() + draw];
+      }
+      if (const std::optional<std::size_t> bad = distribution_.first_invalid(given)) {
+        throw UserError(likelihood_.value.operands[*bad].name.span,
+                        fmt::format("{}, but it is {:.6g} at {}", distribution_.requirement(*bad),
+                                    given[*bad], place(row)));
+      }
+      values[draw] = value_of(given.data());
+    }
+  }
+
+  const ast::Statement& likelihood_;
+  const ir::Distribution& distribution_;
+  Slice slice_;
+  std::span<const std::vector<double>> arguments_;
+  std::vector<Transform> transforms_;
 };
+
+/// Returns false if an expected value does not exist.
+bool fill_rows(const ResponseStep& step, const PredictedRows& rows, Noise noise, std::uint64_t seed,
+               std::size_t threads) {
+  std::atomic<bool> all_exist = true;
+  const Rng shared(seed, Rng::Purpose::Noise, rows.response);
+  parallel_for((rows.count + rows_a_stream - 1) / rows_a_stream, threads, [&](std::size_t part) {
+    const std::size_t first = part * rows_a_stream;
+    Rng rng(seed, Rng::Purpose::Noise, ((1 + rows.first + first) << 16U) + rows.response);
+    for (std::size_t row = first; row < std::min(first + rows_a_stream, rows.count); ++row) {
+      if (noise == Noise::Shared) {
+        rng = shared;
+      }
+      if (noise != Noise::None) {
+        step.draw(row, rng, rows.draws(row));
+      } else if (!step.expect(row, rows.draws(row))) {
+        all_exist = false;
+      }
+    }
+  });
+  return all_exist;
+}
 
 }  // namespace
 
-Predictions predict(const FitFile& fit, const Table& table, const PredictOptions& options) {
+std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
+                                       const PredictOptions& options,
+                                       const std::function<void(const PredictedRows&)>& take) {
   const Model& model = fit.record().model;
   if (model.likelihoods.empty()) {
     throw UserError("the fit's model has no likelihood, so there is nothing to predict");
@@ -65,36 +149,61 @@ Predictions predict(const FitFile& fit, const Table& table, const PredictOptions
   const std::uint64_t seed = options.seed.value_or(fit.record().seed);
   const std::size_t threads =
       std::max<std::size_t>(1, options.threads.value_or(available_threads()));
-  const std::size_t draws = fit.chains() * fit.draws();
+  const std::size_t stride = std::max<std::size_t>(1, fit.all_draws() / options.enough_draws);
+  const std::size_t draws = fit.all_draws() / stride;
   const NewRows all(model, fit.record().data, table);
+  const auto describe_unseen = [&](const std::string& factor) {
+    return all.describe_unseen(factor);
+  };
+  const auto likelihoods_arguments = [&](const ir::Program& program) {
+    return Replay::Targets{all_arguments(program.likelihoods), program.likelihoods[0].axes,
+                           all.training_rows()};
+  };
 
-  std::vector<ResponsePredictions> predictions;
-  predictions.reserve(model.likelihoods.size());
-  for (const ast::Statement& likelihood : model.likelihoods) {
-    predictions.push_back({likelihood.name.text, std::vector<Prediction>(table.rows())});
-  }
-  const std::size_t step = 1 + draws_a_slice / draws;
-  for (std::size_t first = 0; first < table.rows(); first += step) {
-    const std::size_t count = std::min(step, table.rows() - first);
+  bool all_exist = true;
+  const std::size_t rows_a_slice = 1 + draws_a_slice / draws;
+  for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
+    const std::size_t count = std::min(rows_a_slice, table.rows() - first);
     const ModelData rows = all.slice(first, count);
-    const std::vector<std::vector<double>> arguments = Replay(fit, all, rows).run(seed, threads);
+    const std::vector<std::vector<double>> arguments =
+        Replay(fit, {rows, all.training_rows(), describe_unseen}, likelihoods_arguments)
+            .run(seed, stride, threads);
     std::span<const std::vector<double>> unused = arguments;
-    for (std::size_t i = 0; i < predictions.size(); ++i) {
-      const ast::Statement& likelihood = model.likelihoods[i];
-      const NoiseStep noise{likelihood,
-                            table,
-                            rows,
-                            first,
-                            all.training_rows(),
-                            unused.first(likelihood.value.operands.size())};
-      unused = unused.subspan(noise.arguments.size());
-      const Rng rng(seed, Rng::Purpose::Noise, i);
-      parallel_for(count, threads, [&](std::size_t row) {
-        predictions[i].rows[first + row] = noise.predict(row, draws, rng);
-      });
+    std::vector<double> values(count * draws);
+    for (std::size_t i = 0; i < model.likelihoods.size(); ++i) {
+      const std::size_t arity = model.likelihoods[i].value.operands.size();
+      const ResponseStep step(model.likelihoods[i], {table, rows, first, all.training_rows()},
+                              unused.first(arity), options.in_original_units);
+      unused = unused.subspan(arity);
+      const PredictedRows predicted{i, first, count, values};
+      all_exist = fill_rows(step, predicted, options.noise, seed, threads) && all_exist;
+      take(predicted);
     }
   }
-  return {predictions, all.notes()};
+  std::vector<std::string> notes = all.notes();
+  if (!all_exist) {
+    notes.emplace_back(
+        "note: the noise has tails too heavy for an expected value, so its median stands in");
+  }
+  return notes;
+}
+
+Prediction Prediction::of(std::span<double> draws) {
+  const double mean = std::reduce(draws.begin(), draws.end()) / draws.size();
+  return {mean, quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)};
+}
+
+Predictions predict(const Posterior& fit, const Table& table, const PredictOptions& options) {
+  Predictions result;
+  for (const ast::Statement& likelihood : fit.record().model.likelihoods) {
+    result.responses.push_back({likelihood.name.text, std::vector<Prediction>(table.rows())});
+  }
+  result.notes = predict_draws(fit, table, options, [&](const PredictedRows& rows) {
+    parallel_for(rows.count, options.threads.value_or(available_threads()), [&](std::size_t i) {
+      result.responses[rows.response].rows[rows.first + i] = Prediction::of(rows.draws(i));
+    });
+  });
+  return result;
 }
 
 }  // namespace cenote

@@ -52,14 +52,6 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Axes
   return elements;
 }
 
-ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
-  ir::Exprs arguments;
-  for (const ir::Random& statement : statements) {
-    arguments.insert(arguments.end(), statement.arguments.begin(), statement.arguments.end());
-  }
-  return arguments;
-}
-
 /// Whether the levels of a parameter are tied by others: through its prior or, where it was
 /// non-centred by hand, through a shared positive scale that multiplies every use of it.
 bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
@@ -90,21 +82,30 @@ bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis fac
 
 }  // namespace
 
-Replay::Replay(const FitFile& fit, const NewRows& all, const ModelData& rows)
+ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
+  ir::Exprs arguments;
+  for (const ir::Random& statement : statements) {
+    arguments.insert(arguments.end(), statement.arguments.begin(), statement.arguments.end());
+  }
+  return arguments;
+}
+
+Replay::Replay(const Posterior& fit, const Input& input,
+               const std::function<Targets(const ir::Program&)>& choose)
     : fit_(fit),
-      training_rows_(all.training_rows()),
-      program_(lower_after_training(fit.record(), rows, training_rows_)),
+      program_(lower_after_training(fit.record(), input.data, input.training_rows)),
+      targets_(choose(program_)),
       batch_(program_.graph->add_axis("draw", draws_a_batch, ir::Axis::Rank::Inner)) {
-  choose_parameters(all);
+  choose_parameters(input);
   compile();
 }
 
-void Replay::choose_parameters(const NewRows& all) {
+void Replay::choose_parameters(const Input& input) {
   ir::ExprSet used;
   const auto use = [&](const ir::Exprs& roots) {
     std::ranges::copy(ir::reachable(roots), std::inserter(used, used.end()));
   };
-  use(all_arguments(program_.likelihoods));
+  use(targets_.values);
   for (std::size_t i = program_.priors.size(); i-- > 0;) {
     const ir::Random& prior = program_.priors[i];
     if (!used.contains(prior.value)) {
@@ -114,9 +115,9 @@ void Replay::choose_parameters(const NewRows& all) {
     Parameter parameter{
         &prior, &stored,
         program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
-        stored_elements(*program_.graph, prior.axes, stored, training_rows_)};
+        stored_elements(*program_.graph, prior.axes, stored, input.training_rows)};
     if (std::ranges::count(parameter.source, -1) > 0) {
-      require_population(prior, all);
+      require_population(prior, input);
       use(parameter.prior_arguments = prior.arguments);
     }
     parameters_.push_back(std::move(parameter));
@@ -124,16 +125,19 @@ void Replay::choose_parameters(const NewRows& all) {
   std::ranges::reverse(parameters_);
 }
 
-void Replay::require_population(const ir::Random& prior, const NewRows& all) const {
+void Replay::require_population(const ir::Random& prior, const Input& input) const {
+  const ModelData& training = fit_.record().data;
   for (const ir::Axis& axis : prior.axes) {
     const std::string& factor = program_.graph->name_of(axis);
-    if (all.has_unseen_levels(factor) &&
+    const bool has_unseen_levels = training.factors.contains(factor) &&
+                                   axis.extent > training.factors.at(factor).levels.labels.size();
+    if (has_unseen_levels &&
         !(prior.distribution->is_proper() && is_pooled(program_, prior, axis))) {
-      throw UserError(fmt::format(
+      throw NoPopulation(fmt::format(
           "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
           "from. "
           "Fit again with some rows of it, or give {} a prior whose arguments are parameters.",
-          all.describe_unseen(factor), quote(prior.name), factor, quote(prior.name)));
+          input.describe_unseen(factor), quote(prior.name), factor, quote(prior.name)));
     }
   }
   if (!prior.distribution->is_proper()) {
@@ -150,14 +154,14 @@ void Replay::compile() {
     arguments.push_back(by_batch[parameter.prior->value] = parameter.values);
   }
   const auto as_arrays = [&](const ir::Exprs& exprs, const ir::Axes& axes) {
-    ir::Exprs arrays =
-        passes::with_bits_packed(substitute(exprs, by_batch), program_.likelihoods[0].axes[0]);
+    ir::Exprs arrays = passes::with_bits_packed(substitute(exprs, by_batch),
+                                                program_.dimensions.at(row_dimension));
     for (Expr& array : arrays) {
       array = spread(array, axes | ir::Axes{batch_});
     }
     return arrays;
   };
-  results_ = as_arrays(all_arguments(program_.likelihoods), program_.likelihoods[0].axes);
+  results_ = as_arrays(targets_.values, targets_.axes);
   std::vector<ir::Exprs> functions{results_};
   for (Parameter& parameter : parameters_) {
     if (parameter.prior_arguments.empty()) {
@@ -171,10 +175,21 @@ void Replay::compile() {
                    fit_.record().constants);
 }
 
-void Replay::load(const Parameter& parameter, Machine& machine, std::size_t first_draw,
+std::vector<double> Replay::read(const LabelledShape& stored, const Batch& batch) const {
+  if (batch.stride == 1) {
+    return fit_.read_draws(stored, batch.first, batch.count);
+  }
+  std::vector<double> values;
+  for (std::size_t i = batch.first; i < batch.first + batch.count; ++i) {
+    const std::vector<double> draw = fit_.read_draws(stored, i * batch.stride, 1);
+    values.insert(values.end(), draw.begin(), draw.end());
+  }
+  return values;
+}
+
+void Replay::load(const Parameter& parameter, Machine& machine, const Batch& batch,
                   std::uint64_t seed) const {
-  const std::size_t count = std::min(draws_a_batch, fit_.chains() * fit_.draws() - first_draw);
-  const std::vector<double> stored = fit_.read_draws(*parameter.stored, first_draw, count);
+  const std::vector<double> stored = read(*parameter.stored, batch);
   const std::size_t stored_size = parameter.stored->size();
   if (!parameter.prior_arguments.empty()) {
     machine.run(parameter.function);
@@ -186,12 +201,12 @@ void Replay::load(const Parameter& parameter, Machine& machine, std::size_t firs
   const ir::Distribution& distribution = *parameter.prior->distribution;
   // The same stream for every slice of the table, so that all rows of a new level share its effect.
   Rng rng(seed, Rng::Purpose::NewLevels,
-          first_draw * parameters_.size() + (&parameter - parameters_.data()));
+          batch.first * parameters_.size() + (&parameter - parameters_.data()));
 
   const std::span<double> values = machine[parameter.values];
   std::vector<double> arguments(prior_arguments.size());
   for (std::size_t element = 0; element < parameter.source.size(); ++element) {
-    for (std::size_t draw = 0; draw < count; ++draw) {
+    for (std::size_t draw = 0; draw < batch.count; ++draw) {
       const std::size_t place = element * draws_a_batch + draw;
       if (parameter.source[element] >= 0) {
         values[place] = stored[draw * stored_size + parameter.source[element]];
@@ -207,28 +222,29 @@ void Replay::load(const Parameter& parameter, Machine& machine, std::size_t firs
   }
 }
 
-std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t threads) const {
-  const std::size_t draws = fit_.chains() * fit_.draws();
-  const std::size_t rows = program_.likelihoods[0].axes[0].extent - training_rows_;
-  std::vector<std::vector<double>> arguments(results_.size(), std::vector<double>(rows * draws));
+std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t stride,
+                                             std::size_t threads) const {
+  const std::size_t draws = fit_.all_draws() / stride;
+  const std::size_t elements = size_of(targets_.axes) - targets_.skipped;
+  std::vector<std::vector<double>> values(results_.size(), std::vector<double>(elements * draws));
   parallel_for(threads, threads, [&](std::size_t worker) {
     Machine machine = *machine_;
     for (std::size_t first = worker * draws_a_batch; first < draws;
          first += threads * draws_a_batch) {
+      const Batch batch{first, std::min(draws_a_batch, draws - first), stride};
       for (const Parameter& parameter : parameters_) {
-        load(parameter, machine, first, seed);
+        load(parameter, machine, batch, seed);
       }
       machine.run(0);
       for (std::size_t k = 0; k < results_.size(); ++k) {
-        const double* batch = machine[results_[k]].data() + training_rows_ * draws_a_batch;
-        for (std::size_t row = 0; row < rows; ++row) {
-          std::copy_n(batch + row * draws_a_batch, std::min(draws_a_batch, draws - first),
-                      &arguments[k][row * draws + first]);
+        const double* computed = machine[results_[k]].data() + targets_.skipped * draws_a_batch;
+        for (std::size_t i = 0; i < elements; ++i) {
+          std::copy_n(computed + i * draws_a_batch, batch.count, &values[k][i * draws + first]);
         }
       }
     }
   });
-  return arguments;
+  return values;
 }
 
 }  // namespace cenote

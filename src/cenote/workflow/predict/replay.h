@@ -1,21 +1,42 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "cenote/workflow/fit_file/fit_file.h"
-#include "cenote/workflow/predict/new_rows.h"
+#include "cenote/workflow/posterior.h"
 
 namespace cenote {
 
-/// Runs the model as written on new rows, for every stored draw. Draws are the innermost axis of
-/// the generated code, a batch at a time, so that it is vector code whatever the model is.
+/// A parameter is needed for an unseen level, and nothing says what such a level is like.
+class NoPopulation : public UserError {
+ public:
+  using UserError::UserError;
+};
+
+/// Runs the model as written on new data, for stored draws. Draws are the innermost axis of the
+/// generated code, a batch at a time, so that it is vector code whatever the model is.
 class Replay {
  public:
-  /// `rows` is a slice of `all`.
-  Replay(const FitFile& fit, const NewRows& all, const ModelData& rows);
+  /// Unseen levels follow the fit's, and new rows follow `training_rows` of the fit's.
+  struct Input {
+    const ModelData& data;
+    std::size_t training_rows;
+    std::function<std::string(const std::string& factor)> describe_unseen;
+  };
 
-  /// For each argument of each likelihood in turn: new row by new row, its value in every draw.
-  std::vector<std::vector<double>> run(std::uint64_t seed, std::size_t threads) const;
+  /// What to compute: values along the same axes, without their first few elements.
+  struct Targets {
+    ir::Exprs values;
+    ir::Axes axes;
+    std::size_t skipped = 0;
+  };
+
+  Replay(const Posterior& fit, const Input& input,
+         const std::function<Targets(const ir::Program&)>& choose);
+
+  /// For each target: element by element, its value in every `stride`-th draw.
+  std::vector<std::vector<double>> run(std::uint64_t seed, std::size_t stride,
+                                       std::size_t threads) const;
 
  private:
   struct Parameter {
@@ -27,19 +48,30 @@ class Replay {
     std::size_t function = 0;
   };
 
-  void choose_parameters(const NewRows& all);
-  void require_population(const ir::Random& prior, const NewRows& all) const;
+  /// Of the draws that are taken, `count` from the `first`.
+  struct Batch {
+    std::size_t first;
+    std::size_t count;
+    std::size_t stride;
+  };
+
+  void choose_parameters(const Input& input);
+  void require_population(const ir::Random& prior, const Input& input) const;
   void compile();
-  void load(const Parameter& parameter, Machine& machine, std::size_t first_draw,
+  std::vector<double> read(const LabelledShape& stored, const Batch& batch) const;
+  void load(const Parameter& parameter, Machine& machine, const Batch& batch,
             std::uint64_t seed) const;
 
-  const FitFile& fit_;
-  std::size_t training_rows_;
+  const Posterior& fit_;
   ir::Program program_;
+  Targets targets_;
   ir::Axis batch_;
   std::vector<Parameter> parameters_;
   ir::Exprs results_;
   std::optional<Machine> machine_;
 };
+
+/// The arguments of each statement in turn.
+ir::Exprs all_arguments(const std::vector<ir::Random>& statements);
 
 }  // namespace cenote

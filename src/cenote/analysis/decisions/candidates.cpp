@@ -1,0 +1,69 @@
+#include "cenote/analysis/decisions/candidates.h"
+
+#include "cenote/table/rearrange.h"
+
+namespace cenote {
+
+std::vector<std::string> predictor_columns(const FitRecord& record) {
+  std::vector<std::string> names;
+  names.reserve(record.data.factors.size());
+  for (const auto& [name, factor] : record.data.factors) {
+    names.push_back(factor.column);
+  }
+  for (const auto& [name, columns] : record.data.columns) {
+    if (record.model.is_response(name)) {
+      continue;
+    }
+    for (const ColumnData& column : columns) {
+      names.push_back(column.column);
+    }
+  }
+  return names;
+}
+
+const std::vector<std::string>* labels_in(const FitRecord& record, const std::string& column) {
+  for (const auto& [name, factor] : record.data.factors) {
+    if (factor.column == column) {
+      return &factor.levels.labels;
+    }
+  }
+  return nullptr;
+}
+
+Table in_every_level(const FitRecord& record, Table table, const std::string& column) {
+  const std::vector<std::string>* labels = labels_in(record, column);
+  if (table.has(column) || labels == nullptr) {
+    return table;
+  }
+  std::vector<Assignment> levels;
+  for (const std::string& label : *labels) {
+    levels.push_back({{column, label}});
+  }
+  return under_each(table, levels);
+}
+
+Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by) {
+  std::vector<std::string> columns = predictor_columns(record);
+  std::erase_if(columns, [&](const std::string& name) { return !table.has(name); });
+  if (!by.empty()) {
+    columns.push_back(by);
+  }
+  const Indices firsts = partition_by(table, columns).first_row;
+  return select_rows(table, {firsts.begin(), firsts.end()});
+}
+
+Levels groups_by(const Table& table, const std::string& by) {
+  return by.empty() ? Levels{{""}, Indices(table.rows())} : table.levels(by);
+}
+
+std::vector<std::string> for_each_row(
+    const Posterior& fit, const Table& table, const PredictOptions& options,
+    const std::function<void(std::size_t, std::span<double>)>& take) {
+  return predict_draws(fit, table, options, [&](const PredictedRows& rows) {
+    for (std::size_t i = 0; rows.response == 0 && i < rows.count; ++i) {
+      take(rows.first + i, rows.draws(i));
+    }
+  });
+}
+
+}  // namespace cenote

@@ -1,0 +1,87 @@
+#include "cenote/analysis/decisions/contrast.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/analysis/decisions/candidates.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+/// A slip here would compare a thing with itself, or with a guess, and pass any gate.
+void check_assignment(const FitRecord& record, const std::string& flag,
+                      const Assignment& assignment) {
+  const std::vector<std::string> known = predictor_columns(record);
+  for (const auto& [column, cell] : assignment) {
+    if (std::ranges::count(known, column) == 0) {
+      throw UserError(fmt::format("{}: the fit does not predict from a column {}; it reads {}",
+                                  flag, quote(column), quote_all(known)));
+    }
+    const std::vector<std::string>* labels = labels_in(record, column);
+    if (labels != nullptr && std::ranges::count(*labels, cell) == 0) {
+      throw UserError(fmt::format("{}: the fit has no {} {}; it has {}", flag, printable(column),
+                                  quote(cell), quote_all(*labels)));
+    }
+    if (labels == nullptr && !cell_value(cell)) {
+      throw UserError(
+          fmt::format("{}: {} takes a number, not {}", flag, quote(column), quote(cell)));
+    }
+  }
+}
+
+void check_options(const FitRecord& record, const ContrastOptions& options) {
+  check_assignment(record, "--from", options.from);
+  check_assignment(record, "--to", options.to);
+  const auto same_column = [](const auto& a, const auto& b) { return a.first == b.first; };
+  if (!std::ranges::equal(options.from, options.to, same_column) || options.from == options.to) {
+    throw UserError("--from and --to must give different values to the same columns");
+  }
+  if (options.from.contains(options.by)) {
+    throw UserError(fmt::format("--by: {} is what --from and --to change", quote(options.by)));
+  }
+}
+
+Contrast::Group compare(const std::string& label, const Vector& before, Vector after,
+                        double threshold) {
+  const auto is_negative = [](double value) { return value <= 0; };
+  if (100 * std::ranges::count_if(before, is_negative) > std::ssize(before)) {
+    throw UserError(
+        fmt::format("the expected value under --from may not be positive{}, so a ratio to it means "
+                    "nothing; fit a model of its log, such as multiplicative",
+                    label.empty() ? "" : " for " + quote(label)));
+  }
+  std::ranges::transform(after, before, after.begin(), std::divides<>());
+  const auto past = std::ranges::count_if(after, [&](double ratio) {
+    return threshold < 0 ? ratio < 1 + threshold : ratio > 1 + threshold;
+  });
+  return {label, Prediction::of(after), static_cast<double>(past) / after.size()};
+}
+
+}  // namespace
+
+Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions& options) {
+  check_options(fit.record(), options);
+  const Table both =
+      under_each(in_every_level(fit.record(), rows, options.by), {options.from, options.to});
+  const Levels groups = groups_by(both, options.by);
+  PredictOptions expected = options.predict;
+  expected.noise = PredictOptions::Noise::None;
+
+  std::vector<Vector> before(groups.labels.size());
+  std::vector<Vector> after(groups.labels.size());
+  Contrast result;
+  result.notes = for_each_row(fit, both, expected, [&](std::size_t row, std::span<double> draws) {
+    Vector& total = (2 * row < both.rows() ? before : after)[groups.of_row[row]];
+    total.resize(draws.size());
+    math::add_scaled(total, 1, draws);
+  });
+  for (std::size_t group = 0; group < groups.labels.size(); ++group) {
+    result.groups.push_back(
+        compare(groups.labels[group], before[group], after[group], options.threshold));
+  }
+  return result;
+}
+
+}  // namespace cenote

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "cenote/analysis/evaluation/learner.h"
+#include "cenote/analysis/evaluation/score_store.h"
+#include "cenote/analysis/evaluation/splits.h"
+
+namespace cenote {
+
+struct EvaluateOptions {
+  /// Training rows of each setting, for each option. Infinity takes all, and needs a `test` table.
+  std::vector<double> alphas{0.125, 0.25, 0.5, 0.75, 1, 2, 3};
+  std::size_t repetitions = 30;
+  const Table* test = nullptr;
+  /// This process runs the fits whose number leaves the remainder `shard` over `shards`.
+  std::size_t shard = 0;
+  std::size_t shards = 1;
+  std::filesystem::path scores = "cenote-scores";
+  /// Its threads run fits side by side, and its progress counts fits. Scores need few draws.
+  FitOptions fit{.chains = 2, .draws = 500, .seed = 1};
+};
+
+struct Evaluation {
+  /// Means over the repetitions that have a score; NaN if none has.
+  struct Cell {
+    std::string learner;
+    double alpha;
+    double pmape;
+    double pmape_error;  // the standard error
+    double mape;
+    double coverage90;
+  };
+
+  std::vector<Cell> cells;
+  std::vector<std::string> notes;
+};
+
+/// HyPerf's experiment: learners are fitted to the same few rows of each setting, again and again,
+/// and scored on rows that no fit has seen. A setting is a combination of the learners' factors.
+class Experiment {
+ public:
+  Experiment(const std::vector<Learner>& learners, const Table& table, EvaluateOptions options);
+
+  const EvaluateOptions& options() const { return options_; }
+  std::vector<std::size_t> training_rows(std::size_t repetition, double alpha) const;
+  /// None if the test rows are another table's.
+  std::vector<std::size_t> test_rows(std::size_t repetition) const;
+
+  /// Runs this shard's fits that have no score yet, and reports all the scores that there are.
+  Evaluation run() const;
+
+ private:
+  struct Task {
+    std::size_t learner;
+    double alpha;
+    std::size_t repetition;
+    std::optional<Score> score;
+    std::string failure;
+  };
+
+  std::size_t rows_a_setting(double alpha) const;
+  Split split(std::size_t repetition) const { return {settings_, seed_, repetition}; }
+  std::string key_of(const Task& task) const;
+  void perform(Task& task, const FitOptions& options, const ScoreStore& store) const;
+  void summarise(const std::vector<Task>& tasks, std::size_t learner, double alpha,
+                 Evaluation& result) const;
+  std::vector<std::string> describe() const;
+
+  const Table& table_;
+  EvaluateOptions options_;
+  std::uint64_t seed_;
+  std::vector<BoundLearner> learners_;
+  Partition settings_;
+  std::size_t option_count_ = 1;
+  std::size_t held_back_ = 0;  // rows of each setting that are never tested on
+  std::string common_key_;
+  std::vector<std::string> learner_keys_;
+};
+
+}  // namespace cenote

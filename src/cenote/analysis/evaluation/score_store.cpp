@@ -1,0 +1,93 @@
+#include "cenote/analysis/evaluation/score_store.h"
+
+#include <cmath>
+#include <fstream>
+
+#include <boost/crc.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cenote/support/error.h"
+#include "cenote/support/files.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+using nlohmann::json;
+
+/// CRC-64/ECMA-182. Each text is followed by a byte that no text has.
+class Checksum {
+ public:
+  void add(std::string_view text) {
+    crc_.process_bytes(text.data(), text.size());
+    crc_.process_byte(0);
+  }
+  std::string text() const { return fmt::format("{:016x}", crc_.checksum()); }
+
+ private:
+  boost::crc_optimal<64, 0x42f0e1eba9ea3693> crc_;
+};
+
+}  // namespace
+
+ScoreStore::ScoreStore(std::filesystem::path folder) : folder_(std::move(folder)) {
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) {
+    throw UserError(fmt::format("cannot keep scores in {}: {}; name another folder with --scores",
+                                quote(folder_.string()), error.message()));
+  }
+  const PendingFile trial(path_of(""));
+}
+
+std::filesystem::path ScoreStore::path_of(const std::string& key) const {
+  return folder_ / (fingerprint(key) + ".json");
+}
+
+std::optional<Score> ScoreStore::find(const std::string& key) const {
+  try {
+    const json stored = json::parse(std::ifstream(path_of(key)));
+    const auto number = [&](const char* name) {
+      return stored.at(name).is_null() ? std::nan("") : stored.at(name).get<double>();
+    };
+    if (stored.at("key").get<std::string>() != key) {
+      return std::nullopt;
+    }
+    return Score{number("pmape"), number("mape"), number("coverage90"),
+                 stored.at("converged").get<bool>()};
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
+
+void ScoreStore::keep(const std::string& key, const Score& score) const {
+  const json stored = {{"key", key},
+                       {"pmape", score.pmape},
+                       {"mape", score.mape},
+                       {"coverage90", score.coverage90},
+                       {"converged", score.has_converged}};
+  TextFile file(path_of(key));
+  file.write(stored.dump() + "\n");
+  file.commit();
+}
+
+std::string fingerprint(std::string_view text) {
+  Checksum sum;
+  sum.add(text);
+  return sum.text();
+}
+
+std::string fingerprint(const Table& table) {
+  Checksum sum;
+  for (const std::string& name : table.names()) {
+    sum.add(name);
+    const TextColumn& cells = table.column(name);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      sum.add(cells[row]);
+    }
+  }
+  return sum.text();
+}
+
+}  // namespace cenote

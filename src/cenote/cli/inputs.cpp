@@ -1,0 +1,92 @@
+#include "cenote/cli/inputs.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+
+namespace cenote::cli {
+
+std::map<std::string, std::string> assignments(const std::string& flag,
+                                               const std::vector<std::string>& texts,
+                                               std::string_view example) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : texts) {
+    std::string* last = nullptr;
+    for (const std::string& piece : split(text, ',')) {
+      const std::size_t sign = piece.find('=');
+      if (sign == std::string::npos && last != nullptr) {
+        *last += "," + piece;
+        continue;
+      }
+      if (sign == std::string::npos || sign == 0) {
+        throw UserError(fmt::format("{}: {} needs a name and '=', as in {} {}", flag, quote(piece),
+                                    flag, example));
+      }
+      const auto [entry, is_new] =
+          values.emplace(trim(piece.substr(0, sign)), trim(piece.substr(sign + 1)));
+      if (!is_new) {
+        throw UserError(fmt::format("{}: {} is given twice", flag, quote(entry->first)));
+      }
+      last = &entry->second;
+    }
+  }
+  return values;
+}
+
+ConstantValues changed_constants(const Arguments& arguments) {
+  ConstantValues values;
+  for (const auto& [name, text] : assignments("--set", arguments.settings, "noise_floor=0")) {
+    const std::optional<double> value = parse_number(text);
+    if (!value) {
+      throw UserError(
+          fmt::format("--set: the value of {} must be a number, not {}", quote(name), quote(text)));
+    }
+    values[name] = *value;
+  }
+  return values;
+}
+
+std::set<std::string> disabled_rewrites(const Arguments& arguments) {
+  const std::vector<std::string> known = passes::rewrite_names();
+  std::set<std::string> disabled;
+  for (const std::string& name : arguments.disabled_rewrites) {
+    if (name == "all") {
+      disabled.insert(known.begin(), known.end());
+    } else if (std::ranges::find(known, name) != known.end()) {
+      disabled.insert(name);
+    } else {
+      throw UserError(fmt::format("--no-rewrite: there is no rewrite {}; choose from all, {}",
+                                  quote(name), join(known, ", ")));
+    }
+  }
+  return disabled;
+}
+
+BindOptions bind_options(const Arguments& arguments, const Table& table) {
+  BindOptions options{assignments("--bind", arguments.bindings, "y=time")};
+  for (const std::string& list : arguments.ignored) {
+    for (const std::string& name : table.has(list) ? std::vector{list} : split(list, ',')) {
+      options.ignored.push_back(name);
+    }
+  }
+  return options;
+}
+
+void refuse_to_replace(const std::string& flag, const std::string& output,
+                       const std::vector<std::string>& inputs) {
+  if (output.ends_with(".pool")) {  // the model may use it
+    throw UserError(
+        fmt::format("{}: {} is a model's name; choose another ending", flag, quote(output)));
+  }
+  std::error_code absent;
+  for (const std::string& input : inputs) {
+    if (std::filesystem::equivalent(input, output, absent)) {
+      throw UserError(
+          fmt::format("{}: the result would replace its own input, {}", flag, quote(input)));
+    }
+  }
+}
+
+}  // namespace cenote::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cenote/support/partition.h"
+#include "cenote/table/table.h"
+
+/// New tables from old ones. Each row remembers the line that it came from.
+namespace cenote {
+
+Table select_rows(const Table& table, const std::vector<std::size_t>& rows);
+
+/// A cell for each of some columns.
+using Assignment = std::map<std::string, std::string>;
+
+/// All rows under the first assignment, then all under the next. Columns that the table lacks are
+/// added, so every assignment must have those.
+Table under_each(const Table& table, const std::vector<Assignment>& assignments);
+
+/// Rows in classes that have the same text in these columns.
+Partition partition_by(const Table& table, const std::vector<std::string>& columns);
+
+}  // namespace cenote

@@ -1,0 +1,42 @@
+#include "cenote/workflow/posterior.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+
+namespace cenote {
+
+const LabelledShape& Posterior::shape(const std::string& name) const {
+  const auto found = std::ranges::find(shapes(), name, &LabelledShape::name);
+  if (found == shapes().end()) {
+    throw UserError(fmt::format(
+        "this needs the draws of {}, which the fit does not hold; fit again with it in --keep",
+        quote(name)));
+  }
+  return *found;
+}
+
+std::size_t Posterior::first_element(const std::string& name) const {
+  std::size_t first = 0;
+  const LabelledShape* const wanted = &shape(name);
+  for (const LabelledShape* before = shapes().data(); before != wanted; ++before) {
+    first += before->size();
+  }
+  return first;
+}
+
+std::vector<double> SpooledPosterior::read_draws(const LabelledShape& shape, std::size_t first,
+                                                 std::size_t count) const {
+  const std::size_t size = shape.size();
+  const std::size_t element = first_element(shape.name);
+  std::vector<double> values(count * size);
+  for (std::size_t i = 0; i < count; ++i) {
+    spool_.read_draw((first + i) / draws(), (first + i) % draws(), element,
+                     std::span(values).subspan(i * size, size));
+  }
+  return values;
+}
+
+}  // namespace cenote

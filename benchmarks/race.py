@@ -61,7 +61,7 @@ class Race:
 
     def run_first_seed(self, peers: list[str], choices: list[Settings]) -> None:
         for peer in peers:
-            # No run has more effective draws than draws, so one that takes longer cannot lead.
+            # The least ESS here stays below the draws, so a run that takes longer cannot lead.
             leading = self.leading_score() if PEERS[peer].is_stopped_when_behind else 0
             limit = CHAINS * DRAWS / leading if leading else None
             for settings in choices:

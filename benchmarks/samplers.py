@@ -1,7 +1,9 @@
 """Cenote and its peers, each sampling one case on one thread: four chains of 1,000 draws.
 
-Cenote runs at its defaults and pays for compiling and for writing its fit. A peer's compiling is
-not counted. A peer is imported where it is used, so that one that is missing stops no other.
+Cenote's sampler is otherwise at its defaults, and it pays for compiling and for writing its fit. A
+peer's compiling is not counted.
+
+A peer is imported where it is used, so that one that is missing stops no other.
 """
 
 import io

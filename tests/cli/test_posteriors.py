@@ -170,3 +170,32 @@ def test_a_start_on_the_wall_of_an_exponential_strands_no_chain(cenote):
     source = "data x\ndata n\na ~ normal(0, 1)\ne ~ normal(0, 0.5)\nn ~ poisson_log(a + exp(e * x))"
     table = "x,n\n" + "".join(f"{x / 4},{3 + x % 3}\n" for x in range(-12, 13))
     assert cenote.fit_text(source, table, "--chains", 32, "--draws", 2000).rhat.max() < 1.01
+
+
+FLAT = "columns x[k]\ndata y\na ~ flat()\nb[k] ~ flat()\ny ~ normal(a + sum(k, b[k] * x[k]), 1)"
+
+
+@pytest.mark.parametrize("command", ["fit", "check"])
+@pytest.mark.parametrize(
+    "rows",
+    ["0,1,1\n1,0,2\n1,0,4\n0,1,3", "1,0.4,1\n2,0.7,2\n7,2.2,4\n3,1,3", "1,5,1\n2,3,2"],
+    ids=["indicators", "rounded", "too few rows"],
+)
+def test_flat_effects_of_dependent_columns_are_refused(cenote, command, rows):
+    files = [cenote.write("m.pool", FLAT), cenote.write("t.csv", "p,q,y\n" + rows)]
+    assert "from the other effects with flat priors" in cenote.error(command, *files)
+
+
+def test_a_density_that_never_changes_is_a_failure(cenote):
+    model = cenote.write("m.pool", "a ~ flat()")
+    flags = ["--max-depth", 2]
+    result = cenote("fit", model, *flags, "--draws", 20, "--seed", 1, "--strict", code=3)
+    assert "never changed" in result.stderr
+
+
+def test_what_keep_leaves_out_is_diagnosed_through_the_density(cenote):
+    flags = ["--no-rewrite", "all", "--keep", "q", "--draws", 1000, "--seed", 1, "--strict"]
+    model = cenote.write("m.pool", SCHOOLS[0].read_text() + "q ~ normal(0, 1)\n")
+    message = cenote("fit", model, SCHOOLS[1], *flags, code=3).stderr
+    assert "only through the log density: 'mu', 'tau', 'theta'" in message
+    assert "the log density has R-hat" in message

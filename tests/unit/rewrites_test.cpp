@@ -187,12 +187,12 @@ TEST(RandomPrograms, ExerciseEveryRewrite) {
 }
 
 /// Unbalanced groups, and a number of binary columns that fills no word.
-std::string wide_binary_table(Rng& rng) {
+std::string wide_binary_table(Rng& rng, int rows = 70) {
   std::string table = "g,y";
   for (int column = 0; column < 75; ++column) {
     table += ",x" + std::to_string(column);
   }
-  for (int row = 0; row < 70; ++row) {
+  for (int row = 0; row < rows; ++row) {
     table += (row % 3 == 1 ? "\na," : "\nb,") + std::to_string(rng.normal());
     for (int column = 0; column < 75; ++column) {
       table += rng.uniform() < 0.5 ? ",0" : ",1";
@@ -217,15 +217,19 @@ TEST(WideSums, HaveTheWrittenPosteriorAsBytesAndAsBits) {
   }
 }
 
-TEST(Marginalisation, IsExactForLongRowsOfOneGroup) {
+TEST(Marginalisation, IsExactForOneGroupWithMoreRowsOrMoreColumns) {
   Rng rng(2);
-  const std::string table = wide_binary_table(rng);
-  Case subject(
-      "columns x[k]\ndata y\nfactor g\nt ~ exponential(1)\ns ~ exponential(1)\n"
-      "b[k] ~ normal(0, t)\ny ~ normal(sum(k, b[k] * x[k]), s)",
-      table);
-  EXPECT_FALSE(subject.samples("b"));
-  expect_same_posterior(subject, rng);
+  for (const int rows : {30, 90}) {
+    const std::string table = wide_binary_table(rng, rows);
+    for (const std::string intercept : {"normal(1, 2)", "flat()"}) {
+      Case subject("columns x[k]\ndata y\nfactor g\nt ~ exponential(1)\ns ~ exponential(1)\na ~ " +
+                       intercept +
+                       "\nb[k] ~ normal(t, t)\ny ~ normal(a + sum(k, s * b[k] * x[k]), s)",
+                   table);
+      EXPECT_FALSE(subject.samples("b"));
+      expect_same_posterior(subject, rng);
+    }
+  }
 }
 
 TEST(Marginalisation, TakesAWideSampledBlockAsAnOffset) {

@@ -57,6 +57,7 @@ struct Sample {
         positions.push_back(chain.state().point.position);
         mean_steps += static_cast<double>(stats.steps) / (chains * draws);
         divergences += stats.diverged ? 1 : 0;
+        divided_steps += stats.divided_steps;
       }
     }
   }
@@ -81,6 +82,7 @@ struct Sample {
   std::vector<Vector> positions;
   double mean_steps = 0;
   std::size_t divergences = 0;
+  std::size_t divided_steps = 0;
 };
 
 TEST(Nuts, RecoversAStandardNormal) {
@@ -142,6 +144,7 @@ TEST(Nuts, DividesItsStepsInTheNeckOfAFunnel) {
                        }});
   sample.expect_normal([](const Vector& x) { return -x[0]; });
   sample.expect_normal([](const Vector& x) { return x[1] / std::exp(x[0]); });
+  EXPECT_GT(sample.divided_steps, 100U);
   EXPECT_EQ(sample.divergences, 0U);
 }
 

@@ -79,6 +79,10 @@ void print_outcome(const Arguments& arguments, const FitResult& result, double s
   fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
              printable(arguments.fit_file), counted(summary.chains, "chain"),
              counted(summary.draws, "draw"), seconds, result.seed);
+  if (!summary.unsaved.empty()) {
+    fmt::print(stderr, "Not kept, and diagnosed only through the log density: {}.\n",
+               quote_all(summary.unsaved));
+  }
   if (std::isnan(summary.largest_rhat())) {
     return;
   }
@@ -131,6 +135,7 @@ ExitCode run_check(const Arguments& arguments) {
   const Table table = read_table(arguments, model);
   const ModelData data = read_data(arguments, model, table);
   require_finite_density(model, data, table, constants);
+  const ModelDensity prepared(compile(model, data), constants);  // refuses what has no posterior
   print_table(model_table(model, &data), arguments.format);
   print_notes({"The model is sound, and ready to fit."});
   return Done;
@@ -138,7 +143,7 @@ ExitCode run_check(const Arguments& arguments) {
 
 ExitCode run_summary(const Arguments& arguments) {
   const FitFile fit(arguments.fit_file);
-  const Summary summary = summarise(fit, fit.record().sampler.max_depth, available_threads());
+  const Summary summary = summarise(fit, available_threads());
   print_table(summary_table(summary), arguments.format);
   return warn_about(summary, arguments.strict);
 }

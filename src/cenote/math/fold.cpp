@@ -128,6 +128,27 @@ RegressionShape::RegressionShape(const Indices& group_of_row, std::size_t groups
   }
 }
 
+std::optional<std::size_t> first_dependent_column(std::size_t rows,
+                                                  std::span<const double* const> columns,
+                                                  std::span<const std::size_t> strides) {
+  constexpr double rounding = 1e-12;
+  const Table table{columns, strides};
+  MatrixXd matrix(rows, columns.size());
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    for (Index i = 0; i < matrix.rows(); ++i) {
+      matrix(i, j) = table(i, j);
+    }
+    matrix.col(j).stableNormalize();
+  }
+  const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(matrix);
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    if (j >= matrix.rows() || std::abs(matrix(j, j)) < rounding) {
+      return j;
+    }
+  }
+  return std::nullopt;
+}
+
 void fold_rows(const RegressionShape& shape, std::span<const double* const> columns,
                std::span<const std::size_t> strides, FoldedRows<double> folded) {
   std::fill_n(folded.factors, FoldedRows<double>::size(shape), 0.0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -76,6 +77,11 @@ struct FoldedRows {
 /// `columns[j]` points at column j of [y X], whose rows lie `strides[j]` apart.
 void fold_rows(const RegressionShape& shape, std::span<const double* const> columns,
                std::span<const std::size_t> strides, FoldedRows<double> folded);
+
+/// The first of some columns that those before it reproduce to within rounding, if one is.
+std::optional<std::size_t> first_dependent_column(std::size_t rows,
+                                                  std::span<const double* const> columns,
+                                                  std::span<const std::size_t> strides);
 
 /// One evaluation's inputs, or the derivatives with respect to them.
 struct RegressionInputs {

@@ -18,10 +18,13 @@ enum class Statistic : std::size_t {
   TreeDepth,
   Steps,
   Diverging,
-  Energy
+  Energy,
+  DividedSteps,
+  Irreversible
 };
-inline constexpr std::array<std::string_view, 7> statistic_names = {
-    "lp", "acceptance_rate", "step_size", "tree_depth", "n_steps", "diverging", "energy"};
+inline constexpr std::array<std::string_view, 9> statistic_names = {
+    "lp",        "acceptance_rate", "step_size",     "tree_depth",  "n_steps",
+    "diverging", "energy",          "divided_steps", "irreversible"};
 
 /// Stored draws, which may be far more than memory holds.
 class Draws {

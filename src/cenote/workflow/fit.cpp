@@ -135,12 +135,12 @@ class Sampling {
 };
 
 FitResult sample(const ModelDensity& density, const FitOptions& options, std::uint64_t seed,
-                 Spool& spool) {
+                 SpooledPosterior& posterior) {
   const std::size_t threads = options.threads.value_or(available_threads());
-  Sampling sampling(density, options, seed, spool);
+  Sampling sampling(density, options, seed, posterior.spool());
   for (std::size_t draws = options.draws.value_or(first_draws);; draws *= 2) {
     sampling.run_until(draws, threads);
-    Summary summary = summarise(spool, options.sampler.max_depth, threads);
+    Summary summary = summarise(posterior, threads);
     if (options.draws || draws >= most_draws || summary.has_converged()) {
       return {std::move(summary), seed, sampling.notes()};
     }
@@ -177,7 +177,7 @@ SampledFit sample_posterior(const Model& model, const ModelData& data, const Tab
       FitRecord{model, data, constants, seed, options.sampler, program.notes}, folder,
       options.chains, std::move(shapes));
   try {
-    FitResult result = sample(ModelDensity(compiled, constants), options, seed, posterior->spool());
+    FitResult result = sample(ModelDensity(compiled, constants), options, seed, *posterior);
     return {std::move(posterior), std::move(result)};
   } catch (const NoStartingPoint&) {
     require_finite_density(model, data, table, constants);

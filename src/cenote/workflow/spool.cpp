@@ -29,7 +29,8 @@ void Spool::append(std::size_t chain, const TransitionStats& stats,
   unwritten.insert(unwritten.end(),
                    {stats.log_density, stats.acceptance_rate, stats.step_size,
                     static_cast<double>(stats.tree_depth), static_cast<double>(stats.steps),
-                    stats.diverged ? 1.0 : 0.0, stats.energy});
+                    stats.diverged ? 1.0 : 0.0, stats.energy,
+                    static_cast<double>(stats.divided_steps), stats.was_irreversible ? 1.0 : 0.0});
   unwritten.insert(unwritten.end(), elements.begin(), elements.end());
   if (unwritten.size() >= doubles_a_write) {
     flush(chain);

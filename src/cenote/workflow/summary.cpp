@@ -76,6 +76,27 @@ void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warni
        "Try more --draws.");
 }
 
+bool has_mixed(const std::optional<DrawSummary>& element) {
+  return !element || !(element->rhat > highest_rhat || least_ess(*element) < lowest_ess);
+}
+
+/// `lp` shows a chain that never moved, whose parameters would pass for constants.
+void add_log_density(const Posterior& draws, Summary& summary) {
+  const std::vector<double> values = draws.read_statistic(Statistic::LogDensity);
+  const std::vector<double> steps = draws.read_statistic(Statistic::Steps);
+  for (std::size_t start = 0; summary.draws > 1 && start < values.size(); start += summary.draws) {
+    const auto [least, most] = std::ranges::minmax(std::span(values).subspan(start, summary.draws));
+    summary.frozen_chains += least == most && steps[start] > 0 ? 1 : 0;
+  }
+  summary.unsaved = draws.record().model.names(Symbol::Kind::Parameter);
+  std::erase_if(summary.unsaved, [&](const std::string& name) {
+    return std::ranges::count(summary.shapes, name, &LabelledShape::name) > 0;
+  });
+  if (!summary.unsaved.empty()) {
+    summary.log_density = Summariser(summary.chains, summary.draws)(values);
+  }
+}
+
 }  // namespace
 
 std::string Summary::element_name(std::size_t element) const {
@@ -92,7 +113,7 @@ double Summary::least_tail_ess() const { return worst(*this, &DrawSummary::ess_t
 
 bool Summary::has_converged() const {
   return largest_rhat() <= highest_rhat && least_bulk_ess() >= lowest_ess &&
-         least_tail_ess() >= lowest_ess;
+         least_tail_ess() >= lowest_ess && has_mixed(log_density);
 }
 
 std::vector<std::string> Summary::warnings() const {
@@ -109,12 +130,25 @@ std::vector<std::string> Summary::warnings() const {
         "convergence cannot be judged, because there are too few draws or they never change. Try "
         "more --draws.");
   }
+  if (frozen_chains > 0) {
+    all.push_back(
+        fmt::format("the density never changed in {} of {}, so do not rely on these results. The "
+                    "posterior may be improper; give each parameter a proper prior.",
+                    frozen_chains, counted(chains, "chain")));
+  }
   add_mixing_warnings(*this, all);
-  if (saturated_trees > 0) {
+  if (!has_mixed(log_density)) {
     all.push_back(fmt::format(
-        "{} of {} trees were cut off at depth {}: the sampler is slow here, but not wrong. Try "
-        "--max-depth {}, or center and scale the columns.",
-        saturated_trees, total, max_depth, max_depth + 2));
+        "the log density has R-hat {:.3f} and ESS {:.0f}, so parameters that --keep left out have "
+        "not converged, and those kept may be wrong too. Try more --draws.",
+        log_density->rhat, least_ess(*log_density)));
+  }
+  if (saturated_trees > 0) {
+    all.push_back(
+        fmt::format("{} of {} trees were cut off at depth {}: that alone makes the sampler slow, "
+                    "not wrong. Try "
+                    "--max-depth {}, or center and scale the columns.",
+                    saturated_trees, total, max_depth, max_depth + 2));
   }
   if (least_energy_fraction < lowest_energy_fraction) {
     all.push_back(fmt::format(
@@ -128,7 +162,8 @@ std::vector<std::string> Summary::warnings() const {
   return all;
 }
 
-Summary summarise(const Draws& draws, std::size_t max_depth, std::size_t threads) {
+Summary summarise(const Posterior& draws, std::size_t threads) {
+  const std::size_t max_depth = draws.record().sampler.max_depth;
   Summary summary{draws.shapes(), std::vector<DrawSummary>(total_size(draws.shapes())),
                   draws.chains(), draws.draws()};
   const std::size_t length = summary.chains * summary.draws;
@@ -146,6 +181,7 @@ Summary summarise(const Draws& draws, std::size_t max_depth, std::size_t threads
     });
   }
 
+  add_log_density(draws, summary);
   summary.max_depth = max_depth;
   summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);
   summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),

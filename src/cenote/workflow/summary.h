@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cenote/runtime/diagnostics/diagnostics.h"
-#include "cenote/workflow/draws.h"
+#include "cenote/workflow/posterior.h"
 
 namespace cenote {
 
@@ -19,6 +20,10 @@ struct Summary {
   std::size_t max_depth = 0;
   double least_energy_fraction = 0;
   double mean_acceptance_rate = 0;
+  std::size_t frozen_chains = 0;
+  /// The parameters that `--keep` left out; and if there are any, `lp`, which stands in for them.
+  std::vector<std::string> unsaved;
+  std::optional<DrawSummary> log_density;
 
   std::string element_name(std::size_t element) const;
 
@@ -35,6 +40,6 @@ struct Summary {
 };
 
 /// Reads a block of elements at a time, so memory does not grow with the posterior.
-Summary summarise(const Draws& draws, std::size_t max_depth, std::size_t threads);
+Summary summarise(const Posterior& draws, std::size_t threads);
 
 }  // namespace cenote

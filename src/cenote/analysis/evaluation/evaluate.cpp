@@ -124,13 +124,15 @@ Evaluation Experiment::run() const {
   const ScoreStore store(options_.scores);
   std::vector<Task> tasks;
   std::vector<std::size_t> ours;
+  const std::size_t cells = learners_.size() * options_.alphas.size();
   for (std::size_t repetition = 0; repetition < options_.repetitions; ++repetition) {
-    for (std::size_t cell = 0; cell < learners_.size() * options_.alphas.size(); ++cell) {
+    for (std::size_t cell = 0; cell < cells; ++cell) {
       Task& task = tasks.emplace_back(
           Task{cell % learners_.size(), options_.alphas[cell / learners_.size()], repetition});
       task.score = store.find(key_of(task));
       // Each shard gets every cell in turn, so that none has all the dear ones.
-      if (!task.score && (cell + repetition) % options_.shards == options_.shard) {
+      const std::size_t number = repetition * cells + (cell + repetition) % cells;
+      if (!task.score && number % options_.shards == options_.shard) {
         ours.push_back(tasks.size() - 1);
       }
     }

@@ -160,14 +160,33 @@ ir::Exprs effects_of(const RegressionForm& form) {
   return effects;
 }
 
+/// What all rows of a lone group share is that group's own, and then the matrix to factor has the
+/// size of the rows, not of the columns. A flat prior has no spread, and cannot be taken so.
+RegressionForm in_terms_of_rows_if_wide(const ir::Program& program, const RegressionForm& form) {
+  if (form.groups.axis().extent > 1 || form.has_local() ||
+      form.likelihood.row.extent > form.columns()) {
+    return form;
+  }
+  RegressionForm by_rows = form;
+  for (ColumnBlock& block : by_rows.blocks) {
+    if (block.shared &&
+        std::ranges::find(program.priors, block.shared->effect(), &ir::Random::value)
+            ->distribution->is_proper()) {
+      std::swap(block.local, block.shared);
+    }
+  }
+  return by_rows.has_local() ? by_rows : form;
+}
+
 bool is_affordable(const RegressionForm& form, bool is_deepest) {
   double sampled_cost =
       form.offset ? form.plain_cost() : std::min(form.plain_cost(), form.folded_cost());
   for (const Expr effect : effects_of(form)) {
     sampled_cost += operations_a_coordinate * size_of(effect->axes);
   }
-  const bool has_ridges = form.likelihood.row.extent <= form.columns();
-  const bool is_cure = is_deepest && form.has_shared() && (form.has_local() || has_ridges);
+  const bool is_lone = form.groups.axis().extent == 1;
+  const bool is_cure =
+      form.has_local() && (is_lone ? !form.has_shared() : is_deepest && form.has_shared());
   return form.cost() <= (is_cure ? dearest_cure : dearest) * sampled_cost;
 }
 
@@ -194,6 +213,7 @@ std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random
       break;
     }
     const bool is_too_deep = depth == Depth::Groups && form->has_local() && form->has_shared();
+    form = in_terms_of_rows_if_wide(program, *form);
     if (!is_too_deep && is_affordable(*form, sampled.empty())) {
       return form;
     }

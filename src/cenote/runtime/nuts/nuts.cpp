@@ -111,7 +111,9 @@ bool Nuts::take_step(Span& span, PhasePoint& tip, double step) {
   stats_.acceptance_rate += acceptance_probability(outcome.undivided_energy - initial_energy_);
   stats_.diverged =
       outcome.kind == Kind::Diverged || tip.energy - initial_energy_ > divergent_energy_error;
-  if (stats_.diverged || outcome.kind == Kind::Irreversible) {
+  stats_.divided_steps += outcome.gradients > 1 ? 1 : 0;
+  stats_.was_irreversible = outcome.kind == Kind::Irreversible;
+  if (stats_.diverged || stats_.was_irreversible) {
     return false;
   }
   span.first_momentum = tip.momentum;

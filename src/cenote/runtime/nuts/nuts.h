@@ -17,6 +17,8 @@ struct TransitionStats {
   bool diverged = false;
   double energy = 0;
   bool moved = false;
+  std::size_t divided_steps = 0;
+  bool was_irreversible = false;  // a divided step that cannot be retraced ended the trajectory
 };
 
 /// How a transition walks.

@@ -52,11 +52,12 @@ Group add_group_of_draws(const Group& root, const std::string& name, const Spool
 }
 
 Type type_of(Statistic statistic) {
-  if (statistic == Statistic::Diverging) {
+  if (statistic == Statistic::Diverging || statistic == Statistic::Irreversible) {
     return Type::Boolean;
   }
-  return statistic == Statistic::TreeDepth || statistic == Statistic::Steps ? Type::Integer
-                                                                            : Type::Double;
+  const bool is_count = statistic == Statistic::TreeDepth || statistic == Statistic::Steps ||
+                        statistic == Statistic::DividedSteps;
+  return is_count ? Type::Integer : Type::Double;
 }
 
 /// A variable of the file, for each field of a spooled record in turn.

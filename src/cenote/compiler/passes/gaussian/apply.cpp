@@ -2,11 +2,14 @@
 #include <cmath>
 #include <numbers>
 
+#include <fmt/format.h>
+
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/gaussian/primitives.h"
 #include "cenote/compiler/passes/gaussian/regression_form.h"
 #include "cenote/compiler/passes/gaussian/scale_mixture.h"
 #include "cenote/compiler/passes/pieces.h"
+#include "cenote/support/text.h"
 
 namespace cenote::passes {
 namespace {
@@ -49,7 +52,8 @@ class Application {
       inputs_.push_back({Kind::Offset, weighted(form_.offset, {})});
     }
 
-    const RegressionCall call{shape_, groups_.axis(), fold_columns(shape_, columns), inputs_};
+    const RegressionCall call{shape_, groups_.axis(), fold_columns(shape_, columns, flat_),
+                              inputs_};
     program_.terms.push_back(regression_log_density(call));
     const ir::Exprs draws = regression_draws(call);
     ir::ExprMap recovered;
@@ -94,8 +98,14 @@ class Application {
   }
 
   void add_shared(const LinearTerm& term) {
+    const ir::Random& prior =
+        *std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
     for (std::size_t j = 0; j < size_of(term.inner); ++j) {
       shape_->shared_columns.push_back(next_column_ + j);
+      if (!prior.distribution->is_proper()) {
+        const std::string element = term.inner.empty() ? "" : fmt::format("element {} of ", j + 1);
+        flat_.push_back({next_column_ + j, element + quote(prior.name), prior.span});
+      }
     }
     const Expr scale = take_prior(term);
     const Expr log_factor = log(term.factor);
@@ -122,7 +132,7 @@ class Application {
   /// From the kernel's draw of factor * deviation, by group, to the deviation on its own axes.
   Expr deviation_from(const LinearTerm& term, Expr draw) const {
     if (term.deviation->op != ir::Op::Gather) {
-      return draw / term.factor;
+      return sum(draw->axes - term.inner, draw) / term.factor;  // a lone group has an axis too
     }
     const RowGroups levels = groups_of_factor(*program_.graph, term.deviation->bindings[0]);
     return levels.per_group(gather(draw, {groups_.group_of_row}) / term.factor);
@@ -135,6 +145,7 @@ class Application {
   std::shared_ptr<math::RegressionShape> shape_;
   std::vector<RegressionInput> inputs_;
   std::vector<Integrated> integrated_;
+  std::vector<FlatColumn> flat_;
   std::size_t next_column_ = 1;
 };
 

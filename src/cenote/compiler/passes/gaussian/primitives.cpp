@@ -17,8 +17,10 @@ Axes memory_axes(ir::Graph& graph, std::size_t size) {
 
 class Fold : public ir::Primitive {
  public:
-  Fold(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns)
+  Fold(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns,
+       std::vector<FlatColumn> flat)
       : shape_(std::move(shape)),
+        flat_(std::move(flat)),
         axes_(memory_axes(*columns[0]->graph, math::FoldedRows<double>::size(*shape_))) {
     for (const ir::Expr block : columns) {
       widths_.push_back(size_of(block->axes) / shape_->row_count);
@@ -37,11 +39,33 @@ class Fold : public ir::Primitive {
         strides.push_back(widths_[block]);
       }
     }
+    require_independent_flat_columns(columns, strides);
     math::fold_rows(*shape_, columns, strides, {*shape_, frame.results[0]});
   }
 
  private:
+  void require_independent_flat_columns(const std::vector<const double*>& all,
+                                        const std::vector<std::size_t>& all_strides) const {
+    if (flat_.empty()) {
+      return;
+    }
+    std::vector<const double*> columns;
+    std::vector<std::size_t> strides;
+    for (const FlatColumn& flat : flat_) {
+      columns.push_back(all[flat.column]);
+      strides.push_back(all_strides[flat.column]);
+    }
+    if (const auto found = math::first_dependent_column(shape_->row_count, columns, strides)) {
+      throw UserError(flat_[*found].span,
+                      "the data cannot tell " + flat_[*found].coefficient +
+                          " from the other effects with flat priors, so there is no posterior; "
+                          "give it a proper "
+                          "prior, or remove a column that the others reproduce");
+    }
+  }
+
   std::shared_ptr<const math::RegressionShape> shape_;
+  std::vector<FlatColumn> flat_;
   Axes axes_;
   std::vector<std::size_t> widths_;
 };
@@ -218,9 +242,10 @@ ir::Exprs results_of(const RegressionCall& call) {
 
 }  // namespace
 
-ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape,
-                      const ir::Exprs& columns) {
-  return ir::call(std::make_shared<const Fold>(std::move(shape), columns), columns)[0];
+ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns,
+                      std::vector<FlatColumn> flat) {
+  return ir::call(std::make_shared<const Fold>(std::move(shape), columns, std::move(flat)),
+                  columns)[0];
 }
 
 ir::Expr regression_log_density(const RegressionCall& call) {

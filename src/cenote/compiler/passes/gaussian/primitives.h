@@ -5,6 +5,7 @@
 
 #include "cenote/compiler/ir/node.h"
 #include "cenote/math/regression.h"
+#include "cenote/support/error.h"
 
 /// math/regression.h as operations of the IR.
 namespace cenote::passes {
@@ -25,8 +26,17 @@ struct RegressionCall {
   std::vector<RegressionInput> inputs;
 };
 
+/// A column whose coefficient is integrated out under a flat prior.
+struct FlatColumn {
+  std::size_t column;
+  std::string coefficient;  // as a message names it
+  SourceSpan span;
+};
+
 /// `columns` are the response, then each block's design, over `row` and the block's inner axes.
-ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns);
+/// Folding throws a UserError if the flat columns are dependent, since then there is no integral.
+ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns,
+                      std::vector<FlatColumn> flat);
 
 /// What math::Regression::log_density returns, with derivatives.
 ir::Expr regression_log_density(const RegressionCall& call);

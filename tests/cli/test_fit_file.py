@@ -106,7 +106,7 @@ def test_a_chain_depends_on_the_seed_and_its_number_only(cenote, flags):
 
 
 def test_sampling_goes_on_until_it_converges(cenote):
-    flags = [*SCHOOLS, "--chains", 1, "--max-depth", 1, "--no-rewrite", "marginalise"]  # slow
+    flags = [*SCHOOLS, "--chains", 1, "--max-depth", 2, "--no-rewrite", "marginalise"]  # slow
     summary = cenote.fit(*flags)
     longer = group(cenote, "posterior")["mu"].values
     assert longer.shape[1] > 1000

@@ -77,7 +77,10 @@ void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warni
 }
 
 bool has_mixed(const std::optional<DrawSummary>& element) {
-  return !element || !(element->rhat > highest_rhat || least_ess(*element) < lowest_ess);
+  // A constant has NaN for both, and nothing to mix.
+  const bool has_failed =
+      element && (element->rhat > highest_rhat || least_ess(*element) < lowest_ess);
+  return !has_failed;
 }
 
 /// `lp` shows a chain that never moved, whose parameters would pass for constants.

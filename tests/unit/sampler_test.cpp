@@ -229,6 +229,25 @@ TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
   EXPECT_EQ(chain.state().repeated_warmups, 1U);
 }
 
+TEST(Chain, LeavesATrapThatWarmingUpInPlaceDoesNotCure) {
+  double centre = 100;
+  bool is_trapped = false;
+  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
+    gradient[0] = centre - x[0];
+    return is_trapped && x[0] > 50 ? std::nan("") : -gradient[0] * gradient[0] / 2;
+  });
+  Chain chain(density, {}, 1, 0);
+  for (int draw = 0; draw < 2000; ++draw) {
+    if (draw == 500) {
+      is_trapped = true;
+      centre = 0;
+    }
+    chain.advance();
+  }
+  EXPECT_EQ(chain.state().repeated_warmups, 2U);
+  EXPECT_LT(std::abs(chain.state().point.position[0]), 5);
+}
+
 TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
   const auto final_step = [](bool diverges) {
     FormulaDensity density = independent_normals({0}, {1});

@@ -98,7 +98,10 @@ void Chain::warm_up_again_if_stuck(const TransitionStats& stats) {
     return;
   }
   rate = 0;
-  ++state_.repeated_warmups;
+  // If warming up in place did not help, the place itself is a trap.
+  if (++state_.repeated_warmups == most_repeats) {
+    state_.point = away_from_walls(density_, find_start(density_, state_.rng));
+  }
   state_.warmup = Warmup(settings_.warmup, std::nullopt, state_.point);
   state_.warmup.set_first_step(find_first_step());
 }

@@ -210,11 +210,10 @@ void Experiment::summarise(const std::vector<Task>& tasks, std::size_t learner, 
 }
 
 std::vector<std::string> Experiment::describe() const {
-  const Table own_test = select_rows(table_, test_rows(0));
-  const Table& test = options_.test != nullptr ? *options_.test : own_test;
+  const std::size_t tested = options_.test != nullptr ? options_.test->rows() : test_rows(0).size();
   std::vector<std::string> lines{fmt::format("{}, {}, {}.", counted(option_count_, "option"),
                                              counted(settings_.first_row.size(), "setting"),
-                                             counted(test.rows(), "test row"))};
+                                             counted(tested, "test row"))};
   const double largest = std::ranges::max(options_.alphas);
   if (std::isfinite(largest) &&
       training_rows(0, largest).size() < rows_a_setting(largest) * settings_.first_row.size()) {
@@ -223,7 +222,7 @@ std::vector<std::string> Experiment::describe() const {
                     "and give all that they have",
                     rows_a_setting(largest), largest));
   }
-  const Vector y = (options_.test != nullptr ? test : table_)
+  const Vector y = (options_.test != nullptr ? *options_.test : table_)
                        .numbers(learners_[0].response_column())
                        .to_vector();
   if (std::ranges::count(y, 0.0) > 0) {

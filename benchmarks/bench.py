@@ -6,6 +6,11 @@ latency   whole processes: source to first gradient, and eight schools from sour
 race      the smallest effective sample size a second on HyPerf's tables, beside every peer
 programs  the same on five textbook models, beside CmdStan
 wide      a gradient, memory and prediction on 12,368 options
+paper     HyPerf's errors of prediction, with its authors' priors
+findings  its sets of workloads, invariant options and outliers
+models    the errors of our models and of the baselines
+suggest   suggested measurements beside random ones
+sparse    wide_pooling on 12,368 options, of which 20 matter
 """
 
 import argparse
@@ -14,15 +19,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+import accuracy
 import cases
+import findings
 import gradients
 import race
+import suggestions
 import systems
 import wide
 from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
-PARTS = ("systems", "gradient", "latency", "race", "programs", "wide")
+OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest")
+PARTS = (*OF_SYSTEMS, "gradient", "latency", "race", "programs", "wide", "sparse")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -34,7 +43,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with bench/tables"
     )
-    parser.add_argument("--tables", default="", help="tables or programs, with commas (all)")
+    parser.add_argument(
+        "--tables", default="", help="systems, tables or programs, with commas (all)"
+    )
     parser.add_argument("--peers", default=",".join(PEERS), help="any of %(default)s (all)")
     parser.add_argument("--seeds", type=int, default=3, help="a race takes their median (3)")
     parser.add_argument(
@@ -51,23 +62,38 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def run_on_systems(part: str, bench: Workbench, shared: Path, measured: list[Path]) -> None:
+    if part == "systems":
+        systems.report_convergence(bench, measured)
+        systems.report_scaling(bench, measured)
+    elif part == "paper":
+        accuracy.report_replication(bench, shared, measured)
+    elif part == "findings":
+        findings.report(bench, measured)
+    elif part == "models":
+        accuracy.report_models(bench, shared, measured)
+    else:
+        suggestions.report(bench, measured)
+
+
 def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None:
     def is_chosen(name: str) -> bool:
         return not arguments.tables or name in arguments.tables.split(",")
 
     shared = arguments.shared.resolve()
     tables = [table for table in sorted(shared.glob("bench/tables/*.csv")) if is_chosen(table.stem)]
+    measured = [path for path in sorted(shared.glob("data/systems/*.csv")) if is_chosen(path.stem)]
     programs = list(filter(is_chosen, cases.PROGRAMS))
     if part == "wide":
         wide.report(bench)
+    elif part == "sparse":
+        wide.report_accuracy(bench)
     elif not (shared / "data").exists():
         print(f"{part} is skipped: {shared} lacks other people's measurements", file=sys.stderr)
-    elif part == "systems":
-        measured = sorted(shared.glob("data/systems/*.csv"))
-        systems.report_convergence(bench, measured)
-        systems.report_scaling(bench, measured)
-    elif not (programs if part == "programs" else tables):
+    elif not (measured if part in OF_SYSTEMS else programs if part == "programs" else tables):
         print(f"{part} is skipped: --tables names none of its cases", file=sys.stderr)
+    elif part in OF_SYSTEMS:
+        run_on_systems(part, bench, shared, measured)
     elif part == "programs":
         raced = [cases.program_case(shared, name) for name in programs]
         race.run(bench, raced, [race.YARDSTICK], [DEFAULTS], arguments.seeds, arguments.jobs)

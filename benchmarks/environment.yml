@@ -11,6 +11,7 @@ dependencies:
   - h5netcdf=1.8.1
   - h5py=3.16.0
   - pandas=3.0.6
+  - scikit-learn=1.9.1
   - numpyro=0.21.0
   - jax=0.10.2
   - jaxlib=0.10.2

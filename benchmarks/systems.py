@@ -16,16 +16,15 @@ def binding(rows: pd.DataFrame) -> list[str]:
     return ["--bind", f"y={rows.columns[-1]},setting=workload"]
 
 
-def saved(bench: Workbench, rows: pd.DataFrame) -> Path:
-    rows.to_csv(bench.scratch / "rows.csv", index=False)
-    return bench.scratch / "rows.csv"
+def saved(bench: Workbench, rows: pd.DataFrame, name: str = "rows") -> Path:
+    rows.to_csv(bench.scratch / f"{name}.csv", index=False)
+    return bench.scratch / f"{name}.csv"
 
 
 def option_count(bench: Workbench, rows: pd.DataFrame) -> int:
     """Those that drop_redundant leaves."""
-    words = ["check", "partial_pooling", saved(bench, rows), *binding(rows), "--format", "csv"]
-    names = pd.read_csv(io.StringIO(bench.run("cenote", *words)[0]), index_col="name")
-    return int(names["size"]["beta_mu"])
+    names = bench.table("check", "partial_pooling", saved(bench, rows), *binding(rows))
+    return int(names.set_index("name")["size"]["beta_mu"])
 
 
 def fit(bench: Workbench, rows: pd.DataFrame, *flags: object) -> tuple[pd.DataFrame, float]:

@@ -1,5 +1,6 @@
 """What the parts of the benchmark share: the programs under test, and printing."""
 
+import io
 import logging
 import os
 import shutil
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cmdstanpy
+import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
 STAN_PROGRAMS = ROOT / "benchmarks" / "stan"
@@ -34,6 +36,9 @@ class Workbench:
         start = time.perf_counter()
         result = subprocess.run(command, check=True, capture_output=True, text=True, env=env)
         return result.stdout, time.perf_counter() - start
+
+    def table(self, *words: object) -> pd.DataFrame:
+        return pd.read_csv(io.StringIO(self.run("cenote", *words, "--format", "csv")[0]))
 
     @contextmanager
     def on_one_core(self) -> Iterator[None]:

@@ -100,7 +100,7 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     return arguments.quiet && !line.starts_with("warning");
   });
   print_notes(evaluation.notes);
-  return Done;
+  return evaluation.has_failed() ? BadInput : Done;
 }
 
 ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own) {

@@ -1,5 +1,7 @@
 #include "cenote/math/vectors.h"
 
+#include <numeric>
+
 #include "cenote/math/lanes.h"
 
 namespace cenote::math {
@@ -21,6 +23,10 @@ double dot(std::span<const double> a, std::span<const double> b) {
     }
     return total(even + odd) + rest;
   });
+}
+
+double mean(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / values.size();
 }
 
 void add_scaled(std::span<double> target, double factor, std::span<const double> source) {

@@ -12,6 +12,8 @@ namespace math {
 
 double dot(std::span<const double> a, std::span<const double> b);
 
+double mean(std::span<const double> values);
+
 /// target += factor * source
 void add_scaled(std::span<double> target, double factor, std::span<const double> source);
 

@@ -89,9 +89,9 @@ ResultTable split_table(const Experiment& experiment, std::size_t repetition) {
     }
   };
   for (const double alpha : experiment.options().alphas) {
-    add("train", alpha_cell(alpha), experiment.training_rows(repetition, alpha));
+    add("train", alpha_cell(alpha), experiment.splits().at(repetition, alpha).training);
   }
-  add("test", absent, experiment.test_rows(repetition));
+  add("test", absent, experiment.splits().at(repetition, 0).test);
   return table;
 }
 

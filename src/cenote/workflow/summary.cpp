@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -190,7 +189,7 @@ Summary summarise(const Posterior& draws, std::size_t threads) {
   summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),
                                                static_cast<double>(max_depth));
   const std::vector<double> rates = draws.read_statistic(Statistic::AcceptanceRate);
-  summary.mean_acceptance_rate = std::reduce(rates.begin(), rates.end()) / length;
+  summary.mean_acceptance_rate = math::mean(rates);
   const std::vector<double> energies = draws.read_statistic(Statistic::Energy);
   summary.least_energy_fraction = std::numeric_limits<double>::quiet_NaN();
   for (std::size_t start = 0; start < length; start += summary.draws) {

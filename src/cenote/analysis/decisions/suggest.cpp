@@ -74,7 +74,7 @@ std::vector<Belief> beliefs_about(const Posterior& fit, const Table& table, Pred
     math::add_scaled(noise, -1, belief.deviations);
     const auto count = static_cast<double>(noise.size());
     belief.noise_variance = math::dot(noise, noise) / count;
-    const double mean = std::reduce(belief.deviations.begin(), belief.deviations.end()) / count;
+    const double mean = math::mean(belief.deviations);
     for (double& value : belief.deviations) {
       value = (value - mean) / std::sqrt(count);
     }

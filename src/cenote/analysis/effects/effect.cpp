@@ -105,7 +105,7 @@ void add_level(const Model& model, ModelData& data, const std::string& factor) {
     for (ColumnData& column : columns) {
       if (model.at(name).dimensions[0] == factor) {
         Vector values = column.values.to_vector();
-        values.push_back(std::reduce(values.begin(), values.end()) / values.size());
+        values.push_back(math::mean(values));
         column.values = Numbers(values);
       }
       for (Transform& step : column.transforms) {

@@ -1,7 +1,6 @@
 #include "cenote/analysis/effects/influences.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -61,7 +60,7 @@ Influence Influence::of(Vector draws) {
       best = i;
     }
   }
-  return {std::reduce(draws.begin(), draws.end()) / draws.size(), draws[best], draws[best + span]};
+  return {math::mean(draws), draws[best], draws[best + span]};
 }
 
 double OptionInfluences::informative_share() const {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cenote/support/moments.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/support/version.h"
@@ -69,99 +69,98 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
       options_.test->numbers(bound.response_column());  // throws if it cannot be read
     }
   }
-  settings_ = partition_by(table, {factors.begin(), factors.end()});
-  option_count_ = count_options(learners_[0]);
-  if (options_.test == nullptr) {
-    held_back_ = rows_a_setting(std::max(alpha_held_back, std::ranges::max(options_.alphas)));
-    if (test_rows(0).empty()) {
-      throw UserError(
-          fmt::format("no row of {} is left to test on, since each setting holds back {} for "
-                      "training; measure more, or name the test rows with --test FILE",
-                      printable(table.origin()), counted(held_back_, "row")));
-    }
+  const double held_back = options_.test != nullptr
+                               ? std::numeric_limits<double>::infinity()
+                               : std::max(alpha_held_back, std::ranges::max(options_.alphas));
+  splits_ = Splits(partition_by(table, {factors.begin(), factors.end()}),
+                   count_options(learners_[0]), held_back, seed_);
+  if (options_.test == nullptr && splits_.at(0, held_back).test.empty()) {
+    throw UserError(
+        fmt::format("no row of {} is left to test on, since each setting holds back {} for "
+                    "training; measure more, or name the test rows with --test FILE",
+                    printable(table.origin()), counted(splits_.rows_held_back(), "row")));
   }
-  common_key_ = fmt::format(
-      "cenote {} table {} settings {} test {} seed {} {}", version, fingerprint(table),
-      fingerprint(fmt::format("{}", factors)),
-      options_.test != nullptr ? fingerprint(*options_.test) : std::to_string(held_back_), seed_,
-      describe_sampler(options_.fit));
-}
-
-std::size_t Experiment::rows_a_setting(double alpha) const {
-  constexpr double rounding = 1e-9;  // a third of three options is one row
-  return static_cast<std::size_t>(
-      std::clamp(alpha * option_count_ + rounding, 1.0, static_cast<double>(table_.rows())));
-}
-
-std::vector<std::size_t> Experiment::training_rows(std::size_t repetition, double alpha) const {
-  return split(repetition).first(rows_a_setting(alpha));
-}
-
-std::vector<std::size_t> Experiment::test_rows(std::size_t repetition) const {
-  return options_.test != nullptr ? std::vector<std::size_t>()
-                                  : split(repetition).after(held_back_);
+  common_key_ = fmt::format("cenote {} table {} settings {} test {} seed {} {}", version,
+                            fingerprint(table), fingerprint(fmt::format("{}", factors)),
+                            options_.test != nullptr ? fingerprint(*options_.test)
+                                                     : std::to_string(splits_.rows_held_back()),
+                            seed_, describe_sampler(options_.fit));
 }
 
 std::string Experiment::key_of(const Task& task) const {
   return fmt::format("{} model {} rows {} repetition {}", common_key_, learner_keys_[task.learner],
-                     rows_a_setting(task.alpha), task.repetition + 1);
+                     splits_.rows_a_setting(task.alpha), task.repetition + 1);
 }
 
 void Experiment::perform(Task& task, const FitOptions& options, const ScoreStore& store) const {
-  const Table own_test = select_rows(table_, test_rows(task.repetition));
+  const Split split = splits_.at(task.repetition, task.alpha);
+  const Table own_test = select_rows(table_, split.test);
   try {
-    task.score = learners_[task.learner].fit_and_score(
-        training_rows(task.repetition, task.alpha),
-        options_.test != nullptr ? *options_.test : own_test, options, options_.scores);
+    task.outcome.score = learners_[task.learner].fit_and_score(
+        split.training, options_.test != nullptr ? *options_.test : own_test, options,
+        options_.scores);
   } catch (const UserError& error) {
-    task.failure = without_severity(error.what());
+    task.outcome.failure = without_severity(error.what());
     return;
   }
-  store.keep(key_of(task), *task.score);
+  store.keep(key_of(task), *task.outcome.score);
+}
+
+void Experiment::perform_all(const std::vector<Task*>& tasks, const ScoreStore& store) const {
+  std::atomic<std::size_t> done = 0;
+  const auto show_progress = [&](const Progress& of_fit) {
+    if (options_.fit.on_progress) {
+      options_.fit.on_progress({done, tasks.size(), of_fit.divergences});
+    }
+  };
+  parallel_for(tasks.size(), options_.fit.threads.value_or(available_threads()),
+               [&](std::size_t i) {
+                 FitOptions options = options_.fit;
+                 options.threads = 1;
+                 options.seed = seed_ + tasks[i]->repetition;
+                 options.on_progress = show_progress;
+                 perform(*tasks[i], options, store);
+                 ++done;
+                 show_progress({});
+               });
 }
 
 Evaluation Experiment::run() const {
   const ScoreStore store(options_.scores);
-  std::vector<Task> tasks;
-  std::vector<std::size_t> ours;
   const std::size_t cells = learners_.size() * options_.alphas.size();
+  std::vector<Task> tasks(options_.repetitions * cells);
+  std::vector<Task*> ours;
   for (std::size_t repetition = 0; repetition < options_.repetitions; ++repetition) {
     for (std::size_t cell = 0; cell < cells; ++cell) {
-      Task& task = tasks.emplace_back(
-          Task{cell % learners_.size(), options_.alphas[cell / learners_.size()], repetition});
-      task.score = store.find(key_of(task));
+      Task& task = tasks[repetition * cells + cell];
+      task = {cell % learners_.size(), options_.alphas[cell / learners_.size()], repetition};
+      task.outcome.score = store.find(key_of(task));
       // Each shard gets every cell in turn, so that none has all the dear ones.
       const std::size_t number = repetition * cells + (cell + repetition) % cells;
-      if (!task.score && number % options_.shards == options_.shard) {
-        ours.push_back(tasks.size() - 1);
+      if (!task.outcome.score && number % options_.shards == options_.shard) {
+        ours.push_back(&task);
       }
     }
   }
-  std::atomic<std::size_t> done = 0;
-  const auto show_progress = [&](const Progress& of_fit) {
-    if (options_.fit.on_progress) {
-      options_.fit.on_progress({done, ours.size(), of_fit.divergences});
-    }
-  };
-  parallel_for(ours.size(), options_.fit.threads.value_or(available_threads()), [&](std::size_t i) {
-    FitOptions options = options_.fit;
-    options.threads = 1;
-    options.seed = seed_ + tasks[ours[i]].repetition;
-    options.on_progress = show_progress;
-    perform(tasks[ours[i]], options, store);
-    ++done;
-    show_progress({});
-  });
+  perform_all(ours, store);
+  return summarise(tasks);
+}
 
+Evaluation Experiment::summarise(const std::vector<Task>& tasks) const {
   Evaluation result{.notes = describe()};
   for (std::size_t learner = 0; learner < learners_.size(); ++learner) {
     for (const double alpha : options_.alphas) {
-      summarise(tasks, learner, alpha, result);
+      std::vector<Outcome> repetitions;
+      for (const Task& task : tasks) {
+        if (task.learner == learner && task.alpha == alpha) {
+          repetitions.push_back(task.outcome);
+        }
+      }
+      result.add(learners_[learner].learner().name, alpha, splits_.rows_a_setting(alpha),
+                 repetitions);
     }
   }
-  if (const auto left = std::ranges::count_if(
-          tasks, [](const Task& task) { return !task.score && task.failure.empty(); });
-      left > 0) {
+  if (const std::size_t left = tasks.size() - result.scored - result.refused; left > 0) {
     result.notes.push_back(
         fmt::format("note: {} of {} fits belong to other shards and have no score yet. When all "
                     "are done, run this without --shard.",
@@ -170,57 +169,19 @@ Evaluation Experiment::run() const {
   return result;
 }
 
-void Experiment::summarise(const std::vector<Task>& tasks, std::size_t learner, double alpha,
-                           Evaluation& result) const {
-  Moments pmape;
-  Moments mape;
-  Moments coverage;
-  std::vector<std::string> failures;
-  std::size_t unconverged = 0;
-  for (const Task& task : tasks) {
-    if (task.learner != learner || task.alpha != alpha) {
-      continue;
-    }
-    if (task.score) {
-      pmape.add(task.score->pmape);
-      mape.add(task.score->mape);
-      coverage.add(task.score->coverage90);
-      unconverged += task.score->has_converged ? 0 : 1;
-    } else if (!task.failure.empty()) {
-      failures.push_back(task.failure);
-    }
-  }
-  const auto mean = [](const Moments& of) { return of.count() > 0 ? of.mean() : std::nan(""); };
-  const std::string& name = learners_[learner].learner().name;
-  result.cells.push_back(
-      {name, alpha, mean(pmape),
-       pmape.count() > 1 ? std::sqrt(pmape.variance() / pmape.count()) : std::nan(""), mean(mape),
-       mean(coverage)});
-  const std::string cell = fmt::format("{} at alpha {:g} ({} a setting)", printable(name), alpha,
-                                       counted(rows_a_setting(alpha), "row"));
-  if (!failures.empty()) {
-    result.notes.push_back(fmt::format("warning: {} has no score in {} of {} repetitions: {}", cell,
-                                       failures.size(), options_.repetitions, failures[0]));
-  }
-  if (unconverged > 0) {
-    result.notes.push_back(
-        fmt::format("warning: {}: the chains disagree in {} of {} fits; try more --draws", cell,
-                    unconverged, pmape.count()));
-  }
-}
-
 std::vector<std::string> Experiment::describe() const {
-  const std::size_t tested = options_.test != nullptr ? options_.test->rows() : test_rows(0).size();
-  std::vector<std::string> lines{fmt::format("{}, {}, {}.", counted(option_count_, "option"),
-                                             counted(settings_.first_row.size(), "setting"),
-                                             counted(tested, "test row"))};
   const double largest = std::ranges::max(options_.alphas);
-  if (std::isfinite(largest) &&
-      training_rows(0, largest).size() < rows_a_setting(largest) * settings_.first_row.size()) {
+  const Split split = splits_.at(0, largest);
+  const std::size_t tested = options_.test != nullptr ? options_.test->rows() : split.test.size();
+  std::vector<std::string> lines{fmt::format("{}, {}, {}.", counted(splits_.options(), "option"),
+                                             counted(splits_.settings(), "setting"),
+                                             counted(tested, "test row"))};
+  const std::size_t asked_for = splits_.rows_a_setting(largest);
+  if (std::isfinite(largest) && split.training.size() < asked_for * splits_.settings()) {
     lines.push_back(
         fmt::format("warning: some settings have fewer than the {} rows that alpha {:g} asks for, "
                     "and give all that they have",
-                    rows_a_setting(largest), largest));
+                    asked_for, largest));
   }
   const Vector y = (options_.test != nullptr ? *options_.test : table_)
                        .numbers(learners_[0].response_column())

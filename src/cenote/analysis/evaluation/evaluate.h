@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cenote/analysis/evaluation/evaluation.h"
 #include "cenote/analysis/evaluation/learner.h"
 #include "cenote/analysis/evaluation/score_store.h"
 #include "cenote/analysis/evaluation/splits.h"
@@ -19,21 +20,6 @@ struct EvaluateOptions {
   FitOptions fit{.chains = 2, .draws = 500, .seed = 1};
 };
 
-struct Evaluation {
-  /// Means over the repetitions that have a score; NaN if none has.
-  struct Cell {
-    std::string learner;
-    double alpha;
-    double pmape;
-    double pmape_error;  // the standard error
-    double mape;
-    double coverage90;
-  };
-
-  std::vector<Cell> cells;
-  std::vector<std::string> notes;
-};
-
 /// HyPerf's experiment: learners are fitted to the same few rows of each setting, again and again,
 /// and scored on rows that no fit has seen. A setting is a combination of the learners' factors.
 class Experiment {
@@ -41,9 +27,8 @@ class Experiment {
   Experiment(const std::vector<Learner>& learners, const Table& table, EvaluateOptions options);
 
   const EvaluateOptions& options() const { return options_; }
-  std::vector<std::size_t> training_rows(std::size_t repetition, double alpha) const;
-  /// None if the test rows are another table's.
-  std::vector<std::size_t> test_rows(std::size_t repetition) const;
+  /// They have no test rows if those are another table's.
+  const Splits& splits() const { return splits_; }
 
   /// Runs this shard's fits that have no score yet, and reports all the scores that there are.
   Evaluation run() const;
@@ -53,25 +38,20 @@ class Experiment {
     std::size_t learner;
     double alpha;
     std::size_t repetition;
-    std::optional<Score> score;
-    std::string failure;
+    Outcome outcome;
   };
 
-  std::size_t rows_a_setting(double alpha) const;
-  Split split(std::size_t repetition) const { return {settings_, seed_, repetition}; }
   std::string key_of(const Task& task) const;
   void perform(Task& task, const FitOptions& options, const ScoreStore& store) const;
-  void summarise(const std::vector<Task>& tasks, std::size_t learner, double alpha,
-                 Evaluation& result) const;
+  void perform_all(const std::vector<Task*>& tasks, const ScoreStore& store) const;
+  Evaluation summarise(const std::vector<Task>& tasks) const;
   std::vector<std::string> describe() const;
 
   const Table& table_;
   EvaluateOptions options_;
   std::uint64_t seed_;
   std::vector<BoundLearner> learners_;
-  Partition settings_;
-  std::size_t option_count_ = 1;
-  std::size_t held_back_ = 0;  // rows of each setting that are never tested on
+  Splits splits_;
   std::string common_key_;
   std::vector<std::string> learner_keys_;
 };

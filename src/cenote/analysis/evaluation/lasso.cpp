@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace cenote {
 namespace {
@@ -53,7 +52,7 @@ class Descent {
 
  private:
   static double centre(Vector& values) {
-    const double mean = std::reduce(values.begin(), values.end()) / values.size();
+    const double mean = math::mean(values);
     for (double& value : values) {
       value -= mean;
     }

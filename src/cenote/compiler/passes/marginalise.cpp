@@ -178,26 +178,28 @@ RegressionForm in_terms_of_rows_if_wide(const ir::Program& program, const Regres
   return by_rows.has_local() ? by_rows : form;
 }
 
+const ColumnBlock& widest_shared_block(const RegressionForm& form) {
+  return *std::ranges::max_element(form.blocks, {}, [](const ColumnBlock& block) {
+    return block.shared ? size_of(block.inner) : 0;
+  });
+}
+
+/// The next cheaper form samples the widest shared effect. That makes a funnel if the groups'
+/// effects lie around it.
+bool is_cure(const RegressionForm& form, bool is_deepest) {
+  if (form.groups.axis().extent == 1) {
+    return form.has_local() && !form.has_shared();
+  }
+  return is_deepest && form.has_shared() && widest_shared_block(form).local;
+}
+
 bool is_affordable(const RegressionForm& form, bool is_deepest) {
   double sampled_cost =
       form.offset ? form.plain_cost() : std::min(form.plain_cost(), form.folded_cost());
   for (const Expr effect : effects_of(form)) {
     sampled_cost += operations_a_coordinate * size_of(effect->axes);
   }
-  const bool is_lone = form.groups.axis().extent == 1;
-  const bool is_cure =
-      form.has_local() && (is_lone ? !form.has_shared() : is_deepest && form.has_shared());
-  return form.cost() <= (is_cure ? dearest_cure : dearest) * sampled_cost;
-}
-
-Expr largest_shared_effect(const RegressionForm& form) {
-  Expr largest;
-  for (const ColumnBlock& block : form.blocks) {
-    if (block.shared && (!largest || size_of(block.inner) > size_of(largest->axes))) {
-      largest = block.shared->effect();
-    }
-  }
-  return largest;
+  return form.cost() <= (is_cure(form, is_deepest) ? dearest_cure : dearest) * sampled_cost;
 }
 
 /// Leaves one shared effect after another to NUTS, until the rest are cheap enough.
@@ -221,7 +223,7 @@ std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random
     if (!form->has_shared()) {
       break;
     }
-    sampled.insert(largest_shared_effect(*form));
+    sampled.insert(widest_shared_block(*form).shared->effect());
   }
   program.notes.push_back({rewrite::marginalise, false, statement.name + reason});
   return std::nullopt;

@@ -6,13 +6,6 @@
 #include "cenote/support/moments.h"
 
 namespace cenote {
-namespace {
-
-double mean_of(std::span<const double> values) {
-  return std::reduce(values.begin(), values.end()) / values.size();
-}
-
-}  // namespace
 
 double effective_sample_size(std::span<double> values, std::size_t chains) {
   const std::size_t length = values.size() / chains;
@@ -20,7 +13,7 @@ double effective_sample_size(std::span<double> values, std::size_t chains) {
   Moments means;
   for (std::size_t chain = 0; chain < chains; ++chain) {
     const std::span<double> draws = values.subspan(chain * length, length);
-    const double mean = mean_of(draws);
+    const double mean = math::mean(draws);
     means.add(mean);
     for (double& draw : draws) {
       draw -= mean;
@@ -66,7 +59,7 @@ double potential_scale_reduction(std::span<const double> values, std::size_t cha
   double within = 0;
   for (std::size_t chain = 0; chain < chains; ++chain) {
     const std::span<const double> draws = values.subspan(chain * length, length);
-    const double mean = mean_of(draws);
+    const double mean = math::mean(draws);
     means.add(mean);
     const auto squared_deviation = [mean](double draw) { return (draw - mean) * (draw - mean); };
     within +=

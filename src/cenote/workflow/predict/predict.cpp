@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -189,7 +188,7 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
 }
 
 Prediction Prediction::of(std::span<double> draws) {
-  const double mean = std::reduce(draws.begin(), draws.end()) / draws.size();
+  const double mean = math::mean(draws);
   return {mean, quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)};
 }
 

@@ -10,18 +10,24 @@ paper     HyPerf's errors of prediction, with its authors' priors
 findings  its sets of workloads, invariant options and outliers
 models    the errors of our models and of the baselines
 suggest   suggested measurements beside random ones
-sparse    wide_pooling on 12,368 options, of which 20 matter
+recover   wide_pooling on 12,368 options, of which 20 matter
+hybrids   Fourier learning on its paper's sums of two systems
+samples   Fourier learning from a few rows, beside published errors and CART
+false     how often its certificates are false, on dense and spiky functions
+planted   whether it finds 20 terms among 200 options
 """
 
 import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
 import cases
 import findings
+import fourier
 import gradients
 import race
 import suggestions
@@ -31,7 +37,13 @@ from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
 OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest")
-PARTS = (*OF_SYSTEMS, "gradient", "latency", "race", "programs", "wide", "sparse")
+GENERATED: dict[str, Callable[[Workbench], None]] = {
+    "wide": wide.report,
+    "recover": wide.report_accuracy,
+    "false": fourier.report_false_certificates,
+    "planted": fourier.report_planted,
+}
+PARTS = (*OF_SYSTEMS, "gradient", "latency", "race", "programs", "hybrids", "samples", *GENERATED)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -84,12 +96,14 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
     tables = [table for table in sorted(shared.glob("bench/tables/*.csv")) if is_chosen(table.stem)]
     measured = [path for path in sorted(shared.glob("data/systems/*.csv")) if is_chosen(path.stem)]
     programs = list(filter(is_chosen, cases.PROGRAMS))
-    if part == "wide":
-        wide.report(bench)
-    elif part == "sparse":
-        wide.report_accuracy(bench)
+    if part in GENERATED:
+        GENERATED[part](bench)
     elif not (shared / "data").exists():
         print(f"{part} is skipped: {shared} lacks other people's measurements", file=sys.stderr)
+    elif part == "hybrids":
+        fourier.report_hybrids(bench, shared / "data" / "single-workload")
+    elif part == "samples":
+        fourier.report_small_samples(bench, shared / "data" / "single-workload")
     elif not (measured if part in OF_SYSTEMS else programs if part == "programs" else tables):
         print(f"{part} is skipped: --tables names none of its cases", file=sys.stderr)
     elif part in OF_SYSTEMS:

@@ -37,7 +37,7 @@ product : unary ((STAR | SLASH) unary)*;
 
 unary : (PLUS | MINUS) unary | atom (CARET unary)?;
 
-atom : NUMBER | NAME (subscripts | arguments)? | LPAREN expression RPAREN;
+atom : NUMBER | STRING | NAME (subscripts | arguments)? | LPAREN expression RPAREN;
 
 USE : 'use';
 FACTOR : 'factor';

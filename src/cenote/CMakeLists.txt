@@ -8,7 +8,7 @@ cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
   HIDES cenote_standard_models netcdf_c nlohmann_json::nlohmann_json)
-cenote_layer(analysis USES cenote_workflow HIDES nlohmann_json::nlohmann_json)
+cenote_layer(analysis USES cenote_workflow HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -100,3 +100,15 @@ def test_suggest_removes_the_variance_of_the_closed_form_without_near_duplicates
     expected = np.array([1 - 1 / 2, 1 / 2 - 1 / 3, 1 / 3 - 1 / 4]) / total
     np.testing.assert_allclose(batch.variance_removed, expected, rtol=0.12)
     assert not batch.duplicated(["g", "x"]).any()
+
+
+def test_wide_pooling_finds_the_few_options_that_matter(cenote):
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(rng.integers(0, 2, (400, 500))).add_prefix("o")
+    y = 50 + 6 * rows.o7 - 5 * rows.o100 + 4 * rows.o333 + rng.normal(0, 1, len(rows))
+    rows = rows.assign(setting=np.tile(["a", "b"], 200), y=y)
+    table = cenote.write("t.csv", rows[:150].to_csv(index=False))
+    means = cenote.fit("wide_pooling", table, "--chains", 2, "--draws", 300)["mean"]
+    largest = means.filter(like="beta_mu").abs().nlargest(3)
+    assert list(largest.index) == ["beta_mu[o7]", "beta_mu[o100]", "beta_mu[o333]"]
+    assert (cenote.predict(rows[150:].to_csv(index=False)).eval("mean - y")).std() < 1.3

@@ -85,3 +85,8 @@ def test_shards_and_a_resumed_sweep_give_the_whole_ones_result(cenote):
 def test_bad_flags_fail_before_any_fit(cenote, flags, words):
     assert words in cenote.error("evaluate", "no_pooling", *ENCODER, *flags)
     assert not (cenote.folder / "cenote-scores").exists()
+
+
+def test_a_sweep_without_any_score_fails(cenote):
+    result = cenote("evaluate", "no_pooling", *ENCODER, "--alpha=1/8", "--repetitions=1", code=2)
+    assert "has no score" in result.stderr

@@ -6,9 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "cenote/analysis/fourier/model_file.h"
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
+#include "cenote/report/fourier_tables.h"
 #include "cenote/report/tables.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
@@ -149,6 +151,11 @@ ExitCode run_summary(const Arguments& arguments) {
 }
 
 ExitCode run_predict(const Arguments& arguments) {
+  if (fourier::is_model_file(arguments.fit_file)) {
+    const fourier::Predictor predictor = fourier::read_model(arguments.fit_file);
+    print_table(prediction_table(read_csv(arguments.table), predictor), arguments.format);
+    return Done;
+  }
   const FitFile fit(arguments.fit_file);
   const Table table = read_csv(arguments.table);
   const auto predictions =

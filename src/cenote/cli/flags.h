@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <functional>
+#include <limits>
 #include <map>
 
 #include <CLI/CLI.hpp>
@@ -16,6 +17,7 @@ namespace cenote::cli {
 using Commands = std::map<CLI::App*, std::function<ExitCode(const Arguments&)>>;
 
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 
 /// Strict decimal, where CLI11 would read 010 as octal and wrap -1 around.
 inline std::optional<std::uint64_t> parse_whole(const std::string& text) {
@@ -38,6 +40,37 @@ void add_whole(CLI::App& command, const std::string& flag, Target& target, std::
     target = whole;
   };
   command.add_option_function<std::string>(flag, take, help)->type_name("N");
+}
+
+inline constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+/// "0.02", "2%" or "1/50".
+inline std::optional<double> parse_share(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with('%')) {
+    const std::optional<double> percent = parse_number(text.substr(0, text.size() - 1));
+    return percent ? std::optional(*percent / 100) : std::nullopt;
+  }
+  const std::size_t slash = text.find('/');
+  const std::optional<double> above = parse_number(text.substr(0, slash));
+  const std::optional<double> below =
+      slash == std::string_view::npos ? 1.0 : parse_number(text.substr(slash + 1));
+  return above && below && *below != 0 ? std::optional(*above / *below) : std::nullopt;
+}
+
+template <typename Target>
+void add_number(CLI::App& command, const std::string& flag, Target& target, double above,
+                double below, const std::string& help) {
+  const auto take = [=, &target](const std::string& text) {
+    const double value = parse_share(text).value_or(above);
+    if (value <= above || value >= below) {
+      throw UserError(fmt::format("{} takes a number above {:g}{}, not {}", flag, above,
+                                  below < unbounded ? fmt::format(" and below {:g}", below) : "",
+                                  quote(text)));
+    }
+    target = value;
+  };
+  command.add_option_function<std::string>(flag, take, help)->type_name("X");
 }
 
 /// A flag that may be repeated, with one word each time.

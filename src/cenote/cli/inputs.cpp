@@ -64,14 +64,34 @@ std::set<std::string> disabled_rewrites(const Arguments& arguments) {
   return disabled;
 }
 
-BindOptions bind_options(const Arguments& arguments, const Table& table) {
-  BindOptions options{assignments("--bind", arguments.bindings, "y=time")};
-  for (const std::string& list : arguments.ignored) {
+std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
     for (const std::string& name : table.has(list) ? std::vector{list} : split(list, ',')) {
-      options.ignored.push_back(name);
+      names.emplace_back(trim(name));
     }
   }
-  return options;
+  return names;
+}
+
+BindOptions bind_options(const Arguments& arguments, const Table& table) {
+  return {assignments("--bind", arguments.bindings, "y=time"),
+          column_names(arguments.ignored, table)};
+}
+
+void refuse_same_file(const std::string& flag, const std::string& output,
+                      const std::vector<std::string>& others) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  const auto full = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, absent), absent);
+  };
+  for (const std::string& other : others) {
+    if (!other.empty() && (fs::equivalent(other, output, absent) || full(other) == full(output))) {
+      throw UserError(
+          fmt::format("{}: the result would replace its own input, {}", flag, quote(other)));
+    }
+  }
 }
 
 void refuse_to_replace(const std::string& flag, const std::string& output,
@@ -80,13 +100,7 @@ void refuse_to_replace(const std::string& flag, const std::string& output,
     throw UserError(
         fmt::format("{}: {} is a model's name; choose another ending", flag, quote(output)));
   }
-  std::error_code absent;
-  for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(input, output, absent)) {
-      throw UserError(
-          fmt::format("{}: the result would replace its own input, {}", flag, quote(input)));
-    }
-  }
+  refuse_same_file(flag, output, inputs);
 }
 
 }  // namespace cenote::cli

@@ -18,7 +18,14 @@ ConstantValues changed_constants(const Arguments& arguments);
 std::set<std::string> disabled_rewrites(const Arguments& arguments);
 BindOptions bind_options(const Arguments& arguments, const Table& table);
 
-/// Throws if writing `output` would destroy one of the `inputs`.
+/// The names in lists with commas. A column's own name is never a list.
+std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table);
+
+/// Throws if writing `output` would destroy one of the `others`.
+void refuse_same_file(const std::string& flag, const std::string& output,
+                      const std::vector<std::string>& others);
+
+/// The same, and for what may be a model.
 void refuse_to_replace(const std::string& flag, const std::string& output,
                        const std::vector<std::string>& inputs);
 

@@ -37,6 +37,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   for (CLI::App* command : {summary, predict}) {
     add_fit_file(*command, arguments)->required();
   }
+  predict->get_option("FIT")->description("A file that fit or fourier wrote");
   predict->add_option("NEW", arguments.table, "A CSV file with the columns that the fit read")
       ->required();
   predict->add_flag("--no-noise", arguments.no_noise, "Predict the expected value");
@@ -59,6 +60,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
                     {check, run_check},
                     {models, run_models}};
   add_analysis_commands(app, arguments, commands);
+  add_fourier_command(app, arguments, commands);
   return commands;
 }
 

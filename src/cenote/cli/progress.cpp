@@ -34,6 +34,10 @@ ProgressLine::ProgressLine(bool is_wanted, std::string label)
 
 ProgressLine::~ProgressLine() {
   unwinds_on_interrupt = false;
+  erase();
+}
+
+void ProgressLine::erase() const {
   if (is_shown_) {
     std::fwrite(erase_line.data(), 1, erase_line.size(), stderr);
   }
@@ -53,10 +57,10 @@ void ProgressLine::update(const Progress& progress) {
     return;
   }
   constexpr std::size_t width = 24;
-  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s, {}", erase_line, label_,
+  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s{}", erase_line, label_,
              std::string(width * progress.done / progress.planned, '#'), width, progress.done,
              progress.planned, std::chrono::duration<double>(now - start_).count(),
-             counted(progress.divergences, "divergence"));
+             progress.divergences > 0 ? ", " + counted(progress.divergences, "divergence") : "");
 }
 
 }  // namespace cenote::cli

@@ -16,6 +16,9 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
+  /// Makes way for other text, until the next update.
+  void erase() const;
+
   /// Any thread may call it.
   void update(const Progress& progress);
 

@@ -180,6 +180,8 @@ class Lowering {
         return expression.is_reduction()
                    ? lower_reduction(expression)
                    : ir::find_function(name)->build(lower_operands(expression));
+      case Expression::Kind::Label:
+        break;
     }
     throw InternalError("unknown expression");
   }

@@ -10,12 +10,23 @@ namespace cenote {
 class Rng {
  public:
   /// Each purpose has streams of its own, so that one use never shifts another's draws.
-  enum class Purpose : std::uint32_t { Sampling, Recovery, NewLevels, Noise, Splits, Candidates };
+  enum class Purpose : std::uint32_t {
+    Sampling,
+    Recovery,
+    NewLevels,
+    Noise,
+    Splits,
+    Candidates,
+    Configurations,
+    Patterns
+  };
 
   explicit Rng(std::uint64_t seed, Purpose purpose = Purpose::Sampling, std::uint64_t stream = 0);
 
   /// Strictly between 0 and 1.
   double uniform() { return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52; }
+  /// A whole number from 0 to `count` - 1.
+  std::size_t below(std::size_t count) { return engine_() % count; }
   double normal();
   double exponential();
   double laplace();
@@ -30,7 +41,7 @@ class Rng {
   template <typename Items>
   void shuffle(Items& items) {
     for (std::size_t left = items.size(); left > 1; --left) {
-      std::swap(items[left - 1], items[engine_() % left]);
+      std::swap(items[left - 1], items[below(left)]);
     }
   }
 

@@ -25,7 +25,7 @@ std::string columns_of(const Symbol& symbol, const ModelData& data) {
     return quote(data.factors.at(symbol.name()).column);
   }
   if (symbol.is_derived()) {
-    return "pairs of " + symbol.source();
+    return symbol.statement.value.name.text + " of " + symbol.source();
   }
   std::vector<std::string> names;
   if (symbol.is_column()) {

@@ -41,8 +41,9 @@ class TableReader {
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.is_derived()) {
-        data_.centres[symbol.name()] = learn_centres(
-            symbol, transformed_values(model_, data_, model_.at(symbol.source())), data_.rows);
+        const DerivedBlock refuses_unsound_terms(symbol, data_);
+        require_binary_source(model_, data_, symbol, table_);
+        data_.centres[symbol.name()] = learn_centres(model_, data_, symbol);
       }
     }
     return std::move(data_);

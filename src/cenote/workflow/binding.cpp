@@ -13,26 +13,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// A column's own name wins over a reading of it as a pattern.
-Names matching_columns(const Table& table, const std::string& pattern) {
-  if (table.has(pattern) || pattern.find('*') == std::string::npos) {
-    table.column(pattern);  // throws if there is none
-    return {pattern};
-  }
-  Names matches;
-  for (const std::string& name : table.names()) {
-    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
-      matches.push_back(name);
-    }
-  }
-  if (matches.empty()) {
-    throw UserError(fmt::format("no column of {} matches {}\nIts columns are {}.",
-                                printable(table.origin()), quote(pattern),
-                                quote_all(table.names())));
-  }
-  return matches;
-}
-
 class Binder {
  public:
   Binder(const Model& model, const Table& table, const BindOptions& options)
@@ -197,6 +177,25 @@ class Binder {
 };
 
 }  // namespace
+
+Names matching_columns(const Table& table, const std::string& pattern) {
+  if (table.has(pattern) || pattern.find('*') == std::string::npos) {
+    table.column(pattern);  // throws if there is none
+    return {pattern};
+  }
+  Names matches;
+  for (const std::string& name : table.names()) {
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
+      matches.push_back(name);
+    }
+  }
+  if (matches.empty()) {
+    throw UserError(fmt::format("no column of {} matches {}\nIts columns are {}.",
+                                printable(table.origin()), quote(pattern),
+                                quote_all(table.names())));
+  }
+  return matches;
+}
 
 ColumnsByName resolve_columns(const Model& model, const Table& table, const BindOptions& options) {
   return Binder(model, table, options).run();

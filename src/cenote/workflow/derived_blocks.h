@@ -2,17 +2,37 @@
 
 #include "cenote/workflow/model_data.h"
 
-/// Blocks that are computed from another, as in `columns z[pair] = pairs(x)`.
 namespace cenote {
 
-/// The mean of each column of the source, after its transforms. A block too large is a UserError.
-std::vector<double> learn_centres(const Symbol& block, const Numbers& source, std::size_t rows);
+/// A block that is computed from another, as in `columns z[pair] = pairs(x)`. Each of its columns
+/// is a product of some of the source's: centred for `pairs`, and as signs for `parities`.
+class DerivedBlock {
+ public:
+  /// A term that names no column, or a block too large, is a UserError.
+  DerivedBlock(const Symbol& block, const ModelData& data);
 
-std::vector<std::string> derived_labels(const std::vector<ColumnData>& source);
+  std::size_t width() const { return terms_.size(); }
+  std::vector<std::string> labels() const;
 
-Numbers derived_values(const Numbers& source, const std::vector<double>& centres, std::size_t rows);
+  /// `source` is the source's values, row by row, after its transforms.
+  Numbers values(const Numbers& source) const;
 
-/// The columns that are derived from so many.
-inline std::size_t derived_width(std::size_t columns) { return (columns * columns - columns) / 2; }
+ private:
+  void add_all_of_degree(std::size_t degree);
+  void add_named(const ast::Name& label);
+  void require_room() const;
+
+  const Symbol& block_;
+  const ModelData& data_;
+  const std::vector<ColumnData>& source_;
+  std::vector<std::vector<std::size_t>> terms_;
+};
+
+/// For `pairs`, the mean of each column of the source after its transforms; else none.
+std::vector<double> learn_centres(const Model& model, const ModelData& data, const Symbol& block);
+
+/// For `parities`, throws unless the source is 0 or 1 in each of the table's rows.
+void require_binary_source(const Model& model, const ModelData& data, const Symbol& block,
+                           const Table& table);
 
 }  // namespace cenote

@@ -25,7 +25,7 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
       continue;
     }
     if (block->is_derived()) {
-      return derived_labels(data.columns.at(block->source()));
+      return DerivedBlock(*block, data).labels();
     }
     for (const ColumnData& column : data.columns.at(block->name())) {
       labels.push_back(column.column);
@@ -94,9 +94,10 @@ Dataset to_dataset(const Model& model, const ModelData& data) {
   }
   for (const auto& [name, centres] : data.centres) {
     const Symbol& block = model.at(name);
-    dataset.extents[block.dimensions[1]] = derived_width(centres.size());
-    dataset.values[name] = std::make_shared<const Numbers>(
-        derived_values(*dataset.values.at(block.source()), centres, data.rows));
+    const DerivedBlock derived(block, data);
+    dataset.extents[block.dimensions[1]] = derived.width();
+    dataset.values[name] =
+        std::make_shared<const Numbers>(derived.values(*dataset.values.at(block.source())));
   }
   return dataset;
 }

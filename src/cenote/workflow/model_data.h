@@ -35,7 +35,7 @@ struct ModelData {
   std::size_t rows = 0;
   std::map<std::string, FactorData> factors;
   std::map<std::string, std::vector<ColumnData>> columns;  // one for `data`, several for a block
-  std::map<std::string, std::vector<double>> centres;  // for each derived block, its source's means
+  std::map<std::string, std::vector<double>> centres;  // for each derived block; see learn_centres
   std::vector<DroppedColumn> dropped;
   std::vector<std::string> warnings;
 };

@@ -188,7 +188,7 @@ std::size_t Effect::level_for(const Transform& step, std::optional<std::size_t> 
 
 double Effect::range_of(std::size_t option, std::optional<std::size_t> setting) const {
   if (block_->is_derived()) {
-    return 1;
+    return block_->is_parities() ? 2 : 1;
   }
   const ColumnData& column = fit_.record().data.columns.at(block_->name())[option];
   auto [least, most] = std::ranges::minmax(column.values.to_vector());

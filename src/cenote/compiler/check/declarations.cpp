@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "cenote/compiler/check/check.h"
@@ -110,11 +111,28 @@ void check_transform(const Model& model, const Symbol& column, const ast::Transf
   }
 }
 
-void check_derivation(const Model& model, const ast::Expression& call) {
-  if (call.name.text != "pairs") {
-    throw messages::unknown_derivation(call.name);
+/// After the block stand a degree, or terms in quotes.
+bool has_degree_or_terms(const ast::Expression& call) {
+  if (call.operands.size() < 2) {
+    return false;
   }
-  if (call.operands.size() != 1) {
+  const ast::Expression& last = call.operands.back();
+  if (call.operands.size() == 2 && last.kind == ast::Expression::Kind::Number) {
+    return last.number >= 1 && last.number == std::floor(last.number);
+  }
+  return std::all_of(
+      call.operands.begin() + 1, call.operands.end(),
+      [](const ast::Expression& term) { return term.kind == ast::Expression::Kind::Label; });
+}
+
+void check_derivation(const Model& model, const ast::Expression& call) {
+  if (call.name.text == "parities") {
+    if (!has_degree_or_terms(call)) {
+      throw messages::malformed_parities(call.name);
+    }
+  } else if (call.name.text != "pairs") {
+    throw messages::unknown_derivation(call.name);
+  } else if (call.operands.size() != 1) {
     throw messages::wrong_argument_count(call, {"block"});
   }
   const ast::Expression& argument = call.operands[0];

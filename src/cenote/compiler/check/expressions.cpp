@@ -29,6 +29,9 @@ class ExpressionChecker {
       : model_(model), scope_(std::move(scope)) {}
 
   void check(const Expression& expression) {
+    if (expression.kind == Kind::Label) {
+      throw messages::label_as_number(expression.name);
+    }
     if (expression.kind == Kind::Reference) {
       check_reference(expression);
     } else if (expression.is_reduction()) {

@@ -87,11 +87,19 @@ UserError transform_factor_too_fine(const Name& factor, const Symbol& column) {
 }
 
 UserError unknown_derivation(const Name& name) {
-  return at(name, "'{0}' derives no block; write columns z[pair] = pairs(x)");
+  return at(name, "'{0}' derives no block; write columns z[pair] = pairs(x), or parities(x, 2)");
 }
 
+UserError malformed_parities(const Name& name) {
+  return at(
+      name,
+      R"(write parities(x, 3) for all up to degree 3, or parities(x, "a", "a:b") for just those)");
+}
+
+UserError label_as_number(const Name& label) { return at(label, "a label in quotes is no number"); }
+
 UserError derivation_needs_block(const Name& place) {
-  return at(place, "pairs takes the name of a block of the table's columns, as in pairs(x)");
+  return at(place, "a block is derived from the name of one that the table has, as in pairs(x)");
 }
 
 UserError column_defined(const Name& name) {

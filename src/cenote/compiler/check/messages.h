@@ -28,6 +28,8 @@ UserError transform_takes_no_factor(const ast::Transform& transform);
 UserError transform_needs_block(const Name& transform);
 UserError transform_factor_too_fine(const Name& factor, const Symbol& column);
 UserError unknown_derivation(const Name& name);
+UserError malformed_parities(const ast::Name& name);
+UserError label_as_number(const ast::Name& label);
 UserError derivation_needs_block(const Name& place);
 UserError column_defined(const Name& name);
 UserError response_not_per_row(const Name& name);

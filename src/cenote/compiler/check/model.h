@@ -27,6 +27,7 @@ struct Symbol {
   bool is_derived() const {
     return kind == Kind::Block && statement.value.kind == ast::Expression::Kind::Call;
   }
+  bool is_parities() const { return is_derived() && statement.value.name.text == "parities"; }
   const std::string& source() const { return statement.value.operands[0].name.text; }
 };
 

@@ -16,6 +16,7 @@ struct Name {
 struct Expression {
   enum class Kind {
     Number,
+    Label,      // name is the text between the quotes
     Reference,  // name[subscripts]
     Call,       // name(operands): a function, a reduction or a distribution
     Operator,   // name is its symbol; one operand or two

@@ -142,6 +142,11 @@ class AstBuilder {
     if (context.NUMBER() != nullptr) {
       return number(context.NUMBER());
     }
+    if (context.STRING() != nullptr) {
+      const ast::Name quoted = name(context.STRING());
+      return {Expression::Kind::Label,
+              {quoted.text.substr(1, quoted.text.size() - 2), quoted.span}};
+    }
     if (context.expression() != nullptr) {
       return expression(context.expression());
     }

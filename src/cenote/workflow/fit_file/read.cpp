@@ -62,7 +62,8 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
   }
   if (symbol.is_derived()) {
     return data.centres.contains(symbol.name()) && data.columns.contains(symbol.source()) &&
-           data.centres.at(symbol.name()).size() == data.columns.at(symbol.source()).size();
+           data.centres.at(symbol.name()).size() ==
+               (symbol.is_parities() ? 0 : data.columns.at(symbol.source()).size());
   }
   const auto columns = data.columns.find(symbol.name());
   if (columns == data.columns.end() ||

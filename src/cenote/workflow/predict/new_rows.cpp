@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/workflow/derived_blocks.h"
 
 namespace cenote {
 namespace {
@@ -41,6 +42,11 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   for (auto& [name, columns] : data_.columns) {
     for (ColumnData& column : columns) {
       read_column(model.at(name), column);
+    }
+  }
+  for (const Symbol* block : model.all(Symbol::Kind::Block)) {
+    if (needed_.contains(block->name())) {
+      require_binary_source(model, data_, *block, table);
     }
   }
 }

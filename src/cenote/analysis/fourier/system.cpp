@@ -1,0 +1,129 @@
+#include "cenote/analysis/fourier/system.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "cenote/support/error.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/binding.h"
+
+namespace cenote::fourier {
+namespace {
+
+std::vector<std::string> options_of(const Table& table, const TableColumns& columns) {
+  if (std::ranges::count(columns.options, columns.target) > 0) {
+    throw UserError(
+        fmt::format("{} is the target, so it cannot be an option too", quote(columns.target)));
+  }
+  std::set<std::string> taken{columns.target, ""};
+  for (const std::string& pattern : columns.ignored) {
+    for (const std::string& name : matching_columns(table, pattern)) {
+      taken.insert(name);
+    }
+  }
+  std::vector<std::string> options;
+  for (const std::string& pattern : columns.options.empty() ? table.names() : columns.options) {
+    for (const std::string& name : matching_columns(table, pattern)) {
+      if (taken.insert(name).second) {
+        options.push_back(name);
+      }
+    }
+  }
+  if (options.empty()) {
+    throw UserError(printable(table.origin()) + " has no column left over for an option");
+  }
+  return options;
+}
+
+/// In the order of the configurations, so that that of the rows does not matter.
+std::vector<Measurement> medians(const std::vector<Configuration>& rows, const Numbers& values) {
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return rows[a] < rows[b]; });
+  std::vector<Measurement> distinct;
+  for (std::size_t i = 0; i < order.size();) {
+    const Configuration& configuration = rows[order[i]];
+    std::vector<double> repeats;
+    for (; i < order.size() && rows[order[i]] == configuration; ++i) {
+      repeats.push_back(values[order[i]]);
+    }
+    distinct.push_back({configuration, median(std::move(repeats))});
+  }
+  return distinct;
+}
+
+}  // namespace
+
+double System::size() const { return valid.empty() ? std::exp2(options.size()) : valid.size(); }
+
+bool System::has_every_combination() const { return size() == std::exp2(options.size()); }
+
+System system_of_table(const Table& table, const TableColumns& columns,
+                       std::optional<Range> range) {
+  const Numbers values = table.numbers(columns.target);
+  for (std::size_t row = 0; range && row < table.rows(); ++row) {
+    require_within(*range, values[row], [&] { return table.place(row, columns.target); });
+  }
+  System system{options_of(table, columns), columns.target};
+  const auto measured = std::make_shared<const std::vector<Measurement>>(
+      medians(read_configurations(table, system.options), values));
+  for (const Measurement& measurement : *measured) {
+    system.valid.push_back(measurement.configuration);
+  }
+  system.is_whole = system.has_every_combination();
+  system.range = range.value_or(range_of(*measured));
+  system.measure = [measured](const Configuration& configuration) {
+    return std::ranges::lower_bound(*measured, configuration, {}, &Measurement::configuration)
+        ->value;
+  };
+  return system;
+}
+
+std::vector<Configuration> read_configurations(const Table& table,
+                                               const std::vector<std::string>& options) {
+  std::vector<Configuration> rows(table.rows(), Configuration(options.size(), '0'));
+  for (std::size_t option = 0; option < options.size(); ++option) {
+    const TextColumn& cells = table.column(options[option]);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const double value = cell_value(cells[row]).value_or(-1);
+      if (value != 0 && value != 1) {
+        throw UserError(fmt::format(
+            "{}: an option is 0 or 1, not {}\nGive each of its values a binary column of its own, "
+            "or "
+            "leave it out, as with --ignore {}. For options that are numbers, use: cenote fit "
+            "interactions",
+            table.place(row, options[option]), quote(cells[row]), shell_word(options[option])));
+      }
+      rows[row][option] = value == 1 ? '1' : '0';
+    }
+  }
+  return rows;
+}
+
+std::string describe(const Configuration& configuration, const std::vector<std::string>& options) {
+  std::vector<std::string> cells(options.size());
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    cells[i] = fmt::format("{}={}", printable(options[i]), configuration[i]);
+  }
+  return join(cells, ", ");
+}
+
+void require_within(const Range& range, double value, const std::function<std::string()>& place) {
+  if (value < range.low || value > range.high) {
+    throw UserError(fmt::format(
+        "{}: {} is outside --range {},{}; widen that, since the certificate rests on it", place(),
+        value, range.low, range.high));
+  }
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
+}  // namespace cenote::fourier

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cenote/analysis/fourier/fourier.h"
+#include "cenote/analysis/fourier/program.h"
+#include "cenote/cli/commands.h"
+
+namespace cenote::cli {
+
+/// The flags of `fourier`, beside the common Arguments.
+struct FourierArguments {
+  std::string target;
+  std::vector<std::string> option_lists;
+  std::optional<fourier::Range> range;
+  fourier::Options learning;
+  fourier::ProgramOptions program;
+  std::string valid_file;
+  std::string log_file;
+  std::string model_file = "model.json";
+  std::string pool_file;
+  bool is_dry_run = false;
+};
+
+ExitCode run_fourier(const Arguments& arguments, const FourierArguments& own);
+
+}  // namespace cenote::cli

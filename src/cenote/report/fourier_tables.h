@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cenote/analysis/fourier/model.h"
+#include "cenote/report/result_table.h"
+
+namespace cenote {
+
+ResultTable terms_table(const fourier::Predictor& predictor, std::size_t most = SIZE_MAX);
+
+/// How sparse the system is, what was measured, and what is certified.
+std::vector<std::string> describe(const fourier::Result& result);
+
+ResultTable prediction_table(const Table& input, const fourier::Predictor& predictor);
+
+}  // namespace cenote

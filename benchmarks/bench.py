@@ -15,6 +15,8 @@ hybrids   Fourier learning on its paper's sums of two systems
 samples   Fourier learning from a few rows, beside published errors and CART
 false     how often its certificates are false, on dense and spiky functions
 planted   whether it finds 20 terms among 200 options
+calibrate simulation-based calibration of the standard models
+sweep     the time of twenty priors
 """
 
 import argparse
@@ -26,6 +28,7 @@ from pathlib import Path
 
 import accuracy
 import cases
+import criticism
 import findings
 import fourier
 import gradients
@@ -39,11 +42,22 @@ from workbench import ROOT, Workbench
 OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest")
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
+    "calibrate": criticism.report_calibration,
     "recover": wide.report_accuracy,
     "false": fourier.report_false_certificates,
     "planted": fourier.report_planted,
 }
-PARTS = (*OF_SYSTEMS, "gradient", "latency", "race", "programs", "hybrids", "samples", *GENERATED)
+PARTS = (
+    *OF_SYSTEMS,
+    "gradient",
+    "latency",
+    "race",
+    "programs",
+    "hybrids",
+    "samples",
+    "sweep",
+    *GENERATED,
+)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -100,6 +114,8 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
         GENERATED[part](bench)
     elif not (shared / "data").exists():
         print(f"{part} is skipped: {shared} lacks other people's measurements", file=sys.stderr)
+    elif part == "sweep":
+        criticism.report_sweep(bench, shared / "bench" / "tables" / "jump3r-1.csv")
     elif part == "hybrids":
         fourier.report_hybrids(bench, shared / "data" / "single-workload")
     elif part == "samples":

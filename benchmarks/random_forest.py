@@ -66,14 +66,19 @@ def main() -> None:
     parser.add_argument("--response", default="time", help="its column (time)")
     parser.add_argument("--setting", default="workload", help="its column (workload)")
     parser.add_argument("--test", type=Path, help="the file that evaluate had as --test")
+    parser.add_argument("--ignore", default="", help="columns that are no options, with commas")
     arguments = parser.parse_args()
     table, splits = pd.read_csv(arguments.data), pd.read_csv(arguments.splits)
-    for column in (arguments.response, arguments.setting):
+    ignored = [name for name in arguments.ignore.split(",") if name]
+    for column in (arguments.response, arguments.setting, *ignored):
         if column not in table:
             parser.error(f"{arguments.data} has no column {column}; see --response and --setting")
     if arguments.test is None and not (splits.role == "test").any():
         parser.error(f"{arguments.splits} has no test rows; name them with --test FILE")
     test = pd.read_csv(arguments.test) if arguments.test else None
+    table = table.drop(columns=ignored)
+    options = table.columns.drop([arguments.response, arguments.setting])
+    print("Options:", ", ".join(options), file=sys.stderr)
     scores = score(table, splits, arguments.response, arguments.setting, test)
     scores.to_csv(sys.stdout, index=False)
 

@@ -6,18 +6,32 @@ program : NEWLINE* (statement NEWLINE+)* EOF;
 
 statement
     : USE (NAME | STRING)                   # useStatement
-    | FACTOR NAME (IN NAME)?                # factorStatement
+    | FACTOR NAME parents?                  # factorStatement
+    | DIM NAME ASSIGN label (COMMA label)*  # dimStatement
     | DATA NAME subscripts? transforms?     # dataStatement
     | COLUMNS NAME subscripts origin?       # columnsStatement
     | CONST NAME ASSIGN MINUS? NUMBER       # constStatement
     | NAME subscripts? rightSide            # variableStatement
     ;
 
+parents : IN NAME | ASSIGN NAME (COLON NAME)+;
+
+label : NAME | STRING | NUMBER;
+
 origin : transforms | ASSIGN call;
 
-rightSide : TILDE call | ASSIGN expression;
+rightSide : TILDE call bounds? (censoring+ | correlation)? | ASSIGN expression;
 
-subscripts : LBRACKET NAME (COMMA NAME)* RBRACKET;
+bounds : IN LPAREN expression COMMA expression RPAREN;
+
+// 'above', 'below' and 'by' are no keywords, so that they stay free as names.
+censoring : CENSORED NAME expression;
+
+correlation : CORRELATED NAME NAME;
+
+subscripts : LBRACKET subscript (COMMA subscript)* RBRACKET;
+
+subscript : NAME | STRING;
 
 transforms : WITH transform (COMMA transform)*;
 
@@ -41,11 +55,14 @@ atom : NUMBER | STRING | NAME (subscripts | arguments)? | LPAREN expression RPAR
 
 USE : 'use';
 FACTOR : 'factor';
+DIM : 'dim';
 DATA : 'data';
 COLUMNS : 'columns';
 CONST : 'const';
 WITH : 'with';
 IN : 'in';
+CENSORED : 'censored';
+CORRELATED : 'correlated';
 
 TILDE : '~';
 COMPARISON : '==' | '!=' | '<=' | '>=' | '<' | '>';
@@ -56,6 +73,7 @@ STAR : '*';
 SLASH : '/';
 CARET : '^';
 COMMA : ',';
+COLON : ':';
 LPAREN : '(';
 RPAREN : ')';
 LBRACKET : '[';

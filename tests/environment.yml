@@ -12,3 +12,6 @@ dependencies:
   - pytest=9.1.1
   - ruff=0.16.9
   - mypy=1.20.0
+  - pip
+  - pip:
+      - cmdstanpy==1.3.0 # conda-forge's brings all of CmdStan, and the tests need only its reader

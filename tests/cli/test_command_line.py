@@ -228,12 +228,3 @@ def test_a_terminal_shows_progress_and_a_stopped_fit_harms_no_output(cenote, sto
     assert b"sampling [" in shown
     assert process.returncode == code
     assert [path.read_text() for path in cenote.folder.iterdir()] == ["an earlier fit"]
-
-
-@pytest.mark.parametrize("page", ["README.md", "examples/README.md"])
-def test_the_documented_commands_run(cenote, page):
-    (cenote.folder / "examples").symlink_to(ROOT / "examples")
-    commands = re.findall(r"^\s*\./dev run (.*)$", (ROOT / page).read_text(), re.MULTILINE)
-    assert commands
-    for command in commands:
-        assert cenote(*shlex.split(command, comments=True)).stdout

@@ -112,3 +112,15 @@ def test_wide_pooling_finds_the_few_options_that_matter(cenote):
     largest = means.filter(like="beta_mu").abs().nlargest(3)
     assert list(largest.index) == ["beta_mu[o7]", "beta_mu[o100]", "beta_mu[o333]"]
     assert (cenote.predict(rows[150:].to_csv(index=False)).eval("mean - y")).std() < 1.3
+
+
+def test_a_gate_is_not_passed_by_a_slip(cenote):
+    lines = [f"s,{v},{k},{10 + i}" for i, (v, k) in enumerate([(1.8, 0), (1.9, 0), (1.11, 0)] * 3)]
+    table = cenote.write("t.csv", "\n".join(["setting,version,k,y", *lines]))
+    cenote.fit("multiplicative", table)
+    words = ["contrast", "fit.nc", table, "--from", "version=1.8", "--to"]
+    assert "make it a factor" in cenote(*words, "version=1.9").stderr
+    assert "cannot compare '2.0'" in cenote.error(*words, "version=2.0")
+    assert "write 2%" in cenote.error(*words, "version=1.9", "--threshold", 2)
+    candidates = cenote.write("c.csv", "setting,version,k\ns,1.8,0\ns,1.8,1")
+    assert "never changed" in cenote("best", "fit.nc", candidates, "--minimize").stderr

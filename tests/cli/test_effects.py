@@ -126,3 +126,28 @@ def test_coverage_by_hand(cenote):
 )
 def test_a_faulty_matrix_is_refused(cenote, text, words):
     assert words in cenote.error("coverage", "--matrix", cenote.write("k.csv", text))
+
+
+@pytest.mark.parametrize(
+    "likelihood",
+    [
+        "lognormal(a - 2 * sum(option, b[option] * x[option]), 0.01)",
+        "normal(exp(a + sum(option, b[option] * x[option])), 0.1)",
+    ],
+)
+def test_an_influence_follows_how_the_effect_enters_the_likelihood(cenote, likelihood):
+    priors = "a ~ normal(2, 1)\nb[option] ~ normal(0, 1)\nunused[option] ~ normal(1, 1)"
+    source = f"columns x[option]\ndata y\n{priors}\ny ~ {likelihood}"
+    cenote.fit_text(source, "p,y\n" + "0,10\n1,15\n" * 20)
+    found = cenote.table("influences", "fit.nc").iloc[0]
+    assert (found["mean"], found["unit"]) == (pytest.approx(50, abs=0.5), "%")
+    assert "shown as it is" in cenote("influences", "fit.nc", "--effect", "unused").stderr
+
+
+def test_two_factor_has_the_influences_over_all_versions(cenote):
+    cells = [(s, v, p) for s in "ab" for v in (1, 2, 3) for p in (0, 1)] * 5
+    lines = [f"{s},{v},{p},{10 * v * (1.5 if s == 'a' else 1.8) ** p}" for s, v, p in cells]
+    cenote.fit("two_factor", cenote.write("t.csv", "\n".join(["setting,version,p,y", *lines])))
+    found = cenote.table("influences", "fit.nc").query("influence == 'specific'")
+    assert list(found["mean"]) == pytest.approx([50, 80], abs=1)
+    assert (found.hdi_high - found.hdi_low).max() < 3

@@ -234,14 +234,14 @@ def test_a_failed_or_overlong_run_is_reported_and_is_no_time(cenote):
     assert len(calls(cenote)) == 6
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_study_goes_on_from_its_log(cenote, stop):
     words = program(cenote, "[ $(wc -l < calls) = 8 ] && touch stuck && sleep 5; echo $1$2")
     process = subprocess.Popen([BINARY, *words, "--read-output"], cwd=cenote.folder)
     while process.poll() is None and not (cenote.folder / "stuck").exists():
         time.sleep(0.01)
     process.send_signal(stop)
-    assert process.wait() == (130 if stop == signal.SIGINT else -stop)
+    assert process.wait() == (-stop if stop == signal.SIGKILL else 128 + stop)
     with (cenote.folder / "model.json.log").open("a") as log:
         log.write('{"configuration":"11","val')
     model = json.loads(cenote(*words, "--read-output").stdout)
@@ -270,3 +270,19 @@ def test_values_are_arguments_and_only_valid_configurations_run(cenote):
 )
 def test_a_command_that_cannot_work_is_refused(cenote, options, command, said):
     assert said in cenote.error("fourier", "--options", options, "--measure", command)
+
+
+def test_what_a_table_cannot_show_is_said(cenote):
+    rows = with_terms(cube(6).query("o0 + o1 < 2"), {"o2": 3})
+    assert learn(cenote, rows, "--error", 0.1)["certificate"] is None
+    assert learn(cenote, rows, "--error", 0.1, "--whole")["certificate"]["confidence"] == 1
+    words = ["fourier", "t.csv", "--target", "f"]
+    assert "only memorises" in cenote(*words, "--method", "progressive").stderr
+    assert "48 rows are 2 configurations" in cenote(*words, "--options", "o3").stderr
+
+
+def test_failures_count_against_the_budget(cenote):
+    cenote.write("p.sh", "echo >> calls; exit $1")
+    flags = ["--measure", "sh p.sh {a} {b} {c} {d} {e}", "--repeats", 1, "--budget", 12]
+    cenote("fourier", "--options", "a,b,c,d,e", *flags)
+    assert len(calls(cenote)) == 12

@@ -187,9 +187,20 @@ def test_flat_effects_of_dependent_columns_are_refused(cenote, command, rows):
 
 
 def test_a_density_that_never_changes_is_a_failure(cenote):
-    model = cenote.write("m.pool", "a ~ flat()")
+    model = cenote.write("m.pool", "data y\ny ~ normal(0, 1)\na ~ flat()")
     flags = ["--max-depth", 2]
-    result = cenote("fit", model, *flags, "--draws", 20, "--seed", 1, "--strict", code=3)
+    result = cenote(
+        "fit",
+        model,
+        cenote.write("t.csv", "y\n0"),
+        *flags,
+        "--draws",
+        20,
+        "--seed",
+        1,
+        "--strict",
+        code=3,
+    )
     assert "never changed" in result.stderr
 
 

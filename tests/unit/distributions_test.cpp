@@ -14,6 +14,7 @@
 #include <boost/math/distributions/laplace.hpp>
 #include <boost/math/distributions/logistic.hpp>
 #include <boost/math/distributions/lognormal.hpp>
+#include <boost/math/distributions/negative_binomial.hpp>
 #include <boost/math/distributions/poisson.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/distributions/uniform.hpp>
@@ -23,6 +24,8 @@
 #include "cenote/compiler/autodiff/differentiate.h"
 #include "cenote/compiler/codegen/executable.h"
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/evaluate.h"
+#include "cenote/math/special.h"
 #include "cenote/support/moments.h"
 #include "interpreter.h"
 
@@ -86,6 +89,9 @@ std::vector<Reference> references() {
        {12, 0.8},
        [](double x, A a) { return of(bm::binomial(a[0], odds_to_chance(a[1])), x); }},
       {"poisson", {3.5}, [](double x, A a) { return of(bm::poisson(a[0]), x); }},
+      {"neg_binomial",
+       {3.5, 1.7},
+       [](double x, A a) { return of(bm::negative_binomial(a[1], a[1] / (a[0] + a[1])), x); }},
       {"poisson_log", {1.2}, [](double x, A a) { return of(bm::poisson(std::exp(a[0])), x); }},
   };
 }
@@ -134,8 +140,8 @@ TEST_P(EachDistribution, HasBoostsDensityAndItsGradient) {
   constexpr double step = 1e-7;
   for (std::size_t n = 0; n < points.size(); ++n) {
     EXPECT_NEAR(machine[log_density][n], expected(points[n]), 1e-12);
-    const std::size_t counts =
-        (distribution().is_discrete() ? 1 : 0) + (distribution().counts_successes ? 1 : 0);
+    const std::size_t counts = (distribution().is_discrete() ? 1 : 0) +
+                               (distribution().name.starts_with("binomial") ? 1 : 0);
     for (std::size_t i = counts; i < inputs.size(); ++i) {
       const double slope =
           (expected(points[n], i, step) - expected(points[n], i, -step)) / (2 * step);
@@ -174,6 +180,85 @@ TEST_P(EachDistribution, HasTheMeansOfItsDraws) {
     expect_mean([](double x) { return std::exp(0.2 * x); },
                 std::exp(distribution().log_mean_exp(arguments, 0.2)));
   }
+}
+
+TEST_P(EachDistribution, HasBoostsTailsAndTheirGradients) {
+  for (const ir::Tail tail : {ir::Tail::Lower, ir::Tail::Upper}) {
+    const auto boosts = [&](Values at, std::size_t moved, double step) {
+      at[moved] += step;
+      const double below = GetParam().oracle(at[0], {at.begin() + 1, at.end()}).cumulative;
+      return std::log(tail == ir::Tail::Lower ? below : 1 - below);
+    };
+    const auto log_tail = [&](ir::Expr x, const ir::Exprs& a) {
+      return distribution().log_tail_anywhere(tail, x, a);
+    };
+    const std::size_t count = GetParam().arguments.size();
+    const ir::Formula ours(count, log_tail);
+    EXPECT_EQ(ours(tail == ir::Tail::Lower ? HUGE_VAL : -HUGE_VAL, GetParam().arguments.data()), 0);
+    for (const double x : draws(11)) {
+      Values at = GetParam().arguments;
+      at.insert(at.begin(), x);
+      EXPECT_NEAR(std::exp(ours(x, &at[1])), std::exp(boosts(at, 0, 0)), 1e-13);
+      const std::size_t counts = (distribution().is_discrete() ? 1 : 0) +
+                                 (distribution().name.starts_with("binomial") ? 1 : 0);
+      for (std::size_t i = counts; i <= count && std::isfinite(boosts(at, 0, 0)); ++i) {
+        const ir::Formula slope(count, [&](ir::Expr value, const ir::Exprs& a) {
+          return differentiate(log_tail(value, a), {i == 0 ? value : a[i - 1]})[0];
+        });
+        const double expected = (boosts(at, i, 1e-6) - boosts(at, i, -1e-6)) / 2e-6;
+        EXPECT_NEAR(slope(x, &at[1]), expected, 1e-6 * (1 + std::abs(expected))) << "input " << i;
+      }
+    }
+  }
+}
+
+/// In the upper 0.3%, most draws come from the quantile and not from rejection.
+TEST_P(EachDistribution, TruncatedHasTheDrawsAndMeanOfItsRejectedDraws) {
+  Values all = draws(1000000);
+  std::ranges::sort(all);
+  for (const auto& [from, to] : {std::pair(0.2, 0.9), std::pair(0.997, 0.9999)}) {
+    const auto quantile = [&](double share) {
+      return all[static_cast<std::size_t>(share * all.size())];
+    };
+    Values arguments = GetParam().arguments;
+    arguments.insert(arguments.end(), {quantile(from), quantile(to)});
+    const ir::Distribution& cut = ir::truncated(distribution(), {true, true});
+    Moments kept;
+    for (const double x : all) {
+      if (quantile(from) <= x && x <= quantile(to)) {
+        kept.add(x);
+      }
+    }
+    Rng rng(5);
+    Moments drawn;
+    while (drawn.count() < 2000) {
+      drawn.add(cut.draw(rng, arguments.data()));
+    }
+    const double mean = cut.mean(arguments.data());
+    EXPECT_NEAR(mean, kept.mean(), 1e-12 + 4 * std::sqrt(kept.variance() / kept.count()));
+    EXPECT_NEAR(mean, drawn.mean(), 1e-12 + 4 * std::sqrt(kept.variance() / drawn.count()));
+  }
+}
+
+TEST(Distributions, TailsGoOnSmoothlyWhereTheyUnderflow) {
+  using Wide = long double;
+  EXPECT_NEAR(math::log_normal_cdf(-50), std::log(std::erfc(50 / std::sqrt(Wide{2})) / 2), 1e-9);
+  EXPECT_NEAR(math::log_gamma_q(3.5, 900), std::log(bm::gamma_q(Wide{3.5}, Wide{900})), 1e-4);
+  EXPECT_NEAR(math::log_gamma_p(300, 2), std::log(bm::gamma_p(Wide{300}, Wide{2})), 1e-4);
+  EXPECT_NEAR(math::log_beta_i(400, 3, 0.1), std::log(bm::ibeta(Wide{400}, Wide{3}, Wide{0.1})),
+              1e-4);
+}
+
+TEST(Distributions, APoissonOfThreeFromTwoToSixSumsToOne) {
+  const ir::Formula log_mass(
+      3, ir::truncated(*ir::find_distribution("poisson"), {true, true}).log_density);
+  const Values arguments{3, 2, 6};
+  double total = 0;
+  for (int count = 2; count <= 6; ++count) {
+    total += std::exp(log_mass(count, arguments.data()));
+  }
+  EXPECT_NEAR(total, 1, 1e-14);
+  EXPECT_NEAR(std::exp(log_mass(2, arguments.data())), 0.2920, 5e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Boost, EachDistribution, testing::ValuesIn(references()),

@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/digamma.hpp>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/evaluate.h"
 #include "cenote/compiler/ir/primitive.h"
 
 namespace cenote::test {
@@ -69,6 +70,13 @@ double compute(Op op, const Values& operands) {
       return std::lgamma(a);
     case Op::Digamma:
       return boost::math::digamma(a);
+    case Op::LogNormalCdf:
+      return std::log(0.5 * std::erfc(-a / std::sqrt(2)));
+    case Op::LogStudentCdf:
+    case Op::LogGammaP:
+    case Op::LogGammaQ:
+    case Op::LogBetaI:
+      return ir::compute(op, operands);  // distributions_test holds these against Boost
     case Op::Min:
       return std::fmin(a, b);
     case Op::Max:

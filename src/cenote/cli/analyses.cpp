@@ -8,24 +8,13 @@
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
 #include "cenote/report/analysis_tables.h"
+#include "cenote/report/plots/figures.h"
 #include "cenote/support/text.h"
 #include "cenote/table/csv.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 
 namespace cenote::cli {
 namespace {
-
-/// Each model takes the flags' names that it has. One that none has stays with all, to be refused.
-template <typename Values>
-Values those_for(const Learner& learner, const std::vector<Learner>& all, Values values) {
-  std::erase_if(values, [&](const auto& entry) {
-    const auto has_it = [&](const Learner& each) {
-      return each.model.find(entry.first) != nullptr;
-    };
-    return !has_it(learner) && std::ranges::any_of(all, has_it);
-  });
-  return values;
-}
 
 std::vector<Learner> read_learners(const Arguments& arguments, std::span<const std::string> names) {
   std::vector<Learner> learners;
@@ -70,16 +59,23 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
   std::vector<Learner> learners =
       read_learners(arguments, std::span(words).first(words.size() - 1));
   const Table table = read_csv(words.back());
+  std::vector<Model> models(learners.size());
+  std::ranges::transform(learners, models.begin(), &Learner::model);
   for (Learner& learner : learners) {
     learner.binding = bind_options(arguments, table);
-    learner.binding.columns = those_for(learner, learners, learner.binding.columns);
-    learner.constants = those_for(learner, learners, changed_constants(arguments));
+    learner.binding.columns = those_for(learner.model, models, learner.binding.columns);
+    learner.constants = those_for(learner.model, models, changed_constants(arguments));
   }
   const Table test = own.test_file.empty() ? Table() : read_csv(own.test_file);
   EvaluateOptions options = own.evaluation;
   options.test = own.test_file.empty() ? nullptr : &test;
   options.fit.disabled_rewrites = disabled_rewrites(arguments);
 
+  std::optional<TextFile> plot;
+  if (!own.plot_file.empty()) {
+    refuse_to_replace("--plot", own.plot_file, {words.back(), own.test_file, own.splits_file});
+    plot.emplace(own.plot_file);
+  }
   Evaluation evaluation;
   try {
     ProgressLine progress(!arguments.quiet, "fits");
@@ -96,6 +92,10 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     return WasInterrupted;
   }
   print_table(evaluation_table(evaluation), arguments.format);
+  if (plot) {
+    plot->write(plots::learning_curves(evaluation).svg);
+    plot->commit();
+  }
   std::erase_if(evaluation.notes, [&](const std::string& line) {
     return arguments.quiet && !line.starts_with("warning");
   });

@@ -14,6 +14,7 @@ struct AnalysisArguments {
   EvaluateOptions evaluation;
   std::string test_file;
   std::string splits_file;
+  std::string plot_file;
 
   EffectOptions effect;
   InfluenceThresholds influence_thresholds;

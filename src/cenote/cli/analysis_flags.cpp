@@ -60,6 +60,8 @@ void add_evaluate_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
           "--shard", [&](const std::string& text) { parse_shard(text, options); },
           "Run only this share of the fits")
       ->type_name("I/N");
+  command.add_option("--plot", own.plot_file, "Write the learning curves as SVG")
+      ->type_name("FILE");
   add_sampler_flags(command, options.fit, arguments);
 }
 
@@ -123,6 +125,12 @@ void add_contrast_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
   add_list(command, "--to", own.to, "COLUMN=VALUE,...", "What to compare")->required();
   add_number(command, "--threshold", own.threshold, -1, unbounded,
              "2% asks for a rise beyond that, and -2% for a fall (0)");
+  command.get_option("--threshold")->each([](const std::string& text) {
+    if (!text.ends_with('%') && parse_share(text).value_or(0) >= 1) {
+      throw UserError(fmt::format(
+          "--threshold {0} would be {0} times more; for a percentage write {0}%", printable(text)));
+    }
+  });
   add_number(command, "--fail-above", own.fail_above, 0, 1,
              "Exit with code 3 if a probability is above this");
   add_by(command, own);

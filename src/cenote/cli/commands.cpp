@@ -22,34 +22,6 @@
 namespace cenote::cli {
 namespace {
 
-Model read_model(const Arguments& arguments) {
-  Model model = load_model(find_model(arguments.model), arguments.priors);
-  print_notes(model.warnings);
-  return model;
-}
-
-Table read_table(const Arguments& arguments, const Model& model) {
-  if (model.reads_table() && arguments.table.empty()) {
-    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
-                                quote(arguments.model)));
-  }
-  if (!model.reads_table() && !arguments.table.empty()) {
-    throw UserError(fmt::format(
-        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
-        quote(arguments.model), quote(arguments.table)));
-  }
-  return model.reads_table() ? read_csv(arguments.table) : Table();
-}
-
-ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
-  ModelData data = bind_table(model, table, bind_options(arguments, table));
-  if (!arguments.quiet) {
-    print_notes(describe_dropped(data));
-  }
-  print_notes(data.warnings);
-  return data;
-}
-
 /// The most elements that a variable may have, for all those as small to fit on a screen.
 std::size_t largest_shown(const Summary& summary) {
   constexpr std::size_t most_lines = 30;
@@ -153,7 +125,11 @@ ExitCode run_summary(const Arguments& arguments) {
 ExitCode run_predict(const Arguments& arguments) {
   if (fourier::is_model_file(arguments.fit_file)) {
     const fourier::Predictor predictor = fourier::read_model(arguments.fit_file);
-    print_table(prediction_table(read_csv(arguments.table), predictor), arguments.format);
+    const Table table = read_csv(arguments.table);
+    std::vector<std::string> notes;
+    print_table(prediction_table(table, predictor.target, predictor.predict(table, notes)),
+                arguments.format);
+    print_notes(notes);
     return Done;
   }
   const FitFile fit(arguments.fit_file);

@@ -17,6 +17,7 @@ namespace cenote::cli {
 using Commands = std::map<CLI::App*, std::function<ExitCode(const Arguments&)>>;
 
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_criticism_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 
 /// Strict decimal, where CLI11 would read 010 as octal and wrap -1 around.
@@ -114,11 +115,28 @@ inline void add_binding_flags(CLI::App& command, Arguments& arguments) {
            "Replace a statement, as in 'beta_mu ~ normal(0, 1)'");
 }
 
+inline void add_model_flags(CLI::App& command, Arguments& arguments) {
+  command.add_option("MODEL", arguments.model, "A standard model's name, or a .pool file")
+      ->required();
+  command.add_option("DATA", arguments.table, "A CSV file");
+  add_binding_flags(command, arguments);
+}
+
+inline void add_threads(CLI::App& command, FitOptions& options) {
+  add_whole(command, "--threads", options.threads, 1, 1024, "Threads to use (all processors)");
+}
+
+inline void add_rewrite_flag(CLI::App& command, Arguments& arguments) {
+  add_list(command, "--no-rewrite", arguments.disabled_rewrites, "all|NAME,...",
+           "Turn off " + join(passes::rewrite_names(), ", "))
+      ->delimiter(',');
+}
+
 inline void add_seed_and_threads(CLI::App& command, FitOptions& options,
                                  const std::string& default_seed) {
   add_whole(command, "--seed", options.seed, 0, UINT64_MAX,
             "Seed of the random numbers (" + default_seed + ")");
-  add_whole(command, "--threads", options.threads, 1, 1024, "Threads to use (all processors)");
+  add_threads(command, options);
 }
 
 inline void add_sampler_flags(CLI::App& command, FitOptions& options, Arguments& arguments) {
@@ -145,9 +163,7 @@ inline void add_sampler_flags(CLI::App& command, FitOptions& options, Arguments&
                                         "Acceptance rate to tune for (0.8, more after divergences)")
       ->type_name("P");
   add_seed_and_threads(command, options, options.seed ? std::to_string(*options.seed) : "random");
-  add_list(command, "--no-rewrite", arguments.disabled_rewrites, "all|NAME,...",
-           "Turn off " + join(passes::rewrite_names(), ", "))
-      ->delimiter(',');
+  add_rewrite_flag(command, arguments);
   command.add_flag("--quiet", arguments.quiet, "Print warnings and errors only");
 }
 

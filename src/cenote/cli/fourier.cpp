@@ -7,6 +7,7 @@
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
 #include "cenote/report/fourier_tables.h"
+#include "cenote/report/plots/figures.h"
 #include "cenote/support/files.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
@@ -37,6 +38,8 @@ void check_files(const Arguments& arguments, const FourierArguments& own) {
   refuse_to_replace("-o", own.model_file, others);
   others.push_back(own.model_file);
   refuse_same_file("--emit-model", own.pool_file, others);
+  others.push_back(own.pool_file);
+  refuse_to_replace("--plot", own.plot_file, others);
 }
 
 fourier::System read_table_system(const Arguments& arguments, const FourierArguments& own) {
@@ -45,10 +48,10 @@ fourier::System read_table_system(const Arguments& arguments, const FourierArgum
     throw UserError("say which column was measured, as in --target " +
                     shell_word(table.names().back()));
   }
-  return fourier::system_of_table(
-      table,
-      {own.target, column_names(own.option_lists, table), column_names(arguments.ignored, table)},
-      own.range);
+  return fourier::system_of_table(table,
+                                  {own.target, column_names(own.option_lists, table),
+                                   column_names(arguments.ignored, table), own.is_whole},
+                                  own.range);
 }
 
 /// Shows how far the measuring is.
@@ -116,6 +119,10 @@ fourier::Result learn_and_save(const Arguments& arguments, const FourierArgument
     fourier::require_quotable(system.options);
     pool_file.emplace(own.pool_file);
   }
+  std::optional<TextFile> plot_file;
+  if (!own.plot_file.empty()) {
+    plot_file.emplace(own.plot_file);
+  }
   options.learning.tick = [&] { watcher.tick(); };
   options.announce = [&](std::size_t ahead) { watcher.announce(ahead); };
   fourier::Result result = fourier::learn(system, options);
@@ -124,6 +131,10 @@ fourier::Result learn_and_save(const Arguments& arguments, const FourierArgument
   if (pool_file) {
     pool_file->write(fourier::to_pool(result.predictor));
     pool_file->commit();
+  }
+  if (plot_file) {
+    plot_file->write(plots::spectrum_plot(result.predictor).svg);
+    plot_file->commit();
   }
   return result;
 }
@@ -145,8 +156,13 @@ void print_outcome(const Arguments& arguments, const FourierArguments& own,
     print_result(fourier::to_json(result));
   }
   if (!arguments.quiet) {
-    print_notes({fmt::format("Wrote {}.", printable(own.model_file))});
+    for (const std::string& file : {own.model_file, own.pool_file, own.plot_file}) {
+      if (!file.empty()) {
+        print_notes({fmt::format("Wrote {}.", printable(file))});
+      }
+    }
   }
+  print_notes(result.notes);
   if (result.failed > 0) {
     print_notes({fmt::format(
         "warning: {} failed, and the model knows nothing of such; --retry-failed runs them again",

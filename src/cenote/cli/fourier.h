@@ -17,6 +17,8 @@ struct FourierArguments {
   std::string log_file;
   std::string model_file = "model.json";
   std::string pool_file;
+  std::string plot_file;
+  bool is_whole = false;
   bool is_dry_run = false;
 };
 

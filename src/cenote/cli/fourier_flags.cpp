@@ -38,8 +38,7 @@ void add_learning_flags(CLI::App& command, FourierArguments& own) {
   add_number(command, "--confidence", own.learning.confidence, 0, 1, "Of the certificate (95%)");
   add_number(command, "--growth", own.learning.growth, 1, unbounded,
              "Of t, in each round of the published algorithm (2)");
-  add_whole(command, "--budget", own.learning.budget, 1, 100'000,
-            "The most configurations to measure");
+  add_whole(command, "--budget", own.learning.budget, 1, 100'000, "The most configurations to run");
 }
 
 void add_program_flags(CLI::App& command, FourierArguments& own) {
@@ -49,7 +48,7 @@ void add_program_flags(CLI::App& command, FourierArguments& own) {
                       "The program to time, as in 'xz {fast?-1:-9} -T{threads} data'")
           ->type_name("COMMAND");
   command.add_flag("--read-output", own.program.reads_output,
-                   "Take the last number that it prints, and not its time");
+                   "Take the last word that it prints, and not its time");
   command.add_option("--valid", own.valid_file, "A CSV file of the allowed configurations (all)")
       ->type_name("FILE");
   add_number(command, "--time-limit", own.program.time_limit, 0, unbounded,
@@ -83,6 +82,8 @@ void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands
       ->type_name("FILE");
   command.add_option("--emit-model", own->pool_file, "Write a Pool program with the learned terms")
       ->type_name("FILE");
+  command.add_option("--plot", own->plot_file, "Write the spectrum as SVG")->type_name("FILE");
+  command.add_flag("--whole", own->is_whole, "The table has every valid configuration");
   add_learning_flags(command, *own);
   add_program_flags(command, *own);
   command.add_flag("--dry-run", own->is_dry_run, "Only say how many measurements are ahead");

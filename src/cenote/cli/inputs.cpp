@@ -4,7 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "cenote/cli/output.h"
+#include "cenote/report/tables.h"
 #include "cenote/support/text.h"
+#include "cenote/table/csv.h"
+#include "cenote/workflow/models.h"
 
 namespace cenote::cli {
 
@@ -77,6 +81,39 @@ std::vector<std::string> column_names(const std::vector<std::string>& lists, con
 BindOptions bind_options(const Arguments& arguments, const Table& table) {
   return {assignments("--bind", arguments.bindings, "y=time"),
           column_names(arguments.ignored, table)};
+}
+
+Model read_model(const Arguments& arguments) {
+  Model model = load_model(find_model(arguments.model), arguments.priors);
+  print_notes(model.warnings);
+  return model;
+}
+
+Table read_table(const Arguments& arguments, const Model& model) {
+  if (model.reads_table() && arguments.table.empty()) {
+    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
+                                quote(arguments.model)));
+  }
+  if (!model.reads_table() && !arguments.table.empty()) {
+    throw UserError(fmt::format(
+        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
+        quote(arguments.model), quote(arguments.table)));
+  }
+  return model.reads_table() ? read_csv(arguments.table) : Table();
+}
+
+ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
+  ModelData data = bind_table(model, table, bind_options(arguments, table));
+  if (!arguments.quiet) {
+    print_notes(describe_dropped(data));
+  }
+  print_notes(data.warnings);
+  return data;
+}
+
+bool changes_model(const Arguments& arguments) {
+  return !arguments.bindings.empty() || !arguments.ignored.empty() || !arguments.settings.empty() ||
+         !arguments.priors.empty();
 }
 
 void refuse_same_file(const std::string& flag, const std::string& output,

@@ -15,13 +15,6 @@
 namespace cenote::cli {
 namespace {
 
-void add_model_flags(CLI::App& command, Arguments& arguments) {
-  command.add_option("MODEL", arguments.model, "A standard model's name, or a .pool file")
-      ->required();
-  command.add_option("DATA", arguments.table, "A CSV file");
-  add_binding_flags(command, arguments);
-}
-
 Commands add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App* fit = app.add_subcommand("fit", "Sample a model's posterior and save it");
   add_model_flags(*fit, arguments);
@@ -31,6 +24,10 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   add_list(*fit, "--keep", arguments.options.keep, "NAME,...",
            "Save only these parameters and definitions")
       ->delimiter(',');
+
+  fit->add_flag("--prior-only", arguments.options.is_prior_only, "Ignore the likelihood");
+  fit->add_flag("--log-likelihood", arguments.options.stores_log_likelihood,
+                "Store each row's log likelihood, for ArviZ");
 
   CLI::App* summary = app.add_subcommand("summary", "Summarise every parameter of a fit");
   CLI::App* predict = app.add_subcommand("predict", "Predict the response for new rows");
@@ -59,6 +56,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
                     {predict, run_predict},
                     {check, run_check},
                     {models, run_models}};
+  add_criticism_commands(app, arguments, commands);
   add_analysis_commands(app, arguments, commands);
   add_fourier_command(app, arguments, commands);
   return commands;
@@ -145,5 +143,5 @@ int main(int argc, char** argv) {
   }
   // Without exit handlers: HDF5's crashes on a file that it failed to write.
   std::fflush(nullptr);
-  _exit(code);
+  _exit(code == cenote::cli::WasInterrupted ? cenote::cli::interrupted_code() : code);
 }

@@ -14,18 +14,27 @@ namespace {
 constexpr std::string_view erase_line = "\r\x1b[K";
 
 std::atomic<bool> unwinds_on_interrupt = false;
-std::atomic<bool> was_interrupted = false;
+std::atomic<int> received_signal = 0;
 
 /// A second Ctrl-C does not wait for the transition under way.
-void on_interrupt(int /*signal*/) {
-  if (!unwinds_on_interrupt || was_interrupted.exchange(true)) {
-    _exit(WasInterrupted);
+void on_interrupt(int signal) {
+  if (received_signal.exchange(signal) == SIGINT || !unwinds_on_interrupt) {
+    _exit(interrupted_code());
   }
 }
 
 }  // namespace
 
-void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
+void exit_on_interrupt() {
+  std::signal(SIGINT, on_interrupt);
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    if (std::signal(signal, on_interrupt) == SIG_IGN) {
+      std::signal(signal, SIG_IGN);  // as under nohup
+    }
+  }
+}
+
+int interrupted_code() { return 128 + (received_signal != 0 ? received_signal.load() : SIGINT); }
 
 ProgressLine::ProgressLine(bool is_wanted, std::string label)
     : is_shown_(is_wanted && isatty(STDERR_FILENO) != 0), label_(std::move(label)) {
@@ -44,7 +53,7 @@ void ProgressLine::erase() const {
 }
 
 void ProgressLine::update(const Progress& progress) {
-  if (was_interrupted) {
+  if (received_signal != 0) {
     throw Interrupted();
   }
   if (!is_shown_) {

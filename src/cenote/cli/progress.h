@@ -31,7 +31,10 @@ class ProgressLine {
   std::atomic<Clock::time_point> next_redraw_ = start_;
 };
 
-/// From now on, Ctrl-C ends the process with exit code 130.
+/// From now on Ctrl-C, `kill` and a closed terminal all interrupt the process.
 void exit_on_interrupt();
+
+/// As in a shell: 128 and the signal's number, so 130 for Ctrl-C.
+int interrupted_code();
 
 }  // namespace cenote::cli

@@ -19,6 +19,10 @@ class CompiledModel {
 
   const passes::Lowered& form() const { return form_; }
 
+  std::string print(codegen::Listing listing) const {
+    return executable_->print(listing, {"density", "recover", "centring"});
+  }
+
  private:
   friend class ModelDensity;
 

@@ -18,7 +18,8 @@ class Rng {
     Splits,
     Candidates,
     Configurations,
-    Patterns
+    Patterns,
+    Simulation
   };
 
   explicit Rng(std::uint64_t seed, Purpose purpose = Purpose::Sampling, std::uint64_t stream = 0);

@@ -53,8 +53,10 @@ double rounded_up(double bound) {
 
 std::string describe_certificate(const fourier::Result& result) {
   if (!result.certificate) {
-    return "Nothing is certified: that takes a known range, and enough measurements that the model "
-           "has not learned from and predicts well.";
+    return fmt::format(
+        "Nothing is certified: that takes a range, and some hundreds of measurements, of which a "
+        "fifth are held out and predicted well.{}",
+        result.is_of_table ? " If the table has every valid configuration, add --whole." : "");
   }
   const auto [error, confidence] = *result.certificate;
   return fmt::format(
@@ -88,13 +90,14 @@ std::vector<std::string> describe(const fourier::Result& result) {
           describe_certificate(result)};
 }
 
-ResultTable prediction_table(const Table& input, const fourier::Predictor& predictor) {
+ResultTable prediction_table(const Table& input, const std::string& target,
+                             const std::vector<double>& values) {
   std::string name = "mean";
   while (input.has(name)) {
-    name.insert(0, predictor.target + "_");
+    name.insert(0, target + "_");
   }
   ResultTable table{.columns = {{name}}, .input = &input};
-  for (const double value : predictor.predict(input)) {
+  for (const double value : values) {
     table.input_rows.push_back(table.rows.size());
     table.rows.push_back({value});
   }

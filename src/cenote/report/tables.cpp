@@ -15,13 +15,14 @@ namespace {
 using Style = ResultTable::Column::Style;
 
 std::string kind_of(const Model& model, const Symbol& symbol) {
-  constexpr std::array names = {"factor", "data", "columns", "const", "parameter", "definition"};
+  constexpr std::array names = {"factor",    "data",       "columns", "const",
+                                "parameter", "definition", "dim"};
   return model.is_response(symbol.name()) ? "response"
                                           : names[static_cast<std::size_t>(symbol.kind)];
 }
 
 std::string columns_of(const Symbol& symbol, const ModelData& data) {
-  if (symbol.kind == Symbol::Kind::Factor) {
+  if (symbol.kind == Symbol::Kind::Factor && symbol.is_read()) {
     return quote(data.factors.at(symbol.name()).column);
   }
   if (symbol.is_derived()) {
@@ -92,13 +93,15 @@ ResultTable model_table(const Model& model, const ModelData* data) {
     table.columns.insert(table.columns.end(), {{"size", Style::Whole}, {"columns"}});
   }
   for (const Symbol& symbol : model.symbols) {
-    table.rows.push_back({symbol.name(), kind_of(model, symbol), join(symbol.dimensions, ", ")});
+    table.rows.push_back(
+        {symbol.name(), kind_of(model, symbol), join(symbol.written_dimensions(), ", ")});
     if (data == nullptr) {
       continue;
     }
-    const std::size_t size = symbol.kind == Symbol::Kind::Factor
-                                 ? data->factors.at(symbol.name()).levels.labels.size()
-                                 : shape_of(model, *data, symbol).size();
+    const std::size_t size =
+        shape_of(model, *data,
+                 symbol.is_dimension() ? Symbol{.dimensions = {symbol.name()}} : symbol)
+            .size();
     table.rows.back().insert(table.rows.back().end(),
                              {static_cast<double>(size), columns_of(symbol, *data)});
   }

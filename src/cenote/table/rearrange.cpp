@@ -27,6 +27,19 @@ Table select_rows(const Table& table, const std::vector<std::size_t>& rows) {
   return selected;
 }
 
+Table without_columns(const Table& table, const std::vector<std::string>& names) {
+  std::vector<std::string> kept = table.names();
+  std::erase_if(kept, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+  Table narrower(table.origin(), kept);
+  std::vector<std::string_view> cells(kept.size());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    std::ranges::transform(kept, cells.begin(),
+                           [&](const std::string& name) { return table.column(name)[row]; });
+    narrower.add_row(cells, table.line(row));
+  }
+  return narrower;
+}
+
 Table under_each(const Table& table, const std::vector<Assignment>& assignments) {
   std::vector<std::string> names = table.names();
   for (const auto& [name, cell] : assignments.at(0)) {

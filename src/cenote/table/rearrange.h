@@ -12,6 +12,8 @@ namespace cenote {
 
 Table select_rows(const Table& table, const std::vector<std::size_t>& rows);
 
+Table without_columns(const Table& table, const std::vector<std::string>& names);
+
 /// A cell for each of some columns.
 using Assignment = std::map<std::string, std::string>;
 

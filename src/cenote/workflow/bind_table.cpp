@@ -26,12 +26,19 @@ class TableReader {
 
   ModelData run() {
     data_.rows = table_.rows();
-    for (const std::string& name : model_.names(Symbol::Kind::Factor)) {
-      data_.factors[name] = {columns_.at(name)[0], table_.levels(columns_.at(name)[0])};
+    for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
+      if (!factor->is_read()) {
+        continue;
+      }
+      const std::string& column = columns_.at(factor->name())[0];
+      data_.factors[factor->name()] = {column, table_.levels(column)};
     }
     for (const Symbol& symbol : model_.symbols) {
-      if (!symbol.statement.parent.text.empty()) {
+      if (symbol.statement.is_nested()) {
         read_nesting(symbol);
+      }
+      if (symbol.statement.is_combination()) {
+        combine_levels(data_, symbol);
       }
     }
     for (const Symbol& symbol : model_.symbols) {
@@ -75,9 +82,9 @@ class TableReader {
   }
 
   void read_nesting(const Symbol& factor) {
-    const FactorData& parent = data_.factors.at(factor.statement.parent.text);
-    data_.factors.at(factor.name()).parent_of_level =
-        once_a_level(factor.name(), parent.column, parent.levels.of_row);
+    const FactorData& parent = data_.factors.at(factor.statement.parents[0].text);
+    data_.factors.at(factor.name()).parent_levels = {
+        once_a_level(factor.name(), parent.column, parent.levels.of_row)};
   }
 
   Numbers read_numbers(const Symbol& symbol, const std::string& column) const {

@@ -34,7 +34,7 @@ class Binder {
   void check_names() const {
     Names bindable;
     for (const Symbol& symbol : model_.symbols) {
-      if ((symbol.is_column() && !symbol.is_derived()) || symbol.kind == Symbol::Kind::Factor) {
+      if (symbol.is_read()) {
         bindable.push_back(symbol.name());
       }
     }
@@ -67,7 +67,7 @@ class Binder {
   void bind_single_columns() {
     Names missing;
     for (const Symbol& symbol : model_.symbols) {
-      if (symbol.kind != Symbol::Kind::Factor && symbol.kind != Symbol::Kind::Data) {
+      if (!symbol.is_read() || symbol.kind == Symbol::Kind::Block) {
         continue;
       }
       const auto given = options_.columns.find(symbol.name());

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "cenote/compiler/check/check.h"
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/passes.h"
 #include "cenote/runtime/chain.h"
@@ -30,9 +31,9 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
             {statement.span, what + " must be finite", less(abs(value), infinity), value});
       };
       for (std::size_t i = 0; i < statement.arguments.size(); ++i) {
-        require_finite(statement.arguments[i],
-                       fmt::format("the {} of {}", statement.distribution->arguments[i].name,
-                                   statement.distribution->name));
+        if (statement.distribution->arguments[i].range != ir::Range::Bound) {
+          require_finite(statement.arguments[i], statement.distribution->describe_argument(i));
+        }
       }
       require_finite(statement.log_density(), "the log density of " + quote(statement.name));
     }
@@ -48,7 +49,7 @@ std::string place_of(const Model& model, const ModelData& data, const Table& tab
     const std::string& dimension = array->graph->name_of(array->axes[i]);
     if (dimension == row_dimension) {
       place.insert(0, " at " + table.place(position));
-    } else {
+    } else if (std::ranges::count(dimension_names(model), dimension) > 0) {
       const LabelledShape shape = shape_of(model, data, {.dimensions = {dimension}});
       place.insert(
           0, fmt::format(" for {} {}", dimension, quote(shape.dimensions[0].labels[position])));

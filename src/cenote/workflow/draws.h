@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -40,5 +41,9 @@ class Draws {
   virtual std::vector<double> read_elements(std::size_t first, std::size_t count) const = 0;
   virtual std::vector<double> read_statistic(Statistic statistic) const = 0;
 };
+
+/// Calls `visit` with each element's number and draws, on several threads.
+void for_each_element(const Draws& all, std::size_t threads,
+                      const std::function<void(std::size_t, std::span<const double>)>& visit);
 
 }  // namespace cenote

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <random>
 #include <utility>
 
@@ -37,6 +38,23 @@ void keep_only(ir::Program& program, const std::vector<std::string>& keep) {
   });
 }
 
+/// The model whose density is sampled.
+Model sampled_model(Model model, const FitOptions& options) {
+  if (options.is_prior_only) {
+    model.likelihoods.clear();
+  }
+  return model;
+}
+
+void require_proper_priors(const ir::Program& program) {
+  for (const ir::Random& prior : program.priors) {
+    if (!prior.distribution->is_proper()) {
+      throw UserError(prior.span, "with no data, a flat prior gives nothing to sample; give " +
+                                      quote(prior.name) + " a proper one");
+    }
+  }
+}
+
 /// The chains of one fit. Each can be taken further, on any thread.
 class Sampling {
  public:
@@ -57,6 +75,13 @@ class Sampling {
         throw;
       }
     });
+  }
+
+  std::vector<ChainSeconds> seconds() const {
+    std::vector<ChainSeconds> all(workers_.size());
+    std::ranges::transform(workers_, all.begin(),
+                           [](const auto& worker) { return worker->seconds; });
+    return all;
   }
 
   std::vector<std::string> notes() const {
@@ -85,6 +110,7 @@ class Sampling {
     Rng recovery_rng;
     std::size_t draws = 0;
     std::size_t divergences = 0;
+    ChainSeconds seconds;
   };
 
   /// The chain's progress goes back to the start too.
@@ -103,7 +129,10 @@ class Sampling {
     std::vector<double> elements(total_size(spool_.shapes()));
     while (worker.draws < draws && !has_failed_) {
       const bool is_kept = !worker.chain.is_warming_up();
+      const auto start = std::chrono::steady_clock::now();
       const TransitionStats stats = worker.chain.advance();
+      (is_kept ? worker.seconds.sampling : worker.seconds.warmup) +=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       ++done_;
       if (is_kept && worker.chain.is_warming_up()) {
         discard_draws(number);
@@ -142,6 +171,7 @@ FitResult sample(const ModelDensity& density, const FitOptions& options, std::ui
     sampling.run_until(draws, threads);
     Summary summary = summarise(posterior, threads);
     if (options.draws || draws >= most_draws || summary.has_converged()) {
+      posterior.set_seconds(sampling.seconds());
       return {std::move(summary), seed, sampling.notes()};
     }
   }
@@ -151,7 +181,10 @@ FitResult sample(const ModelDensity& density, const FitOptions& options, std::ui
 
 std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData& data,
                                              const FitOptions& options) {
-  ir::Program program = lower(model, to_dataset(model, data));
+  ir::Program program = lower(sampled_model(model, options), to_dataset(model, data));
+  if (program.likelihoods.empty()) {
+    require_proper_priors(program);
+  }
   keep_only(program, options.keep);
   return std::make_shared<const CompiledModel>(
       passes::run_pipeline(std::move(program), options.disabled_rewrites));
@@ -159,13 +192,19 @@ std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData
 
 SampledFit sample_posterior(const Model& model, const ModelData& data, const Table& table,
                             const FitOptions& options, const std::filesystem::path& folder) {
+  return sample_posterior(compile(model, data, options), model, data, table, options, folder);
+}
+
+SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled,
+                            const Model& model, const ModelData& data, const Table& table,
+                            const FitOptions& options, const std::filesystem::path& folder) {
   if (options.chains == 0 || options.draws == 0U || options.threads == 0U ||
       options.sampler.max_depth == 0) {
     throw UserError("a fit needs at least one chain, one draw, one thread and a tree depth of one");
   }
   const ConstantValues constants = constants_of(model, options.constants);
   const std::uint64_t seed = options.seed ? *options.seed : std::random_device()();
-  const std::shared_ptr<const CompiledModel> compiled = compile(model, data, options);
+
   const ir::Program& program = compiled->form().program;
 
   std::vector<LabelledShape> shapes;
@@ -173,14 +212,15 @@ SampledFit sample_posterior(const Model& model, const ModelData& data, const Tab
   for (const ir::Quantity& quantity : program.saved) {
     shapes.push_back(shape_of(model, data, model.at(quantity.name)));
   }
-  auto posterior = std::make_unique<SpooledPosterior>(
-      FitRecord{model, data, constants, seed, options.sampler, program.notes}, folder,
-      options.chains, std::move(shapes));
+  auto posterior =
+      std::make_unique<SpooledPosterior>(FitRecord{model, data, constants, seed, options.sampler,
+                                                   program.notes, options.is_prior_only},
+                                         folder, options.chains, std::move(shapes));
   try {
     FitResult result = sample(ModelDensity(compiled, constants), options, seed, *posterior);
     return {std::move(posterior), std::move(result)};
   } catch (const NoStartingPoint&) {
-    require_finite_density(model, data, table, constants);
+    require_finite_density(sampled_model(model, options), data, table, constants);
     throw UserError(
         "no starting point has both a finite density and a finite gradient. Look for flat priors "
         "on effects that the data cannot tell apart, or for values that overflow.");
@@ -189,10 +229,14 @@ SampledFit sample_posterior(const Model& model, const ModelData& data, const Tab
 
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
               const FitOptions& options, const std::filesystem::path& output) {
+  if (options.stores_log_likelihood && (model.likelihoods.empty() || !options.keep.empty())) {
+    throw UserError(
+        "--log-likelihood needs a likelihood and every parameter, so it cannot go with --keep");
+  }
   PendingFile file(output);
   const SampledFit sampled =
       sample_posterior(model, data, table, options, file.path().parent_path());
-  write_fit_file(file.path(), sampled.posterior->record(), sampled.posterior->spool());
+  write_fit_file(file.path(), *sampled.posterior, options.stores_log_likelihood);
   file.commit();
   return sampled.result;
 }

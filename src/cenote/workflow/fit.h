@@ -29,6 +29,8 @@ struct FitOptions {
   std::set<std::string> disabled_rewrites;
   /// The parameters and definitions to save; all if it is empty.
   std::vector<std::string> keep;
+  bool is_prior_only = false;
+  bool stores_log_likelihood = false;
   /// Called after each transition, on the chain's thread. It may throw Interrupted.
   std::function<void(const Progress&)> on_progress;
 };
@@ -51,6 +53,11 @@ struct SampledFit {
 /// Samples the posterior, whose draws stay in `folder` for as long as it lives. `table`, from which
 /// `data` was bound, serves to name the line of a row at fault.
 SampledFit sample_posterior(const Model& model, const ModelData& data, const Table& table,
+                            const FitOptions& options, const std::filesystem::path& folder);
+
+/// The same for a model that is compiled already. Other constants need no other compiling.
+SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled,
+                            const Model& model, const ModelData& data, const Table& table,
                             const FitOptions& options, const std::filesystem::path& folder);
 
 /// The same, written to `output` whole or not at all.

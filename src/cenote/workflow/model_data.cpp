@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "cenote/compiler/check/check.h"
+#include "cenote/support/text.h"
 #include "cenote/workflow/derived_blocks.h"
 
 namespace cenote {
@@ -15,6 +17,9 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
                                    const std::string& dimension) {
   if (model.is_factor(dimension)) {
     return data.factors.at(dimension).levels.labels;
+  }
+  if (const Symbol* dim = model.find(dimension)) {
+    return dim->labels();
   }
   std::vector<std::string> labels;
   for (std::size_t row = 0; dimension == row_dimension && row < data.rows; ++row) {
@@ -36,6 +41,49 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
 
 }  // namespace
 
+void combine_levels(ModelData& data, const Symbol& factor) {
+  FactorData& combined = data.factors[factor.name()];
+  std::vector<const Levels*> parts;
+  for (const ast::Name& parent : factor.statement.parents) {
+    parts.push_back(&data.factors.at(parent.text).levels);
+  }
+  combined.parent_levels.resize(parts.size());
+  const auto key_of = [&](const auto& level_of_part) {
+    Indices key(parts.size());
+    for (std::size_t i = 0; i < key.size(); ++i) {
+      key[i] = level_of_part(i);
+    }
+    return key;
+  };
+  const auto key_of_row = [&](std::size_t row) {
+    return key_of([&](std::size_t i) { return parts[i]->of_row[row]; });
+  };
+  std::map<Indices, std::int32_t> level_of;
+  for (std::size_t level = 0; level < combined.levels.labels.size(); ++level) {
+    level_of.emplace(key_of([&](std::size_t i) { return combined.parent_levels[i][level]; }),
+                     level);
+  }
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    level_of.emplace(key_of_row(row), -1);
+  }
+  for (auto& [key, level] : level_of) {
+    if (level >= 0) {
+      continue;
+    }
+    level = static_cast<std::int32_t>(combined.levels.labels.size());
+    std::vector<std::string> labels;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      labels.push_back(parts[i]->labels[key[i]]);
+      combined.parent_levels[i].push_back(key[i]);
+    }
+    combined.levels.labels.push_back(join(labels, ":"));
+  }
+  combined.levels.of_row.resize(data.rows);
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    combined.levels.of_row[row] = level_of.at(key_of_row(row));
+  }
+}
+
 Indices levels_along(const Model& model, const ModelData& data, const std::string& dimension,
                      const std::string& factor) {
   Indices levels(extent_of(data, dimension));
@@ -46,10 +94,12 @@ Indices levels_along(const Model& model, const ModelData& data, const std::strin
     return data.factors.at(factor).levels.of_row;
   }
   std::iota(levels.begin(), levels.end(), 0);
-  for (std::string at = dimension; at != factor; at = model.at(at).statement.parent.text) {
+  for (std::string at = dimension; at != factor;) {
+    const std::size_t way = model.parent_towards(at, factor);
     for (std::int32_t& level : levels) {
-      level = data.factors.at(at).parent_of_level[level];
+      level = data.factors.at(at).parent_levels[way][level];
     }
+    at = model.at(at).statement.parents[way].text;
   }
   return levels;
 }
@@ -78,34 +128,41 @@ Numbers transformed_values(const Model& model, const ModelData& data, const Symb
 }
 
 Dataset to_dataset(const Model& model, const ModelData& data) {
-  Dataset dataset;
-  dataset.extents[row_dimension] = data.rows;
+  Dataset dataset{data.rows};
+  for (const std::string& dimension : dimension_names(model)) {
+    if (dimension != row_dimension) {
+      dataset.labels[dimension] = labels_of(model, data, dimension);
+    }
+  }
   for (const auto& [name, factor] : data.factors) {
-    dataset.extents[name] = factor.levels.labels.size();
     dataset.level_of_row[name] = factor.levels.of_row;
-    dataset.parent_of_level[name] = factor.parent_of_level;
+    dataset.parent_levels[name] = factor.parent_levels;
   }
   for (const auto& [name, columns] : data.columns) {
-    const Symbol& symbol = model.at(name);
-    if (symbol.kind == Symbol::Kind::Block) {
-      dataset.extents[symbol.dimensions[1]] = columns.size();
+    dataset.values[name] =
+        std::make_shared<const Numbers>(transformed_values(model, data, model.at(name)));
+    if (!model.is_response(name)) {
+      continue;
     }
-    dataset.values[name] = std::make_shared<const Numbers>(transformed_values(model, data, symbol));
+    Dataset::Response& response =
+        dataset.responses[name] = {std::make_shared<const Numbers>(columns[0].values)};
+    for (const Transform& step : columns[0].transforms) {
+      response.steps.push_back({step.factor, step.shift, step.scale});
+    }
   }
   for (const auto& [name, centres] : data.centres) {
     const Symbol& block = model.at(name);
-    const DerivedBlock derived(block, data);
-    dataset.extents[block.dimensions[1]] = derived.width();
-    dataset.values[name] =
-        std::make_shared<const Numbers>(derived.values(*dataset.values.at(block.source())));
+    dataset.values[name] = std::make_shared<const Numbers>(
+        DerivedBlock(block, data).values(*dataset.values.at(block.source())));
   }
   return dataset;
 }
 
 LabelledShape shape_of(const Model& model, const ModelData& data, const Symbol& symbol) {
   LabelledShape shape{symbol.name()};
-  for (const std::string& dimension : symbol.dimensions) {
-    shape.dimensions.push_back({dimension, labels_of(model, data, dimension)});
+  const std::vector<std::string> written = symbol.written_dimensions();
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    shape.dimensions.push_back({symbol.dimensions[i], labels_of(model, data, written[i])});
   }
   return shape;
 }

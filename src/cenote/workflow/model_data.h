@@ -13,9 +13,9 @@
 namespace cenote {
 
 struct FactorData {
-  std::string column;
+  std::string column;  // empty for a combination
   Levels levels;
-  Indices parent_of_level;  // of a nested factor
+  std::vector<Indices> parent_levels;  // for each parent, its level of each of ours
 };
 
 struct ColumnData {
@@ -42,6 +42,10 @@ struct ModelData {
 
 /// Reads the model's columns, checks them, and learns the transforms.
 ModelData bind_table(const Model& model, const Table& table, const BindOptions& options = {});
+
+/// Finds the level of a combined factor for each row, from its parents' levels. Combinations that
+/// it lacks become new levels, in order.
+void combine_levels(ModelData& data, const Symbol& factor);
 
 /// For each value of a column over `dimension`, its level of `factor`; all 0 if that is empty.
 Indices levels_along(const Model& model, const ModelData& data, const std::string& dimension,

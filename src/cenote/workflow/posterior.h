@@ -10,6 +10,11 @@
 
 namespace cenote {
 
+struct ChainSeconds {
+  double warmup = 0;
+  double sampling = 0;
+};
+
 /// All that a fit was made from.
 struct FitRecord {
   Model model;
@@ -18,6 +23,10 @@ struct FitRecord {
   std::uint64_t seed = 0;
   SamplerSettings sampler;
   std::vector<ir::RewriteNote> rewrites;
+  bool is_prior_only = false;
+  std::vector<ChainSeconds> seconds;
+
+  bool has_posterior() const { return !is_prior_only && !model.likelihoods.empty(); }
 };
 
 /// Draws with their model and data: all that predictions and analyses need of a fit.
@@ -44,6 +53,8 @@ class SpooledPosterior : public Posterior {
       : record_(std::move(record)), spool_(folder, chains, std::move(shapes)) {}
 
   Spool& spool() { return spool_; }
+  const Spool& spool() const { return spool_; }
+  void set_seconds(std::vector<ChainSeconds> seconds) { record_.seconds = std::move(seconds); }
 
   const FitRecord& record() const override { return record_; }
   std::size_t chains() const override { return spool_.chains(); }

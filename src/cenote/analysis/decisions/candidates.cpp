@@ -8,7 +8,9 @@ std::vector<std::string> predictor_columns(const FitRecord& record) {
   std::vector<std::string> names;
   names.reserve(record.data.factors.size());
   for (const auto& [name, factor] : record.data.factors) {
-    names.push_back(factor.column);
+    if (!factor.column.empty()) {
+      names.push_back(factor.column);
+    }
   }
   for (const auto& [name, columns] : record.data.columns) {
     if (record.model.is_response(name)) {
@@ -23,7 +25,7 @@ std::vector<std::string> predictor_columns(const FitRecord& record) {
 
 const std::vector<std::string>* labels_in(const FitRecord& record, const std::string& column) {
   for (const auto& [name, factor] : record.data.factors) {
-    if (factor.column == column) {
+    if (factor.column == column && !column.empty()) {
       return &factor.levels.labels;
     }
   }
@@ -44,6 +46,9 @@ Table in_every_level(const FitRecord& record, Table table, const std::string& co
 
 Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by) {
   std::vector<std::string> columns = predictor_columns(record);
+  for (const DroppedColumn& dropped : record.data.dropped) {
+    columns.push_back(dropped.column);
+  }
   std::erase_if(columns, [&](const std::string& name) { return !table.has(name); });
   if (!by.empty()) {
     columns.push_back(by);

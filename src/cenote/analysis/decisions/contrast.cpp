@@ -1,6 +1,8 @@
 #include "cenote/analysis/decisions/contrast.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -16,6 +18,12 @@ void check_assignment(const FitRecord& record, const std::string& flag,
   const std::vector<std::string> known = predictor_columns(record);
   for (const auto& [column, cell] : assignment) {
     if (std::ranges::count(known, column) == 0) {
+      if (std::ranges::count(record.data.dropped, column, &DroppedColumn::column) > 0) {
+        throw UserError(
+            fmt::format("{}: drop_redundant removed {}, which was constant or follows from the "
+                        "other options; leave it out, and set those",
+                        flag, quote(column)));
+      }
       throw UserError(fmt::format("{}: the fit does not predict from a column {}; it reads {}",
                                   flag, quote(column), quote_all(known)));
     }
@@ -29,6 +37,36 @@ void check_assignment(const FitRecord& record, const std::string& flag,
           fmt::format("{}: {} takes a number, not {}", flag, quote(column), quote(cell)));
     }
   }
+}
+
+/// A number has one slope, which is right for threads and wrong for versions.
+std::vector<std::string> describe_numbers(const FitRecord& record, const ContrastOptions& options) {
+  std::vector<std::string> lines;
+  for (const auto& [name, columns] : record.data.columns) {
+    for (const ColumnData& column : columns) {
+      if (!options.from.contains(column.column)) {
+        continue;
+      }
+      const Vector values = column.values.to_vector();
+      const std::set<double> seen(values.begin(), values.end());
+      for (const Assignment* side : {&options.from, &options.to}) {
+        const double value = cell_value(side->at(column.column)).value_or(0);
+        if (value < *seen.begin() || value > *seen.rbegin()) {
+          throw UserError(fmt::format(
+              "the fit has seen {} from {} to {} only, so it cannot compare {}",
+              quote(column.column), *seen.begin(), *seen.rbegin(), quote(side->at(column.column))));
+        }
+      }
+      if (seen.size() > 2) {
+        lines.push_back(
+            fmt::format("warning: the fit takes {0} for a number, with one trend through its {1} "
+                        "values. To compare releases or machines, make it a factor: cenote fit "
+                        "two_factor DATA.csv --bind version={2}",
+                        quote(column.column), seen.size(), shell_word(column.column)));
+      }
+    }
+  }
+  return lines;
 }
 
 void check_options(const FitRecord& record, const ContrastOptions& options) {
@@ -53,6 +91,11 @@ Contrast::Group compare(const std::string& label, const Vector& before, Vector a
                     label.empty() ? "" : " for " + quote(label)));
   }
   std::ranges::transform(after, before, after.begin(), std::divides<>());
+  if (std::ranges::any_of(after, [](double ratio) { return std::isnan(ratio); })) {
+    throw UserError(
+        "the expected values overflow, so they have no ratio; are the rows far from those that "
+        "were fitted?");
+  }
   const auto past = std::ranges::count_if(after, [&](double ratio) {
     return threshold < 0 ? ratio < 1 + threshold : ratio > 1 + threshold;
   });
@@ -63,6 +106,7 @@ Contrast::Group compare(const std::string& label, const Vector& before, Vector a
 
 Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions& options) {
   check_options(fit.record(), options);
+  const std::vector<std::string> warnings = describe_numbers(fit.record(), options);
   const Table both =
       under_each(in_every_level(fit.record(), rows, options.by), {options.from, options.to});
   const Levels groups = groups_by(both, options.by);
@@ -77,6 +121,7 @@ Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions
     total.resize(draws.size());
     math::add_scaled(total, 1, draws);
   });
+  result.notes.insert(result.notes.end(), warnings.begin(), warnings.end());
   for (std::size_t group = 0; group < groups.labels.size(); ++group) {
     result.groups.push_back(
         compare(groups.labels[group], before[group], after[group], options.threshold));

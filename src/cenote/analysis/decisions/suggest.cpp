@@ -32,9 +32,9 @@ Table in_every_setting(const FitRecord& record, Table table) {
   const std::vector<const Symbol*> factors = record.model.all(Symbol::Kind::Factor);
   for (const Symbol* factor : factors) {
     const auto is_child = [&](const Symbol* other) {
-      return other->statement.parent.text == factor->name();
+      return other->statement.is_nested() && other->statement.parents[0].text == factor->name();
     };
-    if (std::ranges::none_of(factors, is_child)) {
+    if (factor->is_read() && std::ranges::none_of(factors, is_child)) {
       table =
           in_every_level(record, std::move(table), record.data.factors.at(factor->name()).column);
     }

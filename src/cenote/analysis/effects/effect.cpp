@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -36,22 +35,12 @@ bool may_be_effect(const Model& model, const Symbol& symbol) {
          symbol.dimensions.size() == (factor_along(model, symbol).empty() ? 1 : 2);
 }
 
-/// The names that the likelihoods, and the definitions over rows, use themselves.
-std::set<std::string> used_by_rows(const Model& model) {
-  std::set<std::string> names;
-  const auto add = [&](const ast::Expression& reference) { names.insert(reference.name.text); };
-  for (const ast::Statement& likelihood : model.likelihoods) {
-    ast::for_each_reference(likelihood.value, add);
-  }
-  for (const Symbol* definition : model.all(Symbol::Kind::Definition)) {
-    if (definition->is_per_row()) {
-      ast::for_each_reference(definition->statement.value, add);
-    }
-  }
-  return names;
+std::optional<Coefficient> coefficient_of(const FitRecord& record, const Symbol& symbol) {
+  return as_coefficient(record, symbol, *block_along(record.model, symbol));
 }
 
-const Symbol& choose_effect(const Model& model, const std::string& name) {
+const Symbol& choose_effect(const FitRecord& record, const std::string& name) {
+  const Model& model = record.model;
   std::vector<std::string> names;
   for (const Symbol& symbol : model.symbols) {
     if (may_be_effect(model, symbol)) {
@@ -70,14 +59,21 @@ const Symbol& choose_effect(const Model& model, const std::string& name) {
     throw UserError(fmt::format("--effect: {} is not an effect over a block; choose from {}",
                                 quote(name), quote_all(names)));
   }
-  const auto prefer = [&](const auto& is_better) {
-    if (std::ranges::any_of(names, is_better)) {
-      std::erase_if(names, std::not_fn(is_better));
-    }
+  const std::vector<std::string> all = names;
+  std::erase_if(names,
+                [&](const std::string& each) { return !coefficient_of(record, model.at(each)); });
+  if (names.empty()) {
+    throw UserError(
+        fmt::format("none of {} is plainly the coefficient of a block in the likelihood; to see "
+                    "one as it is, name it, as in --effect {}",
+                    quote_all(all), all.back()));
+  }
+  const auto is_shared = [&](const std::string& each) {
+    return model.at(each).dimensions.size() == 1;
   };
-  const std::set<std::string> used = used_by_rows(model);
-  prefer([&](const std::string& each) { return model.at(each).dimensions.size() == 2; });
-  prefer([&](const std::string& each) { return used.contains(each); });
+  if (!std::ranges::all_of(names, is_shared)) {
+    std::erase_if(names, is_shared);
+  }
   if (names.size() > 1) {
     throw UserError(fmt::format("the model has several effects, {}; choose one, as in --effect {}",
                                 quote_all(names), names[0]));
@@ -96,8 +92,9 @@ std::size_t level_of_median_scale(const Transform& step) {
 void add_level(const Model& model, ModelData& data, const std::string& factor) {
   FactorData& levels = data.factors.at(factor);
   levels.levels.labels.emplace_back();
-  if (const std::string& parent = model.at(factor).statement.parent.text; !parent.empty()) {
-    levels.parent_of_level.push_back(
+  for (std::size_t i = 0; i < levels.parent_levels.size(); ++i) {
+    const std::string& parent = model.at(factor).statement.parents[i].text;
+    levels.parent_levels[i].push_back(
         static_cast<std::int32_t>(data.factors.at(parent).levels.labels.size()));
     add_level(model, data, parent);
   }
@@ -122,9 +119,16 @@ void add_level(const Model& model, ModelData& data, const std::string& factor) {
 
 }  // namespace
 
+bool has_effect(const Model& model, bool by_setting) {
+  return !model.likelihoods.empty() &&
+         std::ranges::any_of(model.symbols, [&](const Symbol& symbol) {
+           return may_be_effect(model, symbol) && (!by_setting || symbol.dimensions.size() == 2);
+         });
+}
+
 Effect::Effect(const Posterior& fit, const std::string& name)
     : fit_(fit),
-      symbol_(choose_effect(fit.record().model, name)),
+      symbol_(choose_effect(fit.record(), name)),
       block_(block_along(fit.record().model, symbol_)),
       factor_(factor_along(fit.record().model, symbol_)) {
   for (const Dimension& dimension : fit.shape(symbol_.name()).dimensions) {
@@ -134,6 +138,28 @@ Effect::Effect(const Posterior& fit, const std::string& name)
     throw UserError(fmt::format("the block {} has no column left, so there is no effect to analyse",
                                 quote(block_->name())));
   }
+  coefficient_ = coefficient_of(fit.record(), symbol_);
+}
+
+std::vector<std::string> Effect::notes() const {
+  if (!coefficient_) {
+    return {
+        fmt::format("note: {} is not plainly the coefficient of {} in the likelihood, so it is "
+                    "shown as it is, and not in the response's units",
+                    quote(name()), quote(block_->name()))};
+  }
+  const Model& model = fit_.record().model;
+  for (const Symbol& other : model.symbols) {
+    if (may_be_effect(model, other) && block_along(model, other) == block_ &&
+        other.kind == Symbol::Kind::Parameter && symbol_.kind == Symbol::Kind::Parameter &&
+        &other != &symbol_ && coefficient_of(fit_.record(), other)) {
+      return {
+          fmt::format("warning: {} multiplies {} too, so this is only a part of each influence; "
+                      "define their sum, and use that in the likelihood",
+                      quote(other.name()), quote(block_->name()))};
+    }
+  }
+  return {};
 }
 
 void Effect::for_each_option(std::size_t threads, const Visit& visit) const {
@@ -205,20 +231,22 @@ const ColumnData& Effect::response() const {
 
 Effect::Conversion Effect::conversion(std::size_t option,
                                       std::optional<std::size_t> setting) const {
+  if (!coefficient_) {
+    return {1, false};
+  }
   const Untransform undo(response().transforms,
                          [&](const Transform& step) { return level_for(step, setting); });
-  const bool has_link =
-      ir::find_distribution(likelihood().value.name.text)->link != ir::Link::Identity;
-  return {range_of(option, setting) * (has_link ? 1 : undo.slope), unit() == "%"};
+  return {coefficient_->multiplier * range_of(option, setting) *
+              (coefficient_->link != ir::Link::Identity ? 1 : undo.slope),
+          unit() == "%"};
 }
 
 std::string Effect::unit() const {
-  const ir::Link link = ir::find_distribution(likelihood().value.name.text)->link;
-  if (link == ir::Link::Logit) {
-    return "log odds";
+  if (!coefficient_ || coefficient_->link == ir::Link::Logit) {
+    return coefficient_ ? "log odds" : name();
   }
-  const bool is_log =
-      link == ir::Link::Log || std::ranges::any_of(response().transforms, &Transform::is_log);
+  const bool is_log = coefficient_->link == ir::Link::Log ||
+                      std::ranges::any_of(response().transforms, &Transform::is_log);
   return is_log ? "%" : response().column;
 }
 

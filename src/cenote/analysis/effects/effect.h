@@ -4,9 +4,12 @@
 #include <functional>
 #include <optional>
 
-#include "cenote/workflow/posterior.h"
+#include "cenote/analysis/effects/coefficient.h"
 
 namespace cenote {
+
+/// Whether the model has an Effect; or one that differs by setting.
+bool has_effect(const Model& model, bool by_setting);
 
 /// A parameter or definition of a fit that holds the coefficients of a block: one for each option,
 /// or for each option in each setting.
@@ -40,8 +43,10 @@ class Effect {
   };
   Conversion conversion(std::size_t option, std::optional<std::size_t> setting) const;
 
-  /// "%", "log odds" or the response's column.
+  /// "%", "log odds" or the response's column; its own name if it is no plain coefficient.
   std::string unit() const;
+  /// Why it may not be the whole influence.
+  std::vector<std::string> notes() const;
 
  private:
   std::size_t level_for(const Transform& step, std::optional<std::size_t> setting) const;
@@ -53,6 +58,7 @@ class Effect {
   const Symbol& symbol_;
   const Symbol* block_ = nullptr;
   std::string factor_;
+  std::optional<Coefficient> coefficient_;
   std::vector<std::string> options_;
   std::vector<std::string> settings_;
 };

@@ -73,7 +73,7 @@ Influences influences(const Posterior& fit, const EffectOptions& options,
   const Effect effect = effect_to_analyse(fit, options);
   const std::size_t threads = options.threads.value_or(available_threads());
   Influences result{effect.unit(), effect.settings(),
-                    std::vector<OptionInfluences>(effect.options().size())};
+                    std::vector<OptionInfluences>(effect.options().size()), effect.notes()};
   const Vector unseen =
       general_draws(effect, options.seed.value_or(fit.record().seed), threads, result.notes);
   // On the model's scale, where percentages would widen every large effect's interval.

@@ -1,7 +1,6 @@
 #include "cenote/analysis/evaluation/evaluate.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -9,10 +8,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/support/version.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/workflow/many_fits.h"
 #include "cenote/workflow/models.h"
 
 namespace cenote {
@@ -62,8 +61,17 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
   for (const Learner& learner : learners) {
     const BoundLearner& bound = learners_.emplace_back(learner, table);
     learner_keys_.push_back(describe_learner(bound, table));
+    if (bound.response_column() != learners_[0].response_column()) {
+      throw UserError(
+          fmt::format("{} predicts {} and {} predicts {}, so their errors do not compare; a model "
+                      "is scored on its first response",
+                      quote(learners[0].name), quote(learners_[0].response_column()),
+                      quote(learner.name), quote(bound.response_column())));
+    }
     for (const auto& [name, factor] : bound.whole().factors) {
-      factors.insert(factor.column);
+      if (!factor.column.empty()) {
+        factors.insert(factor.column);
+      }
     }
     if (options_.test != nullptr) {
       options_.test->numbers(bound.response_column());  // throws if it cannot be read
@@ -107,22 +115,10 @@ void Experiment::perform(Task& task, const FitOptions& options, const ScoreStore
 }
 
 void Experiment::perform_all(const std::vector<Task*>& tasks, const ScoreStore& store) const {
-  std::atomic<std::size_t> done = 0;
-  const auto show_progress = [&](const Progress& of_fit) {
-    if (options_.fit.on_progress) {
-      options_.fit.on_progress({done, tasks.size(), of_fit.divergences});
-    }
-  };
-  parallel_for(tasks.size(), options_.fit.threads.value_or(available_threads()),
-               [&](std::size_t i) {
-                 FitOptions options = options_.fit;
-                 options.threads = 1;
-                 options.seed = seed_ + tasks[i]->repetition;
-                 options.on_progress = show_progress;
-                 perform(*tasks[i], options, store);
-                 ++done;
-                 show_progress({});
-               });
+  run_side_by_side(tasks.size(), options_.fit, [&](std::size_t i, FitOptions options) {
+    options.seed = seed_ + tasks[i]->repetition;
+    perform(*tasks[i], options, store);
+  });
 }
 
 Evaluation Experiment::run() const {
@@ -176,6 +172,14 @@ std::vector<std::string> Experiment::describe() const {
   std::vector<std::string> lines{fmt::format("{}, {}, {}.", counted(splits_.options(), "option"),
                                              counted(splits_.settings(), "setting"),
                                              counted(tested, "test row"))};
+  for (const BoundLearner& bound : learners_) {
+    if (count_options(bound) == splits_.options()) {
+      continue;
+    }
+    lines.push_back(fmt::format("warning: {} has {}; alpha counts those of the first model",
+                                printable(bound.learner().name),
+                                counted(count_options(bound), "option")));
+  }
   const std::size_t asked_for = splits_.rows_a_setting(largest);
   if (std::isfinite(largest) && split.training.size() < asked_for * splits_.settings()) {
     lines.push_back(

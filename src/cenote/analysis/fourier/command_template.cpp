@@ -65,7 +65,7 @@ CommandTemplate::CommandTemplate(std::string_view text, const std::vector<std::s
     if (!is_used[i]) {
       throw UserError(
           fmt::format("--measure: the command does not use the option {0}; write {{{1}}} for 1 or "
-                      "0, or {{{1}?ON:OFF}} for your own texts",
+                      "0, or {{{1}?ON:OFF}} for your own texts, each of them one word",
                       quote(options[i]), printable(options[i])));
     }
   }

@@ -13,6 +13,7 @@ Result Study::result(Spectrum spectrum, const Errors& errors,
           measured,
           measured,
           survey.failures(),
+          system.notes,
           !system.is_whole};
 }
 
@@ -22,7 +23,13 @@ Result Study::measure_all() {
   }
   survey.measure_all();
   auto [spectrum, errors] = exact_spectrum(survey.measured(), survey.range());
-  return result(std::move(spectrum), errors, Certificate{errors.mean_squared(), 1});
+  Result exact = result(std::move(spectrum), errors, Certificate{errors.mean_squared(), 1});
+  if (!system.is_whole) {
+    exact.notes.emplace_back(
+        "warning: this only memorises the table, and gives the middle of the range for any other "
+        "configuration; to predict others, use --method sparse");
+  }
+  return exact;
 }
 
 Range Study::known_range() const {
@@ -43,7 +50,8 @@ Result learn(const System& system, const Options& options) {
         "Fourier learning needs an option, an error from 0 to 4, a confidence from 0 to 1, a "
         "growth above 1 and a budget above 0");
   }
-  Study study{system, options, Survey(system, options.learning.seed)};
+  Study study{system, options,
+              Survey(system, options.learning.seed, options.budget.value_or(SIZE_MAX))};
   return options.method == Method::Progressive ? learn_progressively(study)
                                                : learn_by_regression(study);
 }

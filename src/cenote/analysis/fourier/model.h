@@ -36,8 +36,8 @@ struct Predictor {
   Range range;
   Spectrum spectrum;
 
-  /// For each row of the table.
-  std::vector<double> predict(const Table& table) const;
+  /// For each row of the table. It adds a note if it clips any.
+  std::vector<double> predict(const Table& table, std::vector<std::string>& notes) const;
 };
 
 struct Result {
@@ -47,6 +47,7 @@ struct Result {
   std::size_t measured = 0;  // distinct configurations
   std::size_t samples = 0;   // draws, of which the published algorithm repeats some
   std::size_t failed = 0;
+  std::vector<std::string> notes;
   bool is_of_table = false;  // whose rows may not be all the valid configurations
 };
 

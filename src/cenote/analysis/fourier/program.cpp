@@ -33,7 +33,8 @@ class Runner {
                    RunLog::Subject{program_.command, program_.options, program_.reads_output});
     }
     const RunLog::Runs& runs = log_->of(configuration);
-    bool may_run = runs.failure.empty() || program_.retries_failures;
+    const bool failed_before = !runs.failure.empty() && !program_.retries_failures;
+    bool may_run = !failed_before;
     while (may_run && runs.values.size() < runs_wanted(runs.values)) {
       run(configuration, *log_);
       may_run = runs.failure.empty();
@@ -42,9 +43,9 @@ class Runner {
       program_.on_measured("");
       return median(runs.values);
     }
-    program_.on_measured(fmt::format("warning: {} is left out: {}",
+    program_.on_measured(fmt::format("warning: {} is left out: {}{}",
                                      describe(configuration, program_.options),
-                                     printable(runs.failure)));
+                                     failed_before ? "by the log, " : "", printable(runs.failure)));
     return std::nullopt;
   }
 

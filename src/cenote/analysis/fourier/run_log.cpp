@@ -1,6 +1,7 @@
 #include "cenote/analysis/fourier/run_log.h"
 
 #include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -32,9 +33,12 @@ RunLog::RunLog(std::filesystem::path path, const Subject& subject) : path_(std::
     read(header);
   }
   stream_.open(path_, std::ios::app | std::ios::binary);
-  if (!has_header) {
-    append(header);
+  if (!stream_) {
+    append("");  // which says why it cannot be written
   }
+  // It waits for the first run, so that a command that cannot start leaves nothing to refuse the
+  // next.
+  unwritten_header_ = has_header ? "" : header + "\n";
 }
 
 void RunLog::read(const std::string& header) {
@@ -76,7 +80,7 @@ void RunLog::add_failure(const Configuration& configuration, const std::string& 
 }
 
 void RunLog::append(const std::string& line) {
-  if (!(stream_ << line << '\n' << std::flush)) {
+  if (!(stream_ << std::exchange(unwritten_header_, "") << line << '\n' << std::flush)) {
     throw UserError(
         fmt::format("cannot write {}: {}", quote(path_.string()), std::strerror(errno)));
   }

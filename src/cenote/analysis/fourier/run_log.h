@@ -36,6 +36,7 @@ class RunLog {
 
   std::filesystem::path path_;
   std::ofstream stream_;
+  std::string unwritten_header_;
   std::map<Configuration, Runs> runs_;
 };
 

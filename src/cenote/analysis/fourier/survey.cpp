@@ -4,8 +4,8 @@
 
 namespace cenote::fourier {
 
-Survey::Survey(const System& system, std::uint64_t seed)
-    : system_(system), rng_(seed, Rng::Purpose::Configurations) {}
+Survey::Survey(const System& system, std::uint64_t seed, std::size_t budget)
+    : system_(system), budget_(budget), rng_(seed, Rng::Purpose::Configurations) {}
 
 Configuration Survey::draw() {
   if (!system_.valid.empty()) {
@@ -32,7 +32,8 @@ std::optional<double> Survey::measure(const Configuration& configuration) {
     measured_.push_back({configuration, *value});
   }
   constexpr std::size_t most_failures_at_first = 20;
-  if (measured_.empty() && (is_exhausted() || failures() == most_failures_at_first)) {
+  if (measured_.empty() &&
+      (is_exhausted() || failures() == std::min(budget_, most_failures_at_first))) {
     throw UserError(
         "every run so far has failed; mend the command or name the configurations that "
         "work with --valid FILE, then add --retry-failed");
@@ -50,7 +51,7 @@ Measurement Survey::sample() {
 }
 
 void Survey::measure_until(std::size_t count) {
-  while (measured_.size() < count && !is_exhausted()) {
+  while (measured_.size() < count && tried_.size() < budget_ && !is_exhausted()) {
     measure(draw());
   }
 }

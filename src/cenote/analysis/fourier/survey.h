@@ -11,7 +11,8 @@ namespace cenote::fourier {
 /// fails counts as invalid.
 class Survey {
  public:
-  Survey(const System& system, std::uint64_t seed);
+  /// Failures count against the budget too.
+  Survey(const System& system, std::uint64_t seed, std::size_t budget);
 
   /// In the order in which they were drawn.
   const std::vector<Measurement>& measured() const { return measured_; }
@@ -22,7 +23,7 @@ class Survey {
 
   /// Any configuration, whether measured before or not.
   Measurement sample();
-  /// Draws new ones until so many are measured, or none is left.
+  /// Draws new ones until so many are measured, or none is left, or the budget is spent.
   void measure_until(std::size_t count);
   void measure_all();
 
@@ -34,6 +35,7 @@ class Survey {
   std::optional<double> measure(const Configuration& configuration);
 
   const System& system_;
+  std::size_t budget_;
   Rng rng_;
   std::unordered_map<Configuration, std::optional<double>> tried_;
   std::vector<Measurement> measured_;

@@ -57,6 +57,25 @@ std::vector<Measurement> medians(const std::vector<Configuration>& rows, const N
   return distinct;
 }
 
+double value_of(const std::vector<Measurement>& sorted, const Configuration& configuration) {
+  return std::ranges::lower_bound(sorted, configuration, {}, &Measurement::configuration)->value;
+}
+
+std::string describe_repeats(const std::vector<Configuration>& rows, const Numbers& values,
+                             const std::vector<Measurement>& distinct) {
+  double deviations = 0;
+  double sizes = 0;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    deviations += std::abs(values[row] - value_of(distinct, rows[row]));
+    sizes += std::abs(values[row]);
+  }
+  return fmt::format(
+      "warning: the {} rows are {}, and every error is from their medians, which the rows miss by "
+      "{:.1f}%; if that is more than noise, an option or a workload is left out",
+      rows.size(), counted(distinct.size(), "configuration"),
+      deviations > 0 ? 100 * deviations / sizes : 0);
+}
+
 }  // namespace
 
 double System::size() const { return valid.empty() ? std::exp2(options.size()) : valid.size(); }
@@ -70,16 +89,18 @@ System system_of_table(const Table& table, const TableColumns& columns,
     require_within(*range, values[row], [&] { return table.place(row, columns.target); });
   }
   System system{options_of(table, columns), columns.target};
-  const auto measured = std::make_shared<const std::vector<Measurement>>(
-      medians(read_configurations(table, system.options), values));
+  const std::vector<Configuration> rows = read_configurations(table, system.options);
+  const auto measured = std::make_shared<const std::vector<Measurement>>(medians(rows, values));
   for (const Measurement& measurement : *measured) {
     system.valid.push_back(measurement.configuration);
   }
-  system.is_whole = system.has_every_combination();
+  system.is_whole = columns.is_whole || system.has_every_combination();
+  if (measured->size() < table.rows()) {
+    system.notes.push_back(describe_repeats(rows, values, *measured));
+  }
   system.range = range.value_or(range_of(*measured));
   system.measure = [measured](const Configuration& configuration) {
-    return std::ranges::lower_bound(*measured, configuration, {}, &Measurement::configuration)
-        ->value;
+    return value_of(*measured, configuration);
   };
   return system;
 }

@@ -17,6 +17,7 @@ struct System {
   /// False where they may be a sample of a larger space, as a table's rows may.
   bool is_whole = true;
   std::optional<Range> range;
+  std::vector<std::string> notes;
   /// Nothing where the measurement fails.
   std::function<std::optional<double>(const Configuration&)> measure;
 
@@ -29,6 +30,8 @@ struct TableColumns {
   /// Names, or patterns with `*`. Without any, all columns that are left are options.
   std::vector<std::string> options;
   std::vector<std::string> ignored;
+  /// The table has every valid configuration.
+  bool is_whole = false;
 };
 
 /// The rows are the valid configurations. One that is repeated has the median of its values. Unless

@@ -15,6 +15,40 @@ Expr flat_at_zero(Expr argument, Expr slope) {
   return argument->sign == Sign::Positive ? slope : zero_where_zero(argument, slope);
 }
 
+/// A distribution function has no closed derivative by a shape. A central difference has ten
+/// digits, and NUTS is exact even with an inexact gradient.
+Expr difference_quotient(Expr node, std::size_t i) {
+  constexpr double step = 1e-5;
+  const auto stretched = [&](double factor) {
+    Exprs operands = node->operands;
+    operands[i] = factor * operands[i];
+    return elementwise(node->op, operands);
+  };
+  return (stretched(1 + step) - stretched(1 - step)) / (2 * step * node->operands[i]);
+}
+
+/// Of the logarithm of a distribution function, whose last operand is the variable.
+Expr tail_partial(Expr node, std::size_t i) {
+  if (i + 1 < node->operands.size()) {
+    return difference_quotient(node, i);
+  }
+  const Expr a = node->operands.front();
+  const Expr x = node->operands.back();
+  if (node->op == Op::LogNormalCdf) {
+    return exp(unit_normal(x) - node);
+  }
+  if (node->op == Op::LogStudentCdf) {
+    return exp(unit_student_t(x, a) - node);
+  }
+  if (node->op == Op::LogBetaI) {
+    const Expr b = node->operands[1];
+    return exp(lgamma(a + b) - lgamma(a) - lgamma(b) + zero_where_zero(a - 1, (a - 1) * log(x)) +
+               zero_where_zero(b - 1, (b - 1) * log1p(-x)) - node);
+  }
+  const Expr slope = exp(zero_where_zero(a - 1, (a - 1) * log(x)) - x - lgamma(a) - node);
+  return node->op == Op::LogGammaP ? slope : -slope;
+}
+
 /// The derivative of a smooth node by its operand `i`.
 Expr partial(Expr node, std::size_t i) {
   const Expr a = node->operands.front();
@@ -43,6 +77,12 @@ Expr partial(Expr node, std::size_t i) {
       return node * inv_logit(-a);
     case Op::Lgamma:
       return elementwise(Op::Digamma, {a});
+    case Op::LogNormalCdf:
+    case Op::LogStudentCdf:
+    case Op::LogGammaP:
+    case Op::LogGammaQ:
+    case Op::LogBetaI:
+      return tail_partial(node, i);
     default:
       throw InternalError("an operation has no derivative");
   }

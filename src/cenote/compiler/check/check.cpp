@@ -25,7 +25,7 @@ class DependenceSorter {
  private:
   struct Step {
     std::string name;
-    std::vector<const ast::Name*> unvisited_uses;
+    std::vector<ast::Name> unvisited_uses;
   };
 
   void visit(const ast::Name& use) {
@@ -41,8 +41,8 @@ class DependenceSorter {
       return;
     }
     Step& step = path_.emplace_back(Step{use.text});
-    ast::for_each_reference(statement.value, [&](const ast::Expression& reference) {
-      step.unvisited_uses.push_back(&reference.name);
+    ast::for_each_reference(statement, [&](const ast::Expression& reference) {
+      step.unvisited_uses.push_back(reference.name);
     });
   }
 
@@ -54,7 +54,7 @@ class DependenceSorter {
       path_.pop_back();
       return;
     }
-    const ast::Name& use = *step.unvisited_uses.back();
+    const ast::Name use = step.unvisited_uses.back();
     step.unvisited_uses.pop_back();
     visit(use);
   }
@@ -83,6 +83,7 @@ std::vector<std::string> order_by_dependence(const Model& model) {
 Model check(const std::vector<ast::Statement>& statements, const SourceSpan& start) {
   Model model = declare_symbols(statements);
   check_expressions(model);
+  check_random_statements(model);
   model.evaluation_order = order_by_dependence(model);
   if (model.all(Symbol::Kind::Parameter).empty()) {
     throw messages::no_parameters(start);

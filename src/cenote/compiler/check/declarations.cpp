@@ -19,9 +19,18 @@ Symbol symbol_of(const Statement& statement) {
   switch (statement.kind) {
     case Statement::Kind::Factor:
       return {Symbol::Kind::Factor, statement};
+    case Statement::Kind::Dim:
+      return {Symbol::Kind::Dimension, statement};
     case Statement::Kind::Const:
       return {Symbol::Kind::Constant, statement};
     case Statement::Kind::Random:
+      if (statement.is_drawn_from("lkj")) {
+        if (dimensions.size() != 2 || dimensions[0] != dimensions[1] ||
+            dimensions[0] == row_dimension) {
+          throw messages::malformed_structure(statement.value.name);
+        }
+        dimensions[1] += "_2";
+      }
       return {Symbol::Kind::Parameter, statement, dimensions};
     case Statement::Kind::Definition:
       return {Symbol::Kind::Definition, statement, dimensions};
@@ -70,6 +79,11 @@ void check_names(const Model& model) {
       take(symbol.statement.subscripts[0]);
     }
   }
+  for (const Symbol& symbol : model.symbols) {
+    if (symbol.statement.is_drawn_from("lkj") && taken.contains(symbol.dimensions[1])) {
+      throw messages::taken_by_matrix(*taken.at(symbol.dimensions[1]), symbol.name());
+    }
+  }
 }
 
 void require_factor(const Model& model, const ast::Name& name) {
@@ -78,13 +92,29 @@ void require_factor(const Model& model, const ast::Name& name) {
   }
 }
 
-void check_nesting(const Model& model, const Symbol& factor) {
+void require_distinct(const std::vector<ast::Name>& names) {
+  std::map<std::string, const ast::Name*> seen;
+  for (const ast::Name& name : names) {
+    if (const auto [first, is_new] = seen.emplace(name.text, &name); !is_new) {
+      throw messages::stated_twice(name, *first->second);
+    }
+  }
+}
+
+void check_parents(const Model& model, const Symbol& factor) {
+  require_distinct(factor.statement.parents);
+  for (const ast::Name& parent : factor.statement.parents) {
+    require_factor(model, parent);
+    if (model.at(parent.text).statement.is_combination()) {
+      throw messages::combination_as_parent(parent);
+    }
+  }
   std::set<std::string> seen{factor.name()};
-  for (const ast::Name* parent = &factor.statement.parent; !parent->text.empty();
-       parent = &model.at(parent->text).statement.parent) {
-    require_factor(model, *parent);
-    if (!seen.insert(parent->text).second) {
-      throw messages::nested_in_itself(*parent);
+  for (const Statement* child = &factor.statement; child->is_nested();
+       child = &model.at(child->parents[0].text).statement) {
+    require_factor(model, child->parents[0]);
+    if (!seen.insert(child->parents[0].text).second) {
+      throw messages::nested_in_itself(child->parents[0]);
     }
   }
 }
@@ -164,7 +194,7 @@ void check_left_side(const Model& model, const Statement& statement) {
   std::set<std::string> seen;
   for (const ast::Name& subscript : statement.subscripts) {
     require_dimension(model, subscript);
-    if (!seen.insert(subscript.text).second) {
+    if (!seen.insert(subscript.text).second && !statement.is_drawn_from("lkj")) {
       throw messages::repeated_dimension(subscript);
     }
   }
@@ -189,6 +219,7 @@ void check_response(const Model& model, const Statement& likelihood) {
 
 std::vector<std::string> dimension_names(const Model& model) {
   std::vector<std::string> names = model.names(Symbol::Kind::Factor);
+  std::ranges::copy(model.names(Symbol::Kind::Dimension), std::back_inserter(names));
   for (const Symbol* block : model.all(Symbol::Kind::Block)) {
     names.push_back(block->dimensions[1]);
   }
@@ -212,6 +243,12 @@ void require_dimension(const Model& model, const ast::Name& name) {
 Model declare_symbols(const std::vector<Statement>& statements) {
   std::set<std::string> columns;
   for (const Statement& statement : statements) {
+    require_distinct(statement.labels);
+    for (const ast::Name& subscript : statement.subscripts) {
+      if (subscript.is_label) {
+        throw messages::label_on_the_left(subscript);
+      }
+    }
     if (statement.is_column()) {
       columns.insert(statement.name.text);
     }
@@ -227,7 +264,7 @@ Model declare_symbols(const std::vector<Statement>& statements) {
   }
   check_names(model);
   for (const Symbol* factor : model.all(Symbol::Kind::Factor)) {
-    check_nesting(model, *factor);
+    check_parents(model, *factor);
   }
   for (const Symbol& symbol : model.symbols) {
     if (symbol.is_column()) {

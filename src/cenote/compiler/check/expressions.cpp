@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <optional>
 
 #include "cenote/compiler/check/check.h"
+#include "cenote/compiler/check/law.h"
 #include "cenote/compiler/check/messages.h"
-#include "cenote/compiler/ir/distributions.h"
 #include "cenote/compiler/ir/functions.h"
 
 namespace cenote {
@@ -11,17 +10,6 @@ namespace {
 
 using ast::Expression;
 using Kind = Expression::Kind;
-
-std::optional<double> literal_value(const Expression& expression) {
-  if (expression.kind == Kind::Number) {
-    return expression.number;
-  }
-  if (expression.kind == Kind::Operator && expression.name.text == "-" &&
-      expression.operands.size() == 1 && expression.operands[0].kind == Kind::Number) {
-    return -expression.operands[0].number;
-  }
-  return std::nullopt;
-}
 
 class ExpressionChecker {
  public:
@@ -32,7 +20,9 @@ class ExpressionChecker {
     if (expression.kind == Kind::Label) {
       throw messages::label_as_number(expression.name);
     }
-    if (expression.kind == Kind::Reference) {
+    if (expression.kind == Kind::IsLabel) {
+      check_comparison(expression);
+    } else if (expression.kind == Kind::Reference) {
       check_reference(expression);
     } else if (expression.is_reduction()) {
       check_reduction(expression);
@@ -46,29 +36,21 @@ class ExpressionChecker {
     }
   }
 
-  const ir::Distribution& check_distribution(const Expression& call) {
-    const ir::Distribution* distribution = ir::find_distribution(call.name.text);
-    if (distribution == nullptr) {
-      throw messages::unknown_distribution(call.name, ir::distribution_names());
+  void check_random(const ast::Statement& statement) {
+    for (const Expression* argument : Law(statement).arguments) {
+      check(*argument);
     }
-    if (call.operands.size() != distribution->arguments.size()) {
-      throw messages::wrong_argument_count(call, distribution->argument_names());
-    }
-    for (std::size_t i = 0; i < call.operands.size(); ++i) {
-      check(call.operands[i]);
-      const std::optional<double> value = literal_value(call.operands[i]);
-      if (value && !ir::contains(distribution->arguments[i].range, *value)) {
-        throw messages::invalid_argument(call.operands[i].name, distribution->requirement(i),
-                                         *value);
+    for (const auto* limit : {&statement.censored_below, &statement.censored_above}) {
+      if (limit->has_value()) {
+        check(**limit);
       }
     }
-    return *distribution;
   }
 
  private:
   const Symbol& symbol_named(const ast::Name& name) const {
     const Symbol* symbol = model_.find(name.text);
-    if (symbol != nullptr && symbol->kind != Symbol::Kind::Factor) {
+    if (symbol != nullptr && !symbol->is_dimension()) {
       return *symbol;
     }
     const std::vector<std::string> dimensions = dimension_names(model_);
@@ -77,7 +59,7 @@ class ExpressionChecker {
     }
     std::vector<std::string> known;
     for (const Symbol& other : model_.symbols) {
-      if (other.kind != Symbol::Kind::Factor) {
+      if (!other.is_dimension()) {
         known.push_back(other.name());
       }
     }
@@ -87,7 +69,8 @@ class ExpressionChecker {
   void check_reference(const Expression& reference) const {
     const Symbol& symbol = symbol_named(reference.name);
     const std::vector<ast::Name>& written = reference.subscripts;
-    std::span<const std::string> expected = symbol.dimensions;
+    const std::vector<std::string> dimensions = symbol.written_dimensions();
+    std::span<const std::string> expected = dimensions;
     // A column's `row` goes without saying.
     if (symbol.is_column() && symbol.is_per_row() && written.size() + 1 == expected.size()) {
       require_in_scope(reference.name, row_dimension);
@@ -97,10 +80,30 @@ class ExpressionChecker {
       throw messages::wrong_subscripts(reference.name, symbol);
     }
     for (std::size_t i = 0; i < written.size(); ++i) {
-      if (written[i].text != expected[i]) {
+      if (written[i].is_label) {
+        check_label(written[i], expected[i]);
+      } else if (written[i].text == expected[i]) {
+        require_in_scope(written[i], expected[i]);
+      } else {
         throw messages::wrong_subscripts(written[i], symbol);
       }
-      require_in_scope(written[i], expected[i]);
+    }
+  }
+
+  void check_comparison(const Expression& comparison) const {
+    require_dimension(model_, comparison.name);
+    require_in_scope(comparison.name, comparison.name.text);
+    check_label(comparison.subscripts[0], comparison.name.text);
+  }
+
+  /// The labels of a factor or a block wait for the table.
+  void check_label(const ast::Name& label, const std::string& dimension) const {
+    if (dimension == row_dimension) {
+      throw messages::rows_have_no_labels(label);
+    }
+    const Symbol* symbol = model_.find(dimension);
+    if (symbol != nullptr && symbol->kind == Symbol::Kind::Dimension) {
+      position_of_label(label, dimension, symbol->labels());
     }
   }
 
@@ -123,7 +126,7 @@ class ExpressionChecker {
 
   static void check_function(const Expression& call) {
     const ir::Function* function = ir::find_function(call.name.text);
-    if (function == nullptr && ir::find_distribution(call.name.text) != nullptr) {
+    if (function == nullptr && std::ranges::count(law_names(), call.name.text) > 0) {
       throw messages::distribution_as_function(call.name);
     }
     if (function == nullptr) {
@@ -140,24 +143,28 @@ class ExpressionChecker {
 
 }  // namespace
 
+std::size_t position_of_label(const ast::Name& label, const std::string& dimension,
+                              const std::vector<std::string>& labels) {
+  const auto found = std::ranges::find(labels, label.text);
+  if (found == labels.end()) {
+    throw messages::unknown_label(label, dimension, labels);
+  }
+  return found - labels.begin();
+}
+
 void check_expressions(const Model& model) {
   for (const Symbol& symbol : model.symbols) {
-    const ast::Statement& statement = symbol.statement;
-    ExpressionChecker checker(model, symbol.dimensions);
+    const bool is_matrix = symbol.statement.is_drawn_from("lkj");
+    ExpressionChecker checker(model, is_matrix ? std::vector<std::string>() : symbol.dimensions);
     if (symbol.kind == Symbol::Kind::Definition) {
-      checker.check(statement.value);
+      checker.check(symbol.statement.value);
     }
-    if (symbol.kind == Symbol::Kind::Parameter &&
-        checker.check_distribution(statement.value).is_discrete()) {
-      throw messages::discrete_parameter(statement.value.name, statement.name);
+    if (symbol.kind == Symbol::Kind::Parameter) {
+      checker.check_random(symbol.statement);
     }
   }
   for (const ast::Statement& likelihood : model.likelihoods) {
-    if (!ExpressionChecker(model, {row_dimension})
-             .check_distribution(likelihood.value)
-             .is_proper()) {
-      throw messages::improper_likelihood(likelihood.value.name);
-    }
+    ExpressionChecker(model, {row_dimension}).check_random(likelihood);
   }
 }
 

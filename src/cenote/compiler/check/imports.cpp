@@ -22,9 +22,11 @@ constexpr std::size_t most_files = 256;
 /// A column's declaration and its `~` are replaced separately; a constant counts as a `=`.
 using Key = std::pair<std::string, bool>;
 
-Key key_of(const Statement& statement) {
-  return {statement.name.text, statement.is_column() || statement.kind == Kind::Factor};
+bool is_declaration(const Statement& statement) {
+  return statement.is_column() || statement.kind == Kind::Factor || statement.kind == Kind::Dim;
 }
+
+Key key_of(const Statement& statement) { return {statement.name.text, is_declaration(statement)}; }
 
 void require_each_name_once(const Statements& statements) {
   std::map<Key, const Statement*> seen;
@@ -42,9 +44,8 @@ std::set<std::string> used_names(const Statements& statements) {
     if (statement.is_column()) {
       used.insert(statement.name.text);  // so its `~` counts as used
     }
-    ast::for_each_reference(statement.value, [&](const ast::Expression& reference) {
-      used.insert(reference.name.text);
-    });
+    ast::for_each_reference(
+        statement, [&](const ast::Expression& reference) { used.insert(reference.name.text); });
   }
   return used;
 }
@@ -160,9 +161,8 @@ Statements override_statements(Statements statements, const std::vector<std::str
     }
     const std::string& name = statement.name.text;
     // A new definition is a quantity to save, unless its name looks like a slip.
-    const bool may_stand_alone =
-        statement.is_column() || statement.kind == Kind::Factor ||
-        (statement.kind == Kind::Definition && did_you_mean(name, known).empty());
+    const bool may_stand_alone = is_declaration(statement) || (statement.kind == Kind::Definition &&
+                                                               did_you_mean(name, known).empty());
     if (!may_stand_alone && !used.contains(name) && std::ranges::find(known, name) == known.end()) {
       throw messages::prior_replaces_nothing(statement.name, known);
     }

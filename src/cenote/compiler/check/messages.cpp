@@ -96,7 +96,9 @@ UserError malformed_parities(const Name& name) {
       R"(write parities(x, 3) for all up to degree 3, or parities(x, "a", "a:b") for just those)");
 }
 
-UserError label_as_number(const Name& label) { return at(label, "a label in quotes is no number"); }
+UserError label_as_number(const Name& label) {
+  return at(label, R"(a label is no number; write effect["cctv"], or workload == "cctv")");
+}
 
 UserError derivation_needs_block(const Name& place) {
   return at(place, "a block is derived from the name of one that the table has, as in pairs(x)");
@@ -131,9 +133,9 @@ UserError dimension_as_number(const Name& name) {
 
 UserError unknown_dimension(const Name& name, const Names& known) {
   const std::string suggestion = did_you_mean(name.text, known);
-  return at(
-      name, "'{0}' is not a dimension{1}",
-      suggestion.empty() ? "; those come from 'factor' and 'columns' statements" : suggestion);
+  return at(name, "'{0}' is not a dimension{1}",
+            suggestion.empty() ? "; those come from 'factor', 'dim' and 'columns' statements"
+                               : suggestion);
 }
 
 UserError no_rows(const Name& row) {
@@ -145,7 +147,7 @@ UserError repeated_dimension(const Name& name) {
 }
 
 UserError wrong_subscripts(const Name& place, const Symbol& symbol) {
-  Names expected = symbol.dimensions;
+  Names expected = symbol.written_dimensions();
   if (symbol.is_column()) {
     std::erase(expected, row_dimension);
   }
@@ -198,6 +200,86 @@ UserError invalid_argument(const Name& place, const std::string& requirement, do
   return at(place, "{1}, but it is {2}", requirement, value);
 }
 
+UserError label_on_the_left(const Name& label) {
+  return at(label,
+            "a statement is of all labels at once; to treat one apart, write if(setting == "
+            "\"label\", a, b) on the right");
+}
+
+UserError rows_have_no_labels(const Name& label) {
+  return at(label, "rows have no labels; declare a factor that names them");
+}
+
+UserError unknown_label(const Name& label, const std::string& dimension, const Names& labels) {
+  return at(label, "{1} has no label {2}; it has {3}", dimension, quote(label.text),
+            quote_all(labels, 10));
+}
+
+UserError combination_as_parent(const Name& factor) {
+  return at(factor,
+            "'{0}' is a combination, so no factor can be in it or made of it; combine the columns "
+            "themselves, as in a:b:c");
+}
+
+UserError taken_by_matrix(const Name& name, const std::string& matrix) {
+  return at(name, "a fit stores the second dimension of '{1}' as '{0}'; choose another name",
+            matrix);
+}
+
+UserError not_a_component(const Name& place) {
+  return at(
+      place,
+      "a mixture is of two proper distributions, as in mixture(w, normal(0, 1), normal(0, 5))");
+}
+
+UserError mixes_counts_and_reals(const Name& place) {
+  return at(place, "a mixture is of two distributions of counts, or of two continuous ones");
+}
+
+UserError bounds_reversed(const Name& place) {
+  return at(place, "the upper bound must be above the lower");
+}
+
+UserError unsound_limit(const Name& place) {
+  return at(place,
+            "a limit is a number, a const, or a column without transforms that is no response");
+}
+
+UserError parameter_censored(const Name& name) {
+  return at(
+      name,
+      "only data can be censored; bound a parameter with in (lower, upper), or declare: data {0}");
+}
+
+UserError not_a_correlation(const Name& name) {
+  return at(name, "'{0}' is no correlation matrix; state one, as in: {0}[k, k] ~ lkj(2)");
+}
+
+UserError only_normals_correlate(const Name& distribution) {
+  return at(distribution, "only a normal without bounds can be correlated");
+}
+
+UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
+                                     const std::string& dimension) {
+  return at(matrix, "'{0}' correlates over {2}, which is no subscript of '{1}'", effect.name(),
+            dimension);
+}
+
+UserError malformed_structure(const Name& distribution) {
+  return at(distribution, "write {1}, over a dimension other than row and without bounds",
+            distribution.text == "lkj" ? "rho[k, k] ~ lkj(2)" : "share[k] ~ dirichlet(1)");
+}
+
+UserError lkj_shape_varies(const Name& use) {
+  return at(use, "the shape of lkj is a number or a const");
+}
+
+UserError rows_are_independent(const Name& response) {
+  return at(response,
+            "'{0}' is data, whose rows are independent; lkj, dirichlet and 'correlated by' are for "
+            "parameters");
+}
+
 UserError cycle(const Name& place, const Names& path) {
   return at(place, "'{0}' depends on itself: {1}", join(path, " uses "));
 }
@@ -207,12 +289,11 @@ std::string touches_no_data(const Name& parameter) {
                   quote(parameter.text) + " touches no data, so its posterior is its prior");
 }
 
-std::string can_be_negative(const Name& place, const std::string& argument,
-                            const std::string& distribution) {
+std::string can_be_negative(const Name& place, const std::string& argument) {
   return annotate(place.span, "warning",
-                  fmt::format("the {} of {} can be negative here; give it a positive prior, such "
+                  fmt::format("{} can be negative here; give it a positive prior, such "
                               "as half_normal, or wrap it in exp()",
-                              argument, distribution));
+                              argument));
 }
 
 }  // namespace cenote::messages

@@ -51,10 +51,26 @@ UserError malformed_reduction(const Name& name);
 UserError discrete_parameter(const Name& distribution, const Name& parameter);
 UserError improper_likelihood(const Name& distribution);
 UserError invalid_argument(const Name& place, const std::string& requirement, double value);
+UserError label_on_the_left(const Name& label);
+UserError rows_have_no_labels(const Name& label);
+UserError unknown_label(const Name& label, const std::string& dimension, const Names& labels);
+UserError combination_as_parent(const Name& factor);
+UserError taken_by_matrix(const Name& name, const std::string& matrix);
+UserError not_a_component(const Name& place);
+UserError mixes_counts_and_reals(const Name& place);
+UserError bounds_reversed(const Name& place);
+UserError unsound_limit(const Name& place);
+UserError parameter_censored(const Name& name);
+UserError not_a_correlation(const Name& name);
+UserError only_normals_correlate(const Name& distribution);
+UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
+                                     const std::string& dimension);
+UserError malformed_structure(const Name& distribution);
+UserError lkj_shape_varies(const Name& use);
+UserError rows_are_independent(const Name& response);
 UserError cycle(const Name& place, const Names& path);
 
 std::string touches_no_data(const Name& parameter);
-std::string can_be_negative(const Name& place, const std::string& argument,
-                            const std::string& distribution);
+std::string can_be_negative(const Name& place, const std::string& argument);
 
 }  // namespace cenote::messages

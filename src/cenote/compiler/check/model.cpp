@@ -8,6 +8,16 @@ bool Symbol::is_per_row() const {
   return std::ranges::find(dimensions, row_dimension) != dimensions.end();
 }
 
+std::vector<std::string> Symbol::written_dimensions() const {
+  return statement.is_drawn_from("lkj") ? std::vector(2, dimensions[0]) : dimensions;
+}
+
+std::vector<std::string> Symbol::labels() const {
+  std::vector<std::string> texts(statement.labels.size());
+  std::ranges::transform(statement.labels, texts.begin(), &ast::Name::text);
+  return texts;
+}
+
 const Symbol* Model::find(const std::string& name) const {
   return position_of_symbol.contains(name) ? &at(name) : nullptr;
 }
@@ -50,7 +60,14 @@ bool Model::reaches(const std::string& from, const std::string& to) const {
   if (from == to || (from == row_dimension && is_factor(to))) {
     return true;
   }
-  return is_factor(from) && reaches(at(from).statement.parent.text, to);
+  return is_factor(from) && parent_towards(from, to) < at(from).statement.parents.size();
+}
+
+std::size_t Model::parent_towards(const std::string& from, const std::string& to) const {
+  const std::vector<ast::Name>& parents = at(from).statement.parents;
+  return std::ranges::find_if(parents,
+                              [&](const ast::Name& parent) { return reaches(parent.text, to); }) -
+         parents.begin();
 }
 
 std::optional<std::string> Model::resolve(const std::string& subscript,

@@ -13,15 +13,23 @@ inline constexpr const char* row_dimension = "row";
 
 /// Something that an expression can name, or a factor.
 struct Symbol {
-  enum class Kind { Factor, Data, Block, Constant, Parameter, Definition };
+  enum class Kind { Factor, Data, Block, Constant, Parameter, Definition, Dimension };
   Kind kind = Kind::Factor;
   ast::Statement statement;
-  /// Those of its values: `row` for a plain column, `row` and its own for a block.
+  /// Those of its values: `row` for a plain column, `row` and its own for a block. The second of a
+  /// correlation matrix has `_2` after its name.
   std::vector<std::string> dimensions;
 
   const std::string& name() const { return statement.name.text; }
   bool is_column() const { return statement.is_column(); }
   bool is_per_row() const;
+  bool is_dimension() const { return kind == Kind::Factor || kind == Kind::Dimension; }
+  /// Whether a column of the table, or several, is bound to it.
+  bool is_read() const {
+    return is_column() ? !is_derived() : kind == Kind::Factor && !statement.is_combination();
+  }
+  std::vector<std::string> written_dimensions() const;
+  std::vector<std::string> labels() const;  // of a `dim`
 
   /// A block that is computed from another, its `source`, and not read from the table.
   bool is_derived() const {
@@ -52,8 +60,11 @@ struct Model {
   bool is_response(const std::string& name) const;
 
   /// Whether each label of dimension `from` has one label of `to`: a row has one of each factor,
-  /// and a nested factor's level one of its parent.
+  /// and a nested or combined factor's level one of each parent.
   bool reaches(const std::string& from, const std::string& to) const;
+
+  /// Which of a factor's parents reaches `to`; their number if none does.
+  std::size_t parent_towards(const std::string& from, const std::string& to) const;
 
   /// The dimension in scope that a subscript stands for: itself, or the innermost that reaches it.
   std::optional<std::string> resolve(const std::string& subscript,

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "cenote/compiler/check/check.h"
+#include "cenote/compiler/check/law.h"
 #include "cenote/compiler/check/messages.h"
-#include "cenote/compiler/ir/distributions.h"
 
 namespace cenote {
 namespace {
@@ -15,12 +15,12 @@ NameSet names_that_touch_data(const Model& model) {
   NameSet touching;
   const auto add = [&](const Expression& reference) { touching.insert(reference.name.text); };
   for (const ast::Statement& likelihood : model.likelihoods) {
-    ast::for_each_reference(likelihood.value, add);
+    ast::for_each_reference(likelihood, add);
   }
   for (std::size_t i = model.evaluation_order.size(); i-- > 0;) {
     const std::string& name = model.evaluation_order[i];
     if (touching.contains(name)) {
-      ast::for_each_reference(model.at(name).statement.value, add);
+      ast::for_each_reference(model.at(name).statement, add);
     }
   }
   return touching;
@@ -50,20 +50,24 @@ bool can_be_negative(const Expression& expression, const NameSet& signed_names) 
   return keep_sign.contains(name) && std::ranges::any_of(expression.operands, is_signed);
 }
 
+bool can_be_negative(const Law& law, const NameSet& signed_names) {
+  const ir::Distribution& prior = *law.distribution;
+  for (std::size_t i = 0; i < law.arguments.size(); ++i) {
+    if (prior.arguments[i].name == std::string_view("lower bound") &&
+        !can_be_negative(*law.arguments[i], signed_names)) {
+      return false;
+    }
+  }
+  return prior.support == ir::Range::Real;
+}
+
 NameSet names_that_can_be_negative(const Model& model) {
   NameSet signed_names;
   for (const std::string& name : model.evaluation_order) {
-    const Symbol& symbol = model.at(name);
-    const Expression& value = symbol.statement.value;
-    bool is_signed = false;
-    if (symbol.kind == Symbol::Kind::Definition) {
-      is_signed = can_be_negative(value, signed_names);
-    } else {
-      const ir::Distribution& prior = *ir::find_distribution(value.name.text);
-      is_signed = prior.lies_between_arguments ? can_be_negative(value.operands[0], signed_names)
-                                               : prior.support == ir::Range::Real;
-    }
-    if (is_signed) {
+    const ast::Statement& statement = model.at(name).statement;
+    if (statement.kind == ast::Statement::Kind::Definition
+            ? can_be_negative(statement.value, signed_names)
+            : can_be_negative(Law(statement), signed_names)) {
       signed_names.insert(name);
     }
   }
@@ -75,25 +79,25 @@ NameSet names_that_can_be_negative(const Model& model) {
 std::vector<std::string> find_warnings(const Model& model) {
   std::vector<std::string> warnings;
   const NameSet signed_names = names_that_can_be_negative(model);
-  const auto check_scales = [&](const Expression& call) {
-    const ir::Distribution& distribution = *ir::find_distribution(call.name.text);
-    for (std::size_t i = 0; i < call.operands.size(); ++i) {
-      const auto& [argument, range] = distribution.arguments[i];
-      if (range != ir::Range::Real && can_be_negative(call.operands[i], signed_names)) {
-        warnings.push_back(
-            messages::can_be_negative(call.operands[i].name, argument, call.name.text));
+  const auto check_scales = [&](const ast::Statement& statement) {
+    const Law law(statement);
+    for (std::size_t i = 0; i < law.untruncated->arguments.size(); ++i) {
+      if (law.distribution->arguments[i].range != ir::Range::Real &&
+          can_be_negative(*law.arguments[i], signed_names)) {
+        warnings.push_back(messages::can_be_negative(law.arguments[i]->name,
+                                                     law.distribution->describe_argument(i)));
       }
     }
   };
   const NameSet touching = names_that_touch_data(model);
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
-    check_scales(parameter->statement.value);
+    check_scales(parameter->statement);
     if (!model.likelihoods.empty() && !touching.contains(parameter->name())) {
       warnings.push_back(messages::touches_no_data(parameter->statement.name));
     }
   }
   for (const ast::Statement& likelihood : model.likelihoods) {
-    check_scales(likelihood.value);
+    check_scales(likelihood);
   }
   return warnings;
 }

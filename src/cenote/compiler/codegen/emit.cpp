@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "cenote/compiler/codegen/listing.h"
 #include "cenote/compiler/codegen/loop_emitter.h"
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/primitive.h"
@@ -50,6 +51,9 @@ void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
       llvm::FunctionType::get(builder.getVoidTy(), {pointer, pointer, pointer}, false),
       llvm::Function::ExternalLinkage, entry_name(plan, index), module);
   function->addFnAttr(llvm::Attribute::NoUnwind);
+  function->getArg(0)->setName("prepared");
+  function->getArg(1)->setName("own");
+  function->getArg(2)->setName("context");
   const bool is_prepare = index == plan.functions.size();
   if (is_prepare || index >= options.hot_functions) {
     function->addFnAttr(llvm::Attribute::OptimizeNone);
@@ -71,6 +75,11 @@ void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
 }
 
 }  // namespace
+
+std::map<std::string, const void*> emitters_own_addresses() {
+  return {{"run_primitive", reinterpret_cast<const void*>(&run_primitive)},
+          {"live_lanes", lane_window()}};
+}
 
 std::string entry_name(const Plan& plan, std::size_t index) {
   return index == plan.functions.size() ? "prepare" : "function" + std::to_string(index);

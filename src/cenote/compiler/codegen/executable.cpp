@@ -1,5 +1,7 @@
 #include "cenote/compiler/codegen/executable.h"
 
+#include "cenote/compiler/codegen/listing.h"
+
 namespace cenote {
 namespace {
 
@@ -29,6 +31,11 @@ Executable::Executable(std::shared_ptr<const ir::Graph> graph,
       constants_(constants_in(functions)),
       plan_(codegen::make_plan(functions, joined(arguments, constants_))),
       jit_(plan_, options) {}
+
+std::string Executable::print(codegen::Listing listing,
+                              const std::vector<std::string>& names) const {
+  return codegen::with_names(codegen::Jit::print(plan_, listing), plan_, names);
+}
 
 Machine::Machine(std::shared_ptr<const Executable> executable, const ConstantValues& constants)
     : executable_(std::move(executable)),

@@ -21,6 +21,9 @@ class Executable {
   Executable(std::shared_ptr<const ir::Graph> graph, const std::vector<ir::Exprs>& functions,
              const ir::Exprs& arguments, const codegen::JitOptions& options = {});
 
+  /// The code, with these names for the functions.
+  std::string print(codegen::Listing listing, const std::vector<std::string>& names) const;
+
  private:
   friend class Machine;
 

@@ -42,6 +42,16 @@ const void* scalar_routine(Op op) {
       return address(math::log_gamma);
     case Op::Digamma:
       return address(math::digamma);
+    case Op::LogNormalCdf:
+      return address(math::log_normal_cdf);
+    case Op::LogStudentCdf:
+      return reinterpret_cast<const void*>(math::log_student_cdf);
+    case Op::LogGammaP:
+      return reinterpret_cast<const void*>(math::log_gamma_p);
+    case Op::LogGammaQ:
+      return reinterpret_cast<const void*>(math::log_gamma_q);
+    case Op::LogBetaI:
+      return reinterpret_cast<const void*>(math::log_beta_i);
     case Op::Power:
       return reinterpret_cast<const void*>(static_cast<double (*)(double, double)>(::pow));
     default:

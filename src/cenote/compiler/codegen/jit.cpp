@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include "cenote/compiler/codegen/emit.h"
 #include "cenote/support/error.h"
@@ -23,13 +25,7 @@ T checked(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
-}  // namespace
-
-struct Jit::Session {
-  std::unique_ptr<llvm::orc::LLJIT> jit;
-};
-
-Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_unique<Session>()) {
+llvm::orc::JITTargetMachineBuilder this_processor() {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     llvm::InitializeNativeTarget();
@@ -37,8 +33,18 @@ Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_uniqu
   });
   auto host = checked(llvm::orc::JITTargetMachineBuilder::detectHost());
   host.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
+  return host;
+}
+
+}  // namespace
+
+struct Jit::Session {
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_unique<Session>()) {
   session_->jit = checked(llvm::orc::LLJITBuilder()
-                              .setJITTargetMachineBuilder(std::move(host))
+                              .setJITTargetMachineBuilder(this_processor())
                               .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                               .create());
   // The code is emitted fused, vectorised and in SSA form, so no pass of LLVM's middle end runs.
@@ -52,12 +58,25 @@ Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_uniqu
 
 Jit::~Jit() = default;
 
-std::string Jit::print(const Plan& plan, const JitOptions& options) {
+std::string Jit::print(const Plan& plan, Listing listing) {
   llvm::LLVMContext context;
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  emit_module(context, plan, options)->print(stream, nullptr);
-  return text;
+  const auto module = emit_module(context, plan, {});
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  if (listing == Listing::Llvm) {
+    module->print(stream, nullptr);
+    return std::string(text);
+  }
+  const auto machine = checked(this_processor().createTargetMachine());
+  module->setDataLayout(machine->createDataLayout());
+  {
+    llvm::legacy::PassManager passes;  // its printer flushes as it ends
+    ensure(
+        !machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile),
+        "LLVM prints assembly");
+    passes.run(*module);
+  }
+  return std::string(text);
 }
 
 }  // namespace cenote::codegen

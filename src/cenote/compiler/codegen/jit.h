@@ -25,6 +25,8 @@ struct JitOptions {
   bool vector_math = true;
 };
 
+enum class Listing { Llvm, Assembly };
+
 /// A plan as machine code for this processor. The plan's graph must outlive it.
 class Jit {
  public:
@@ -34,8 +36,7 @@ class Jit {
   Entry prepare() const { return entries_.back(); }
   Entry function(std::size_t index) const { return entries_[index]; }
 
-  /// The LLVM IR that would be compiled.
-  static std::string print(const Plan& plan, const JitOptions& options);
+  static std::string print(const Plan& plan, Listing listing);
 
  private:
   struct Session;

@@ -9,6 +9,16 @@
 
 namespace cenote::codegen {
 
+/// A vector's worth of ones, then of zeros.
+inline const double* lane_window() {
+  static const std::vector<double> window = [] {
+    std::vector<double> signs(vector_slack, 1);
+    signs.resize(2 * vector_slack);
+    return signs;
+  }();
+  return window.data();
+}
+
 /// What all kernels of one generated function share.
 struct FunctionScope {
   Builder& builder;
@@ -203,17 +213,12 @@ class LoopEmitter {
 
   /// Read from a table, which is cheaper to compile and to run than comparing a vector of counters.
   Value* live_lanes(Value* counter) const {
-    static const std::vector<double> window = [] {
-      std::vector<double> signs(vector_slack, 1);
-      signs.resize(2 * vector_slack);
-      return signs;
-    }();
     Value* left = builder_.CreateSub(builder_.getInt64(inner_.extent), counter);
     Value* most = builder_.getInt64(vector_slack);
     Value* start = builder_.CreateSub(
         most, builder_.CreateSelect(builder_.CreateICmpSLT(left, most), left, most));
     Value* place =
-        builder_.CreateGEP(builder_.getDoubleTy(), pointer_to(builder_, window.data()), start);
+        builder_.CreateGEP(builder_.getDoubleTy(), pointer_to(builder_, lane_window()), start);
     return builder_.CreateFCmpOGT(builder_.CreateAlignedLoad(math_.type(), place, llvm::Align(8)),
                                   math_.number(0));
   }

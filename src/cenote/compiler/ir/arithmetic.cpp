@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <optional>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/evaluate.h"
 
 namespace cenote::ir {
 namespace {
@@ -13,34 +15,9 @@ std::optional<double> fold_literals(Op op, const Exprs& operands) {
   if (!std::ranges::all_of(operands, [](Expr operand) { return operand->op == Op::Literal; })) {
     return std::nullopt;
   }
-  const double a = operands.front()->literal;
-  const double b = operands.back()->literal;
-  switch (op) {
-    case Op::Add:
-      return a + b;
-    case Op::Subtract:
-      return a - b;
-    case Op::Multiply:
-      return a * b;
-    case Op::Divide:
-      return a / b;
-    case Op::Negate:
-      return -a;
-    case Op::Power:
-      return std::pow(a, b);
-    case Op::Exp:
-      return std::exp(a);
-    case Op::Log:
-      return std::log(a);
-    case Op::Sqrt:
-      return std::sqrt(a);
-    case Op::Less:
-      return a < b ? 1 : 0;
-    case Op::LessEqual:
-      return a <= b ? 1 : 0;
-    default:
-      return std::nullopt;
-  }
+  std::vector<double> values(operands.size());
+  std::ranges::transform(operands, values.begin(), [](Expr operand) { return operand->literal; });
+  return compute(op, values);
 }
 
 // Each of these returns a simpler equal, or nothing.
@@ -187,6 +164,14 @@ Expr operator-(Expr a, Expr b) { return elementwise(Op::Subtract, {a, b}); }
 Expr operator*(Expr a, Expr b) { return elementwise(Op::Multiply, {a, b}); }
 Expr operator/(Expr a, Expr b) { return elementwise(Op::Divide, {a, b}); }
 Expr operator-(Expr a) { return elementwise(Op::Negate, {a}); }
+
+Expr unit_normal(Expr z) { return -0.5 * square(z) - 0.5 * std::log(2 * std::numbers::pi); }
+
+Expr unit_student_t(Expr z, Expr freedom) {
+  const Expr half_above = 0.5 * (freedom + 1);
+  return lgamma(half_above) - lgamma(0.5 * freedom) - 0.5 * log(std::numbers::pi * freedom) -
+         half_above * log1p(square(z) / freedom);
+}
 
 Expr softplus(Expr a) {
   // At zero, max and abs both take their left derivative, which makes the sum's right.

@@ -39,6 +39,11 @@ inline Expr select(Expr condition, Expr a, Expr b) {
 inline Expr square(Expr a) { return a * a; }
 Expr softplus(Expr a);
 
+// Log densities at location 0 and scale 1, which are also the slopes of their distribution
+// functions.
+Expr unit_normal(Expr z);
+Expr unit_student_t(Expr z, Expr freedom);
+
 /// `value`, but zero wherever `mask` is, even if `value` is NaN or infinite there.
 inline Expr zero_where_zero(Expr mask, Expr value) { return select(mask, value, literal(mask, 0)); }
 

@@ -81,6 +81,12 @@ enum class Op {
   InvLogit,
   Lgamma,
   Digamma,
+  LogNormalCdf,
+  LogStudentCdf,  // freedom, z
+  LogGammaP,      // shape, x: the regularised incomplete gamma function
+  LogGammaQ,      // its complement
+  LogBetaI,       // a, b, x: the regularised incomplete beta function
+
   Min,
   Max,
   Less,

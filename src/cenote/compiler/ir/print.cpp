@@ -11,12 +11,44 @@
 namespace cenote::ir {
 namespace {
 
-constexpr std::array op_names = {
-    "literal", "data",   "const", "argument",   "add",       "subtract",  "multiply",
-    "divide",  "negate", "power", "exp",        "expm1",     "log",       "log1p",
-    "sqrt",    "abs",    "floor", "tanh",       "inv_logit", "lgamma",    "digamma",
-    "min",     "max",    "less",  "less_equal", "equal",     "not_equal", "select",
-    "spread",  "gather", "sum",   "call",       "result"};
+constexpr std::array op_names = {"literal",
+                                 "data",
+                                 "const",
+                                 "argument",
+                                 "add",
+                                 "subtract",
+                                 "multiply",
+                                 "divide",
+                                 "negate",
+                                 "power",
+                                 "exp",
+                                 "expm1",
+                                 "log",
+                                 "log1p",
+                                 "sqrt",
+                                 "abs",
+                                 "floor",
+                                 "tanh",
+                                 "inv_logit",
+                                 "lgamma",
+                                 "digamma",
+                                 "log_normal_cdf",
+                                 "log_student_cdf",
+                                 "log_gamma_p",
+                                 "log_gamma_q",
+                                 "log_beta_i",
+                                 "min",
+                                 "max",
+                                 "less",
+                                 "less_equal",
+                                 "equal",
+                                 "not_equal",
+                                 "select",
+                                 "spread",
+                                 "gather",
+                                 "sum",
+                                 "call",
+                                 "result"};
 static_assert(op_names.size() == static_cast<std::size_t>(Op::Result) + 1);
 
 std::string axis_list(const Graph& graph, const Axes& axes) {
@@ -29,6 +61,8 @@ std::string axis_list(const Graph& graph, const Axes& axes) {
 
 }  // namespace
 
+std::string name_of(Op op) { return op_names[static_cast<std::size_t>(op)]; }
+
 std::string print(const std::vector<std::pair<std::string, Expr>>& roots) {
   std::unordered_map<Expr, std::string> names;
   Exprs exprs;
@@ -39,7 +73,8 @@ std::string print(const std::vector<std::pair<std::string, Expr>>& roots) {
   std::size_t lines = 0;
   for (const Expr node : reachable(exprs)) {
     if (node->is_leaf()) {
-      names[node] = node->op == Op::Literal ? fmt::format("{}", node->literal) : node->name;
+      names[node] =
+          node->op == Op::Literal ? fmt::format("{}", node->literal) : printable(node->name);
       continue;
     }
     const Graph& graph = *node->graph;
@@ -57,13 +92,12 @@ std::string print(const std::vector<std::pair<std::string, Expr>>& roots) {
       parts.push_back(std::to_string(node->result));
     }
     names[node] = fmt::format("%{}", ++lines);
-    text += fmt::format(
-        "{}{} = {}({})\n", names[node], axis_list(graph, node->axes),
-        node->primitive ? node->primitive->name() : op_names[static_cast<std::size_t>(node->op)],
-        join(parts, ", "));
+    text += fmt::format("{}{} = {}({})\n", names[node], axis_list(graph, node->axes),
+                        node->primitive ? node->primitive->name() : name_of(node->op),
+                        join(parts, ", "));
   }
   for (const auto& [name, root] : roots) {
-    text += fmt::format("{}: {}\n", name, names[root]);
+    text += fmt::format("{}: {}\n", printable(name), names[root]);
   }
   return text;
 }

@@ -8,6 +8,8 @@
 
 namespace cenote::ir {
 
+std::string name_of(Op op);
+
 /// One line for each node that the roots need, then a line for each root.
 std::string print(const std::vector<std::pair<std::string, Expr>>& roots);
 

@@ -7,6 +7,10 @@
 
 namespace cenote::ir {
 
+Expr Random::written_log_density() const {
+  return correction ? log_density() + correction : log_density();
+}
+
 Program substitute(Program program, const ExprMap& replacements) {
   std::vector<Expr*> places;
   for (auto* statements : {&program.priors, &program.likelihoods}) {

@@ -20,7 +20,25 @@ struct Random {
   const Distribution* distribution = nullptr;
   Exprs arguments;
 
+  /// Sampling needs none. With it, the elements' log densities sum to that of the variable as it
+  /// was
+  /// written, and in its original units, if the parameters are stored draws.
+  Expr correction;
+
+  /// Of a statement that stands for one label of a correlated parameter.
+  struct Part {
+    std::string variable;
+    std::string dimension;
+    std::size_t position;
+  };
+  std::optional<Part> part_of;
+  /// An axis along which the elements share a total, so that it can take no new label.
+  std::optional<Axis> closed_along;
+
+  /// The name under which its draws are stored.
+  const std::string& variable() const { return part_of ? part_of->variable : name; }
   Expr log_density() const { return distribution->log_density(value, arguments); }
+  Expr written_log_density() const;
 };
 
 /// Where `holds` is 0 the density is zero, because `value` is not as `message` says it must be.

@@ -20,6 +20,8 @@ bool contains(Range range, double value) {
       return value > 0 && value < 1;
     case Range::Binary:
       return value == 0 || value == 1;
+    case Range::Bound:
+      return !std::isnan(value);
     case Range::Count:
       return value >= 0 && value == std::floor(value);
   }
@@ -36,6 +38,7 @@ Expr contains(Range range, Expr value) {
       (value->op == Op::Gather ? value->operands[0] : value)->op == Op::InvLogit;
   switch (range) {
     case Range::Real:
+    case Range::Bound:
       return {};
     case Range::Positive:
       return value->sign == Sign::Positive ? Expr() : less(zero, value);
@@ -67,6 +70,8 @@ std::string describe(Range range) {
       return "above 0 and below 1";
     case Range::Binary:
       return "0 or 1";
+    case Range::Bound:
+      return "a number";
     case Range::Count:
       return "a whole number, zero or more";
   }

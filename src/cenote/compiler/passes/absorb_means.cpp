@@ -55,9 +55,7 @@ bool has_children(const ir::Program& program, Expr parameter) {
 }
 
 bool may_be_intercept(const ir::Random& prior) {
-  const bool is_unbounded =
-      prior.distribution->support == ir::Range::Real && !prior.distribution->lies_between_arguments;
-  return prior.axes.empty() && is_unbounded &&
+  return prior.axes.empty() && prior.distribution->is_unbounded() &&
          std::ranges::none_of(prior.arguments, [](Expr argument) { return argument->varies; });
 }
 

@@ -13,16 +13,15 @@ struct Constrained {
 };
 
 Constrained onto_support(const ir::Random& prior, Expr free) {
-  const bool is_between = prior.distribution->lies_between_arguments;
-  if (is_between || prior.distribution->support == ir::Range::OpenUnit) {
-    const Expr lower = is_between ? prior.arguments[0] : literal(free, 0);
-    const Expr width = is_between ? prior.arguments[1] - lower : literal(free, 1);
+  const auto [lower, upper] = prior.distribution->interval(*free->graph, prior.arguments);
+  if (lower && upper) {
+    const Expr width = upper - lower;
     return {lower + width * inv_logit(free), log(width) - softplus(free) - softplus(-free)};
   }
-  if (prior.distribution->support == ir::Range::Real) {
-    return {free, literal(free, 0)};
+  if (lower || upper) {
+    return {lower ? lower + exp(free) : upper - exp(free), free};
   }
-  return {exp(free), free};
+  return {free, literal(free, 0)};
 }
 
 }  // namespace

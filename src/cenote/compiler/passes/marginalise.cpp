@@ -244,6 +244,11 @@ ir::Program marginalise(ir::Program program, Depth depth) {
     program.notes.push_back(
         {rewrite::marginalise, true,
          fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
+    if (form->has_local() && form->has_shared() && form->groups.axis().extent > 1) {
+      program.notes.push_back({rewrite::marginalise_shared, true,
+                               "the effects that all groups share are among them, which leaves no "
+                               "funnel between the levels"});
+    }
     program = apply(std::move(program), i, *form);
   }
   return program;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cenote/compiler/autodiff/differentiate.h"
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/passes.h"
@@ -23,6 +25,27 @@ ir::Expr add_up(const ir::Program& program) {
   return total({}, log_density);
 }
 
+/// Why a rewrite did nothing, where it had nothing to say itself.
+void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disabled,
+                        bool had_likelihood) {
+  const std::map<std::string, std::string> reasons = {
+      {rewrite::marginalise_shared,
+       "no factor's effects are integrated out with shared ones above or beside them"},
+      {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
+      {rewrite::pack, "no sum is left over 32 or more binary columns and enough rows"}};
+  for (const std::string& name : rewrite_names()) {
+    if (std::ranges::count(program.notes, name, &ir::RewriteNote::rewrite) > 0) {
+      continue;
+    }
+    const std::string without_likelihood =
+        had_likelihood ? "an earlier rewrite has taken every likelihood" : "there is no likelihood";
+    program.notes.push_back({name, false,
+                             disabled.contains(name)  ? "it is turned off"
+                             : reasons.contains(name) ? reasons.at(name)
+                                                      : without_likelihood});
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
@@ -34,6 +57,7 @@ std::vector<std::string> rewrite_names() {
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
+  const bool has_likelihood = !program.likelihoods.empty();
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program),
                           is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
@@ -53,6 +77,7 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::noncentre)) {
     program = noncentre(std::move(program));
   }
+  note_idle_rewrites(program, disabled, has_likelihood);
   auto [unconstrained, position] = constrain(std::move(program));
   const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
   return {std::move(unconstrained), position, log_density,

@@ -1,5 +1,7 @@
 #include "cenote/compiler/syntax/parse.h"
 
+#include <algorithm>
+#include <limits>
 #include <mutex>
 
 #include <PoolParser.h>
@@ -47,7 +49,13 @@ class AstBuilder {
       return {Kind::Use, name(use->NAME() != nullptr ? use->NAME() : use->STRING())};
     }
     if (auto* factor = dynamic_cast<Parser::FactorStatementContext*>(context)) {
-      return {.kind = Kind::Factor, .name = name(factor->NAME(0)), .parent = name(factor->NAME(1))};
+      return {.kind = Kind::Factor,
+              .name = name(factor->NAME()),
+              .parents = factor->parents() != nullptr ? names(factor->parents()->NAME())
+                                                      : std::vector<ast::Name>()};
+    }
+    if (auto* dim = dynamic_cast<Parser::DimStatementContext*>(context)) {
+      return {.kind = Kind::Dim, .name = name(dim->NAME()), .labels = names(dim->label())};
     }
     if (auto* data = dynamic_cast<Parser::DataStatementContext*>(context)) {
       return {Kind::Data, name(data->NAME()), names(data->subscripts()), steps(data->transforms())};
@@ -61,15 +69,53 @@ class AstBuilder {
       return {.kind = Kind::Const, .name = name(constant->NAME()), .value = value};
     }
     auto& variable = dynamic_cast<Parser::VariableStatementContext&>(*context);
-    Parser::CallContext* random = variable.rightSide()->call();
-    return {.kind = random != nullptr ? Kind::Random : Kind::Definition,
-            .name = name(variable.NAME()),
-            .subscripts = names(variable.subscripts()),
-            .value = random != nullptr ? call(random->NAME(), random->arguments())
-                                       : expression(variable.rightSide()->expression())};
+    Statement result{Kind::Definition, name(variable.NAME()), names(variable.subscripts())};
+    if (variable.rightSide()->call() != nullptr) {
+      add_distribution(result, *variable.rightSide());
+    } else {
+      result.value = expression(variable.rightSide()->expression());
+    }
+    return result;
   }
 
  private:
+  void add_distribution(Statement& statement, Parser::RightSideContext& context) const {
+    statement.kind = Statement::Kind::Random;
+    statement.value = call(context.call()->NAME(), context.call()->arguments());
+    if (context.bounds() != nullptr) {
+      for (Parser::ExpressionContext* bound : context.bounds()->expression()) {
+        statement.bounds.push_back(with_infinity(expression(bound)));
+      }
+    }
+    for (Parser::CensoringContext* censoring : context.censoring()) {
+      const ast::Name side = name(censoring->NAME());
+      auto& limit = side.text == "above" ? statement.censored_above : statement.censored_below;
+      if (limit || (side.text != "above" && side.text != "below")) {
+        throw UserError(
+            side.span, "write 'censored above LIMIT' or 'censored below LIMIT', each once at most");
+      }
+      limit = expression(censoring->expression());
+    }
+    if (context.correlation() != nullptr) {
+      const std::vector<ast::Name> words = names(context.correlation()->NAME());
+      if (words[0].text != "by") {
+        throw UserError(words[0].span, "write 'correlated by rho'");
+      }
+      statement.correlation = words[1];
+    }
+  }
+
+  /// Only as a bound is `inf` a number; elsewhere it is a name like any other.
+  static Expression with_infinity(Expression bound) {
+    const bool is_signed = bound.kind == Expression::Kind::Operator && bound.operands.size() == 1;
+    Expression& size = is_signed ? bound.operands[0] : bound;
+    if (size.kind == Expression::Kind::Reference && size.name.text == "inf" &&
+        size.subscripts.empty()) {
+      size = {Expression::Kind::Number, size.name, std::numeric_limits<double>::infinity()};
+    }
+    return bound;
+  }
+
   Statement columns(Parser::ColumnsStatementContext& context) const {
     Statement block{Statement::Kind::Columns, name(context.NAME()), names(context.subscripts())};
     Parser::OriginContext* origin = context.origin();
@@ -89,14 +135,23 @@ class AstBuilder {
     return {terminal->getText(), syntax::span_of(source_, *terminal->getSymbol())};
   }
 
-  std::vector<ast::Name> names(Parser::SubscriptsContext* context) const {
-    std::vector<ast::Name> all;
-    if (context != nullptr) {
-      for (TerminalNode* subscript : context->NAME()) {
-        all.push_back(name(subscript));
-      }
-    }
+  /// Of a token, or of a rule that is one token. One in quotes is a label.
+  ast::Name name_or_label(antlr4::tree::ParseTree* tree) const {
+    const ast::Name found = name(tree->children.empty() ? tree : tree->children[0]);
+    return found.text.starts_with('"')
+               ? ast::Name{found.text.substr(1, found.text.size() - 2), found.span, true}
+               : found;
+  }
+
+  template <typename Tree>
+  std::vector<ast::Name> names(const std::vector<Tree*>& trees) const {
+    std::vector<ast::Name> all(trees.size());
+    std::ranges::transform(trees, all.begin(), [&](Tree* tree) { return name_or_label(tree); });
     return all;
+  }
+
+  std::vector<ast::Name> names(Parser::SubscriptsContext* context) const {
+    return context != nullptr ? names(context->subscript()) : std::vector<ast::Name>();
   }
 
   std::vector<ast::Transform> steps(Parser::TransformsContext* context) const {
@@ -126,6 +181,24 @@ class AstBuilder {
     return result;
   }
 
+  /// `workload == "cctv"` compares no numbers, and is a node of its own.
+  static Expression with_label_compared(Expression binary) {
+    const std::size_t side = binary.operands[0].kind == Expression::Kind::Label ? 0 : 1;
+    const Expression& label = binary.operands[side];
+    const Expression& other = binary.operands[1 - side];
+    if ((binary.name.text != "==" && binary.name.text != "!=") ||
+        label.kind != Expression::Kind::Label || other.kind != Expression::Kind::Reference ||
+        !other.subscripts.empty()) {
+      return binary;
+    }
+    const Expression is_label{Expression::Kind::IsLabel, other.name, 0, {label.name}};
+    const Expression one{Expression::Kind::Number, {"1", binary.name.span}, 1};
+    return binary.name.text == "=="
+               ? is_label
+               : Expression{
+                     Expression::Kind::Operator, {"-", binary.name.span}, 0, {}, {one, is_label}};
+  }
+
   /// The children are operands with left-associative operators between them.
   Expression chain(const std::vector<antlr4::tree::ParseTree*>& children) const {
     Expression result = expression(children[0]);
@@ -133,7 +206,7 @@ class AstBuilder {
       Expression combined{Expression::Kind::Operator, name(children[i])};
       combined.operands.push_back(std::move(result));
       combined.operands.push_back(expression(children[i + 1]));
-      result = std::move(combined);
+      result = with_label_compared(std::move(combined));
     }
     return result;
   }
@@ -143,9 +216,7 @@ class AstBuilder {
       return number(context.NUMBER());
     }
     if (context.STRING() != nullptr) {
-      const ast::Name quoted = name(context.STRING());
-      return {Expression::Kind::Label,
-              {quoted.text.substr(1, quoted.text.size() - 2), quoted.span}};
+      return {Expression::Kind::Label, name_or_label(context.STRING())};
     }
     if (context.expression() != nullptr) {
       return expression(context.expression());
@@ -186,6 +257,7 @@ std::vector<Statement> parse(SourceFile source) {
   pool_grammar::PoolLexer lexer(&characters);
   antlr4::ListTokenSource kept(syntax::statement_tokens(lexer, file));
   antlr4::CommonTokenStream tokens(&kept);
+  tokens.fill();  // an error's advice may look ahead
   Parser parser(&tokens);
   parser.removeErrorListeners();
   parser.setErrorHandler(std::make_shared<FirstErrorStrategy>(file));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -28,7 +29,7 @@ bool is_operator(const Token& token) {
 
 bool is_keyword(const Token& token) {
   return is_one_of(token, {Lexer::USE, Lexer::FACTOR, Lexer::DATA, Lexer::COLUMNS, Lexer::CONST,
-                           Lexer::WITH, Lexer::IN});
+                           Lexer::WITH, Lexer::IN, Lexer::DIM, Lexer::CENSORED, Lexer::CORRELATED});
 }
 
 std::string unknown_character(const std::string& text) {
@@ -37,7 +38,7 @@ std::string unknown_character(const std::string& text) {
       {"{", "Pool has no blocks or loops; write subscripts, as in theta[school]"},
       {"\"", "the closing quote is missing"},
       {"'", "a path stands in double quotes"},
-      {":", "combined factors, as in a:b, are not supported yet"},
+
       {"|", "write a distribution as y ~ normal(mu, sigma)"},
       {".", "names have letters, digits and '_' only"},
       {"−", "write a minus as '-'"},
@@ -92,7 +93,9 @@ std::string_view usage_of(const Token& first) {
     case Lexer::USE:
       return "write use partial_pooling, or use \"path.pool\"";
     case Lexer::FACTOR:
-      return "write factor setting, or factor workload in family";
+      return "write factor setting, factor workload in family, or factor cell = version:machine";
+    case Lexer::DIM:
+      return "write dim k = intercept, slope";
     case Lexer::DATA:
       return "write data y, data y with log, or data uranium[county]";
     case Lexer::COLUMNS:
@@ -104,22 +107,46 @@ std::string_view usage_of(const Token& first) {
   }
 }
 
-/// What the language is to have, and a user may therefore try.
-std::string unsupported_feature(const std::vector<const Token*>& line) {
-  static const std::map<std::string, std::string> features = {
-      {"in", "truncation is"},
-      {"censored", "censoring is"},
-      {"correlated", "correlated effects are"}};
-  if (line[0]->getText() == "dim") {
-    return "'dim' is";
+/// How to write what may follow a distribution, if the line has the start of such a clause.
+std::string_view clause_usage(const std::vector<const Token*>& line) {
+  static const std::map<std::size_t, std::string_view> usages = {
+      {Lexer::IN, "write y ~ normal(0, 1) in (0, inf), before any 'censored'"},
+      {Lexer::CENSORED, "write y ~ lognormal(mu, sigma) censored above limit"},
+      {Lexer::CORRELATED, "write beta[group, k] ~ normal(mu[k], sd[k]) correlated by rho"}};
+  for (std::size_t i = line.size(); i-- > 1;) {
+    if (usages.contains(line[i]->getType()) && line[i - 1]->getType() == Lexer::RPAREN) {
+      return usages.at(line[i]->getType());
+    }
   }
-  if (line.back()->getType() == Lexer::STRING) {
-    return "labels in quotes are";
+  return "";
+}
+
+/// For `log(s) ~ normal(0, 1)`, which would need a Jacobian. `first` is the statement's first
+/// token.
+std::optional<std::string> respell_transformed(antlr4::TokenStream& tokens, std::size_t first) {
+  static const std::map<std::string, std::string> inverses = {
+      {"log", "exp"}, {"exp", "log"}, {"logit", "inv_logit"}, {"log1p", "expm1"}};
+  std::string name;
+  std::string law;
+  std::size_t i = first + 2;
+  for (; !is_one_of(*tokens.get(i), {Lexer::RPAREN, Lexer::NEWLINE}); ++i) {
+    name += tokens.get(i)->getText();
   }
-  const auto found = features.find(line.back()->getText());
-  return found != features.end() && line[line.size() - 2]->getType() == Lexer::RPAREN
-             ? found->second
-             : "";
+  if (tokens.get(i)->getType() != Lexer::RPAREN || tokens.get(i + 1)->getType() != Lexer::TILDE) {
+    return std::nullopt;
+  }
+  for (i += 2; tokens.get(i)->getType() != Lexer::NEWLINE; ++i) {
+    law += tokens.get(i)->getText() + (tokens.get(i)->getType() == Lexer::COMMA ? " " : "");
+  }
+  const std::string function = tokens.get(first)->getText();
+  if (function == "log" && law.starts_with("normal(")) {
+    return fmt::format("write {} ~ log{}", name, law);
+  }
+  if (!inverses.contains(function)) {
+    return "give the transformed value a name and a prior, and define the other from it";
+  }
+  return fmt::format("write {0}_{1} ~ {2}, and {1} = {3}({0}_{1})", function, name, law,
+                     inverses.at(function));
 }
 
 /// The likeliest mistake in a `~` or `=` statement whose tokens, up to the bad one, are these.
@@ -133,12 +160,12 @@ std::string advice_for(const std::vector<const Token*>& line) {
     return is_operator(bad) ? "to go on with a statement, end the line before with the operator"
                             : "a statement starts with a name";
   }
-  if (const std::string feature = unsupported_feature(line); !feature.empty()) {
-    return feature + " not supported yet";
+  if (const std::string_view usage = clause_usage(line); !usage.empty()) {
+    return std::string(usage);
   }
   const Token& before = *line[line.size() - 2];
   if (count(Lexer::LBRACKET) > count(Lexer::RBRACKET)) {
-    return "subscripts are names of dimensions, as in beta[setting, option]";
+    return R"(subscripts are names of dimensions or labels in quotes, as in beta["cctv", option])";
   }
   if (count(Lexer::TILDE) + count(Lexer::ASSIGN) == 0) {
     return "write name ~ distribution(...), or name = expression" +
@@ -217,6 +244,12 @@ void report_unexpected(antlr4::TokenStream& tokens, std::size_t position, const 
       (is_operator(bad) || bad.getType() == Lexer::LBRACKET)) {
     throw UserError(span_of(source, *line[0]),
                     fmt::format("'{}' is a keyword, and cannot be a name", line[0]->getText()));
+  }
+  if (line.size() == 2 && line[0]->getType() == Lexer::NAME && bad.getType() == Lexer::LPAREN) {
+    if (const std::optional<std::string> spelling = respell_transformed(tokens, position)) {
+      throw UserError(span_of(source, *line[0]),
+                      "only a name can stand before '~'; " + printable(*spelling));
+    }
   }
   const std::string problem = bad.getType() == Lexer::NEWLINE
                                   ? "the statement ends too soon"

@@ -10,7 +10,11 @@ namespace cenote {
 
 inline constexpr int fit_format_version = 1;
 
-void write_fit_file(const std::filesystem::path& path, const FitRecord& record, const Spool& spool);
+void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
+                    bool with_log_likelihood);
+
+/// Whether the file starts as a fit does, and so is no model.
+bool is_fit_file(const std::filesystem::path& path);
 
 /// An open fit. Draws are read when they are asked for.
 class FitFile : public Posterior {

@@ -12,10 +12,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Redundancy, {{Redundancy::Constant, "constant"},
                                           {Redundancy::Dependent, "dependent"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transform, name, factor, shift, scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Levels, labels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FactorData, column, levels, parent_of_level)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FactorData, column, levels, parent_levels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnData, column, transforms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedColumn, block, column, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, dropped)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainSeconds, warmup, sampling)
 
 namespace ir {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteNote, rewrite, fired, text)
@@ -34,6 +36,8 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
                          {"target_accept", target ? json(*target) : json()},
                          {"max_depth", record.sampler.max_depth},
                          {"rewrites", record.rewrites},
+                         {"prior_only", record.is_prior_only},
+                         {"seconds", record.seconds},
                          {"saved", saved}};
   return metadata.dump();
 }
@@ -42,7 +46,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
   try {
     const json metadata = json::parse(text);
     metadata.at("data").get_to(record.data);
-    metadata.value("centres", json::object()).get_to(record.data.centres);
+    metadata.at("centres").get_to(record.data.centres);
     metadata.at("constants").get_to(record.constants);
     metadata.at("seed").get_to(record.seed);
     metadata.at("warmup").get_to(record.sampler.warmup);
@@ -50,6 +54,8 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
       record.sampler.target_acceptance = target.get<double>();
     }
     metadata.at("max_depth").get_to(record.sampler.max_depth);
+    metadata.at("prior_only").get_to(record.is_prior_only);
+    metadata.at("seconds").get_to(record.seconds);
     metadata.at("rewrites").get_to(record.rewrites);
     return metadata.at("saved").get<std::vector<std::string>>();
   } catch (const json::exception&) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 #include <fmt/format.h>
@@ -49,13 +50,13 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
     return data.factors.contains(factor) ? data.factors.at(factor).levels.labels.size() : 0;
   };
   if (symbol.kind == Symbol::Kind::Factor) {
-    const std::string& parent = symbol.statement.parent.text;
-    if (levels_of(symbol.name()) == 0) {
-      return false;
-    }
-    const Indices& parents = data.factors.at(symbol.name()).parent_of_level;
-    return parent.empty() ||
-           (parents.size() == levels_of(symbol.name()) && all_below(parents, levels_of(parent)));
+    const std::size_t levels = levels_of(symbol.name());
+    return levels > 0 && std::ranges::equal(symbol.statement.parents,
+                                            data.factors.at(symbol.name()).parent_levels,
+                                            [&](const ast::Name& parent, const Indices& of_level) {
+                                              return of_level.size() == levels &&
+                                                     all_below(of_level, levels_of(parent.text));
+                                            });
   }
   if (!symbol.is_column()) {
     return true;
@@ -81,6 +82,15 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
 }
 
 }  // namespace
+
+bool is_fit_file(const std::filesystem::path& path) {
+  std::error_code absent;
+  std::string start(4, '\0');
+  if (std::filesystem::is_regular_file(path, absent)) {
+    std::ifstream(path, std::ios::binary).read(start.data(), 4);
+  }
+  return start == "\x89HDF" || path.extension() == ".nc";
+}
 
 FitFile::FitFile(const std::filesystem::path& path)
     : name_(quote(path.string())), root_(netcdf::Group::open(path)) {

@@ -4,6 +4,7 @@
 #include "cenote/support/version.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/fit_file/metadata.h"
+#include "cenote/workflow/pointwise.h"
 
 namespace cenote {
 namespace {
@@ -153,10 +154,29 @@ void write_data(const Group& root, const Model& model, const ModelData& data) {
   }
 }
 
+void write_log_likelihood(const Group& root, const SpooledPosterior& fit) {
+  const Model& model = fit.record().model;
+  const Group group = add_group_of_draws(root, "log_likelihood", fit.spool());
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    add_variable(group, shape_of(model, fit.record().data, model.at(likelihood.name.text)),
+                 Type::Double, {"chain", "draw"});
+  }
+  for_each_log_likelihood(fit, 1, [&](const PredictedRows& rows) {
+    std::vector<double> by_draw(rows.values.size());
+    for (std::size_t i = 0; i < by_draw.size(); ++i) {
+      by_draw[i] = rows.draws(i % rows.count)[i / rows.count];
+    }
+    group.variable(model.likelihoods[rows.response].name.text)
+        .write({0, 0, rows.first}, {fit.chains(), fit.draws(), rows.count}, by_draw);
+  });
+}
+
 }  // namespace
 
-void write_fit_file(const std::filesystem::path& path, const FitRecord& record,
-                    const Spool& spool) {
+void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
+                    bool with_log_likelihood) {
+  const FitRecord& record = fit.record();
+  const Spool& spool = fit.spool();
   std::vector<std::string> saved(spool.shapes().size());
   std::ranges::transform(spool.shapes(), saved.begin(), &LabelledShape::name);
   const Group root = Group::create(path);
@@ -165,6 +185,9 @@ void write_fit_file(const std::filesystem::path& path, const FitRecord& record,
   root.set_attribute("cenote_metadata", write_metadata(record, saved));
   write_draws(root, spool);
   write_data(root, record.model, record.data);
+  if (with_log_likelihood) {
+    write_log_likelihood(root, fit);
+  }
   root.close();
 }
 

@@ -13,13 +13,19 @@ namespace cenote {
 namespace {
 
 std::size_t nesting_depth(const Model& model, const Symbol* factor) {
-  const std::string& parent = factor->statement.parent.text;
-  return parent.empty() ? 0 : 1 + nesting_depth(model, &model.at(parent));
+  return factor->statement.is_nested()
+             ? 1 + nesting_depth(model, &model.at(factor->statement.parents[0].text))
+             : 0;
 }
 
 bool reduces_over_rows(const ast::Expression& expression) {
   return (expression.is_reduction() && expression.operands[0].name.text == row_dimension) ||
          std::ranges::any_of(expression.operands, reduces_over_rows);
+}
+
+bool statement_reduces_over_rows(const ast::Statement& statement) {
+  return reduces_over_rows(statement.value) ||
+         std::ranges::any_of(statement.bounds, reduces_over_rows);
 }
 
 }  // namespace
@@ -32,11 +38,16 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   std::ranges::stable_sort(factors, std::greater<>(),
                            [&](const Symbol* factor) { return nesting_depth(model, factor); });
   for (const Symbol* factor : factors) {
-    read_factor(*factor);
+    if (factor->is_read()) {
+      read_factor(*factor);
+    }
   }
   for (const Symbol* factor : factors) {
-    if (!factor->statement.parent.text.empty()) {
+    if (factor->statement.is_nested()) {
       read_nesting(*factor);
+    }
+    if (factor->statement.is_combination()) {
+      combine_levels(data_, *factor);
     }
   }
   for (auto& [name, columns] : data_.columns) {
@@ -53,25 +64,50 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
 
 void NewRows::find_needs() {
   for (const ast::Statement& likelihood : model_.likelihoods) {
-    add_needs(likelihood.value);
+    add_needs(likelihood);
     for (const ast::Transform& step : model_.at(likelihood.name.text).statement.transforms) {
       needed_.insert(step.factor.text);
     }
-    reduces_over_rows_ = reduces_over_rows_ || reduces_over_rows(likelihood.value);
+    reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(likelihood);
   }
   for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
     const Symbol& symbol = model_.at(model_.evaluation_order[i]);
     if (needed_.contains(symbol.name())) {
-      add_needs(symbol.statement.value);
+      add_needs(symbol.statement);
     }
-    reduces_over_rows_ = reduces_over_rows_ || reduces_over_rows(symbol.statement.value);
+    reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(symbol.statement);
+  }
+  for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
+    if (!factor->statement.is_combination() || !needed_.contains(factor->name())) {
+      continue;
+    }
+    for (const ast::Name& part : factor->statement.parents) {
+      needed_.insert(part.text);
+    }
+  }
+}
+
+/// Predictions are uncensored, and so need no limit.
+void NewRows::add_needs(const ast::Statement& statement) {
+  add_needs(statement.value);
+  for (const ast::Expression& bound : statement.bounds) {
+    add_needs(bound);
   }
 }
 
 /// What a reduction over `row` reads comes from the training table.
 void NewRows::add_needs(const ast::Expression& expression) {
   if (expression.kind == ast::Expression::Kind::Reference) {
-    add_need(model_.at(expression.name.text));
+    const Symbol& symbol = model_.at(expression.name.text);
+    add_need(symbol);
+    for (std::size_t i = 0; i < symbol.dimensions.size(); ++i) {
+      if (expression.label_for(i, symbol.dimensions.size()) == nullptr) {
+        needed_.insert(symbol.dimensions[i]);
+      }
+    }
+  }
+  if (expression.kind == ast::Expression::Kind::IsLabel) {
+    needed_.insert(expression.name.text);
   }
   if (!expression.is_reduction()) {
     for (const ast::Expression& operand : expression.operands) {
@@ -87,7 +123,7 @@ void NewRows::add_need(const Symbol& symbol) {
     add_need(model_.at(symbol.source()));
   }
   needed_.insert(symbol.name());
-  needed_.insert(symbol.dimensions.begin(), symbol.dimensions.end());
+
   for (const ast::Transform& step : symbol.statement.transforms) {
     needed_.insert(step.factor.text);
   }
@@ -135,7 +171,7 @@ void NewRows::read_factor(const Symbol& factor) {
 /// factor nested in this one settles it.
 Indices NewRows::derive_from_nested(const std::string& factor) const {
   for (const Symbol* child : model_.all(Symbol::Kind::Factor)) {
-    if (child->statement.parent.text != factor) {
+    if (!child->statement.is_nested() || child->statement.parents[0].text != factor) {
       continue;
     }
     const FactorData& nested = data_.factors.at(child->name());
@@ -145,7 +181,7 @@ Indices NewRows::derive_from_nested(const std::string& factor) const {
     }
     Indices levels = nested.levels.of_row;
     for (std::int32_t& level : levels) {
-      level = nested.parent_of_level[level];
+      level = nested.parent_levels[0][level];
     }
     return levels;
   }
@@ -154,10 +190,10 @@ Indices NewRows::derive_from_nested(const std::string& factor) const {
 
 void NewRows::read_nesting(const Symbol& factor) {
   FactorData& child = data_.factors.at(factor.name());
-  const FactorData& parent = data_.factors.at(factor.statement.parent.text);
-  child.parent_of_level.resize(child.levels.labels.size(), -1);
+  const FactorData& parent = data_.factors.at(factor.statement.parents[0].text);
+  child.parent_levels[0].resize(child.levels.labels.size(), -1);
   for (std::size_t row = 0; row < table_.rows(); ++row) {
-    std::int32_t& known = child.parent_of_level[child.levels.of_row[row]];
+    std::int32_t& known = child.parent_levels[0][child.levels.of_row[row]];
     if (known < 0) {
       known = parent.levels.of_row[row];
     }
@@ -182,9 +218,11 @@ std::string NewRows::describe_unseen(const std::string& factor) const {
   const auto row = std::ranges::find_if(data.levels.of_row,
                                         [&](std::size_t level) { return level >= seen.size(); });
   const std::string& label = data.levels.labels[*row];
-  return fmt::format("{}: the {} {} is not in the fit{}",
-                     table_.place(row - data.levels.of_row.begin(), data.column), factor,
-                     quote(label), did_you_mean(label, seen));
+  const std::size_t position = row - data.levels.of_row.begin();
+  return fmt::format(
+      "{}: the {} {} is not in the fit{}",
+      data.column.empty() ? table_.place(position) : table_.place(position, data.column), factor,
+      quote(label), did_you_mean(label, seen));
 }
 
 std::vector<std::string> NewRows::notes() const {
@@ -197,6 +235,22 @@ std::vector<std::string> NewRows::notes() const {
         factor.levels.labels.size() - training_.factors.at(name).levels.labels.size();
     lines.push_back(fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
                                 describe_unseen(name), counted(unseen, "new level"), name));
+  }
+  for (const DroppedColumn& dropped : training_.dropped) {
+    if (dropped.reason != Redundancy::Constant || !table_.has(dropped.column)) {
+      continue;
+    }
+    const TextColumn& cells = table_.column(dropped.column);
+    for (std::size_t row = 1; row < table_.rows(); ++row) {
+      if (cell_value(cells[row]) == cell_value(cells[0])) {
+        continue;
+      }
+      lines.push_back(
+          fmt::format("warning: {}: this option never changed in the fit's rows, so what it does "
+                      "is unknown and taken as nothing",
+                      table_.place(row, dropped.column)));
+      break;
+    }
   }
   return lines;
 }
@@ -286,7 +340,7 @@ ModelData NewRows::slice(std::size_t first, std::size_t count) const {
     for (std::size_t i = 0; i < part.rows; ++i) {
       of_row[i] = i < leading ? seen[i] : factor.levels.of_row[first + i - leading];
     }
-    part.factors[name] = {factor.column, {factor.levels.labels, of_row}, factor.parent_of_level};
+    part.factors[name] = {factor.column, {factor.levels.labels, of_row}, factor.parent_levels};
   }
   for (const auto& [name, columns] : data_.columns) {
     std::vector<ColumnData>& sliced = part.columns[name];

@@ -27,6 +27,7 @@ class NewRows {
 
  private:
   void find_needs();
+  void add_needs(const ast::Statement& statement);
   void add_needs(const ast::Expression& expression);
   void add_need(const Symbol& symbol);
   void read_factor(const Symbol& factor);

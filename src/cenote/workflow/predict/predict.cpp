@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "cenote/compiler/check/law.h"
 #include "cenote/runtime/diagnostics/diagnostics.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
@@ -33,7 +34,8 @@ class ResponseStep {
   ResponseStep(const ast::Statement& likelihood, const Slice& slice,
                std::span<const std::vector<double>> arguments, bool in_original_units)
       : likelihood_(likelihood),
-        distribution_(*ir::find_distribution(likelihood.value.name.text)),
+        law_(likelihood),
+        distribution_(*law_.distribution),
         slice_(slice),
         arguments_(arguments) {
     if (in_original_units) {
@@ -42,7 +44,14 @@ class ResponseStep {
   }
 
   void draw(std::size_t row, Rng& rng, std::span<double> values) const {
-    fill(row, values, [&](const double* given) { return distribution_.draw(rng, given); });
+    fill(row, values, [&](const double* given) {
+      const double value = distribution_.draw(rng, given);
+      if (std::isnan(value)) {
+        throw UserError(likelihood_.value.name.span,
+                        "no value is possible between the bounds at " + place(row));
+      }
+      return value;
+    });
     for (std::size_t i = transforms_.size(); i-- > 0;) {
       const std::size_t level = level_of(transforms_[i], row);
       for (double& value : values) {
@@ -99,7 +108,7 @@ class ResponseStep {
         given[k] = arguments_[k][row * values.size() + draw];
       }
       if (const std::optional<std::size_t> bad = distribution_.first_invalid(given)) {
-        throw UserError(likelihood_.value.operands[*bad].name.span,
+        throw UserError(law_.arguments[*bad]->name.span,
                         fmt::format("{}, but it is {:.6g} at {}", distribution_.requirement(*bad),
                                     given[*bad], place(row)));
       }
@@ -108,6 +117,7 @@ class ResponseStep {
   }
 
   const ast::Statement& likelihood_;
+  Law law_;
   const ir::Distribution& distribution_;
   Slice slice_;
   std::span<const std::vector<double>> arguments_;
@@ -155,7 +165,11 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     return all.describe_unseen(factor);
   };
   const auto likelihoods_arguments = [&](const ir::Program& program) {
-    return Replay::Targets{all_arguments(program.likelihoods), program.likelihoods[0].axes,
+    std::vector<ir::Random> uncensored = program.likelihoods;
+    for (std::size_t i = 0; i < uncensored.size(); ++i) {
+      uncensored[i].arguments.resize(Law(model.likelihoods[i]).arguments.size());
+    }
+    return Replay::Targets{all_arguments(uncensored), program.likelihoods[0].axes,
                            all.training_rows()};
   };
 
@@ -170,7 +184,7 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     std::span<const std::vector<double>> unused = arguments;
     std::vector<double> values(count * draws);
     for (std::size_t i = 0; i < model.likelihoods.size(); ++i) {
-      const std::size_t arity = model.likelihoods[i].value.operands.size();
+      const std::size_t arity = Law(model.likelihoods[i]).arguments.size();
       const ResponseStep step(model.likelihoods[i], {table, rows, first, all.training_rows()},
                               unused.first(arity), options.in_original_units);
       unused = unused.subspan(arity);

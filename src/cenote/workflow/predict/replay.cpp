@@ -21,35 +21,12 @@ constexpr std::size_t draws_a_batch = 16;
 ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
                                  std::size_t training_rows) {
   Dataset dataset = to_dataset(record.model, rows);
+  dataset.has_stored_draws = true;
   dataset.training_extents[row_dimension] = training_rows;
   for (const auto& [name, factor] : record.data.factors) {
     dataset.training_extents[name] = factor.levels.labels.size();
   }
   return lower(record.model, dataset);
-}
-
-/// For each element along `axes`, its number in `stored`; or -1 beyond the training levels or rows.
-std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Axes& axes,
-                                          const LabelledShape& stored, std::size_t training_rows) {
-  std::vector<std::int64_t> elements{0};
-  for (const ir::Axis& axis : axes) {
-    auto dimension = std::ranges::find(stored.dimensions, graph.name_of(axis), &Dimension::name);
-    const std::size_t seen =
-        dimension->name == row_dimension ? training_rows : dimension->labels.size();
-    std::size_t stride = 1;
-    while (++dimension != stored.dimensions.end()) {
-      stride *= dimension->labels.size();
-    }
-    std::vector<std::int64_t> finer;
-    for (const std::int64_t outer : elements) {
-      for (std::size_t i = 0; i < axis.extent; ++i) {
-        finer.push_back(outer < 0 || i >= seen ? -1
-                                               : outer + static_cast<std::int64_t>(i * stride));
-      }
-    }
-    elements = std::move(finer);
-  }
-  return elements;
 }
 
 /// Whether the levels of a parameter are tied by others: through its prior or, where it was
@@ -82,6 +59,38 @@ bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis fac
 
 }  // namespace
 
+std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,
+                                          const LabelledShape& stored, std::size_t training_rows) {
+  const auto seen_and_stride = [&](const std::string& name) {
+    auto dimension = std::ranges::find(stored.dimensions, name, &Dimension::name);
+    const std::size_t seen = name == row_dimension ? training_rows : dimension->labels.size();
+    std::size_t stride = 1;
+    while (++dimension != stored.dimensions.end()) {
+      stride *= dimension->labels.size();
+    }
+    return std::pair(seen, stride);
+  };
+  std::vector<std::int64_t> elements{0};
+  if (prior.part_of) {
+    const auto [seen, stride] = seen_and_stride(prior.part_of->dimension);
+    elements[0] = prior.part_of->position < seen
+                      ? static_cast<std::int64_t>(prior.part_of->position * stride)
+                      : -1;
+  }
+  for (const ir::Axis& axis : prior.axes) {
+    const auto [seen, stride] = seen_and_stride(graph.name_of(axis));
+    std::vector<std::int64_t> finer;
+    for (const std::int64_t outer : elements) {
+      for (std::size_t i = 0; i < axis.extent; ++i) {
+        finer.push_back(outer < 0 || i >= seen ? -1
+                                               : outer + static_cast<std::int64_t>(i * stride));
+      }
+    }
+    elements = std::move(finer);
+  }
+  return elements;
+}
+
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
   ir::Exprs arguments;
   for (const ir::Random& statement : statements) {
@@ -111,11 +120,11 @@ void Replay::choose_parameters(const Input& input) {
     if (!used.contains(prior.value)) {
       continue;
     }
-    const LabelledShape& stored = fit_.shape(prior.name);
+    const LabelledShape& stored = fit_.shape(prior.variable());
     Parameter parameter{
         &prior, &stored,
         program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
-        stored_elements(*program_.graph, prior.axes, stored, input.training_rows)};
+        stored_elements(*program_.graph, prior, stored, input.training_rows)};
     if (std::ranges::count(parameter.source, -1) > 0) {
       require_population(prior, input);
       use(parameter.prior_arguments = prior.arguments);
@@ -131,8 +140,8 @@ void Replay::require_population(const ir::Random& prior, const Input& input) con
     const std::string& factor = program_.graph->name_of(axis);
     const bool has_unseen_levels = training.factors.contains(factor) &&
                                    axis.extent > training.factors.at(factor).levels.labels.size();
-    if (has_unseen_levels &&
-        !(prior.distribution->is_proper() && is_pooled(program_, prior, axis))) {
+    if (has_unseen_levels && (!prior.distribution->is_proper() || prior.closed_along == axis ||
+                              !is_pooled(program_, prior, axis))) {
       throw NoPopulation(fmt::format(
           "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
           "from. "

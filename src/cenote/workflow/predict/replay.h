@@ -71,6 +71,11 @@ class Replay {
   std::optional<Machine> machine_;
 };
 
+/// For each element of a parameter, its number in `stored`; or -1 beyond the training levels or
+/// rows.
+std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,
+                                          const LabelledShape& stored, std::size_t training_rows);
+
 /// The arguments of each statement in turn.
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements);
 

@@ -126,7 +126,7 @@ Result learn_by_regression(Study& study) {
     const std::size_t measured = study.survey.measured().size();
     const std::size_t wanted = std::max({2 * training, 3 * study.system.options.size(), fewest});
     training = std::max(measured, std::min(wanted, enough_to_learn_from));
-    if (training + fewest >= at_most_all(study, budget)) {
+    if (training + fewest >= at_most_all(study, budget - study.survey.failures())) {
       break;
     }
     study.known_range();

@@ -1,35 +1,38 @@
-#include "cenote/compiler/ir/distributions.h"
-
-#include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
-#include <fmt/format.h>
-
-#include "cenote/compiler/ir/build.h"
-#include "cenote/math/special.h"
+#include "cenote/compiler/ir/distributions/families.h"
 
 namespace cenote::ir {
 namespace {
 
 using std::numbers::ln2;
 using std::numbers::pi;
-using Draw = const double*;
-
-constexpr double none = std::numeric_limits<double>::quiet_NaN();
 
 // Log densities at location 0 and scale 1.
 
-Expr unit_normal(Expr z) { return -0.5 * square(z) - 0.5 * std::log(2 * pi); }
 Expr unit_cauchy(Expr z) { return -log1p(square(z)) - std::log(pi); }
 Expr unit_laplace(Expr z) { return -abs(z) - ln2; }
 Expr unit_logistic(Expr z) { return -abs(z) - 2 * log1p(exp(-abs(z))); }
 
-Expr unit_student_t(Expr z, Expr freedom) {
-  const Expr half_above = 0.5 * (freedom + 1);
-  return lgamma(half_above) - lgamma(0.5 * freedom) - 0.5 * log(pi * freedom) -
-         half_above * log1p(square(z) / freedom);
+// Their lower tails; they are symmetric.
+
+Expr normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
+Expr student_cdf(Expr z, Expr freedom) { return elementwise(Op::LogStudentCdf, {freedom, z}); }
+Expr cauchy_cdf(Expr z) { return student_cdf(z, literal(z, 1)); }
+Expr laplace_cdf(Expr z) { return select(less(z, literal(z, 0)), z - ln2, log1p(-0.5 * exp(-z))); }
+Expr logistic_cdf(Expr z) { return -softplus(-z); }
+
+Expr towards(Tail tail, Expr z) { return tail == Tail::Lower ? z : -z; }
+
+template <Expr (*Cdf)(Expr)>
+Expr shifted_tail(Tail tail, Expr x, const Exprs& a) {
+  return Cdf(towards(tail, (x - a[0]) / a[1]));
+}
+
+template <Expr (*Cdf)(Expr)>
+Expr half_tail(Tail tail, Expr x, const Exprs& a) {
+  return tail_from_upper(tail, Cdf(-x / a[0]) + ln2);
 }
 
 template <Expr (*Unit)(Expr)>
@@ -42,26 +45,18 @@ Expr half(Expr x, const Exprs& a) {
   return Unit(x / a[0]) - log(a[0]) + ln2;
 }
 
-/// count * logarithm, which is 0 for a count of 0 even if the logarithm is -infinity.
-Expr times(Expr count, Expr logarithm) { return zero_where_zero(count, count * logarithm); }
-
-Expr log_choose(Expr n, Expr k) { return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1); }
-
-constexpr Distribution::Argument location{"location", Range::Real};
-constexpr Distribution::Argument scale{"scale", Range::Positive};
-constexpr Distribution::Argument shape{"shape", Range::Positive};
-constexpr Distribution::Argument rate{"rate", Range::Positive};
-constexpr Distribution::Argument freedom{"degrees of freedom", Range::Positive};
-constexpr Distribution::Argument trials{"trials", Range::Count};
-constexpr Distribution::Argument probability{"probability", Range::Probability};
-constexpr Distribution::Argument log_odds{"log odds", Range::Real};
+Distribution::Argument positive(const char* name) { return {name, Range::Positive}; }
 
 std::vector<Distribution> real_distributions() {
+  const Distribution::Argument location{"location", Range::Real};
+  const auto scale = positive("scale");
+  const auto freedom = positive("degrees of freedom");
   return {
       {"normal",
        {location, scale},
        Range::Real,
        location_scale<unit_normal>,
+       shifted_tail<normal_cdf>,
        [](Rng& rng, Draw a) { return a[0] + a[1] * rng.normal(); },
        [](Draw a) { return a[0]; },
        [](Draw a, double t) { return t * a[0] + t * t * a[1] * a[1] / 2; }},
@@ -69,17 +64,22 @@ std::vector<Distribution> real_distributions() {
        {freedom, location, scale},
        Range::Real,
        [](Expr x, const Exprs& a) { return unit_student_t((x - a[1]) / a[2], a[0]) - log(a[2]); },
+       [](Tail tail, Expr x, const Exprs& a) {
+         return student_cdf(towards(tail, (x - a[1]) / a[2]), a[0]);
+       },
        [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); },
        [](Draw a) { return a[0] > 1 ? a[1] : none; }},
       {"cauchy",
        {location, scale},
        Range::Real,
        location_scale<unit_cauchy>,
+       shifted_tail<cauchy_cdf>,
        [](Rng& rng, Draw a) { return a[0] + a[1] * rng.student_t(1); }},
       {"laplace",
        {location, scale},
        Range::Real,
        location_scale<unit_laplace>,
+       shifted_tail<laplace_cdf>,
        [](Rng& rng, Draw a) { return a[0] + a[1] * rng.laplace(); },
        [](Draw a) { return a[0]; },
        [](Draw a, double t) {
@@ -89,38 +89,50 @@ std::vector<Distribution> real_distributions() {
        {location, scale},
        Range::Real,
        location_scale<unit_logistic>,
+       shifted_tail<logistic_cdf>,
        [](Rng& rng, Draw a) { return a[0] + a[1] * rng.logistic(); },
        [](Draw a) { return a[0]; },
        [](Draw a, double t) {
          return t * a[1] < 1 ? t * a[0] + std::log(pi * t * a[1] / std::sin(pi * t * a[1])) : none;
        }},
-      {"flat", {}, Range::Real, [](Expr x, const Exprs&) { return literal(x, 0); }, nullptr},
+      {"flat", {}, Range::Real, [](Expr x, const Exprs&) { return literal(x, 0); }},
   };
 }
 
 std::vector<Distribution> positive_distributions() {
+  const Distribution::Argument location{"location", Range::Real};
+  const auto scale = positive("scale");
+  const auto shape = positive("shape");
+  const auto rate = positive("rate");
+  const auto freedom = positive("degrees of freedom");
   return {
       {"exponential",
        {rate},
        Range::NonNegative,
        [](Expr x, const Exprs& a) { return log(a[0]) - a[0] * x; },
+       [](Tail tail, Expr x, const Exprs& a) { return tail_from_upper(tail, -a[0] * x); },
        [](Rng& rng, Draw a) { return rng.exponential() / a[0]; },
        [](Draw a) { return 1 / a[0]; }},
       {"half_normal",
        {scale},
        Range::NonNegative,
        half<unit_normal>,
+       half_tail<normal_cdf>,
        [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); },
        [](Draw a) { return a[0] * std::sqrt(2 / pi); }},
       {"half_cauchy",
        {scale},
        Range::NonNegative,
        half<unit_cauchy>,
+       half_tail<cauchy_cdf>,
        [](Rng& rng, Draw a) { return a[0] * std::abs(rng.student_t(1)); }},
       {"half_student_t",
        {freedom, scale},
        Range::NonNegative,
        [](Expr x, const Exprs& a) { return unit_student_t(x / a[1], a[0]) - log(a[1]) + ln2; },
+       [](Tail tail, Expr x, const Exprs& a) {
+         return tail_from_upper(tail, student_cdf(-x / a[1], a[0]) + ln2);
+       },
        [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); },
        [](Draw a) {
          return a[0] > 1 ? 2 * a[1] * std::sqrt(a[0]) / (std::beta(a[0] / 2, 0.5) * (a[0] - 1))
@@ -130,6 +142,7 @@ std::vector<Distribution> positive_distributions() {
        {location, scale},
        Range::Positive,
        [](Expr x, const Exprs& a) { return location_scale<unit_normal>(log(x), a) - log(x); },
+       [](Tail tail, Expr x, const Exprs& a) { return shifted_tail<normal_cdf>(tail, log(x), a); },
        [](Rng& rng, Draw a) { return std::exp(a[0] + a[1] * rng.normal()); },
        [](Draw a) { return std::exp(a[0] + a[1] * a[1] / 2); },
        nullptr,
@@ -140,6 +153,7 @@ std::vector<Distribution> positive_distributions() {
        [](Expr x, const Exprs& a) {
          return a[0] * log(a[1]) - lgamma(a[0]) + (a[0] - 1) * log(x) - a[1] * x;
        },
+       [](Tail tail, Expr x, const Exprs& a) { return gamma_tail(tail, a[0], a[1] * x); },
        [](Rng& rng, Draw a) { return rng.gamma(a[0]) / a[1]; },
        [](Draw a) { return a[0] / a[1]; }},
       {"inv_gamma",
@@ -148,6 +162,7 @@ std::vector<Distribution> positive_distributions() {
        [](Expr x, const Exprs& a) {
          return a[0] * log(a[1]) - lgamma(a[0]) - (a[0] + 1) * log(x) - a[1] / x;
        },
+       [](Tail tail, Expr x, const Exprs& a) { return gamma_tail(opposite(tail), a[0], a[1] / x); },
        [](Rng& rng, Draw a) { return a[1] / rng.gamma(a[0]); },
        [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; }},
       {"weibull",
@@ -157,13 +172,12 @@ std::vector<Distribution> positive_distributions() {
          const Expr log_power = a[0] * (log(x) - log(a[1]));
          return log(a[0]) - log(x) + log_power - exp(log_power);
        },
+       [](Tail tail, Expr x, const Exprs& a) {
+         return tail_from_upper(tail, -exp(a[0] * (log(x) - log(a[1]))));
+       },
        [](Rng& rng, Draw a) { return a[1] * std::pow(rng.exponential(), 1 / a[0]); },
        [](Draw a) { return a[1] * std::tgamma(1 + 1 / a[0]); }},
-      {"half_flat",
-       {},
-       Range::NonNegative,
-       [](Expr x, const Exprs&) { return literal(x, 0); },
-       nullptr},
+      {"half_flat", {}, Range::NonNegative, [](Expr x, const Exprs&) { return literal(x, 0); }},
   };
 }
 
@@ -173,9 +187,13 @@ std::vector<Distribution> interval_distributions() {
        .arguments = {{"lower bound", Range::Real}, {"upper bound", Range::Real}},
        .support = Range::Real,
        .log_density = [](Expr, const Exprs& a) { return -log(a[1] - a[0]); },
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return log((tail == Tail::Lower ? x - a[0] : a[1] - x) / (a[1] - a[0]));
+           },
        .draw = [](Rng& rng, Draw a) { return a[0] + (a[1] - a[0]) * rng.uniform(); },
        .mean = [](Draw a) { return (a[0] + a[1]) / 2; },
-       .lies_between_arguments = true},
+       .limits = [](const Exprs& a) { return Interval{a[0], a[1]}; }},
       {"beta",
        {{"first shape", Range::Positive}, {"second shape", Range::Positive}},
        Range::OpenUnit,
@@ -183,108 +201,21 @@ std::vector<Distribution> interval_distributions() {
          return lgamma(a[0] + a[1]) - lgamma(a[0]) - lgamma(a[1]) + (a[0] - 1) * log(x) +
                 (a[1] - 1) * log1p(-x);
        },
+       [](Tail tail, Expr x, const Exprs& a) { return beta_tail(tail, a[0], a[1], x, 1 - x); },
        [](Rng& rng, Draw a) { return rng.beta(a[0], a[1]); },
        [](Draw a) { return a[0] / (a[0] + a[1]); }},
   };
 }
 
-std::vector<Distribution> count_distributions() {
-  return {
-      {"bernoulli",
-       {probability},
-       Range::Binary,
-       [](Expr y, const Exprs& a) { return select(y, log(a[0]), log1p(-a[0])); },
-       [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); },
-       [](Draw a) { return a[0]; }},
-      {"bernoulli_logit",
-       {log_odds},
-       Range::Binary,
-       [](Expr y, const Exprs& a) { return y * a[0] - softplus(a[0]); },
-       [](Rng& rng, Draw a) { return rng.binomial(1, math::inv_logit(a[0])); },
-       [](Draw a) { return math::inv_logit(a[0]); },
-       nullptr,
-       Link::Logit},
-      {.name = "binomial",
-       .arguments = {trials, probability},
-       .support = Range::Count,
-       .log_density =
-           [](Expr y, const Exprs& a) {
-             return log_choose(a[0], y) + times(y, log(a[1])) + times(a[0] - y, log1p(-a[1]));
-           },
-       .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], a[1]); },
-       .mean = [](Draw a) { return a[0] * a[1]; },
-       .counts_successes = true},
-      {.name = "binomial_logit",
-       .arguments = {trials, log_odds},
-       .support = Range::Count,
-       .log_density =
-           [](Expr y, const Exprs& a) {
-             return log_choose(a[0], y) + y * a[1] - a[0] * softplus(a[1]);
-           },
-       .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], math::inv_logit(a[1])); },
-       .mean = [](Draw a) { return a[0] * math::inv_logit(a[1]); },
-       .link = Link::Logit,
-       .counts_successes = true},
-      {"poisson",
-       {{"rate", Range::NonNegative}},
-       Range::Count,
-       [](Expr y, const Exprs& a) { return times(y, log(a[0])) - a[0] - lgamma(y + 1); },
-       [](Rng& rng, Draw a) { return rng.poisson(a[0]); },
-       [](Draw a) { return a[0]; }},
-      {"poisson_log",
-       {{"log rate", Range::Real}},
-       Range::Count,
-       [](Expr y, const Exprs& a) { return y * a[0] - exp(a[0]) - lgamma(y + 1); },
-       [](Rng& rng, Draw a) { return rng.poisson(std::exp(a[0])); },
-       [](Draw a) { return std::exp(a[0]); },
-       nullptr,
-       Link::Log},
-  };
-}
-
-const std::vector<Distribution>& distributions() {
-  static const std::vector<Distribution> all = [] {
-    std::vector<Distribution> joined;
-    for (const auto& family : {real_distributions(), positive_distributions(),
-                               interval_distributions(), count_distributions()}) {
-      joined.insert(joined.end(), family.begin(), family.end());
-    }
-    return joined;
-  }();
-  return all;
-}
-
 }  // namespace
 
-std::optional<std::size_t> Distribution::first_invalid(std::span<const double> values) const {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!std::isfinite(values[i]) || !contains(arguments[i].range, values[i])) {
-      return i;
-    }
+std::vector<Distribution> continuous_distributions() {
+  std::vector<Distribution> all;
+  for (const auto& family :
+       {real_distributions(), positive_distributions(), interval_distributions()}) {
+    all.insert(all.end(), family.begin(), family.end());
   }
-  return std::nullopt;
-}
-
-std::vector<std::string> Distribution::argument_names() const {
-  std::vector<std::string> names(arguments.size());
-  std::ranges::transform(arguments, names.begin(), &Argument::name);
-  return names;
-}
-
-std::string Distribution::requirement(std::size_t argument) const {
-  return fmt::format("the {} of {} must be {}", arguments[argument].name, name,
-                     describe(arguments[argument].range));
-}
-
-const Distribution* find_distribution(const std::string& name) {
-  const auto found = std::ranges::find(distributions(), name, &Distribution::name);
-  return found == distributions().end() ? nullptr : &*found;
-}
-
-std::vector<std::string> distribution_names() {
-  std::vector<std::string> names(distributions().size());
-  std::ranges::transform(distributions(), names.begin(), &Distribution::name);
-  return names;
+  return all;
 }
 
 }  // namespace cenote::ir

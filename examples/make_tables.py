@@ -1,0 +1,39 @@
+"""Make the tables of the four examples whose true parameters are stated in README.md."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def timeouts(rng: np.random.Generator) -> pd.DataFrame:
+    solver, size = np.repeat(["old", "new"], 60), np.tile(rng.integers(100, 1000, 60), 2)
+    seconds = np.where(solver == "old", 40, 20) * (size / 500) ** 1.5 * rng.lognormal(0, 0.5, 120)
+    rows = pd.DataFrame({"solver": solver, "size": size, "limit": 60})
+    return rows.assign(seconds=np.minimum(seconds, 60))
+
+
+def slopes(rng: np.random.Generator) -> pd.DataFrame:
+    lines = rng.multivariate_normal([20, 3], [[16, 2.8], [2.8, 1]], 30).repeat(6, axis=0)
+    load = np.tile(np.arange(6), 30)
+    rows = pd.DataFrame({"machine": np.repeat([f"m{i:02}" for i in range(30)], 6), "load": load})
+    return rows.assign(latency=lines[:, 0] + lines[:, 1] * load + rng.normal(0, 1, len(load)))
+
+
+def failures(rng: np.random.Generator) -> pd.DataFrame:
+    years = rng.integers(5, 100, 100)
+    mean = years * np.repeat([0.05, 0.1, 0.1, 0.2, 0.4], 20)
+    rows = pd.DataFrame({"vendor": np.repeat(list("abcde"), 20), "years": years})
+    return rows.assign(failures=rng.poisson(mean * rng.gamma(5, 1 / 5, len(mean))))
+
+
+def measurement_error(rng: np.random.Generator) -> pd.DataFrame:
+    load = rng.normal(5, 1.5, 150)
+    measured, watts = load + rng.normal(0, 1, 150), 30 + 4 * load + rng.normal(0, 4, 150)
+    return pd.DataFrame({"measured_load": measured, "watts": watts})
+
+
+if __name__ == "__main__":
+    for make in (timeouts, slopes, failures, measurement_error):
+        path = Path(__file__).parent / make.__name__ / f"{make.__name__}.csv"
+        make(np.random.default_rng(1)).round(2).to_csv(path, index=False)

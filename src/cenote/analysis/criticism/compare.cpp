@@ -1,0 +1,164 @@
+#include "cenote/analysis/criticism/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/check/law.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+/// What a fit's likelihood is a density of: the values, and which of them are probabilities.
+struct Observed {
+  explicit Observed(const FitRecord& record) {
+    for (const ast::Statement& likelihood : record.model.likelihoods) {
+      const Vector values = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
+      kinds.emplace(values,
+                    Kind{Law(likelihood).distribution->is_discrete(), likelihood.is_censored()});
+    }
+  }
+
+  using Kind = std::pair<bool, bool>;
+  std::multimap<Vector, Kind> kinds;
+
+  bool has_values_of(const Observed& other) const {
+    const auto values = &std::pair<const Vector, Kind>::first;
+    return std::ranges::equal(kinds, other.kinds, {}, values, values);
+  }
+};
+
+void require_comparable(const std::vector<std::pair<std::string, const Posterior*>>& fits,
+                        std::vector<std::string>& notes) {
+  const FitRecord& first = fits.at(0).second->record();
+  for (const auto& [name, fit] : fits) {
+    const FitRecord& record = fit->record();
+    if (!record.has_posterior()) {
+      throw UserError(quote(name) + " is of a prior alone, so it has no rows to leave out");
+    }
+    const std::string both = quote(fits[0].first) + " and " + quote(name);
+    if (!Observed(record).has_values_of(Observed(first))) {
+      throw UserError(
+          fmt::format("{} are fits of different rows: {}\nFit both to one table. To model a "
+                      "logarithm, write data y with log.",
+                      both,
+                      record.data.rows != first.data.rows
+                          ? fmt::format("{} and {} of them", first.data.rows, record.data.rows)
+                          : "their responses differ, in value or in order"));
+    }
+    if (Observed(record).kinds != Observed(first).kinds) {
+      notes.push_back(
+          fmt::format("warning: {} differ in what is counted or censored, and a probability "
+                      "compares with a density only if the values are rounded to 1",
+                      both));
+    }
+  }
+}
+
+/// Of a sum of independent terms.
+double standard_error(Vector terms) {
+  const double mean = math::mean(terms);
+  for (double& term : terms) {
+    term -= mean;
+  }
+  return std::sqrt(math::dot(terms, terms));
+}
+
+/// How much weight is best moved in this direction, up to `most`. The objective is concave.
+double best_move(const Vector& mixed, const Vector& direction, double most) {
+  const auto rises_at = [&](double amount) {
+    double slope = 0;
+    for (std::size_t i = 0; i < mixed.size(); ++i) {
+      slope += direction[i] / std::max(mixed[i] + amount * direction[i], 1e-300);
+    }
+    return slope > 0;
+  };
+  double low = rises_at(most) ? most : 0;
+  for (double high = most; high - low > 1e-12;) {
+    const double middle = std::midpoint(low, high);
+    (rises_at(middle) ? low : high) = middle;
+  }
+  return low;
+}
+
+}  // namespace
+
+Vector stacking_weights(const std::vector<Vector>& elpd_by_model) {
+  std::vector<Vector> densities = elpd_by_model;
+  const std::size_t rows = densities[0].size();
+  Vector weights(densities.size(), 1.0 / densities.size());
+  Vector mixed(rows);
+  for (std::size_t i = 0; i < rows; ++i) {
+    double largest = -HUGE_VAL;
+    for (const Vector& elpd : elpd_by_model) {
+      largest = std::max(largest, elpd[i]);
+    }
+    for (Vector& density : densities) {
+      mixed[i] += weights[0] * (density[i] = std::exp(density[i] - largest));
+    }
+  }
+  // Each round lets every model give weight to every other.
+  double moved = 1;
+  for (int round = 0; moved > 1e-9 && round < 1000; ++round) {
+    moved = 0;
+    for (std::size_t pair = 0; pair < weights.size() * weights.size(); ++pair) {
+      const std::size_t from = pair / weights.size();
+      const std::size_t to = pair % weights.size();
+      if (from == to) {
+        continue;
+      }
+      Vector direction = densities[to];
+      math::add_scaled(direction, -1, densities[from]);
+      const double amount = best_move(mixed, direction, weights[from]);
+      math::add_scaled(mixed, amount, direction);
+      weights[from] -= amount;
+      weights[to] += amount;
+      moved += amount;
+    }
+  }
+  return weights;
+}
+
+Comparison compare(const std::vector<std::pair<std::string, const Posterior*>>& fits,
+                   std::size_t threads) {
+  Comparison result;
+  require_comparable(fits, result.notes);
+  for (const auto& [name, fit] : fits) {
+    Comparison::Entry& entry =
+        result.entries.emplace_back(Comparison::Entry{name, leave_one_out(*fit, threads)});
+    const Loo& loo = entry.loo;
+    entry.elpd = std::reduce(loo.elpd.begin(), loo.elpd.end());
+    // ArviZ divides this variance by n - 1, and that of a difference by n.
+    entry.error = standard_error(loo.elpd) * std::sqrt(loo.elpd.size() / (loo.elpd.size() - 1.0));
+    entry.unreliable_rows =
+        std::ranges::count_if(loo.pareto_k, [&](double k) { return k > loo.greatest_reliable_k; });
+    for (const std::string& warning : loo.warnings) {
+      result.notes.push_back(fmt::format("warning: {}: {}", printable(name), warning));
+    }
+    if (entry.unreliable_rows > 0) {
+      result.notes.push_back(
+          fmt::format("warning: {}: Pareto k is above {:.2g} in {} of {}: each sways the fit so "
+                      "much that its elpd is too good; --pointwise lists them",
+                      printable(name), loo.greatest_reliable_k, entry.unreliable_rows,
+                      counted(loo.elpd.size(), "row")));
+    }
+  }
+  std::ranges::stable_sort(result.entries, std::greater(), &Comparison::Entry::elpd);
+  std::vector<Vector> by_model(fits.size());
+  std::ranges::transform(result.entries, by_model.begin(),
+                         [](const Comparison::Entry& entry) { return entry.loo.elpd; });
+  const Vector weights = stacking_weights(by_model);
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    Comparison::Entry& entry = result.entries[i];
+    math::add_scaled(by_model[i], -1, result.entries[0].loo.elpd);
+    entry.difference = entry.elpd - result.entries[0].elpd;
+    entry.difference_error = standard_error(by_model[i]);
+    entry.weight = weights[i];
+  }
+  return result;
+}
+
+}  // namespace cenote

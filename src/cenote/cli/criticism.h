@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cenote/analysis/criticism/calibrate.h"
+#include "cenote/analysis/criticism/power_scaling.h"
+#include "cenote/cli/commands.h"
+
+/// The commands with which a model is tried, compared, criticised and shown.
+namespace cenote::cli {
+
+/// Their own flags, beside the common Arguments.
+struct CriticismArguments {
+  std::vector<std::string> files;
+  std::string output;
+
+  std::size_t simulations = 1;
+  std::vector<std::string> given;
+  std::string parameters_file;
+
+  bool is_pointwise = false;
+  CalibrateOptions calibration;
+  PowerScalingOptions scaling;
+  std::vector<std::string> varied;
+  /// A prior far from the data may never converge, so the draws do not grow until it does.
+  FitOptions sweep{.chains = 2, .draws = 1500, .seed = 1};
+
+  std::string stage;
+  std::string format;
+  std::string effect;
+  std::string plots_folder;
+};
+
+ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_compare(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_calibrate(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_sensitivity(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_report(const Arguments& arguments, const CriticismArguments& own);
+ExitCode run_export(const Arguments& arguments, const CriticismArguments& own);
+
+}  // namespace cenote::cli

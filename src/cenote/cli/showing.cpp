@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include "cenote/cli/criticism.h"
+#include "cenote/cli/inputs.h"
+#include "cenote/cli/output.h"
+#include "cenote/report/explain/notation.h"
+#include "cenote/report/explain/plates.h"
+#include "cenote/report/explain/stages.h"
+#include "cenote/report/export.h"
+#include "cenote/report/page.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/fit_file/fit_file.h"
+#include "cenote/workflow/models.h"
+
+/// The commands that show a model or a fit in another form.
+namespace cenote::cli {
+namespace {
+
+std::filesystem::path folder_named(const std::string& name) {
+  std::error_code error;
+  if (std::filesystem::create_directories(name, error); error) {
+    throw UserError(fmt::format("cannot create the folder {}: {}", quote(name), error.message()));
+  }
+  return name;
+}
+
+std::string compiled_stage(Stage stage, const Arguments& arguments, const Model& model) {
+  const Table table = read_table(arguments, model);
+  return print_stage(stage, model, read_data(arguments, model, table),
+                     {.disabled_rewrites = disabled_rewrites(arguments)});
+}
+
+void export_for_stan(const Posterior& fit, const std::string& name) {
+  const std::filesystem::path folder = folder_named(name);
+  const auto file_of = [&](std::size_t chain) {
+    return folder / fmt::format("chain-{}.csv", chain + 1);
+  };
+  if (std::error_code absent; std::filesystem::exists(file_of(fit.chains()), absent)) {
+    throw UserError(fmt::format(
+        "{} is of another fit, and would be read as a chain of this one; name another folder",
+        quote(file_of(fit.chains()).string())));
+  }
+  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
+    write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
+  }
+  write_table(folder / "names.txt", stan_names_table(fit));
+  print_notes({fmt::format("Wrote {} to {}, and the labels of their columns to names.txt.",
+                           counted(fit.chains(), "chain"), printable(name))});
+}
+
+}  // namespace
+
+ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own) {
+  static const std::map<std::string, std::string (*)(const Model&)> of_source = {
+      {"ast", as_tree}, {"latex", as_latex}, {"dot", plates_as_dot}, {"svg", plates_as_svg}};
+  static const std::map<std::string, Stage> of_compiler = {{"ir", Stage::Ir},
+                                                           {"gradient", Stage::Gradient},
+                                                           {"llvm", Stage::Llvm},
+                                                           {"asm", Stage::Assembly}};
+  Model model = read_model(arguments);
+  for (const auto& [name, value] : constants_of(model, changed_constants(arguments))) {
+    model.symbols[model.position_of_symbol.at(name)].statement.value.number = value;
+  }
+  const std::string& chosen = own.stage.empty() ? own.format : own.stage;
+  if (of_source.contains(chosen)) {
+    print_result(of_source.at(chosen)(model));
+  } else if (of_compiler.contains(chosen)) {
+    print_result(compiled_stage(of_compiler.at(chosen), arguments, model));
+  } else {
+    const std::string rewrites =
+        model.reads_table() && arguments.table.empty()
+            ? "They depend on the data: name a table after the model to see them.\n"
+            : compiled_stage(Stage::Rewrites, arguments, model);
+    print_result(fmt::format("# In words\n\n{}\n# As LaTeX\n\n{}\n# Rewrites\n\n{}",
+                             in_words(model), as_latex(model), rewrites));
+  }
+  return Done;
+}
+
+ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
+  const std::string output = own.output.empty() ? "report.html" : own.output;
+  refuse_to_replace("-o", output, {arguments.fit_file});
+  const FitFile fit(arguments.fit_file);
+  write_file(output, [&](const LineWriter& write) {
+    const Page page(fit, std::filesystem::path(arguments.fit_file).filename(),
+                    {.effect = own.effect, .threads = arguments.options.threads});
+    write(page.html());
+    std::size_t number = 0;
+    for (const Page::Section& section : page.sections) {
+      for (const plots::Figure& figure : section.figures) {
+        if (!own.plots_folder.empty()) {
+          write_text(folder_named(own.plots_folder) / file_name_of(figure, ++number), figure.svg);
+        }
+      }
+    }
+  });
+  print_result(printable(output) + "\n");
+  return Done;
+}
+
+ExitCode run_export(const Arguments& arguments, const CriticismArguments& own) {
+  const FitFile fit(arguments.fit_file);
+  if (own.format == "stan") {
+    if (own.output.empty()) {
+      throw UserError(
+          "Stan CSV has a file for each chain; name a folder for them, as in -o chains");
+    }
+    export_for_stan(fit, own.output);
+  } else if (own.output.empty()) {
+    write_tidy_csv(fit, print_result);
+  } else {
+    refuse_to_replace("-o", own.output, {arguments.fit_file});
+    write_file(own.output, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
+  }
+  return Done;
+}
+
+}  // namespace cenote::cli

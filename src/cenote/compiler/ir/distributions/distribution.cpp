@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/ir/distributions/families.h"
+
+namespace cenote::ir {
+namespace {
+
+const std::vector<Distribution>& distributions() {
+  static const std::vector<Distribution> all = [] {
+    std::vector<Distribution> joined = continuous_distributions();
+    std::ranges::copy(count_distributions(), std::back_inserter(joined));
+    return joined;
+  }();
+  return all;
+}
+
+/// Of two things that may be missing.
+Expr combined(Op op, Expr a, Expr b) {
+  if (a && b) {
+    return elementwise(op, {a, b});
+  }
+  return a ? a : b;
+}
+
+Expr log_difference(Expr larger, Expr smaller) { return larger + log_complement(smaller - larger); }
+
+}  // namespace
+
+Expr Interval::contains(Expr value) const {
+  return combined(Op::Multiply, lower ? less_equal(lower, value) : Expr(),
+                  upper ? less_equal(value, upper) : Expr());
+}
+
+Interval Interval::operator&(const Interval& other) const {
+  return {combined(Op::Max, lower, other.lower), combined(Op::Min, upper, other.upper)};
+}
+
+Interval Distribution::interval(Graph& graph, const Exprs& given) const {
+  const bool ends_at_one = support == Range::OpenUnit || support == Range::Binary;
+  const Interval own{support != Range::Real ? graph.literal(0) : Expr(),
+                     ends_at_one ? graph.literal(1) : Expr()};
+  return limits ? own & limits(given) : own;
+}
+
+Expr Distribution::log_tail_anywhere(Tail tail, Expr value, const Exprs& given) const {
+  const Expr x = is_discrete() ? elementwise(Op::Floor, {value}) : value;
+  const auto [lower, upper] = interval(*x->graph, given);
+  const Expr least = lower ? lower : literal(x, -infinity);
+  const Expr is_before = is_discrete() ? less(x, least) : less_equal(x, least);
+  const Expr is_after = less_equal(upper ? upper : literal(x, infinity), x);
+  const auto everything_if = [&](Tail whole) { return literal(x, tail == whole ? 0 : -infinity); };
+  return select(is_before, everything_if(Tail::Upper),
+                select(is_after, everything_if(Tail::Lower), log_tail(tail, x, given)));
+}
+
+Expr Distribution::log_mass(const Interval& between, const Exprs& given) const {
+  const auto at = [&](Tail tail, Expr x) { return log_tail_anywhere(tail, x, given); };
+  if (!between.lower) {
+    return at(Tail::Lower, between.upper);
+  }
+  const Expr before = is_discrete() ? -elementwise(Op::Floor, {-between.lower}) - 1 : between.lower;
+  if (!between.upper) {
+    return at(Tail::Upper, before);
+  }
+  // The difference is taken in the tail that is small, where it keeps its digits.
+  return select(less(at(Tail::Lower, before), literal(before, -std::numbers::ln2)),
+                log_difference(at(Tail::Lower, between.upper), at(Tail::Lower, before)),
+                log_difference(at(Tail::Upper, before), at(Tail::Upper, between.upper)));
+}
+
+std::optional<std::size_t> Distribution::first_invalid(std::span<const double> values) const {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Range range = arguments[i].range;
+    if (!contains(range, values[i]) || (std::isinf(values[i]) && range != Range::Bound)) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> Distribution::argument_names() const {
+  std::vector<std::string> names(arguments.size());
+  std::ranges::transform(arguments, names.begin(), &Argument::name);
+  return names;
+}
+
+std::string Distribution::describe_argument(std::size_t argument) const {
+  const Argument& it = arguments[argument];
+  return fmt::format("the {} of {}", it.name, it.owner.empty() ? name : it.owner);
+}
+
+std::string Distribution::requirement(std::size_t argument) const {
+  return describe_argument(argument) + " must be " + describe(arguments[argument].range);
+}
+
+const Distribution* find_distribution(const std::string& name) {
+  const auto found = std::ranges::find(distributions(), name, &Distribution::name);
+  return found == distributions().end() ? nullptr : &*found;
+}
+
+std::vector<std::string> distribution_names() {
+  std::vector<std::string> names(distributions().size());
+  std::ranges::transform(distributions(), names.begin(), &Distribution::name);
+  return names;
+}
+
+const Distribution& remembered(const std::string& name, const std::function<Distribution()>& make) {
+  static std::mutex one_at_a_time;
+  static std::map<std::string, Distribution> made;
+  const std::scoped_lock lock(one_at_a_time);
+  const auto found = made.find(name);
+  return found != made.end() ? found->second : made.emplace(name, make()).first->second;
+}
+
+Distribution composite_of(const Distribution& part, std::string name) {
+  Distribution composite = part;
+  for (Distribution::Argument& argument : composite.arguments) {
+    if (argument.owner.empty()) {
+      argument.owner = part.name;
+    }
+  }
+  composite.name = std::move(name);
+  composite.is_composite = true;
+  return composite;
+}
+
+}  // namespace cenote::ir

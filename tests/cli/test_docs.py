@@ -1,0 +1,83 @@
+"""Every command and program in the docs runs, and the editors' grammar knows the language."""
+
+import json
+import re
+import shlex
+
+import pytest
+from conftest import ROOT
+
+PAGES = [
+    "README.md",
+    "examples/README.md",
+    *(f"docs/{it.name}" for it in sorted(ROOT.glob("docs/*.md"))),
+]
+
+
+def blocks_of(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def run_line(cenote, line):
+    words = shlex.split(line, comments=True)
+    output = words[-1] if words[-2] == ">" else None
+    printed = cenote(*words[: -2 if output else None]).stdout
+    assert printed or "export" in words
+    if output:
+        cenote.write(output, printed)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page
+        for page in PAGES
+        if "cenote " in str(blocks_of(page))
+        or "dev run" in str(blocks_of(page))
+        or "pool" in dict(blocks_of(page))
+    ],
+)
+def test_a_page_runs(cenote, page):
+    """A `sh` block is run, a `pool` block is checked and saved, and a synopsis names real flags."""
+    (cenote.folder / "examples").symlink_to(ROOT / "examples")
+    for language, text in blocks_of(page):
+        if language == "pool":
+            named = re.match(r"# (\w+\.pool)", text)
+            cenote("check", cenote.write(named[1] if named else "unnamed.pool", text))
+        for line in re.findall(r"^(?:\./dev run|cenote) (.*)$", text, re.MULTILINE):
+            if language == "sh":
+                run_line(cenote, line)
+            else:
+                usage = cenote(line.split()[0], "--help").stdout
+                assert all(flag in usage for flag in re.findall(r"--[a-z-]+", line)), line
+
+
+def test_the_tutorials_funnel_is_warned_of_only_without_the_rewrites(cenote):
+    lines = re.findall(
+        r"^cenote (fit .*schools.*)$", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE
+    )
+    (cenote.folder / "examples").symlink_to(ROOT / "examples")
+    warned = {
+        "--no-rewrite" in line: "warning" in cenote(*shlex.split(line)).stderr for line in lines
+    }
+    assert warned == {False: False, True: True}
+
+
+def test_the_textmate_grammar_colours_every_distribution_function_and_keyword(cenote):
+    patterns = json.loads((ROOT / "editors/vscode/pool.tmLanguage.json").read_text())["patterns"]
+
+    def scope_of(text):
+        return next(it["name"] for it in patterns if re.match(it["match"], text))
+
+    for source, scope in [("a ~ qqqqq()", "support.class"), ("a = qqqqq()", "support.function")]:
+        names = re.search(
+            "choose from (.*)", cenote.error("check", cenote.write("m.pool", source))
+        )[1]
+        assert all(scope_of(f"{name}(").startswith(scope) for name in names.split(", "))
+    for keyword in re.findall(
+        r"^[A-Z]+ : '([a-z]+)';", (ROOT / "grammar/Pool.g4").read_text(), re.MULTILINE
+    ):
+        assert scope_of(
+            keyword + {"censored": " above", "correlated": " by"}.get(keyword, "")
+        ).startswith("keyword")
+    assert scope_of("# data").startswith("comment")

@@ -87,13 +87,14 @@ def report_accuracy(bench: Workbench) -> None:
     words = ["wide_pooling", table, "--chains", 3, "--warmup", 500, "--draws", 500, "--seed", 1]
     seconds, megabytes = seconds_and_megabytes(bench, "fit", *words, "-o", fit)
     misses = (y - bench.table("predict", fit, new)["mean"].to_numpy()).reshape(VERSIONS, -1)
+    within_versions = y.reshape(VERSIONS, -1).var(1).mean()
     summary = bench.table("summary", fit)
     with xr.open_dataset(fit, group="sample_stats", engine="h5netcdf") as stats:
         figures = {
             "Minutes": f"{seconds / 60:.1f}",
             "Peak MB": f"{megabytes:.0f}",
             "Held-out R²": f"{1 - (misses**2).mean() / y.var():.3f}",
-            "within versions": f"{1 - (misses**2).mean() / y.reshape(VERSIONS, -1).var(1).mean():.3f}",
+            "within versions": f"{1 - (misses**2).mean() / within_versions:.3f}",
             "Steps a draw": f"{float(stats['n_steps'].mean()):.0f}",
             "Saturated trees": f"{float((stats['tree_depth'] >= 10).mean()):.1%}",
             "Divergences": f"{int(stats['diverging'].sum())}",

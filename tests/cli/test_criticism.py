@@ -1,4 +1,4 @@
-"""simulate, compare, sensitivity, calibrate and export, against ArviZ, CmdStanPy and closed forms."""
+"""simulate, compare, sensitivity, calibrate and export, against ArviZ and closed forms."""
 
 import arviz as az
 import cmdstanpy
@@ -54,7 +54,7 @@ def test_models_of_y_and_of_its_log_compare_rightly_and_other_rows_do_not(cenote
 
 
 @needs_arviz_1
-@pytest.mark.parametrize("scaled", [["mu", "tau", "theta"], ["tau"]])
+@pytest.mark.parametrize("scaled", [["mu", "tau", "theta"], ["mu", "tau"], ["tau"]])
 def test_power_scaling_equals_arviz(cenote, scaled):
     cenote.fit(*SCHOOLS, "--log-likelihood")
     fit = opened(cenote)
@@ -67,7 +67,7 @@ def test_power_scaling_equals_arviz(cenote, scaled):
         }
     )
     theirs = az.psense_summary(fit, prior_var_names=scaled, round_to=9)
-    flags = ["--priors", "tau"] * (len(scaled) == 1)
+    flags = {1: ["--priors", "tau"], 2: [], 3: ["--priors", "all"]}[len(scaled)]
     ours = cenote.table("sensitivity", "fit.nc", *flags).set_index("parameter").loc[theirs.index]
     np.testing.assert_allclose(
         ours[["prior", "likelihood"]], theirs[["prior", "likelihood"]], atol=1e-5
@@ -102,7 +102,7 @@ x ~ normal(0, 3)"""
         cenote.write("d.csv", "g\n" + "p\nq\n" * 200),
     ]
     assert "--given a=0" in cenote.error(*words)
-    assert "must be zero or more" in cenote.error(*words, "--given", "a=0,s=-1")
+    assert "must be from 0 to inf" in cenote.error(*words, "--given", "a=0,s=-1")
     made = cenote.table(*words, "--given", "a=1,a[q]=2,s=0.1", "--seed", 1, "--parameters", "p.csv")
     assert made.equals(cenote.table(*words, "--given", "p.csv", "--seed", 1))
     means = cenote.fit("m.pool", cenote.write("t.csv", made.to_csv(index=False)))["mean"]
@@ -143,3 +143,50 @@ def test_exported_draws_are_the_fits_to_the_last_digit(cenote):
     assert (stan.stan_variable("beta") == fit.posterior.beta.values.reshape(100, 3, 4)).all()
     assert (fit.sample_stats.energy.values == stan.method_variables()["energy__"].T).all()
     assert 'beta.3.1,"beta[lecture,logging]"' in (cenote.folder / "stan/names.txt").read_text()
+
+
+CHAIN = """factor g
+data x
+data y
+data z
+m ~ normal(0, 1e-6)
+a[g] ~ normal(m, 1e-6)
+y ~ normal(a[g] + x + mean(row, z), 1e-3)
+x ~ normal(m, 1) censored above 0.5"""
+
+
+@pytest.mark.parametrize("words", [["model.pool", "new.csv"], ["fit.nc", "new.csv"], ["fit.nc"]])
+def test_a_response_reads_another_as_it_was_simulated_and_recorded(cenote, words):
+    cenote.fit_text(CHAIN, "g,z,x,y\np,1,0,2\nq,3,0.5,2.5", "--draws", 100)
+    cenote.write("new.csv", "g,z\np,7\nnew,7")
+    made = cenote.table("simulate", *words, "--draws", 200, "--seed", 1)
+    assert made.x.max() == 0.5
+    assert list(made.y - made.x) == pytest.approx(
+        [7 if "model.pool" in words else 2] * 400, abs=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("statement", "given", "said"),
+    [
+        ("p[k] ~ dirichlet(1)", "p[a]=0.9", "all its shares"),
+        ("p ~ normal(0, 1) in (1, 2)", "p=7", "must be from 1 to 2"),
+        ("p[k, k] ~ lkj(1)", "p=-0.9", "positive definite"),
+        ("p[k, k] ~ lkj(1)", "p[a,b]=0.9", "for each pair"),
+        ("p ~ normal(0, 1)\ny ~ normal(p + mean(row, y), 1)", "p=0", "depends on itself"),
+    ],
+)
+def test_what_cannot_be_simulated_is_refused(cenote, statement, given, said):
+    model = cenote.write("m.pool", f"dim k = a, b, c\ndata y\n{statement}")
+    assert said in cenote.error("simulate", model, cenote.write("t.csv", "y\n1"), "--given", given)
+
+
+def test_compare_names_no_winner_that_it_cannot_know(cenote):
+    source, table = "data y\nm ~ normal(0, 3)\ny ~ normal(m, 1)", "y\n1\n2\n3\n-2"
+    cenote.fit_text(source, table, "-o", "a.nc")
+    cenote.fit_text(source + " censored above 2.5", table, "-o", "b.nc")
+    assert "censor the rows differently" in cenote.error("compare", "a.nc", "b.nc")
+    cenote.fit_text("data y\nm[row] ~ normal(0, 3)\ny ~ normal(m[row], 0.1)", table, "-o", "b.nc")
+    result = cenote("compare", "a.nc", "b.nc")
+    assert "No verdict" in result.stdout
+    assert "'m' has a value for each row" in result.stderr

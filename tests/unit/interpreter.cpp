@@ -1,6 +1,7 @@
 #include "interpreter.h"
 
 #include <cmath>
+#include <numbers>
 
 #include <boost/math/special_functions/digamma.hpp>
 
@@ -71,7 +72,7 @@ double compute(Op op, const Values& operands) {
     case Op::Digamma:
       return boost::math::digamma(a);
     case Op::LogNormalCdf:
-      return std::log(0.5 * std::erfc(-a / std::sqrt(2)));
+      return std::log(0.5 * std::erfc(-a / std::numbers::sqrt2));
     case Op::LogStudentCdf:
     case Op::LogGammaP:
     case Op::LogGammaQ:

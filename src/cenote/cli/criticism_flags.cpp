@@ -51,8 +51,8 @@ void add_calibrate_flags(CLI::App& command, Arguments& arguments, CriticismArgum
 void add_sensitivity_flags(CLI::App& command, Arguments& arguments, CriticismArguments& own) {
   command.add_option("FIT_OR_MODELS_AND_DATA", own.files, "A fit; or models, then a CSV file")
       ->required();
-  add_list(command, "--priors", own.scaling.priors, "NAME,...",
-           "Of a fit: whose priors to scale (all)")
+  add_list(command, "--priors", own.scaling.priors, "all|NAME,...",
+           "Of a fit: whose priors to scale (those at the top)")
       ->delimiter(',');
   add_number(command, "--threshold", own.scaling.threshold, 0, unbounded,
              "Of a fit: the sensitivity that counts (0.05)");

@@ -126,6 +126,13 @@ ResultTable pointwise_table(const Comparison& comparison) {
 }
 
 std::string describe(const Comparison& comparison) {
+  for (const Comparison::Entry& entry : comparison.entries) {
+    if (10 * entry.unreliable_rows > entry.loo.elpd.size()) {
+      return fmt::format(
+          "No verdict: the estimate for {} is unreliable in over a tenth of the rows.\n",
+          quote(entry.name));
+    }
+  }
   std::vector<std::string> close;
   for (const Comparison::Entry& entry : std::span(comparison.entries).subspan(1)) {
     if (-entry.difference < std::max(4.0, 2 * entry.difference_error)) {

@@ -16,7 +16,7 @@ std::vector<const TextColumn*> columns_of(const Table& table) {
 }  // namespace
 
 Table select_rows(const Table& table, const std::vector<std::size_t>& rows) {
-  Table selected(table.origin(), table.names());
+  Table selected = table.with_names(table.names());
   const std::vector<const TextColumn*> columns = columns_of(table);
   std::vector<std::string_view> cells(columns.size());
   for (const std::size_t row : rows) {
@@ -30,7 +30,7 @@ Table select_rows(const Table& table, const std::vector<std::size_t>& rows) {
 Table without_columns(const Table& table, const std::vector<std::string>& names) {
   std::vector<std::string> kept = table.names();
   std::erase_if(kept, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
-  Table narrower(table.origin(), kept);
+  Table narrower = table.with_names(kept);
   std::vector<std::string_view> cells(kept.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
     std::ranges::transform(kept, cells.begin(),
@@ -47,7 +47,7 @@ Table under_each(const Table& table, const std::vector<Assignment>& assignments)
       names.push_back(name);
     }
   }
-  Table repeated(table.origin(), names);
+  Table repeated = table.with_names(names);
   const std::vector<const TextColumn*> columns = columns_of(table);
   std::vector<std::string_view> cells(names.size());
   for (const Assignment& assignment : assignments) {

@@ -59,8 +59,11 @@ std::string_view TextColumn::operator[](std::size_t row) const {
   return {characters_.data() + starts_[row], starts_[row + 1] - starts_[row]};
 }
 
-Table::Table(std::string origin, std::vector<std::string> names)
-    : origin_(std::move(origin)), names_(std::move(names)), columns_(names_.size()) {
+Table::Table(std::string origin, std::vector<std::string> names, std::string unit)
+    : origin_(std::move(origin)),
+      unit_(std::move(unit)),
+      names_(std::move(names)),
+      columns_(names_.size()) {
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const auto [first, is_new] = positions_.emplace(names_[i], i);
     if (!is_new) {
@@ -92,7 +95,7 @@ const TextColumn& Table::column(const std::string& name) const {
 }
 
 std::string Table::place(std::size_t row) const {
-  return fmt::format("{}, line {}", printable(origin_), lines_[row]);
+  return fmt::format("{}, {} {}", printable(origin_), unit_, lines_[row]);
 }
 
 std::string Table::place(std::size_t row, const std::string& name) const {

@@ -39,7 +39,13 @@ class Table {
  public:
   /// A table without columns, for a model that reads none.
   Table() = default;
-  Table(std::string origin, std::vector<std::string> names);
+  /// `unit` is what the origin's rows are called in messages.
+  Table(std::string origin, std::vector<std::string> names, std::string unit = "line");
+
+  /// One without rows, of the same origin.
+  Table with_names(std::vector<std::string> names) const {
+    return {origin_, std::move(names), unit_};
+  }
 
   /// `line` is where the row starts in its file.
   void add_row(const std::vector<std::string_view>& cells, std::size_t line);
@@ -66,6 +72,7 @@ class Table {
 
  private:
   std::string origin_;
+  std::string unit_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, std::size_t> positions_;
   std::vector<TextColumn> columns_;

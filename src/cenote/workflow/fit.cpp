@@ -229,13 +229,19 @@ SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled
 
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
               const FitOptions& options, const std::filesystem::path& output) {
+  return fit(compile(model, data, options), model, data, table, options, output);
+}
+
+FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model& model,
+              const ModelData& data, const Table& table, const FitOptions& options,
+              const std::filesystem::path& output) {
   if (options.stores_log_likelihood && (model.likelihoods.empty() || !options.keep.empty())) {
     throw UserError(
         "--log-likelihood needs a likelihood and every parameter, so it cannot go with --keep");
   }
   PendingFile file(output);
   const SampledFit sampled =
-      sample_posterior(model, data, table, options, file.path().parent_path());
+      sample_posterior(compiled, model, data, table, options, file.path().parent_path());
   write_fit_file(file.path(), *sampled.posterior, options.stores_log_likelihood);
   file.commit();
   return sampled.result;

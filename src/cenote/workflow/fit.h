@@ -63,5 +63,8 @@ SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled
 /// The same, written to `output` whole or not at all.
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
               const FitOptions& options, const std::filesystem::path& output);
+FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model& model,
+              const ModelData& data, const Table& table, const FitOptions& options,
+              const std::filesystem::path& output);
 
 }  // namespace cenote

@@ -44,6 +44,7 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
 void combine_levels(ModelData& data, const Symbol& factor) {
   FactorData& combined = data.factors[factor.name()];
   std::vector<const Levels*> parts;
+  parts.reserve(factor.statement.parents.size());
   for (const ast::Name& parent : factor.statement.parents) {
     parts.push_back(&data.factors.at(parent.text).levels);
   }

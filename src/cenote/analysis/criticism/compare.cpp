@@ -3,56 +3,69 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "cenote/compiler/check/law.h"
 #include "cenote/support/text.h"
+#include "cenote/workflow/simulate/censoring.h"
 
 namespace cenote {
 namespace {
 
-/// What a fit's likelihood is a density of: the values, and which of them are probabilities.
+/// What a fit's likelihood is of. The responses are in the order of their values.
 struct Observed {
   explicit Observed(const FitRecord& record) {
     for (const ast::Statement& likelihood : record.model.likelihoods) {
-      const Vector values = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
-      kinds.emplace(values,
-                    Kind{Law(likelihood).distribution->is_discrete(), likelihood.is_censored()});
+      const Vector own = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
+      values.insert(own);
+      counted_responses += Law(likelihood).distribution->is_discrete() ? 1 : 0;
+      if (!likelihood.is_censored()) {
+        continue;
+      }
+      const Censoring censored(record, likelihood, training_table(record));
+      for (std::size_t row = 0; row < own.size(); ++row) {
+        if (own[row] >= censored(HUGE_VAL, row) || own[row] <= censored(-HUGE_VAL, row)) {
+          limits.emplace(row, censored(own[row], row));
+        }
+      }
     }
   }
 
-  using Kind = std::pair<bool, bool>;
-  std::multimap<Vector, Kind> kinds;
-
-  bool has_values_of(const Observed& other) const {
-    const auto values = &std::pair<const Vector, Kind>::first;
-    return std::ranges::equal(kinds, other.kinds, {}, values, values);
-  }
+  std::multiset<Vector> values;
+  std::multiset<std::pair<std::size_t, double>> limits;  // of the rows that are censored
+  std::size_t counted_responses = 0;
 };
 
 void require_comparable(const std::vector<std::pair<std::string, const Posterior*>>& fits,
                         std::vector<std::string>& notes) {
-  const FitRecord& first = fits.at(0).second->record();
+  const Observed first(fits.at(0).second->record());
   for (const auto& [name, fit] : fits) {
-    const FitRecord& record = fit->record();
-    if (!record.has_posterior()) {
+    if (!fit->record().has_posterior()) {
       throw UserError(quote(name) + " is of a prior alone, so it has no rows to leave out");
     }
+    const Observed own(fit->record());
     const std::string both = quote(fits[0].first) + " and " + quote(name);
-    if (!Observed(record).has_values_of(Observed(first))) {
+    if (own.values != first.values) {
+      const std::size_t rows = fits[0].second->record().data.rows;
       throw UserError(
           fmt::format("{} are fits of different rows: {}\nFit both to one table. To model a "
                       "logarithm, write data y with log.",
                       both,
-                      record.data.rows != first.data.rows
-                          ? fmt::format("{} and {} of them", first.data.rows, record.data.rows)
+                      fit->record().data.rows != rows
+                          ? fmt::format("{} and {} of them", rows, fit->record().data.rows)
                           : "their responses differ, in value or in order"));
     }
-    if (Observed(record).kinds != Observed(first).kinds) {
+    if (own.limits != first.limits) {
+      throw UserError(both +
+                      " censor the rows differently, so they predict different things; give both "
+                      "the same limits");
+    }
+    if (own.counted_responses != first.counted_responses) {
       notes.push_back(
-          fmt::format("warning: {} differ in what is counted or censored, and a probability "
-                      "compares with a density only if the values are rounded to 1",
+          fmt::format("warning: one of {} takes a response as a count, and a probability compares "
+                      "with a density only if the values are rounded to 1",
                       both));
     }
   }

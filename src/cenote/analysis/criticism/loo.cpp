@@ -84,6 +84,13 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
   });
   loo.effective_parameters = std::reduce(in_sample.begin(), in_sample.end()) -
                              std::reduce(loo.elpd.begin(), loo.elpd.end());
+  for (const Symbol* parameter : record.model.all(Symbol::Kind::Parameter)) {
+    if (parameter->is_per_row()) {
+      loo.warnings.push_back(quote(parameter->name()) +
+                             " has a value for each row, which remembers the row that is left out; "
+                             "integrate it out of the model, or use cenote evaluate");
+    }
+  }
   if (!summary.has_converged()) {
     loo.warnings.emplace_back("its chains have not converged; cenote summary says more");
   }

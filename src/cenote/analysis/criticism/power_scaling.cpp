@@ -94,20 +94,26 @@ std::vector<std::string> top_level(const Model& model) {
 std::vector<std::string> priors_to_scale(const Model& model, const std::vector<std::string>& chosen,
                                          std::vector<std::string>& notes) {
   std::vector<std::string> all = model.names(Symbol::Kind::Parameter);
+  if (chosen.empty()) {
+    std::vector<std::string> top = top_level(model);
+    if (top.size() < all.size()) {
+      notes.push_back(
+          fmt::format("note: the priors at the top were scaled, those of {}; --priors all scales "
+                      "the whole hierarchy, as ArviZ does",
+                      quote_all(top)));
+    }
+    return top;
+  }
+  if (chosen == std::vector<std::string>{"all"}) {
+    return all;
+  }
   for (const std::string& name : chosen) {
     if (std::ranges::count(all, name) == 0) {
       throw UserError(fmt::format("--priors: the model has no parameter {}; it has {}", quote(name),
                                   quote_all(all)));
     }
   }
-  if (const std::vector<std::string> top = top_level(model);
-      chosen.empty() && top.size() < all.size()) {
-    notes.push_back(
-        "note: every level of the hierarchy was scaled, and its lower levels are meant to matter. "
-        "For the priors that you chose, add --priors " +
-        join(top, ","));
-  }
-  return chosen.empty() ? all : chosen;
+  return chosen;
 }
 
 }  // namespace

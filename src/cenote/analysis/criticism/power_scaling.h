@@ -7,7 +7,9 @@
 namespace cenote {
 
 struct PowerScalingOptions {
-  /// The parameters whose priors are scaled; all if there is none.
+  /// The parameters whose priors are scaled, or "all". Without any, those at the top of the
+  /// hierarchy:
+  /// its lower levels are meant to matter.
   std::vector<std::string> priors;
   double threshold = 0.05;
   std::size_t threads = 1;

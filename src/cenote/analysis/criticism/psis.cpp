@@ -22,7 +22,7 @@ struct Pareto {
 /// profiled out. A weak prior then draws the shape towards a half.
 Pareto fit_pareto(const Vector& sorted) {
   const auto count = static_cast<double>(sorted.size());
-  const double quartile = sorted[static_cast<std::size_t>(count / 4 + 0.5) - 1];
+  const double quartile = sorted[(sorted.size() + 2) / 4 - 1];
   if (quartile <= sorted[0]) {
     return {std::nan(""), std::nan("")};
   }

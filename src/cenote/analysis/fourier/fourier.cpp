@@ -43,9 +43,9 @@ Range Study::known_range() const {
 
 Result learn(const System& system, const Options& options) {
   const double error = options.error.value_or(default_error);
-  if (!(error > 0 && error < 4 && options.confidence > 0 && options.confidence < 1 &&
-        options.growth > 1) ||
-      options.budget == 0 || system.options.empty()) {
+  const bool is_sound = error > 0 && error < 4 && options.confidence > 0 &&
+                        options.confidence < 1 && options.growth > 1;
+  if (!is_sound || options.budget == 0U || system.options.empty()) {
     throw UserError(
         "Fourier learning needs an option, an error from 0 to 4, a confidence from 0 to 1, a "
         "growth above 1 and a budget above 0");

@@ -15,9 +15,9 @@ using ir::Expr;
 
 template <typename Holds>
 Expr matrix_of(ir::Graph& graph, Axis first, Axis second, const Holds& holds) {
-  std::vector<double> values;
-  for (std::size_t i = 0; i < first.extent * second.extent; ++i) {
-    values.push_back(holds(i / second.extent, i % second.extent) ? 1 : 0);
+  std::vector<double> values(first.extent * second.extent);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = holds(i / second.extent, i % second.extent) ? 1 : 0;
   }
   return graph.data("mask", {first, second}, values);
 }

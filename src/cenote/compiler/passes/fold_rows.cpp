@@ -21,9 +21,9 @@ ir::Program fold_rows(ir::Program program) {
             ? arrange(*gaussian, expand_linear(gaussian->mean, gaussian->row, {}), std::nullopt)
             : std::nullopt;
     if (!form || form->offset) {
-      program.notes.push_back(
-          {rewrite::fold, false,
-           name + " is not normal with a linear mean and one scale for a group"});
+      program.notes.push_back({rewrite::fold, false,
+                               name + (gaussian ? " lacks a linear mean, or one scale for a group"
+                                                : " is not a plain normal or lognormal")});
     } else if (form->folded_cost() > largest_share_left * form->plain_cost()) {
       program.notes.push_back(
           {rewrite::fold, false, name + " has too few rows a group to gain from it"});

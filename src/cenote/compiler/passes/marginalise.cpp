@@ -208,7 +208,7 @@ std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random
   const std::optional<GaussianLikelihood> gaussian = as_gaussian(statement);
   std::string reason =
       gaussian ? " has no Gaussian effect that enters its mean linearly and nothing else"
-               : " is not normal or lognormal";
+               : " is " + statement.distribution->name + ", and not a plain normal or lognormal";
   for (ir::ExprSet sampled; gaussian;) {
     std::optional<RegressionForm> form = EffectSearch(program, statement, *gaussian, sampled).run();
     if (!form) {

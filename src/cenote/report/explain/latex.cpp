@@ -138,17 +138,17 @@ std::string equation(const ast::Statement& statement) {
                                  statement.kind == ast::Statement::Kind::Random ? "\\sim" : "=",
                                  formula(statement.value));
   if (!statement.bounds.empty()) {
-    text += fmt::format("\\ \\text{{in}}\\ ({},\\ {})", formula(statement.bounds[0]),
+    text += fmt::format(R"~(\ \text{{in}}\ ({},\ {}))~", formula(statement.bounds[0]),
                         formula(statement.bounds[1]));
   }
   if (statement.censored_below) {
-    text += "\\ \\text{censored below}\\ " + formula(*statement.censored_below);
+    text += R"(\ \text{censored below}\ )" + formula(*statement.censored_below);
   }
   if (statement.censored_above) {
-    text += "\\ \\text{censored above}\\ " + formula(*statement.censored_above);
+    text += R"(\ \text{censored above}\ )" + formula(*statement.censored_above);
   }
   if (!statement.correlation.text.empty()) {
-    text += "\\ \\text{correlated by}\\ " + variable(statement.correlation, {});
+    text += R"(\ \text{correlated by}\ )" + variable(statement.correlation, {});
   }
   return text;
 }

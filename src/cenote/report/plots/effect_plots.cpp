@@ -139,6 +139,7 @@ Figure loss_curve(const Coverage& coverage) {
   Chart chart("Loss", x, labels,
               {{"the practical set", colour(0)}, {"the rest of the complete set", grey}});
   std::vector<Point> points;
+  points.reserve(coverage.steps.size());
   for (const Coverage::Step& step : coverage.steps) {
     points.push_back(chart.at(step.after.loss, points.size()));
   }

@@ -216,6 +216,15 @@ Predictions predict(const Posterior& fit, const Table& table, const PredictOptio
       result.responses[rows.response].rows[rows.first + i] = Prediction::of(rows.draws(i));
     });
   });
+  const Model& model = fit.record().model;
+  for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
+    if (parameter->is_per_row() && model.likelihoods.size() > 1) {
+      result.notes.push_back(
+          fmt::format("warning: {} is drawn afresh for each new row, and learns nothing from that "
+                      "row's responses even if the table has some",
+                      quote(parameter->name())));
+    }
+  }
   return result;
 }
 

@@ -18,17 +18,6 @@ using ir::Expr;
 
 constexpr std::size_t draws_a_batch = 16;
 
-ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
-                                 std::size_t training_rows) {
-  Dataset dataset = to_dataset(record.model, rows);
-  dataset.has_stored_draws = true;
-  dataset.training_extents[row_dimension] = training_rows;
-  for (const auto& [name, factor] : record.data.factors) {
-    dataset.training_extents[name] = factor.levels.labels.size();
-  }
-  return lower(record.model, dataset);
-}
-
 /// Whether the levels of a parameter are tied by others: through its prior or, where it was
 /// non-centred by hand, through a shared positive scale that multiplies every use of it.
 bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
@@ -89,6 +78,17 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Rand
     elements = std::move(finer);
   }
   return elements;
+}
+
+ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
+                                 std::size_t training_rows) {
+  Dataset dataset = to_dataset(record.model, rows);
+  dataset.has_stored_draws = true;
+  dataset.training_extents[row_dimension] = training_rows;
+  for (const auto& [name, factor] : record.data.factors) {
+    dataset.training_extents[name] = factor.levels.labels.size();
+  }
+  return lower(record.model, dataset);
 }
 
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {

@@ -76,6 +76,10 @@ class Replay {
 std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,
                                           const LabelledShape& stored, std::size_t training_rows);
 
+/// The model as written, for stored draws, on rows and levels that follow the fit's.
+ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
+                                 std::size_t training_rows);
+
 /// The arguments of each statement in turn.
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements);
 

@@ -1,8 +1,11 @@
 #include "cenote/workflow/simulate/censoring.h"
 
+#include <cmath>
 #include <limits>
 
 #include <fmt/format.h>
+
+#include "cenote/compiler/check/law.h"
 
 namespace cenote {
 namespace {
@@ -27,7 +30,17 @@ Censoring::Censoring(const FitRecord& record, const ast::Statement& likelihood, 
     : least_(limits_of(record, likelihood.censored_below, table,
                        -std::numeric_limits<double>::infinity())),
       most_(limits_of(record, likelihood.censored_above, table,
-                      std::numeric_limits<double>::infinity())) {}
+                      std::numeric_limits<double>::infinity())) {
+  if (!Law(likelihood).distribution->is_discrete()) {
+    return;
+  }
+  for (double& limit : least_) {
+    limit = std::floor(limit);
+  }
+  for (double& limit : most_) {
+    limit = std::ceil(limit);
+  }
+}
 
 Table training_table(const FitRecord& record) {
   const ModelData& data = record.data;

@@ -7,6 +7,7 @@
 
 #include "cenote/support/text.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/workflow/predict/new_rows.h"
 #include "cenote/workflow/predict/predict.h"
 
 namespace cenote {
@@ -21,10 +22,36 @@ std::vector<std::string> response_columns(const FitRecord& record) {
   return columns;
 }
 
+/// With a 1, which every transform takes, in each of these columns that it lacks.
+Table with_placeholders(const Table& table, const std::vector<std::string>& columns) {
+  Assignment placeholders;
+  for (const std::string& column : columns) {
+    if (!table.has(column)) {
+      placeholders[column] = "1";
+    }
+  }
+  return placeholders.empty() ? table : under_each(table, {placeholders});
+}
+
+std::vector<std::string> describe_missing_limits(const FitRecord& record, const Table& table) {
+  std::vector<std::string> lines;
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    for (const auto* limit : {&likelihood.censored_below, &likelihood.censored_above}) {
+      const auto data = limit->has_value() ? record.data.columns.find((*limit)->name.text)
+                                           : record.data.columns.end();
+      if (data != record.data.columns.end() && !table.has(data->second[0].column)) {
+        lines.push_back(fmt::format("note: {} has no column {}, so nothing is censored at it",
+                                    printable(table.origin()), quote(data->second[0].column)));
+      }
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
 ModelData bind_design(const Model& model, const Table& table, const BindOptions& options) {
-  Assignment placeholders;
+  std::vector<std::string> absent;
   Model untransformed = model;
   for (const ast::Statement& likelihood : model.likelihoods) {
     const std::string& name = likelihood.name.text;
@@ -32,14 +59,13 @@ ModelData bind_design(const Model& model, const Table& table, const BindOptions&
     if (table.has(column)) {
       continue;
     }
-    placeholders[column] = "1";
+    absent.push_back(column);
     untransformed.symbols[model.position_of_symbol.at(name)].statement.transforms.clear();
   }
-  ModelData data = bind_table(
-      untransformed, placeholders.empty() ? table : under_each(table, {placeholders}), options);
+  ModelData data = bind_table(untransformed, with_placeholders(table, absent), options);
   for (const ast::Statement& likelihood : model.likelihoods) {
     ColumnData& column = data.columns.at(likelihood.name.text)[0];
-    if (!placeholders.contains(column.column)) {
+    if (table.has(column.column)) {
       continue;
     }
     for (const auto& [name, factor] : model.at(likelihood.name.text).statement.transforms) {
@@ -64,7 +90,7 @@ Simulation simulate_from_prior(const FitRecord& record, const Table& table,
   Simulation result{response_columns(record), simulator.shapes()};
   Rng rng(options.seed, Rng::Purpose::Simulation);
   while (result.draws.size() < options.draws) {
-    result.draws.push_back(simulator.draw(rng));
+    result.draws.push_back(simulator.draw(rng, given));
   }
   return result;
 }
@@ -76,26 +102,33 @@ Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
   }
   const FitRecord& record = fit.record();
   Simulation result{response_columns(record)};
-  result.draws.assign(options.draws,
-                      {{}, std::vector(result.columns.size(), Vector(table.rows()))});
-  std::vector<std::size_t> chosen;
-  constexpr std::size_t enough_to_choose_from = 200;
-  const PredictOptions predictive{options.seed, options.threads, PredictOptions::Noise::Independent,
-                                  true, std::max(options.draws, enough_to_choose_from)};
-  result.notes = predict_draws(fit, table, predictive, [&](const PredictedRows& rows) {
-    if (chosen.empty()) {
-      chosen.resize(rows.draws(0).size());
-      std::iota(chosen.begin(), chosen.end(), 0);
-      Rng(options.seed, Rng::Purpose::Simulation).shuffle(chosen);
+  const Table design = with_placeholders(table, result.columns);
+  // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.
+  result.notes = predict_draws(
+      fit, design,
+      {.threads = options.threads, .noise = PredictOptions::Noise::Independent, .enough_draws = 1},
+      [](const PredictedRows&) {});
+  std::ranges::copy(describe_missing_limits(record, table), std::back_inserter(result.notes));
+
+  const NewRows matched(record.model, record.data, design);
+  const ModelData rows = matched.slice(0, design.rows());
+  Simulator simulator(record, design, rows, matched.training_rows());
+  GivenValues given;
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    given[likelihood.name.text] =
+        transformed_values(record.model, record.data, record.model.at(likelihood.name.text))
+            .to_vector();
+  }
+  Rng rng(options.seed, Rng::Purpose::Simulation);
+  std::vector<std::size_t> chosen(fit.all_draws());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  rng.shuffle(chosen);
+  for (const std::size_t draw : std::span(chosen).first(options.draws)) {
+    for (const std::string& name : simulator.parameters()) {
+      given[name] = fit.read_draws(fit.shape(name), draw, 1);
     }
-    const Censoring censored(record, record.model.likelihoods[rows.response], table);
-    for (std::size_t draw = 0; draw < options.draws; ++draw) {
-      for (std::size_t i = 0; i < rows.count; ++i) {
-        result.draws[draw].responses[rows.response][rows.first + i] =
-            censored(rows.draws(i)[chosen[draw]], rows.first + i);
-      }
-    }
-  });
+    result.draws.push_back(simulator.draw(rng, given));
+  }
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -11,57 +12,95 @@
 #include "cenote/workflow/predict/replay.h"
 
 namespace cenote {
+namespace {
+
+ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
+  Dataset dataset = to_dataset(record.model, record.data);
+  dataset.has_stored_draws = std::ranges::any_of(given, [&](const auto& entry) {
+    return record.model.at(entry.first).statement.is_drawn_from("lkj");
+  });
+  ir::Program program = lower(record.model, dataset);
+  for (const ir::Random& prior : program.priors) {
+    const auto values = given.find(prior.variable());
+    const bool is_given =
+        values != given.end() &&
+        std::ranges::none_of(values->second, [](double value) { return std::isnan(value); });
+    if (!prior.distribution->is_proper() && !is_given) {
+      throw UserError(prior.span,
+                      fmt::format("{0} cannot be drawn from this prior; give it a proper one, or "
+                                  "simulate with all its values, as in --given {1}=0",
+                                  quote(prior.name), prior.name));
+    }
+  }
+  return program;
+}
+
+}  // namespace
 
 Simulator::Simulator(const FitRecord& record, const Table& table, const GivenValues& given)
     : record_(record),
       table_(table),
-      executable_(compile(given)),
-      machine_(executable_, record.constants) {}
+      rows_(record.data),
+      machine_(compile(lower_with(record, given), record.data.rows, true), record.constants) {}
 
-std::shared_ptr<const Executable> Simulator::compile(const GivenValues& given) {
-  const Model& model = record_.model;
-  Dataset dataset = to_dataset(model, record_.data);
-  dataset.has_stored_draws = std::ranges::any_of(given, [&](const auto& entry) {
-    return model.at(entry.first).statement.is_drawn_from("lkj");
-  });
-  const ir::Program program = lower(model, dataset);
-  add_priors(program, given);
+Simulator::Simulator(const FitRecord& record, const Table& table, const ModelData& rows,
+                     std::size_t training_rows)
+    : record_(record),
+      table_(table),
+      rows_(rows),
+      leading_(training_rows),
+      machine_(compile(lower_after_training(record, rows, training_rows), training_rows, false),
+               record.constants) {}
+
+std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
+                                                     std::size_t stored_rows, bool saves) {
+  add_priors(program, stored_rows, saves);
   add_likelihoods(program);
   std::vector<ir::Exprs> functions;
   ir::Exprs drawn;
   for (Step& step : steps_) {
-    for (ir::Expr& argument : step.statement.arguments) {
-      argument = spread(argument, step.statement.axes);
+    const ir::Random& statement = step.statement;
+    step.results = statement.arguments;
+    const auto [lower, upper] =
+        statement.distribution->interval(*program.graph, statement.arguments);
+    step.results.push_back(lower && saves ? lower : program.graph->literal(-HUGE_VAL));
+    step.results.push_back(upper && saves ? upper : program.graph->literal(HUGE_VAL));
+    for (ir::Expr& result : step.results) {
+      result = spread(result, statement.axes);
     }
-    functions.push_back(step.statement.arguments);
-    drawn.push_back(step.statement.value);
+    functions.push_back(step.results);
+    drawn.push_back(statement.value);
   }
-  for (const ir::Quantity& quantity : program.saved) {
-    shapes_.push_back(shape_of(model, record_.data, model.at(quantity.name)));
-    saved_.push_back(laid_out(quantity.value, quantity.order));
+  for (std::size_t i = 0; saves && i < program.saved.size(); ++i) {
+    shapes_.push_back(shape_of(record_.model, rows_, record_.model.at(program.saved[i].name)));
+    saved_.push_back(laid_out(program.saved[i].value, program.saved[i].order));
   }
   functions.push_back(saved_);
   return std::make_shared<const Executable>(program.graph, functions, drawn,
                                             codegen::JitOptions{.hot_functions = 0});
 }
 
-void Simulator::add_priors(const ir::Program& program, const GivenValues& given) {
-  for (const ir::Random& prior : program.priors) {
-    Step& step = steps_.emplace_back(Step{prior, Vector(size_of(prior.axes), std::nan(""))});
-    if (const auto values = given.find(prior.variable()); values != given.end()) {
-      const LabelledShape shape =
-          shape_of(record_.model, record_.data, record_.model.at(prior.variable()));
-      std::ranges::transform(stored_elements(*program.graph, prior, shape, record_.data.rows),
-                             step.given.begin(),
-                             [&](std::int64_t element) { return values->second[element]; });
+void Simulator::add_priors(const ir::Program& program, std::size_t stored_rows, bool saves) {
+  ir::Exprs needed = ir::reachable(all_arguments(program.likelihoods));
+  for (std::size_t i = program.priors.size(); i-- > 0;) {
+    const ir::Random& prior = program.priors[i];
+    if (!saves && std::ranges::count(needed, prior.value) == 0) {
+      continue;
     }
-    if (!prior.distribution->is_proper() &&
-        std::ranges::any_of(step.given, [](double value) { return std::isnan(value); })) {
-      throw UserError(prior.span,
-                      fmt::format("{0} cannot be drawn from this prior; give it a proper one, or "
-                                  "simulate with all its values, as in --given {1}=0",
-                                  quote(prior.name), prior.name));
+    const Symbol* symbol = record_.model.find(prior.variable());  // null for the parts of an lkj
+    Step step{prior,
+              symbol != nullptr
+                  ? stored_elements(*program.graph, prior,
+                                    shape_of(record_.model, record_.data, *symbol), stored_rows)
+                  : std::vector<std::int64_t>(size_of(prior.axes), -1)};
+    if (saves || std::ranges::count(step.source, -1) > 0) {
+      std::ranges::copy(ir::reachable(prior.arguments), std::back_inserter(needed));
+    } else {
+      step.statement.distribution =
+          ir::find_distribution("flat");  // it is all given, so its parents are not needed
+      step.statement.arguments.clear();
     }
+    steps_.insert(steps_.begin(), std::move(step));
   }
 }
 
@@ -72,7 +111,8 @@ void Simulator::add_likelihoods(const ir::Program& program) {
     const ast::Statement& statement = record_.model.likelihoods[waiting.size()];
     const Law law(statement);
     Step& step = waiting.emplace_back(
-        Step{likelihood, Vector(record_.data.rows, std::nan("")), waiting.size()});
+        Step{likelihood, std::vector<std::int64_t>(rows_.rows, -1), waiting.size()});
+    std::iota(step.source.begin(), step.source.begin() + static_cast<std::ptrdiff_t>(leading_), 0);
     step.statement.distribution = law.distribution;
     step.statement.arguments.resize(law.arguments.size());
     censorings_.emplace_back(record_, statement, table_);
@@ -81,13 +121,13 @@ void Simulator::add_likelihoods(const ir::Program& program) {
   while (!waiting.empty()) {
     const auto next = std::ranges::find_if(waiting, [&](const Step& step) {
       return std::ranges::all_of(waiting, [&](const Step& other) {
-        return &other == &step ||
-               ir::dependents(step.statement.arguments, {other.statement.value}).empty();
+        return ir::dependents(step.statement.arguments, {other.statement.value}).empty();
       });
     });
     if (next == waiting.end()) {
       throw UserError(waiting[0].statement.span,
-                      "these responses depend on one another, so none can be simulated first");
+                      "this response depends on itself, or on one that depends on it, so it cannot "
+                      "be simulated");
     }
     ir::Random& statement = steps_.emplace_back(*next).statement;
     statement.arguments = substitute(statement.arguments, simulated);
@@ -97,63 +137,88 @@ void Simulator::add_likelihoods(const ir::Program& program) {
   }
 }
 
-void Simulator::run(std::size_t number, Rng& rng) {
+std::vector<std::string> Simulator::parameters() const {
+  std::vector<std::string> names;
+  for (const Step& step : steps_) {
+    if (!step.likelihood) {
+      names.push_back(step.statement.variable());
+    }
+  }
+  return names;
+}
+
+void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
   const Step& step = steps_[number];
   const ir::Distribution& distribution = *step.statement.distribution;
   machine_.run(number);
-  std::vector<std::span<double>> arguments;
-  for (const ir::Expr argument : step.statement.arguments) {
-    arguments.push_back(machine_[argument]);
-  }
+  std::vector<std::span<double>> results(step.results.size());
+  std::ranges::transform(step.results, results.begin(),
+                         [&](ir::Expr result) { return machine_[result]; });
   const std::span<double> values = machine_[step.statement.value];
-  Vector own(arguments.size());
+  Vector own(step.statement.arguments.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto fail = [&](const std::string& cause) {
       return UserError(step.statement.span,
-                       cause + (step.likelihood ? " at " + table_.place(i) : ""));
+                       cause + (step.likelihood ? " at " + table_.place(i - leading_) : ""));
     };
-    if (values[i] = step.given[i]; !std::isnan(values[i])) {
-      if (!contains(distribution.support, values[i])) {
-        throw fail(fmt::format("{} is given as {}, but must be {}", quote(step.statement.name),
-                               values[i], describe(distribution.support)));
-      }
+    values[i] = given != nullptr && step.source[i] >= 0 ? (*given)[step.source[i]] : std::nan("");
+    const double lower = results[own.size()][i];
+    const double upper = results.back()[i];
+    if (values[i] < lower || values[i] > upper) {
+      throw fail(fmt::format("{} is given as {}, but must be from {:g} to {:g}",
+                             quote(step.statement.name), values[i], lower, upper));
+    }
+    if (!std::isnan(values[i])) {
       continue;
     }
-    std::ranges::transform(arguments, own.begin(),
-                           [&](std::span<double> argument) { return argument[i]; });
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      own[k] = results[k][i];
+    }
     if (const std::optional<std::size_t> bad = distribution.first_invalid(own)) {
       throw fail(fmt::format("{}, but it is {:.6g}", distribution.requirement(*bad), own[*bad]));
     }
-    if (values[i] = distribution.draw(rng, own.data()); std::isnan(values[i])) {
-      throw fail("no value is possible between the bounds");
+    values[i] = distribution.is_proper() ? distribution.draw(rng, own.data()) : std::nan("");
+    if (std::isnan(values[i])) {
+      throw fail("no value can be drawn from this distribution");
     }
   }
 }
 
-Vector Simulator::in_original_units(const Step& step) {
+/// In original units and censored. Later likelihoods read it as it is recorded, as they do in a
+/// fit.
+Vector Simulator::record_response(const Step& step) {
   const std::span<double> drawn = machine_[step.statement.value];
-  Vector values(drawn.begin(), drawn.end());
-  const std::vector<Transform>& transforms =
-      record_.data.columns.at(step.statement.name)[0].transforms;
-  for (std::size_t i = transforms.size(); i-- > 0;) {
-    const Indices levels =
-        levels_along(record_.model, record_.data, row_dimension, transforms[i].factor);
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      values[row] = transforms[i].invert(values[row], levels[row]);
+  const std::vector<Transform>& transforms = rows_.columns.at(step.statement.name)[0].transforms;
+  std::vector<Indices> levels(transforms.size());
+  std::ranges::transform(transforms, levels.begin(), [&](const Transform& it) {
+    return levels_along(record_.model, rows_, row_dimension, it.factor);
+  });
+  Vector recorded;
+  for (std::size_t row = leading_; row < drawn.size(); ++row) {
+    double value = drawn[row];
+    for (std::size_t i = transforms.size(); i-- > 0;) {
+      value = transforms[i].invert(value, levels[i][row]);
+    }
+    recorded.push_back(censorings_[*step.likelihood](value, row - leading_));
+    if (recorded.back() == value) {
+      continue;
+    }
+    drawn[row] = recorded.back();
+    for (std::size_t i = 0; i < transforms.size(); ++i) {
+      drawn[row] = transforms[i].apply(drawn[row], levels[i][row]);
     }
   }
-  return values;
+  return recorded;
 }
 
-Simulator::Draw Simulator::draw(Rng& rng) {
+Simulator::Draw Simulator::draw(Rng& rng, const GivenValues& given) {
   Draw result{{}, std::vector<Vector>(censorings_.size())};
   for (std::size_t number = 0; number < steps_.size(); ++number) {
-    run(number, rng);
-    if (const std::optional<std::size_t> likelihood = steps_[number].likelihood) {
-      Vector& values = result.responses[*likelihood] = in_original_units(steps_[number]);
-      for (std::size_t row = 0; row < values.size(); ++row) {
-        values[row] = censorings_[*likelihood](values[row], row);
-      }
+    const Step& step = steps_[number];
+    const auto values = given.find(step.statement.variable());
+    run(number, rng, values != given.end() ? &values->second : nullptr);
+    if (step.likelihood) {
+      result.responses[*step.likelihood] = record_response(step);
     }
   }
   machine_.run(steps_.size());

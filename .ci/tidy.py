@@ -44,10 +44,15 @@ def passes(entry: dict[str, str], build: Path, setup: bytes) -> bool:
     return True
 
 
+def is_ours(file: Path, build: Path) -> bool:
+    """Not generated, and not nanobind's."""
+    return not file.is_relative_to(build) and not file.is_relative_to(ROOT / ".env")
+
+
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     entries = json.loads((build / "compile_commands.json").read_text())
-    ours = [entry for entry in entries if not Path(entry["file"]).resolve().is_relative_to(build)]
+    ours = [entry for entry in entries if is_ours(Path(entry["file"]).resolve(), build)]
     setup = output_of(["clang-tidy", "--version"], ROOT) + (ROOT / ".clang-tidy").read_bytes()
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -1,4 +1,4 @@
-# What the end-to-end tests and the Python linters need. ./dev installs it into .env/tests.
+# What the Python package, the end-to-end tests and the Python linters need. ./dev installs it into .env/tests.
 name: cenote-tests
 channels:
   - conda-forge
@@ -9,6 +9,10 @@ dependencies:
   - h5netcdf=1.8.1
   - h5py=3.16.0
   - pandas=3.0.6
+  - polars=1.44.2
+  - nanobind=2.12.0
+  - nbclient
+  - ipykernel
   - pytest=9.1.1
   - ruff=0.16.9
   - mypy=1.20.0

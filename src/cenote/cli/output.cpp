@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "cenote/support/error.h"
-#include "cenote/support/files.h"
 
 namespace cenote::cli {
 namespace {
@@ -31,21 +30,6 @@ void print_result(std::string_view text) {
 void print_table(const ResultTable& table, TableFormat format) {
   render(table, format, write_result);
   require_written(std::fflush(stdout) == 0);
-}
-
-void write_file(const std::filesystem::path& path,
-                const std::function<void(const LineWriter&)>& produce) {
-  TextFile file(path);
-  produce([&](std::string_view text) { file.write(text); });
-  file.commit();
-}
-
-void write_text(const std::filesystem::path& path, std::string_view text) {
-  write_file(path, [&](const LineWriter& write) { write(text); });
-}
-
-void write_table(const std::filesystem::path& path, const ResultTable& table) {
-  write_file(path, [&](const LineWriter& write) { render(table, TableFormat::Csv, write); });
 }
 
 void print_notes(const std::vector<std::string>& lines) {

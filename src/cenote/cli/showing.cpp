@@ -7,6 +7,7 @@
 #include "cenote/report/explain/plates.h"
 #include "cenote/report/explain/stages.h"
 #include "cenote/report/export.h"
+#include "cenote/report/files.h"
 #include "cenote/report/page.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/fit_file/fit_file.h"
@@ -16,36 +17,10 @@
 namespace cenote::cli {
 namespace {
 
-std::filesystem::path folder_named(const std::string& name) {
-  std::error_code error;
-  if (std::filesystem::create_directories(name, error); error) {
-    throw UserError(fmt::format("cannot create the folder {}: {}", quote(name), error.message()));
-  }
-  return name;
-}
-
 std::string compiled_stage(Stage stage, const Arguments& arguments, const Model& model) {
   const Table table = read_table(arguments, model);
   return print_stage(stage, model, read_data(arguments, model, table),
                      {.disabled_rewrites = disabled_rewrites(arguments)});
-}
-
-void export_for_stan(const Posterior& fit, const std::string& name) {
-  const std::filesystem::path folder = folder_named(name);
-  const auto file_of = [&](std::size_t chain) {
-    return folder / fmt::format("chain-{}.csv", chain + 1);
-  };
-  if (std::error_code absent; std::filesystem::exists(file_of(fit.chains()), absent)) {
-    throw UserError(fmt::format(
-        "{} is of another fit, and would be read as a chain of this one; name another folder",
-        quote(file_of(fit.chains()).string())));
-  }
-  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
-    write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
-  }
-  write_table(folder / "names.txt", stan_names_table(fit));
-  print_notes({fmt::format("Wrote {} to {}, and the labels of their columns to names.txt.",
-                           counted(fit.chains(), "chain"), printable(name))});
 }
 
 }  // namespace
@@ -106,6 +81,9 @@ ExitCode run_export(const Arguments& arguments, const CriticismArguments& own) {
           "Stan CSV has a file for each chain; name a folder for them, as in -o chains");
     }
     export_for_stan(fit, own.output);
+    print_notes({fmt::format("Wrote {} to {}, and the labels of their columns to names.txt.",
+                             counted(fit.chains(), "chain"), printable(own.output))});
+
   } else if (own.output.empty()) {
     write_tidy_csv(fit, print_result);
   } else {

@@ -6,6 +6,7 @@
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/report/criticism_tables.h"
+#include "cenote/report/files.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/table/csv.h"

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cenote/report/files.h"
+#include "cenote/support/text.h"
+
 namespace cenote {
 namespace {
 
@@ -84,31 +87,6 @@ std::string stan_configuration(const Posterior& fit, std::size_t chain) {
                      sampler.max_depth, chain + 1, fit.record().seed, chain + 1);
 }
 
-}  // namespace
-
-void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
-  ResultTable names{{{"parameter"}}};
-  for (const LabelledShape& shape : fit.shapes()) {
-    for (std::size_t i = 0; i < shape.size(); ++i) {
-      names.rows.push_back({shape.element_name(i)});
-    }
-  }
-  std::vector<std::string> quoted;  // after the header's
-  render(names, TableFormat::Csv,
-         [&](std::string_view line) { quoted.emplace_back(line.substr(0, line.size() - 1)); });
-  write("chain,draw,parameter,value\n");
-  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
-    for_each_draw(fit, chain, [&](std::size_t draw, const Vector& values) {
-      std::string lines;
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        fmt::format_to(std::back_inserter(lines), "{},{},{},{}\n", chain + 1, draw + 1,
-                       quoted[i + 1], values[i]);
-      }
-      write(lines);
-    });
-  }
-}
-
 void write_stan_csv(const Posterior& fit, std::size_t chain, const LineWriter& write) {
   const std::vector<StanColumn> columns = stan_columns(fit);
   std::vector<Vector> statistics;
@@ -152,6 +130,47 @@ ResultTable stan_names_table(const Posterior& fit) {
     table.rows.push_back({column.name, column.own_name});
   }
   return table;
+}
+
+}  // namespace
+
+void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
+  ResultTable names{{{"parameter"}}};
+  for (const LabelledShape& shape : fit.shapes()) {
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      names.rows.push_back({shape.element_name(i)});
+    }
+  }
+  std::vector<std::string> quoted;  // after the header's
+  render(names, TableFormat::Csv,
+         [&](std::string_view line) { quoted.emplace_back(line.substr(0, line.size() - 1)); });
+  write("chain,draw,parameter,value\n");
+  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
+    for_each_draw(fit, chain, [&](std::size_t draw, const Vector& values) {
+      std::string lines;
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        fmt::format_to(std::back_inserter(lines), "{},{},{},{}\n", chain + 1, draw + 1,
+                       quoted[i + 1], values[i]);
+      }
+      write(lines);
+    });
+  }
+}
+
+void export_for_stan(const Posterior& fit, const std::string& name) {
+  const std::filesystem::path folder = folder_named(name);
+  const auto file_of = [&](std::size_t chain) {
+    return folder / fmt::format("chain-{}.csv", chain + 1);
+  };
+  if (std::error_code absent; std::filesystem::exists(file_of(fit.chains()), absent)) {
+    throw UserError(fmt::format(
+        "{} is of another fit, and would be read as a chain of this one; name another folder",
+        quote(file_of(fit.chains()).string())));
+  }
+  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
+    write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
+  }
+  write_table(folder / "names.txt", stan_names_table(fit));
 }
 
 }  // namespace cenote

@@ -9,10 +9,8 @@ namespace cenote {
 /// CSV with a line for each element of each draw: chain, draw, parameter, value.
 void write_tidy_csv(const Posterior& fit, const LineWriter& write);
 
-/// One chain as CmdStan would have written it. Its subscripts are positions, from 1.
-void write_stan_csv(const Posterior& fit, std::size_t chain, const LineWriter& write);
-
-/// Our name for each of those columns.
-ResultTable stan_names_table(const Posterior& fit);
+/// A file for each chain, as CmdStan would have written it. Its subscripts are positions, from 1,
+/// and `names.txt` has their labels. `name` is a folder's.
+void export_for_stan(const Posterior& fit, const std::string& name);
 
 }  // namespace cenote

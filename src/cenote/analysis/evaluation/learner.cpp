@@ -42,12 +42,15 @@ Learner Learner::named(const std::string& name, const std::vector<std::string>& 
     return {name, name == "lasso_no_pooling" ? Kind::LassoBySetting : Kind::LassoPooled,
             load_model({name, lasso_columns})};
   }
-  Learner learner{name, Kind::Bayesian, load_model(find_model(name), overrides)};
-  if (learner.model.likelihoods.empty()) {
+  return of(name, load_model(find_model(name), overrides));
+}
+
+Learner Learner::of(const std::string& name, Model model) {
+  if (model.likelihoods.empty()) {
     throw UserError(
         fmt::format("the model {} has no likelihood, so there is nothing to predict", quote(name)));
   }
-  return learner;
+  return {name, Kind::Bayesian, std::move(model)};
 }
 
 BoundLearner::BoundLearner(Learner learner, const Table& table)

@@ -13,6 +13,8 @@ struct Learner {
   /// baseline passes over the `overrides`.
   static Learner named(const std::string& name, const std::vector<std::string>& overrides = {});
 
+  static Learner of(const std::string& name, Model model);
+
   std::string name;
   Kind kind;
   Model model;  // of a baseline, it says which columns are read and how they are scaled

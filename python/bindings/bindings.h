@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/set.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "cenote/report/result_table.h"
+#include "cenote/workflow/fit.h"
+
+/// The library as `cenote._core`. The package around it adds frames, defaults and progress.
+namespace cenote::python {
+
+namespace nb = nanobind;
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using TablePointer = std::shared_ptr<Table>;
+using Notes = std::vector<std::string>;
+using Array = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
+
+/// A result, with the table whose rows it refers to, if any.
+struct Output {
+  ResultTable table;
+  Notes notes;
+  TablePointer input;
+};
+
+/// Python's main thread reads it while the work runs on another, and can stop that work.
+struct Monitor {
+  std::function<void(const Progress&)> hook();
+
+  std::atomic<std::size_t> done = 0;
+  std::atomic<std::size_t> planned = 0;
+  std::atomic<bool> is_cancelled = false;
+};
+
+inline FitOptions watched(FitOptions options, Monitor& monitor) {
+  options.on_progress = monitor.hook();
+  return options;
+}
+
+void bind_tables(nb::module_& module);
+void bind_models(nb::module_& module);
+void bind_fits(nb::module_& module);
+void bind_fourier(nb::module_& module);
+void bind_studies(nb::module_& module);
+
+}  // namespace cenote::python

@@ -1,0 +1,128 @@
+#include "bindings.h"
+#include "cenote/report/analysis_tables.h"
+#include "cenote/report/criticism_tables.h"
+#include "cenote/report/export.h"
+#include "cenote/report/files.h"
+#include "cenote/report/page.h"
+#include "cenote/report/tables.h"
+#include "cenote/support/parallel.h"
+#include "cenote/table/rearrange.h"
+#include "cenote/workflow/fit_file/fit_file.h"
+
+namespace cenote::python {
+namespace {
+
+using Seed = std::optional<std::uint64_t>;
+
+Output summary_of(const FitFile& fit) {
+  const Summary summary = summarise(fit, available_threads());
+  return {summary_table(summary), summary.warnings()};
+}
+
+Output predictions_of(const FitFile& fit, const TablePointer& rows, bool with_noise, Seed seed) {
+  const Predictions result =
+      predict(fit, *rows,
+              {seed, {}, with_noise ? PredictOptions::Noise::Shared : PredictOptions::Noise::None});
+  return {prediction_table(*rows, result.responses), result.notes, rows};
+}
+
+Output simulation_of(const FitFile& fit, const Table* rows, std::size_t draws, std::uint64_t seed) {
+  const Table table = rows != nullptr ? *rows : training_table(fit.record());
+  const Simulation result = simulate_from_posterior(fit, table, {draws, seed, available_threads()});
+  const auto design = std::make_shared<Table>(without_columns(table, result.columns));
+  return {simulated_table(result, *design), result.notes, design};
+}
+
+EffectOptions effect_options(const std::string& effect, bool is_hyperfs) {
+  return {effect, is_hyperfs ? DivergenceEstimator::HyPerf : DivergenceEstimator::NormalScores};
+}
+
+Output influences_of(const FitFile& fit, const std::string& effect, bool is_hyperfs,
+                     double informative, double outlier) {
+  const Influences result =
+      influences(fit, effect_options(effect, is_hyperfs), {informative, outlier});
+  return {influences_table(result), result.notes};
+}
+
+Output coverage_of(const FitFile& fit, const std::string& effect, bool is_hyperfs, double covered,
+                   double least_gain, const std::string& candidate) {
+  const DivergenceMatrix matrix = divergence_matrix(fit, effect_options(effect, is_hyperfs));
+  return {candidate.empty()
+              ? coverage_table(cover(matrix, {covered, least_gain}))
+              : contribution_table(contribution_of(matrix, candidate, {covered, least_gain}))};
+}
+
+Output contrast_of(const FitFile& fit, const Table& rows, const Assignment& from,
+                   const Assignment& to, double threshold, const std::string& by) {
+  const Contrast result = contrast(fit, rows, {from, to, threshold, by});
+  return {contrast_table(result, by), result.notes};
+}
+
+/// The table of a result that has its own candidates, which it keeps alive.
+template <typename Result>
+Output with_candidates(Result result, ResultTable (*table_of)(const Result&)) {
+  const auto kept = std::make_shared<Result>(std::move(result));
+  return {table_of(*kept), kept->notes, TablePointer(kept, &kept->candidates)};
+}
+
+Output sensitivity_of(const FitFile& fit, const Notes& priors, double threshold) {
+  const Sensitivity result = power_scale(fit, {priors, threshold, available_threads()});
+  return {sensitivity_table(result), result.notes};
+}
+
+Output comparison_of(const std::vector<std::pair<std::string, const FitFile*>>& fits,
+                     bool is_pointwise) {
+  const Comparison result = compare({fits.begin(), fits.end()}, available_threads());
+  return {is_pointwise ? pointwise_table(result) : comparison_table(result), result.notes};
+}
+
+}  // namespace
+
+void bind_fits(nb::module_& module) {
+  nb::class_<FitFile>(module, "Fit")
+      .def(nb::init<const std::filesystem::path&>(), WithoutGil())
+      .def_prop_ro("shape", [](const FitFile& fit) { return std::pair(fit.chains(), fit.draws()); })
+      .def_prop_ro("seed", [](const FitFile& fit) { return fit.record().seed; })
+      .def_prop_ro("source", [](const FitFile& fit) { return fit.record().model.source; })
+      .def("summary", summary_of, WithoutGil())
+      .def("predict", predictions_of, nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
+      .def("simulate", simulation_of, nb::arg().none(), nb::arg(), nb::arg(), WithoutGil())
+      .def("influences", influences_of, WithoutGil())
+      .def("coverage", coverage_of, WithoutGil())
+      .def("contrast", contrast_of, WithoutGil())
+      .def(
+          "best",
+          [](const FitFile& fit, const Table& rows, bool minimise, std::size_t count,
+             const std::string& by) {
+            return with_candidates(best(fit, rows, {minimise, count, by}), leaders_table);
+          },
+          WithoutGil())
+      .def(
+          "suggest",
+          [](const FitFile& fit, const Table& rows, std::size_t count) {
+            return with_candidates(suggest(fit, rows, count), suggestions_table);
+          },
+          WithoutGil())
+      .def("sensitivity", sensitivity_of, WithoutGil())
+      .def(
+          "export_csv",
+          [](const FitFile& fit, const std::filesystem::path& file) {
+            write_file(file, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
+          },
+          WithoutGil())
+      .def(
+          "export_stan",
+          [](const FitFile& fit, const std::filesystem::path& folder) {
+            export_for_stan(fit, folder);
+          },
+          WithoutGil())
+      .def(
+          "report",
+          [](const FitFile& fit, const std::string& title, const std::string& effect) {
+            return Page(fit, title, {effect}).html();
+          },
+          WithoutGil());
+  module.def("compare", comparison_of, WithoutGil());
+}
+
+}  // namespace cenote::python

@@ -1,0 +1,100 @@
+#include "cenote/analysis/fourier/fourier.h"
+
+#include "bindings.h"
+#include "cenote/analysis/fourier/model_file.h"
+#include "cenote/analysis/fourier/program.h"
+#include "cenote/report/fourier_tables.h"
+#include "cenote/support/parallel.h"
+
+namespace cenote::python {
+namespace {
+
+using namespace fourier;
+using Bounds = std::optional<std::pair<double, double>>;
+
+std::optional<Range> range_from(const Bounds& bounds) {
+  if (bounds && !(bounds->first < bounds->second)) {
+    throw UserError("the range is a lower and a higher number");
+  }
+  return bounds ? std::optional(Range{bounds->first, bounds->second}) : std::nullopt;
+}
+
+/// The model's file, and the notes on it.
+using Learnt = std::pair<std::string, Notes>;
+
+std::function<void()> tick_of(Monitor& monitor) {
+  return [&monitor] { monitor.hook()({monitor.done, monitor.planned}); };
+}
+
+Learnt learn_from(const System& system, Options options, Monitor& monitor, Notes& notes) {
+  options.learning.threads = available_threads();
+  options.learning.tick = tick_of(monitor);
+  options.announce = [&](std::size_t ahead) { monitor.planned = monitor.done + ahead; };
+  const Result result = learn(system, options);
+  std::ranges::copy(describe(result), std::back_inserter(notes));
+  std::ranges::copy(result.notes, std::back_inserter(notes));
+  return {to_json(result), notes};
+}
+
+Learnt learn_table(const Table& table, const TableColumns& columns, const Bounds& bounds,
+                   const Options& options, Monitor& monitor) {
+  Notes notes;
+  return learn_from(system_of_table(table, columns, range_from(bounds)), options, monitor, notes);
+}
+
+Learnt learn_program(ProgramOptions program, const Table* valid, const Bounds& bounds,
+                     Options options, Monitor& monitor) {
+  Notes notes;
+  program.tick = tick_of(monitor);
+  program.on_measured = [&](const std::string& warning) {
+    if (warning.empty()) {
+      monitor.planned = std::max(monitor.planned.load(), ++monitor.done);
+    } else {
+      notes.push_back(warning);
+    }
+  };
+  if (!options.error && !options.budget) {
+    options.error = default_error;
+  }
+  return learn_from(system_of_program(program, valid, range_from(bounds)), options, monitor, notes);
+}
+
+Options options_of(bool is_progressive, std::optional<double> error, double confidence,
+                   double growth, std::optional<std::size_t> budget, std::uint64_t seed) {
+  return {is_progressive ? Method::Progressive : Method::Sparse,
+          error,
+          confidence,
+          growth,
+          budget,
+          {seed}};
+}
+
+Output predictions_of(const Predictor& predictor, const TablePointer& rows) {
+  Notes notes;
+  return {prediction_table(*rows, predictor.target, predictor.predict(*rows, notes)), notes, rows};
+}
+
+}  // namespace
+
+void bind_fourier(nb::module_& module) {
+  nb::class_<TableColumns>(module, "TableColumns").def(nb::init<std::string, Notes, Notes, bool>());
+  nb::class_<ProgramOptions>(module, "ProgramOptions")
+      .def(nb::init<std::string, Notes, bool, double, std::size_t, std::filesystem::path, bool>());
+  nb::class_<Options>(module, "FourierOptions")
+      .def_static("of", options_of, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+                  nb::arg().none(), nb::arg());
+  nb::class_<Predictor>(module, "Predictor")
+      .def_static("read", read_model)
+      .def("terms", [](const Predictor& predictor) { return Output{terms_table(predictor)}; })
+      .def("predict", predictions_of, WithoutGil())
+      .def("pool", [](const Predictor& predictor) {
+        require_quotable(predictor.options);
+        return to_pool(predictor);
+      });
+  module.def("learn_table", learn_table, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg(), WithoutGil());
+  module.def("learn_program", learn_program, nb::arg(), nb::arg().none(), nb::arg().none(),
+             nb::arg(), nb::arg(), WithoutGil());
+}
+
+}  // namespace cenote::python

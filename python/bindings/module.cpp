@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "bindings.h"
+#include "cenote/support/version.h"
+#include "cenote/table/csv.h"
+
+namespace cenote::python {
+namespace {
+
+/// Numbers, in which NaN is an empty cell; or text.
+using Column = std::variant<Array, std::vector<std::string>>;
+
+Table table_of(const std::vector<std::string>& names, const std::vector<Column>& columns,
+               std::size_t rows) {
+  Table table("the data frame", names, "row");
+  std::vector<std::string> cells(columns.size());
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      if (const Array* numbers = std::get_if<Array>(&columns[j])) {
+        ensure(row < numbers->size(), "the columns are equally long");
+        cells[j] = std::isnan(numbers->data()[row]) ? "" : fmt::format("{}", numbers->data()[row]);
+      } else {
+        cells[j] = std::get<1>(columns[j]).at(row);
+      }
+    }
+    table.add_row({cells.begin(), cells.end()}, row);
+  }
+  return table;
+}
+
+std::vector<std::string> names_of(const Output& output) {
+  std::vector<std::string> names(output.table.columns.size());
+  std::ranges::transform(output.table.columns, names.begin(), &ResultTable::Column::name);
+  return names;
+}
+
+std::vector<std::string> input_cells(const Output& output, const std::string& name) {
+  const TextColumn& column = output.input->column(name);
+  std::vector<std::string> cells(output.table.input_rows.size());
+  std::ranges::transform(output.table.input_rows, cells.begin(),
+                         [&](std::size_t row) { return column[row]; });
+  return cells;
+}
+
+std::vector<std::size_t> input_lines(const Output& output) {
+  std::vector<std::size_t> lines = output.table.input_rows;
+  for (std::size_t& line : lines) {
+    line = output.input->line(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::function<void(const Progress&)> Monitor::hook() {
+  return [this](const Progress& progress) {
+    if (is_cancelled) {
+      throw Interrupted();
+    }
+    done = progress.done;
+    planned = progress.planned;
+  };
+}
+
+void bind_tables(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def(nb::init<>())
+      .def_static("of", table_of, WithoutGil())
+      .def_static("read", read_csv, WithoutGil());
+  nb::class_<Output>(module, "Output")
+      .def_prop_ro("names", names_of)
+      .def_prop_ro("rows", [](const Output& output) { return output.table.rows; })
+      .def_prop_ro("is_whole",
+                   [](const Output& output) {
+                     std::vector<bool> flags(output.table.columns.size());
+                     for (std::size_t j = 0; j < flags.size(); ++j) {
+                       flags[j] =
+                           output.table.columns[j].style == ResultTable::Column::Style::Whole;
+                     }
+                     return flags;
+                   })
+      .def_ro("notes", &Output::notes)
+      .def_prop_ro(
+          "input_names",
+          [](const Output& output) { return output.input ? output.input->names() : Notes(); })
+      .def_prop_ro("input_lines", input_lines)
+      .def("input_cells", input_cells);
+  nb::class_<Monitor>(module, "Monitor")
+      .def(nb::init<>())
+      .def_prop_ro("progress",
+                   [](const Monitor& it) { return std::pair(it.done.load(), it.planned.load()); })
+      .def("cancel", [](Monitor& it) { it.is_cancelled = true; });
+}
+
+}  // namespace cenote::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param, readability-identifier-naming): the library's
+// macro
+NB_MODULE(_core, module) {
+  using namespace cenote;
+  module.attr("version") = version;
+  const nanobind::exception<UserError> error(module, "Error", PyExc_ValueError);
+  python::bind_tables(module);
+  python::bind_models(module);
+  python::bind_fits(module);
+  python::bind_fourier(module);
+  python::bind_studies(module);
+}

@@ -1,0 +1,154 @@
+"""Fits, and all that can be asked of one."""
+
+import html
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+import cenote._core as core
+from cenote._files import Scratch, replace
+from cenote._running import listed
+from cenote._tables import Data, Rows, frame_of
+
+Estimator = Literal["normal-scores", "hyperf"]
+
+
+def _is_hyperfs(kld: Estimator) -> bool:
+    if kld not in ("normal-scores", "hyperf"):
+        raise core.Error(f"error: kld is 'normal-scores' or 'hyperf', not {kld!r}")
+    return kld == "hyperf"
+
+
+class Fit:
+    """A posterior with its model and data. Each method returns the table of its command."""
+
+    def __init__(self, scratch: Scratch, summary: pd.DataFrame | None = None) -> None:
+        self._scratch, self._summary = scratch, summary
+        self._core = core.Fit(scratch.file)
+        self.chains: int = self._core.shape[0]
+        self.draws: int = self._core.shape[1]
+        self.seed: int = self._core.seed
+        self.source: str = self._core.source
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each element, indexed by its name."""
+        if self._summary is None:
+            self._summary = frame_of(self._core.summary())
+        return self._summary.set_index("parameter")
+
+    def predict(self, data: Data, *, noise: bool = True, seed: int | None = None) -> pd.DataFrame:
+        rows = Rows(data)
+        return frame_of(self._core.predict(rows.table, noise, seed), rows)
+
+    def simulate(
+        self, data: Data = None, *, draws: int = 1, seed: int | None = None
+    ) -> pd.DataFrame:
+        """Posterior predictive tables, of the fit's own rows unless others are given."""
+        rows, seed = Rows(data), secrets.randbits(32) if seed is None else seed
+        return frame_of(
+            self._core.simulate(None if data is None else rows.table, draws, seed), rows
+        )
+
+    def influences(
+        self,
+        effect: str = "",
+        *,
+        kld: Estimator = "normal-scores",
+        informative: float = 1,
+        outlier: float = 1.5,
+    ) -> pd.DataFrame:
+        return frame_of(self._core.influences(effect, _is_hyperfs(kld), informative, outlier))
+
+    def coverage(
+        self,
+        effect: str = "",
+        *,
+        kld: Estimator = "normal-scores",
+        covered: float = 0.5,
+        least_gain: float = 0.1,
+        candidate: str = "",
+    ) -> pd.DataFrame:
+        return frame_of(
+            self._core.coverage(effect, _is_hyperfs(kld), covered, least_gain, candidate)
+        )
+
+    def contrast(
+        self,
+        data: Data,
+        before: Mapping[str, object],
+        after: Mapping[str, object],
+        *,
+        threshold: float = 0,
+        by: str = "",
+    ) -> pd.DataFrame:
+        """A `threshold` of 0.02 asks for a rise of over 2%."""
+        cells = [{name: str(cell) for name, cell in side.items()} for side in (before, after)]
+        return frame_of(self._core.contrast(Rows(data).table, *cells, threshold, by))
+
+    def best(self, candidates: Data, *, minimize: bool, n: int = 5, by: str = "") -> pd.DataFrame:
+        rows = Rows(candidates)
+        return frame_of(self._core.best(rows.table, minimize, n, by), rows)
+
+    def suggest(self, candidates: Data, n: int = 10) -> pd.DataFrame:
+        rows = Rows(candidates)
+        return frame_of(self._core.suggest(rows.table, n), rows)
+
+    def sensitivity(
+        self, priors: str | Sequence[str] = (), threshold: float = 0.05
+    ) -> pd.DataFrame:
+        return frame_of(self._core.sensitivity(listed(priors), threshold))
+
+    def report(self, path: str | os.PathLike[str] = "report.html", *, effect: str = "") -> None:
+        page = self._core.report(Path(path).stem, effect)
+        replace(path, lambda file: file.write_text(page, encoding="utf-8"))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The file that `cenote fit` writes."""
+        replace(path, lambda file: shutil.copyfile(self._scratch.file, file))
+
+    def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
+        """Tidy CSV to a file, or Stan's CSV to a folder."""
+        if format not in ("csv", "stan"):
+            raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
+        (self._core.export_stan if format == "stan" else self._core.export_csv)(path)
+
+    def to_arviz(self) -> Any:
+        """All in memory, so that it outlives the fit."""
+        import arviz
+
+        copy = Scratch()  # two copies of HDF5 cannot share one file's lock
+        shutil.copyfile(self._scratch.file, copy.file)
+        opened = arviz.from_netcdf(copy.file)
+        for group in opened.children if hasattr(opened, "children") else opened.groups():
+            opened[group].load()
+        return opened
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Fit"], tuple[bytes]]:
+        return _from_bytes, (self._scratch.file.read_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<Fit: {self.chains} chains of {self.draws} draws, with seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        lines = [repr(self)[1:-1], *summary.attrs["notes"]]
+        table = summary.to_html(max_rows=20, float_format="{:.4g}".format)
+        return "".join(f"<p>{html.escape(line)}</p>" for line in lines) + str(table)
+
+
+def _from_bytes(content: bytes) -> Fit:
+    scratch = Scratch()
+    scratch.file.write_bytes(content)
+    return Fit(scratch)
+
+
+def compare(fits: Mapping[str, Fit], *, pointwise: bool = False) -> pd.DataFrame:
+    """Ranks fits of the same rows by leave-one-out cross-validation."""
+    if not fits:
+        raise core.Error("error: there is no fit to compare")
+    return frame_of(core.compare([(name, fit._core) for name, fit in fits.items()], pointwise))

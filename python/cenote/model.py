@@ -1,0 +1,209 @@
+"""Models, and models that are compiled for a table."""
+
+import html
+import os
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Literal, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+import cenote._core as core
+from cenote._files import Scratch
+from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
+from cenote._tables import Data, Rows, frame_of, warn
+from cenote.fit import Fit
+
+Constants = Mapping[str, float]
+Form = Literal["text", "latex", "svg", "dot", "ast", "rewrites", "ir", "gradient", "llvm", "asm"]
+
+
+def models() -> pd.DataFrame:
+    """The standard models."""
+    return frame_of(core.standard_models())
+
+
+class Model:
+    """A Pool program, from a standard model's name, a path or source text."""
+
+    def __init__(self, model: str | os.PathLike[str], priors: Sequence[str] = ()) -> None:
+        is_source = isinstance(model, str) and (
+            "\n" in model or "~" in model[1:] or model.startswith("use ")
+        )
+        self.name = "model" if is_source else os.fspath(model)
+        source = model if is_source else core.Model.named(self.name).source
+        self._core = core.Model.of(source, listed(priors))
+        warn(self._core.warnings)
+
+    @property
+    def source(self) -> str:
+        """With every `use` and replacement resolved."""
+        return str(self._core.source)
+
+    def with_priors(self, *statements: str) -> "Model":
+        """A model in which these replace the statements of the same names."""
+        return Model(self.source, statements)
+
+    def _rows(self, data: Data) -> Rows:
+        if self._core.reads_table == (data is None):
+            need = (
+                "reads a table, so it needs"
+                if data is None
+                else "declares no column, so it takes no"
+            )
+            raise core.Error(f"error: the model {need} data")
+        return Rows(data)
+
+    def bind(
+        self,
+        data: Data = None,
+        bind: Bindings | None = None,
+        *,
+        ignore: str | Sequence[str] = (),
+        constants: Constants | None = None,
+        no_rewrite: str | Sequence[str] = (),
+        keep: str | Sequence[str] = (),
+        prior_only: bool = False,
+    ) -> "BoundModel":
+        """Compiles the model for these data. `bind` maps its names to their columns."""
+        fixed = {"keep": listed(keep), "prior_only": prior_only, "constants": dict(constants or {})}
+        options = fit_options({}, no_rewrite, **fixed)
+        return BoundModel(
+            core.Compiled(self._core, self._rows(data).table, bind_options(bind, ignore), options),
+            options,
+        )
+
+    def fit(
+        self,
+        data: Data = None,
+        bind: Bindings | None = None,
+        *,
+        ignore: str | Sequence[str] = (),
+        constants: Constants | None = None,
+        no_rewrite: str | Sequence[str] = (),
+        keep: str | Sequence[str] = (),
+        prior_only: bool = False,
+        log_likelihood: bool = False,
+        progress: bool | None = None,
+        **sampling: Unpack[Sampling],
+    ) -> Fit:
+        """Samples the posterior. The same seed gives the draws of `cenote fit`."""
+        bound = self.bind(
+            data,
+            bind,
+            ignore=ignore,
+            constants=constants,
+            no_rewrite=no_rewrite,
+            keep=keep,
+            prior_only=prior_only,
+        )
+        return bound.fit(log_likelihood=log_likelihood, progress=progress, **sampling)
+
+    def simulate(
+        self,
+        data: Data = None,
+        bind: Bindings | None = None,
+        *,
+        ignore: str | Sequence[str] = (),
+        constants: Constants | None = None,
+        given: Constants | None = None,
+        draws: int = 1,
+        seed: int | None = None,
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Tables from the prior, and the parameters that made them."""
+        rows, seed = self._rows(data), secrets.randbits(32) if seed is None else seed
+        values = dict(constants or {}), dict(given or {})
+        tables, parameters = self._core.simulate(
+            rows.table, bind_options(bind, ignore), *values, draws, seed
+        )
+        return frame_of(tables, rows), frame_of(parameters)
+
+    def calibrate(
+        self,
+        data: Data,
+        bind: Bindings | None = None,
+        *,
+        ignore: str | Sequence[str] = (),
+        constants: Constants | None = None,
+        no_rewrite: str | Sequence[str] = (),
+        simulations: int = 200,
+        progress: bool | None = None,
+        **sampling: Unpack[Sampling],
+    ) -> pd.DataFrame:
+        """Simulation-based calibration."""
+        options = fit_options(
+            {"chains": 2, "draws": 500, "seed": 1, **sampling},
+            no_rewrite,
+            constants=dict(constants or {}),
+        )
+        arguments = self._rows(data).table, bind_options(bind, ignore), options, simulations
+        return frame_of(run(lambda it: self._core.calibrate(*arguments, it), "fits", progress))
+
+    def explain(
+        self,
+        form: Form = "text",
+        data: Data = None,
+        bind: Bindings | None = None,
+        *,
+        ignore: str | Sequence[str] = (),
+        no_rewrite: str | Sequence[str] = (),
+    ) -> str:
+        """The model in another form. From `rewrites` on, the forms depend on the data."""
+        if form in ("text", "latex", "svg", "dot", "ast"):
+            return str(getattr(self._core, form)())
+        if form not in core.Stage.__members__:
+            raise core.Error(f"error: there is no form {form!r}")
+        inputs = self._rows(data).table, bind_options(bind, ignore), fit_options({}, no_rewrite)
+        return str(self._core.stage(core.Stage[form], *inputs))
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, str]]:
+        return Model, (self.source,), {"name": self.name}
+
+    def __repr__(self) -> str:
+        return self.source
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.source)}</pre>{self.explain('svg')}"
+
+
+class BoundModel:
+    """What `Model.bind` returns. It can be fitted again and again with no more compiling."""
+
+    def __init__(self, compiled: core.Compiled, options: core.FitOptions) -> None:
+        self._core, self._options = compiled, options
+        self.names = frame_of(compiled.describe())
+        """The model's names, with their sizes and columns."""
+        self.coordinates: dict[str, int] = dict(compiled.coordinates())
+        """The parts of a position, with their sizes: what is left to sample after the rewrites."""
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.coordinates.values())
+
+    def log_density_gradient(self, position: ArrayLike) -> tuple[float, NDArray[np.float64]]:
+        """At a point of unconstrained space, with the Jacobian and the constants."""
+        point = np.ascontiguousarray(position, dtype=float).ravel()
+        gradient = np.empty_like(point)
+        return self._core.log_density_gradient(point, gradient), gradient
+
+    def fit(
+        self,
+        *,
+        constants: Constants | None = None,
+        log_likelihood: bool = False,
+        progress: bool | None = None,
+        **sampling: Unpack[Sampling],
+    ) -> Fit:
+        own = self._options
+        options = fit_options(
+            sampling,
+            keep=own.keep,
+            prior_only=own.prior_only,
+            log_likelihood=log_likelihood,
+            constants={**own.constants, **(constants or {})},
+        )
+        scratch = Scratch()
+        summary = run(lambda it: self._core.fit(options, scratch.file, it), "sampling", progress)
+        return Fit(scratch, frame_of(summary))

@@ -1,0 +1,189 @@
+"""The Python package, against the command line and closed forms."""
+
+import _thread
+import io
+import pickle
+import re
+import threading
+
+import nbclient
+import nbformat
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from conftest import ENCODER, EXAMPLES, ROOT, SCHOOLS
+from scipy import stats
+
+import cenote as package
+
+BIND = {"y": "time", "setting": "workload"}
+FRAME = pd.read_csv(ENCODER[0])
+COIN = (EXAMPLES / "coin/coin.pool", EXAMPLES / "coin/coin.csv")
+
+pytestmark = pytest.mark.filterwarnings("ignore::cenote.CenoteWarning")
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return package.Model("partial_pooling").fit(FRAME, bind=BIND, seed=1)
+
+
+def assert_same(ours, theirs):
+    """Through CSV, in which a flag that has no value is the same as an empty one."""
+    ours = pd.read_csv(io.StringIO(ours.to_csv(index=False)))
+    pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=1e-12)
+
+
+def test_a_fit_and_all_that_is_asked_of_it_equal_the_commands(cenote, fit):
+    assert_same(fit.summary().reset_index(), cenote.fit("partial_pooling", *ENCODER).reset_index())
+    table = ENCODER[0]
+    for ours, words in [
+        (fit.predict(FRAME, noise=False), ["predict", table, "--no-noise"]),
+        (fit.simulate(draws=2, seed=3), ["simulate", "--draws=2", "--seed=3"]),
+        (fit.influences(kld="hyperf"), ["influences", "--kld=hyperf"]),
+        (fit.coverage(), ["coverage"]),
+        (
+            fit.best(FRAME, minimize=True, by="workload"),
+            ["best", table, "--minimize", "--by=workload"],
+        ),
+        (fit.suggest(table, 3), ["suggest", table, "-n", 3]),
+        (
+            fit.contrast(FRAME, {"denoise": 0}, {"denoise": 1}),
+            ["contrast", table, "--from=denoise=0", "--to=denoise=1"],
+        ),
+        (fit.sensitivity(), ["sensitivity"]),
+        (package.compare({"fit.nc": fit}), ["compare"]),
+    ]:
+        assert_same(ours, cenote.table(words[0], "fit.nc", *words[1:]))
+
+
+def test_studies_equal_the_commands(cenote):
+    models = ["multiplicative", "lasso_no_pooling"]
+    ours = package.evaluate(
+        models, FRAME, BIND, alpha=[1], repetitions=2, scores=cenote.folder / "s"
+    )
+    assert_same(ours, cenote.table("evaluate", *models, *ENCODER, "--alpha=1", "--repetitions=2"))
+    ours = package.sensitivity(*COIN, vary={"belief": np.array([1, 5])})
+    assert_same(ours, cenote.table("sensitivity", *COIN, "--vary", "belief=1,5"))
+    model = package.Model(COIN[0])
+    assert_same(
+        model.calibrate(COIN[1], simulations=10),
+        cenote.table("calibrate", *COIN, "--simulations=10"),
+    )
+    assert_same(
+        model.simulate(COIN[1], draws=3, seed=1)[0],
+        cenote.table("simulate", *COIN, "--draws=3", "--seed=1"),
+    )
+    assert model.explain("gradient", COIN[1]) == cenote("explain", *COIN, "--stage=gradient").stdout
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ENCODER[0],
+        {name: column.to_numpy() for name, column in FRAME.items()},
+        FRAME.astype(
+            {"workload": "category", "logging": bool, "denoise": "Int64", "time": "Float64"}
+        ),
+        pl.read_csv(ENCODER[0]).cast({"workload": pl.Categorical, "logging": pl.Boolean}),
+    ],
+    ids=["path", "dict", "pandas", "polars"],
+)
+def test_every_kind_of_data_gives_the_same_draws(fit, data):
+    assert package.Model("partial_pooling").fit(data, BIND, seed=1).summary().equals(fit.summary())
+
+
+def test_predictions_keep_the_frames_index_and_types(fit):
+    new = FRAME.iloc[[100, 3]].astype({"workload": "category", "denoise": bool})
+    assert fit.predict(new)[list(new)].equals(new)
+
+
+def test_a_fit_is_saved_pickled_and_read_by_arviz(fit, cenote):
+    fit.save(cenote.folder / "a.nc")
+    for copy in (package.load(cenote.folder / "a.nc"), pickle.loads(pickle.dumps(fit))):
+        assert copy.summary().equals(fit.summary())
+    fit.report(cenote.folder / "a.html")
+    assert "passed every check" in (cenote.folder / "a.html").read_text()
+    draws = package.load(cenote.folder / "a.nc").to_arviz().posterior
+    assert float(draws["b"].mean()) == pytest.approx(fit.summary()["mean"]["b"])
+
+
+def test_the_density_is_scipys_and_a_bound_model_takes_new_constants():
+    bound = package.Model(COIN[0]).bind(COIN[1], constants={"belief": 2})
+    p = 1 / (1 + np.exp(-0.3))
+    value, gradient = bound.log_density_gradient([0.3])
+    assert value == pytest.approx(stats.beta(2, 2).logpdf(p) + 8 * np.log(p) + 4 * np.log1p(-p))
+    assert gradient == pytest.approx([9 - 14 * p])
+    assert bound.fit(constants={"belief": 20}, seed=1).summary()["mean"]["p"] == pytest.approx(
+        0.54, abs=0.005
+    )
+    with pytest.raises(package.Error, match="2 coordinates, and the model 1"):
+        bound.log_density_gradient([0, 0])
+
+
+def test_priors_are_swapped_in_source_text_and_shown_as_text():
+    model = package.Model('dim k = "<b>"\nm[k] ~ normal(0, 1)').with_priors("m ~ normal(5, 1e-3)")
+    fit = pickle.loads(pickle.dumps(model)).fit(seed=1)
+    assert fit.summary()["mean"]["m[<b>]"] == pytest.approx(5, abs=1e-3)
+    assert "<b>" not in model._repr_html_() + fit._repr_html_()
+
+
+def test_faults_raise_with_their_place_and_diagnostics_warn():
+    with pytest.raises(package.Error, match=r"the model:1:5: .*did you mean 'normal'"):
+        package.Model("a ~ nromal(0, 1)")
+    model = package.Model("partial_pooling")
+    with pytest.raises(package.Error, match="the data frame, row 7, column 'denoise'"):
+        model.fit(FRAME.assign(denoise=FRAME.denoise.astype("Int64").mask(FRAME.index == 7)), BIND)
+    with pytest.raises(package.Error, match="draws cannot be -1"):
+        model.fit(FRAME, BIND, draws=-1)
+    with pytest.warns(package.CenoteWarning, match="effective sample size"):
+        package.Model(SCHOOLS[0]).fit(SCHOOLS[1], draws=20, seed=1)
+
+
+def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it(capsys):
+    bound = package.Model("partial_pooling").bind(FRAME, BIND)
+    threading.Timer(1, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        bound.fit(warmup=1_000_000_000, progress=True)
+    assert "sampling [" in capsys.readouterr().err
+
+
+def test_the_manuals_code_runs(cenote, monkeypatch):
+    monkeypatch.chdir(cenote.folder)
+    (cenote.folder / "examples").symlink_to(ROOT / "examples")
+    names = {}
+    for code in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+    ):
+        exec(code, names)
+    assert names["gradient"].shape == (names["bound"].dimension,)
+
+
+def test_fourier_learning_from_a_frame_and_from_a_program(cenote):
+    rows = pd.DataFrame({"a": [0, 0, 1, 1], "b": [False, True] * 2, "f": [3, 2, 4, 1]})
+    package.fourier(rows, "f").save(cenote.folder / "m.json")
+    spectrum = pickle.loads(pickle.dumps(package.load_spectrum(cenote.folder / "m.json")))
+    assert list(spectrum.terms().coefficient) == [2.5, 1, -0.5]
+    assert list(spectrum.predict(rows)["mean"]) == [3, 2, 4, 1]
+    assert '"a:b"' in spectrum.to_model().source
+    measured = package.measure(
+        "echo 1{a}{b}", ["a", "b"], log=cenote.folder / "log", read_output=True
+    )
+    assert list(measured.terms().coefficient) == [105.5, -5, -0.5]
+
+
+def test_exports_are_the_commands(cenote, fit):
+    fit.save(cenote.folder / "fit.nc")
+    fit.export(cenote.folder / "draws.csv")
+    assert (cenote.folder / "draws.csv").read_text() == cenote("export", "fit.nc").stdout
+    fit.export(cenote.folder / "stan", "stan")
+    assert len(list(cenote.folder.glob("stan/chain-*.csv"))) == fit.chains
+
+
+def test_the_notebook_runs_and_displays():
+    notebook = nbformat.read(EXAMPLES / "encoder.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=EXAMPLES)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
+    assert all(part in shown for part in ("<svg", "4 chains of", "elpd_diff"))

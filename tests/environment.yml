@@ -11,8 +11,9 @@ dependencies:
   - pandas=3.0.6
   - polars=1.44.2
   - nanobind=2.12.0
-  - nbclient
-  - ipykernel
+  - nbclient=0.11.0
+  - ipykernel=7.4.0
+  - distributed=2026.8.0
   - pytest=9.1.1
   - ruff=0.16.9
   - mypy=1.20.0

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "bindings.h"
-#include "cenote/analysis/criticism/calibrate.h"
 #include "cenote/report/criticism_tables.h"
 #include "cenote/report/explain/notation.h"
 #include "cenote/report/explain/plates.h"
@@ -82,14 +81,6 @@ std::pair<Output, Output> simulate(const Model& model, const Table& table,
           {simulated_parameters_table(simulation)}};
 }
 
-Output calibrate(const Model& model, const Table& table, const BindOptions& binding,
-                 const FitOptions& options, std::size_t simulations, Monitor& monitor) {
-  const Calibration result =
-      cenote::calibrate(model, bind_design(model, table, binding), table,
-                        {.simulations = simulations, .fit = watched(options, monitor)});
-  return {calibration_table(result), result.notes};
-}
-
 void bind_options(nb::module_& module) {
   nb::class_<BindOptions>(module, "BindOptions")
       .def(nb::init<std::map<std::string, std::string>, Notes>());
@@ -145,8 +136,7 @@ void bind_models(nb::module_& module) {
             return print_stage(stage, model, bind_table(model, table, binding), options);
           },
           WithoutGil())
-      .def("simulate", simulate, WithoutGil())
-      .def("calibrate", calibrate, WithoutGil());
+      .def("simulate", simulate, WithoutGil());
   nb::class_<Compiled>(module, "Compiled")
       .def(nb::init<Model, TablePointer, const BindOptions&, const FitOptions&>(), WithoutGil())
       .def("describe", &Compiled::describe)

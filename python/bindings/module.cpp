@@ -7,21 +7,27 @@
 namespace cenote::python {
 namespace {
 
-/// Numbers, in which NaN is an empty cell; or text.
-using Column = std::variant<Array, std::vector<std::string>>;
+template <typename Cell>
+using ArrayOf = nb::ndarray<const Cell, nb::ndim<1>, nb::c_contig>;
+/// NaN is an empty cell.
+using Column = std::variant<Array, ArrayOf<std::int64_t>, ArrayOf<bool>, std::vector<std::string>>;
+
+std::string text_of(double cell) { return std::isnan(cell) ? "" : fmt::format("{}", cell); }
+std::string text_of(std::int64_t cell) { return std::to_string(cell); }
+std::string text_of(bool cell) { return cell ? "True" : "False"; }
+std::string text_of(const std::string& cell) { return cell; }
 
 Table table_of(const std::vector<std::string>& names, const std::vector<Column>& columns,
                std::size_t rows) {
   Table table("the data frame", names, "row");
   std::vector<std::string> cells(columns.size());
   for (std::size_t row = 0; row < rows; ++row) {
+    const auto cell_of = [&](const auto& column) {
+      ensure(row < column.size(), "the columns are equally long");
+      return text_of(*(column.data() + row));
+    };
     for (std::size_t j = 0; j < columns.size(); ++j) {
-      if (const Array* numbers = std::get_if<Array>(&columns[j])) {
-        ensure(row < numbers->size(), "the columns are equally long");
-        cells[j] = std::isnan(numbers->data()[row]) ? "" : fmt::format("{}", numbers->data()[row]);
-      } else {
-        cells[j] = std::get<1>(columns[j]).at(row);
-      }
+      cells[j] = std::visit(cell_of, columns[j]);
     }
     table.add_row({cells.begin(), cells.end()}, row);
   }
@@ -66,6 +72,12 @@ void bind_tables(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())
       .def_static("of", table_of, WithoutGil())
+      .def_static(
+          "parse",
+          [](const std::string& text, const std::string& origin) {
+            return parse_csv(text, origin);
+          },
+          WithoutGil())
       .def_static("read", read_csv, WithoutGil());
   nb::class_<Output>(module, "Output")
       .def_prop_ro("names", names_of)

@@ -54,20 +54,35 @@ def fit_options(
     return options
 
 
+class ProgressLine:
+    """Shown in a terminal or a notebook, unless the caller says, and erased at the end."""
+
+    def __init__(self, label: str, is_shown: bool | None) -> None:
+        is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._label, self._is_shown = label, is_watched if is_shown is None else is_shown
+        self._line = ""
+
+    def show(self, done: int, planned: int) -> None:
+        if self._is_shown and planned:
+            self._line = f"{self._label} [{'#' * (24 * done // planned):24}] {done}/{planned}"
+            print(f"\r{self._line}", end="", file=sys.stderr, flush=True)
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._line:
+            print(f"\r{' ' * len(self._line)}\r", end="", file=sys.stderr, flush=True)
+
+
 def run(work: Callable[[Monitor], Result], label: str, progress: bool | None) -> Result:
     """Only the main thread hears Ctrl-C, so it waits here while another works."""
-    is_shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
-    monitor, line = Monitor(), ""
-    with ThreadPoolExecutor(1) as pool:
+    monitor = Monitor()
+    with ProgressLine(label, progress) as line, ThreadPoolExecutor(1) as pool:
         future = pool.submit(work, monitor)
         try:
             while wait([future], timeout=0.1).not_done:
-                done, planned = monitor.progress
-                if is_shown and planned:
-                    line = f"{label} [{'#' * (24 * done // planned):24}] {done}/{planned}"
-                    print(f"\r{line}", end="", file=sys.stderr, flush=True)
+                line.show(*monitor.progress)
         finally:
             monitor.cancel()
-            if line:
-                print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
     return future.result()

@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,12 +28,18 @@ def _as_pandas(data: Data) -> pd.DataFrame:
 
 
 def _cells(column: pd.Series) -> np.ndarray | list[str]:
-    """A missing value is an empty cell. Whole numbers go as text, which keeps every digit."""
+    """A missing value is an empty cell. Whole numbers keep every digit."""
     if pd.api.types.is_float_dtype(column.dtype):
         return np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
-    return [
-        "" if missing else str(cell) for cell, missing in zip(column, column.isna(), strict=True)
-    ]
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "ib":
+        return np.ascontiguousarray(column, np.int64 if column.dtype.kind == "i" else bool)
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ["" if missing else str(cell) for cell, missing in cells]
+
+
+class _Text(NamedTuple):
+    content: str
+    origin: str
 
 
 class Rows:
@@ -40,6 +47,10 @@ class Rows:
 
     def __init__(self, data: Data) -> None:
         self.frame: pd.DataFrame | None = None
+        self._data = data
+        if isinstance(data, _Text):
+            self.table = Table.parse(*data)
+            return
         if data is None or isinstance(data, str | os.PathLike):
             self.table = Table() if data is None else Table.read(data)
             return
@@ -50,6 +61,12 @@ class Rows:
             raise Error(f"error: the data frame has two columns named {repeated[0]!r}")
         columns = [_cells(column) for _, column in self.frame.items()]
         self.table = Table.of(list(self.frame.columns), columns, len(self.frame))
+
+    def __reduce__(self) -> tuple[type["Rows"], tuple[Data]]:
+        """A file goes by its content, which another machine may not be able to read."""
+        if isinstance(self._data, str | os.PathLike):
+            return Rows, (_Text(Path(self._data).read_text("utf-8-sig"), str(self._data)),)
+        return Rows, (self._data if self.frame is None else self.frame,)
 
 
 def warn(notes: Iterable[str]) -> None:

@@ -4,13 +4,15 @@ import html
 import os
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Literal, Unpack
+from functools import partial
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 import cenote._core as core
+from cenote._cluster import conduct
 from cenote._files import Scratch
 from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
 from cenote._tables import Data, Rows, frame_of, warn
@@ -129,17 +131,22 @@ class Model:
         constants: Constants | None = None,
         no_rewrite: str | Sequence[str] = (),
         simulations: int = 200,
+        client: Any = None,
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
     ) -> pd.DataFrame:
-        """Simulation-based calibration."""
-        options = fit_options(
-            {"chains": 2, "draws": 500, "seed": 1, **sampling},
-            no_rewrite,
-            constants=dict(constants or {}),
+        """Simulation-based calibration, on local threads or through a Dask `client`."""
+        options = {"chains": 2, "draws": 500, "seed": 1, **sampling}
+        recipe = self._rows(data), (bind, ignore), simulations, (options, no_rewrite), constants
+        return conduct(partial(self._calibration, *recipe), client, progress)
+
+    def _calibration(
+        self, rows: Rows, binding: Any, simulations: int, sampling: Any, constants: Constants | None
+    ) -> core.Study:
+        options = fit_options(*sampling, constants=dict(constants or {}))
+        return core.Calibration(
+            self._core, rows.table, bind_options(*binding), simulations, options
         )
-        arguments = self._rows(data).table, bind_options(bind, ignore), options, simulations
-        return frame_of(run(lambda it: self._core.calibrate(*arguments, it), "fits", progress))
 
     def explain(
         self,

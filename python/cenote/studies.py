@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias, Unpack
 
 import pandas as pd
 
 import cenote._core as core
-from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
-from cenote._tables import Data, Rows, frame_of
+from cenote._cluster import conduct
+from cenote._running import Bindings, Sampling, bind_options, fit_options, listed
+from cenote._tables import Data, Rows
 from cenote.model import Constants, Model
 
 Named: TypeAlias = str | os.PathLike[str] | Model
@@ -31,10 +33,12 @@ def _by_name(models: Models) -> dict[str, Model | None]:
 
 
 def _learners(
-    models: Models, bind: Bindings | None, ignore: str | Sequence[str], constants: Constants | None
+    named: dict[str, Model | None],
+    bind: Bindings | None,
+    ignore: str | Sequence[str],
+    constants: Constants | None,
 ) -> list[core.Learner]:
     """Each model takes the names that it has. One that none has stays with all, to be refused."""
-    named = _by_name(models)
 
     def has(model: Model | None, name: str) -> bool:
         return name in ("setting", "x", "y") if model is None else bool(model._core.has(name))
@@ -65,23 +69,31 @@ def evaluate(
     repetitions: int = 30,
     test: Data = None,
     scores: str | os.PathLike[str] = "cenote-scores",
+    client: Any = None,
     progress: bool | None = None,
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
     if repetitions < 1 or not all(share > 0 for share in alpha):
         raise core.Error("error: repetitions and each alpha must be positive")
-    tables = Rows(data).table, None if test is None else Rows(test).table
-    options = fit_options({"chains": 2, "draws": 500, "seed": 1, **sampling})
-    arguments = (
-        _learners(models, bind, ignore, constants),
-        *tables,
-        alpha,
-        repetitions,
-        scores,
-        options,
+    learners, tables = (
+        (_by_name(models), bind, ignore, constants),
+        (Rows(data), None if test is None else Rows(test)),
     )
-    return frame_of(run(lambda it: core.evaluate(*arguments, it), "fits", progress))
+    options = {"chains": 2, "draws": 500, "seed": 1, **sampling}
+    return conduct(
+        partial(_evaluation, learners, *tables, (alpha, repetitions, scores), options),
+        client,
+        progress,
+    )
+
+
+def _evaluation(
+    learners: Any, rows: Rows, test: Rows | None, design: Any, sampling: Any
+) -> core.Study:
+    return core.Evaluation(
+        _learners(*learners), rows.table, test and test.table, *design, fit_options(sampling)
+    )
 
 
 def sensitivity(
@@ -93,11 +105,18 @@ def sensitivity(
     constants: Constants | None = None,
     vary: Mapping[str, Sequence[float]] | None = None,
     keep: str | Sequence[str] = (),
+    client: Any = None,
     progress: bool | None = None,
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Fits each model under each combination of the values in `vary`."""
     values = {name: [float(value) for value in choices] for name, choices in (vary or {}).items()}
-    options = fit_options({"chains": 2, "draws": 1500, "seed": 1, **sampling}, keep=listed(keep))
-    arguments = _learners(models, bind, ignore, constants), Rows(data).table, values, options
-    return frame_of(run(lambda it: core.sweep(*arguments, it), "fits", progress))
+    learners = _by_name(models), bind, ignore, constants
+    options = {"chains": 2, "draws": 1500, "seed": 1, **sampling}
+    return conduct(
+        partial(_sweep, learners, Rows(data), values, options, listed(keep)), client, progress
+    )
+
+
+def _sweep(learners: Any, rows: Rows, values: Any, sampling: Any, keep: list[str]) -> core.Study:
+    return core.Sweep(_learners(*learners), rows.table, values, fit_options(sampling, keep=keep))

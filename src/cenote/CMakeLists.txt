@@ -7,7 +7,7 @@ cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
 cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
-  HIDES cenote_standard_models netcdf_c nlohmann_json::nlohmann_json)
+  HIDES cenote_standard_models netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 cenote_layer(analysis USES cenote_workflow HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 

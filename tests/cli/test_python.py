@@ -94,6 +94,19 @@ def test_every_kind_of_data_gives_the_same_draws(fit, data):
     assert package.Model("partial_pooling").fit(data, BIND, seed=1).summary().equals(fit.summary())
 
 
+def test_fits_on_one_thread_after_another_print_nothing(capfd):
+    for _ in range(3):
+        package.Model(COIN[0]).fit(COIN[1], seed=1)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_whole_numbers_as_labels_keep_every_digit():
+    labels = [2**60, 2**60 + 1]
+    model = package.Model("factor g\ndata y\nm[g] ~ normal(0, 1)\ny ~ normal(m[g], 1)")
+    summary = model.fit({"g": labels, "y": [0.5, 1.5]}, seed=1).summary()
+    assert list(summary.index) == [f"m[{label}]" for label in labels]
+
+
 def test_predictions_keep_the_frames_index_and_types(fit):
     new = FRAME.iloc[[100, 3]].astype({"workload": "category", "denoise": bool})
     assert fit.predict(new)[list(new)].equals(new)

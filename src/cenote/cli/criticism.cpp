@@ -82,7 +82,7 @@ ExitCode run_sweep(const Arguments& arguments, const CriticismArguments& own) {
   }
   FitOptions options = own.sweep;
   const Sweep sweep = with_progress(arguments, options, [&] {
-    return sweep_priors(models, varied_values(own.varied), table, options);
+    return PriorSweeper(models, varied_values(own.varied), table, options).run();
   });
   print_findings(
       arguments,
@@ -91,8 +91,8 @@ ExitCode run_sweep(const Arguments& arguments, const CriticismArguments& own) {
                                       3, most / sweep.variants.size() * (most < SIZE_MAX ? 2 : 1)));
       },
       "");
-  print_notes(sweep.notes);
-  return arguments.strict && !sweep.notes.empty() ? FailedDiagnostics : Done;
+  print_notes(sweep.notes());
+  return arguments.strict && !sweep.notes().empty() ? FailedDiagnostics : Done;
 }
 
 }  // namespace

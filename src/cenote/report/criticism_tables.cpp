@@ -20,10 +20,10 @@ using Verdict = Sensitivity::Verdict;
 /// One element's summary under each variant that has it.
 struct Swept {
   std::string name;
-  std::vector<std::pair<const Sweep::Variant*, DrawSummary>> under;
+  std::vector<std::pair<const Sweep::Variant*, Sweep::Element>> under;
 
-  double shift(const DrawSummary& summary) const {
-    const DrawSummary& first = under[0].second;
+  double shift(const Sweep::Element& summary) const {
+    const Sweep::Element& first = under[0].second;
     return summary.mean == first.mean ? 0 : (summary.mean - first.mean) / first.sd;
   }
   double greatest_shift() const {
@@ -39,13 +39,12 @@ std::vector<Swept> by_element(const Sweep& sweep) {
   std::vector<Swept> elements;
   std::map<std::string, std::size_t> position;
   for (const Sweep::Variant& variant : sweep.variants) {
-    for (std::size_t i = 0; i < variant.summary.elements.size(); ++i) {
-      const auto [entry, is_new] =
-          position.emplace(variant.summary.element_name(i), position.size());
+    for (const Sweep::Element& element : variant.fitted.elements) {
+      const auto [entry, is_new] = position.emplace(element.name, position.size());
       if (is_new) {
         elements.push_back({entry->first});
       }
-      elements[entry->second].under.emplace_back(&variant, variant.summary.elements[i]);
+      elements[entry->second].under.emplace_back(&variant, element);
     }
   }
   return elements;

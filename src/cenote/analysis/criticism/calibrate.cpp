@@ -10,7 +10,6 @@
 #include "cenote/workflow/many_fits.h"
 #include "cenote/workflow/models.h"
 #include "cenote/workflow/pointwise.h"
-#include "cenote/workflow/simulate/simulator.h"
 
 namespace cenote {
 namespace {
@@ -32,11 +31,7 @@ double rank_of(double truth, std::span<const double> draws, Rng& rng) {
   return (below + rng.uniform() * (tied + 1)) / (count + 1);
 }
 
-struct Trial {
-  Vector ranks;  // of each saved element, then of the log likelihood; none if the fit was refused
-  bool has_converged = false;
-  std::string failure;
-};
+using Trial = Calibrator::Trial;
 
 double log_likelihood_at(const FitRecord& record, const std::vector<LabelledShape>& shapes,
                          const Vector& elements) {
@@ -66,8 +61,8 @@ Trial run_trial(FitRecord record, Simulator simulator, const Table& table,
   return trial;
 }
 
-Calibration::Quantity judge(std::string name, std::size_t number,
-                            const std::vector<Trial>& trials) {
+Calibration::Quantity judge_one(std::string name, std::size_t number,
+                                const std::vector<Trial>& trials) {
   Vector ranks(trials.size());
   std::ranges::transform(trials, ranks.begin(),
                          [&](const Trial& trial) { return trial.ranks[number]; });
@@ -121,37 +116,52 @@ std::size_t Calibration::failures() const {
   return std::ranges::count(quantities, true, &Quantity::has_failed);
 }
 
-Calibration calibrate(const Model& model, const ModelData& data, const Table& table,
-                      const CalibrateOptions& options) {
+Calibrator::Calibrator(const Model& model, const ModelData& data, const Table& table,
+                       CalibrateOptions options)
+    : table_(table),
+      options_(std::move(options)),
+      record_{model, data, constants_of(model, options_.fit.constants)},
+      simulator_(record_, table) {
   if (model.likelihoods.empty()) {
     throw UserError("the model has no likelihood, so there are no data to simulate and fit");
   }
-  const FitRecord record{model, data, constants_of(model, options.fit.constants)};
-  const Simulator simulator(record, table);
-  std::vector<Trial> trials(options.simulations);
-  run_side_by_side(trials.size(), options.fit, [&](std::size_t i, FitOptions own) {
-    own.seed = (options.fit.seed.value_or(1) << 20U) + i;
-    try {
-      trials[i] = run_trial(record, simulator, table, options, own);
-    } catch (const UserError& error) {
-      trials[i].failure = error.what();
-    }
-  });
+}
+
+Trial Calibrator::perform(std::size_t simulation, FitOptions own) const {
+  own.seed = (options_.fit.seed.value_or(1) << 20U) + simulation;
+  try {
+    return run_trial(record_, simulator_, table_, options_, own);
+  } catch (const UserError& error) {
+    return {.failure = error.what()};
+  }
+}
+
+Calibration Calibrator::judge(std::vector<Trial> trials) const {
   Calibration result{.notes = drop_refused(trials)};
   result.fitted = trials.size();
   std::size_t number = 0;
-  for (const LabelledShape& shape : simulator.shapes()) {
+  for (const LabelledShape& shape : simulator_.shapes()) {
     for (std::size_t i = 0; i < shape.size(); ++i, ++number) {
-      if (model.at(shape.name).kind == Symbol::Kind::Parameter) {
-        result.quantities.push_back(judge(shape.element_name(i), number, trials));
+      if (record_.model.at(shape.name).kind == Symbol::Kind::Parameter) {
+        result.quantities.push_back(judge_one(shape.element_name(i), number, trials));
       }
     }
   }
-  result.quantities.push_back(judge("log likelihood", number, trials));
+  result.quantities.push_back(judge_one("log likelihood", number, trials));
   for (Calibration::Quantity& quantity : result.quantities) {
-    quantity.has_failed = quantity.p_value * result.quantities.size() < options.level;
+    quantity.has_failed = quantity.p_value * result.quantities.size() < options_.level;
   }
   return result;
+}
+
+Calibration calibrate(const Model& model, const ModelData& data, const Table& table,
+                      const CalibrateOptions& options) {
+  const Calibrator calibrator(model, data, table, options);
+  std::vector<Trial> trials(options.simulations);
+  run_side_by_side(trials.size(), options.fit, [&](std::size_t i, const FitOptions& own) {
+    trials[i] = calibrator.perform(i, own);
+  });
+  return calibrator.judge(std::move(trials));
 }
 
 }  // namespace cenote

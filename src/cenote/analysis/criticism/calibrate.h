@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cenote/workflow/fit.h"
+#include "cenote/workflow/simulate/simulator.h"
 
 /// Simulation-based calibration (Talts et al., 2018; Modrák et al., 2023): parameters are drawn
 /// from the prior and data from them. If the fits are right, the truth's rank among their draws is
@@ -38,6 +39,31 @@ struct Calibration {
 /// The table gives the predictors, and its responses the transforms, which stay as they are.
 Calibration calibrate(const Model& model, const ModelData& data, const Table& table,
                       const CalibrateOptions& options);
+
+/// The steps of `calibrate`, for a caller that spreads the fits over processes.
+class Calibrator {
+ public:
+  struct Trial {
+    Vector ranks;  // of each saved element, then of the log likelihood; none if the fit was refused
+    bool has_converged = false;
+    std::string failure;
+  };
+
+  /// The table must outlive it.
+  Calibrator(const Model& model, const ModelData& data, const Table& table,
+             CalibrateOptions options);
+  Calibrator(const Calibrator&) = delete;  // the simulator refers to the record
+  Calibrator& operator=(const Calibrator&) = delete;
+
+  Trial perform(std::size_t simulation, FitOptions own) const;
+  Calibration judge(std::vector<Trial> trials) const;
+
+ private:
+  const Table& table_;
+  CalibrateOptions options_;
+  FitRecord record_;
+  Simulator simulator_;
+};
 
 /// Accurate below 0.4, which is where it matters.
 double p_value_of_uniform(Vector values);

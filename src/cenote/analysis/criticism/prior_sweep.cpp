@@ -57,45 +57,64 @@ std::string Sweep::name_of(const Variant& variant) const {
   return name;
 }
 
-Sweep sweep_priors(const std::vector<SweptModel>& models,
-                   const std::map<std::string, Vector>& values, const Table& table,
-                   const FitOptions& options) {
+std::vector<std::string> Sweep::notes() const {
+  std::vector<std::string> lines;
+  for (const Variant& variant : variants) {
+    for (const std::string& warning : variant.fitted.warnings) {
+      lines.push_back(fmt::format("{} ({})", warning, printable(name_of(variant))));
+    }
+  }
+  return lines;
+}
+
+PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
+                           const std::map<std::string, Vector>& values, const Table& table,
+                           const FitOptions& options)
+    : models_(std::move(models)), table_(table), options_(options) {
   for (const auto& entry : values) {
     if (std::ranges::none_of(
-            models, [&](const SweptModel& swept) { return has_constant(swept, entry.first); })) {
+            models_, [&](const SweptModel& swept) { return has_constant(swept, entry.first); })) {
       throw UserError(
           fmt::format("--vary: no model has a const {0}; bring one in, as in --prior 'const {1} = "
                       "1' --prior 'mu ~ normal(0, {1})'",
                       quote(entry.first), printable(entry.first)));
     }
   }
-  Sweep sweep;
-  std::vector<std::shared_ptr<const CompiledModel>> compiled;
-  for (const SweptModel& swept : models) {
+  for (const SweptModel& swept : models_) {
     for (ConstantValues& varied : combinations(swept, values)) {
-      sweep.variants.push_back({compiled.size(), std::move(varied)});
+      plan_.variants.push_back({compiled_.size(), std::move(varied)});
     }
-    sweep.models.push_back(swept.name);
-    compiled.push_back(compile(swept.model, swept.data, keeping_own(options, swept, models)));
+    plan_.models.push_back(swept.name);
+    compiled_.push_back(compile(swept.model, swept.data, keeping_own(options, swept, models_)));
   }
-  run_side_by_side(sweep.variants.size(), options, [&](std::size_t i, FitOptions own) {
-    Sweep::Variant& variant = sweep.variants[i];
-    const SweptModel& swept = models[variant.model];
-    own.constants = variant.varied;
-    own.constants.insert(swept.constants.begin(), swept.constants.end());
-    try {
-      variant.summary = sample_posterior(compiled[variant.model], swept.model, swept.data, table,
-                                         own, std::filesystem::temp_directory_path())
-                            .result.summary;
-    } catch (const UserError& error) {
-      throw error.with_advice("That is under " + printable(sweep.name_of(variant)) + ".");
+}
+
+Sweep::Fitted PriorSweeper::perform(std::size_t variant, FitOptions options) const {
+  const Sweep::Variant& planned = plan_.variants.at(variant);
+  const SweptModel& swept = models_[planned.model];
+  options.constants = planned.varied;
+  options.constants.insert(swept.constants.begin(), swept.constants.end());
+  try {
+    const Summary summary =
+        sample_posterior(compiled_[planned.model], swept.model, swept.data, table_, options,
+                         std::filesystem::temp_directory_path())
+            .result.summary;
+    Sweep::Fitted fitted{{}, summary.warnings()};
+    for (const DrawSummary& it : summary.elements) {
+      fitted.elements.push_back(
+          {summary.element_name(fitted.elements.size()), it.mean, it.sd, it.q05, it.q95, it.rhat});
     }
+    return fitted;
+  } catch (const UserError& error) {
+    throw error.with_advice("That is under " + printable(plan_.name_of(planned)) + ".");
+  }
+}
+
+Sweep PriorSweeper::run() const {
+  Sweep sweep = plan_;
+  run_side_by_side(sweep.variants.size(), options_, [&](std::size_t i, const FitOptions& own) {
+    sweep.variants[i].fitted = perform(i, own);
   });
-  for (const Sweep::Variant& variant : sweep.variants) {
-    for (const std::string& warning : variant.summary.warnings()) {
-      sweep.notes.push_back(fmt::format("{} ({})", warning, printable(sweep.name_of(variant))));
-    }
-  }
   return sweep;
 }
 

@@ -13,24 +13,55 @@ struct SweptModel {
 };
 
 struct Sweep {
+  struct Element {
+    std::string name;
+    double mean;
+    double sd;
+    double q05;
+    double q95;
+    double rhat;
+  };
+
+  struct Fitted {
+    std::vector<Element> elements;
+    std::vector<std::string> warnings;
+  };
+
   struct Variant {
     std::size_t model;
     ConstantValues varied;  // those of the sweep that the model has
-    Summary summary;
+    Fitted fitted;
   };
 
   std::vector<std::string> models;
   std::vector<Variant> variants;
-  std::vector<std::string> notes;
 
   /// "partial_pooling, scale=2".
   std::string name_of(const Variant& variant) const;
+  /// Each variant's warnings, with its name.
+  std::vector<std::string> notes() const;
 };
 
 /// Fits each model under each combination of the values. A model is compiled once for all of them.
-/// The threads run fits side by side, and the progress counts fits.
-Sweep sweep_priors(const std::vector<SweptModel>& models,
-                   const std::map<std::string, Vector>& values, const Table& table,
-                   const FitOptions& options);
+class PriorSweeper {
+ public:
+  /// The table must outlive it.
+  PriorSweeper(std::vector<SweptModel> models, const std::map<std::string, Vector>& values,
+               const Table& table, const FitOptions& options);
+
+  /// The threads run fits side by side, and the progress counts fits.
+  Sweep run() const;
+
+  /// The variants, not yet fitted.
+  const Sweep& plan() const { return plan_; }
+  Sweep::Fitted perform(std::size_t variant, FitOptions options) const;
+
+ private:
+  std::vector<SweptModel> models_;
+  const Table& table_;
+  FitOptions options_;
+  std::vector<std::shared_ptr<const CompiledModel>> compiled_;
+  Sweep plan_;
+};
 
 }  // namespace cenote

@@ -100,46 +100,59 @@ std::string Experiment::key_of(const Task& task) const {
                      splits_.rows_a_setting(task.alpha), task.repetition + 1);
 }
 
-void Experiment::perform(Task& task, const FitOptions& options, const ScoreStore& store) const {
-  const Split split = splits_.at(task.repetition, task.alpha);
-  const Table own_test = select_rows(table_, split.test);
-  try {
-    task.outcome.score = learners_[task.learner].fit_and_score(
-        split.training, options_.test != nullptr ? *options_.test : own_test, options,
-        options_.scores);
-  } catch (const UserError& error) {
-    task.outcome.failure = without_severity(error.what());
-    return;
+std::vector<Experiment::Task> Experiment::tasks() const {
+  const std::size_t cells = learners_.size() * options_.alphas.size();
+  std::vector<Task> all(options_.repetitions * cells);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i] = {i % learners_.size(), options_.alphas[i % cells / learners_.size()], i / cells};
   }
-  store.keep(key_of(task), *task.outcome.score);
+  return all;
 }
 
-void Experiment::perform_all(const std::vector<Task*>& tasks, const ScoreStore& store) const {
-  run_side_by_side(tasks.size(), options_.fit, [&](std::size_t i, FitOptions options) {
-    options.seed = seed_ + tasks[i]->repetition;
-    perform(*tasks[i], options, store);
-  });
+std::vector<std::size_t> Experiment::recall(std::vector<Task>& tasks) const {
+  const ScoreStore store(options_.scores);
+  const std::size_t cells = learners_.size() * options_.alphas.size();
+  std::vector<std::size_t> ours;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    Task& task = tasks[i];
+    task.outcome.score = store.find(key_of(task));
+    // Each shard gets every cell in turn, so that none has all the dear ones.
+    const std::size_t number = task.repetition * cells + (i + task.repetition) % cells;
+    if (!task.outcome.score && number % options_.shards == options_.shard) {
+      ours.push_back(i);
+    }
+  }
+  return ours;
+}
+
+Outcome Experiment::perform(const Task& task, FitOptions options) const {
+  const Split split = splits_.at(task.repetition, task.alpha);
+  const Table own_test = select_rows(table_, split.test);
+  options.seed = seed_ + task.repetition;
+  try {
+    return {learners_[task.learner].fit_and_score(
+        split.training, options_.test != nullptr ? *options_.test : own_test, options,
+        std::filesystem::temp_directory_path())};
+  } catch (const UserError& error) {
+    return {std::nullopt, without_severity(error.what())};
+  }
+}
+
+void Experiment::keep(const Task& task) const {
+  if (task.outcome.score) {
+    ScoreStore(options_.scores).keep(key_of(task), *task.outcome.score);
+  }
 }
 
 Evaluation Experiment::run() const {
-  const ScoreStore store(options_.scores);
-  const std::size_t cells = learners_.size() * options_.alphas.size();
-  std::vector<Task> tasks(options_.repetitions * cells);
-  std::vector<Task*> ours;
-  for (std::size_t repetition = 0; repetition < options_.repetitions; ++repetition) {
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-      Task& task = tasks[repetition * cells + cell];
-      task = {cell % learners_.size(), options_.alphas[cell / learners_.size()], repetition};
-      task.outcome.score = store.find(key_of(task));
-      // Each shard gets every cell in turn, so that none has all the dear ones.
-      const std::size_t number = repetition * cells + (cell + repetition) % cells;
-      if (!task.outcome.score && number % options_.shards == options_.shard) {
-        ours.push_back(&task);
-      }
-    }
-  }
-  perform_all(ours, store);
-  return summarise(tasks);
+  std::vector<Task> all = tasks();
+  const std::vector<std::size_t> ours = recall(all);
+  run_side_by_side(ours.size(), options_.fit, [&](std::size_t i, const FitOptions& own) {
+    Task& task = all[ours[i]];
+    task.outcome = perform(task, own);
+    keep(task);
+  });
+  return summarise(all);
 }
 
 Evaluation Experiment::summarise(const std::vector<Task>& tasks) const {

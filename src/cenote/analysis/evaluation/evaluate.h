@@ -33,7 +33,8 @@ class Experiment {
   /// Runs this shard's fits that have no score yet, and reports all the scores that there are.
   Evaluation run() const;
 
- private:
+  // The steps of `run`, for a caller that spreads the fits over processes.
+
   struct Task {
     std::size_t learner;
     double alpha;
@@ -41,10 +42,15 @@ class Experiment {
     Outcome outcome;
   };
 
-  std::string key_of(const Task& task) const;
-  void perform(Task& task, const FitOptions& options, const ScoreStore& store) const;
-  void perform_all(const std::vector<Task*>& tasks, const ScoreStore& store) const;
+  std::vector<Task> tasks() const;
+  /// Gives the tasks their kept scores. Returns the numbers of this shard's that have none.
+  std::vector<std::size_t> recall(std::vector<Task>& tasks) const;
+  Outcome perform(const Task& task, FitOptions options) const;
+  void keep(const Task& task) const;
   Evaluation summarise(const std::vector<Task>& tasks) const;
+
+ private:
+  std::string key_of(const Task& task) const;
   std::vector<std::string> describe() const;
 
   const Table& table_;

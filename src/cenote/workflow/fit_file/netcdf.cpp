@@ -1,9 +1,11 @@
 #include "cenote/workflow/fit_file/netcdf.h"
 
+#include <cstdint>
 #include <mutex>
 #include <numeric>
 #include <utility>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <netcdf.h>
 
@@ -15,9 +17,23 @@ namespace {
 
 std::mutex library_lock;
 
+// HDF5 prints even the failures that netCDF expects, and netCDF quiets only the first thread to
+// call it. The function is looked up so that it is of whichever HDF5 netCDF was linked with.
+void quiet_hdf5_on_this_thread() {
+  thread_local bool is_quiet = false;
+  if (std::exchange(is_quiet, true)) {
+    return;
+  }
+  using SetPrinter = int (*)(std::int64_t stack, void* printer, void* context);
+  if (void* const set_printer = dlsym(RTLD_DEFAULT, "H5Eset_auto2")) {
+    reinterpret_cast<SetPrinter>(set_printer)(0, nullptr, nullptr);
+  }
+}
+
 template <typename Function, typename... Arguments>
 int locked(Function function, Arguments... arguments) {
   const std::scoped_lock lock(library_lock);
+  quiet_hdf5_on_this_thread();
   return function(arguments...);
 }
 

@@ -1,0 +1,54 @@
+"""Runs a study's fits on local threads, or on a Dask cluster."""
+
+import pickle
+import secrets
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from cenote._core import Study
+from cenote._running import ProgressLine, run
+from cenote._tables import frame_of
+
+_lock = threading.Lock()
+_studies: dict[str, Study] = {}
+_MOST_STUDIES_KEPT = 4
+
+
+def _perform(task: int, recipe: bytes, name: str) -> tuple[int, Any]:
+    """On a worker, which binds the data once for all its tasks."""
+    with _lock:
+        if name not in _studies:
+            if len(_studies) == _MOST_STUDIES_KEPT:
+                del _studies[next(iter(_studies))]
+            _studies[name] = pickle.loads(recipe)()
+        study = _studies[name]
+    return task, study.perform(task)
+
+
+def _run_on(client: Any, study: Study, make: Callable[[], Study], progress: bool | None) -> None:
+    from distributed import as_completed
+
+    name, tasks = secrets.token_hex(8), study.pending()
+    # As a task and not scattered, so that it outlives any worker. Each fetches it once.
+    recipe = client.submit(bytes, pickle.dumps(make), key=f"cenote-study-{name}")
+    futures = client.map(_perform, tasks, key=f"cenote-fit-{name}", recipe=recipe, name=name)
+    try:
+        with ProgressLine("fits", progress) as line:
+            for done, future in enumerate(as_completed(futures, loop=client.loop)):
+                study.accept(*future.result())
+                line.show(done + 1, len(tasks))
+    finally:
+        client.cancel([*futures, recipe])
+
+
+def conduct(make: Callable[[], Study], client: Any, progress: bool | None) -> pd.DataFrame:
+    """`make` builds the study, and can be pickled."""
+    study = make()
+    if client is None:
+        run(study.run_here, "fits", progress)
+    else:
+        _run_on(client, study, make, progress)
+    return frame_of(study.finish())

@@ -17,7 +17,7 @@ function(cenote_layer name)
   cmake_parse_arguments(ARG "" "" "USES;HIDES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(cenote_${name} STATIC ${sources})
-  target_include_directories(cenote_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(cenote_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(cenote_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_HIDES})
   cenote_compile_options(cenote_${name})
   # Only the layers that a sampler waits for repay the time that -O3 takes to compile.

@@ -11,7 +11,7 @@ add_dependencies(generated_sources generated_grammar)
 
 add_library(cenote_grammar STATIC ${generated})
 add_dependencies(cenote_grammar generated_grammar)
-target_include_directories(cenote_grammar SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cenote_grammar SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(cenote_grammar PUBLIC antlr_runtime)
 # Debian's ANTLR 4.7 writes u8"" literals where it means std::string.
 target_compile_options(cenote_grammar PRIVATE -fno-char8_t -w -O1)

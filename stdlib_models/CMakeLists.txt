@@ -10,4 +10,4 @@ endforeach()
 file(CONFIGURE OUTPUT standard_models.inc CONTENT "@entries@" @ONLY)
 
 add_library(cenote_standard_models INTERFACE)
-target_include_directories(cenote_standard_models INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cenote_standard_models INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)

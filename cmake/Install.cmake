@@ -1,0 +1,35 @@
+if(SKBUILD)
+  # The backend then copies the libraries that these load, from where they were linked.
+  set_target_properties(cenote _core PROPERTIES INSTALL_RPATH "$ENV{CMAKE_PREFIX_PATH}/lib")
+  install(TARGETS _core DESTINATION cenote)
+  install(TARGETS cenote DESTINATION cenote/bin)
+  install(FILES python/cenote_command.py DESTINATION .)
+  return()
+endif()
+
+set_target_properties(cenote PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS cenote)
+
+set(layers support math table compiler runtime workflow analysis report grammar standard_models)
+foreach(layer IN LISTS layers)
+  set_target_properties(cenote_${layer} PROPERTIES EXPORT_NAME ${layer})
+  install(TARGETS cenote_${layer} EXPORT cenote INCLUDES DESTINATION include)
+endforeach()
+install(DIRECTORY src/cenote DESTINATION include FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE)
+install(EXPORT cenote NAMESPACE cenote:: FILE Layers.cmake DESTINATION lib/cmake/cenote)
+
+# The layers are static, so a program that uses them links with all that they need.
+file(CONFIGURE OUTPUT cenoteConfig.cmake @ONLY CONTENT [[
+if(TARGET cenote::cenote)
+  return()
+endif()
+enable_language(C)
+list(APPEND CMAKE_PREFIX_PATH "@CMAKE_PREFIX_PATH@")
+include(${CMAKE_CURRENT_LIST_DIR}/Dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
+add_library(cenote::cenote INTERFACE IMPORTED)
+target_link_libraries(cenote::cenote INTERFACE cenote::report)
+target_compile_features(cenote::cenote INTERFACE cxx_std_20)
+]])
+install(FILES ${PROJECT_BINARY_DIR}/cenoteConfig.cmake cmake/Dependencies.cmake
+  DESTINATION lib/cmake/cenote)

@@ -4,6 +4,7 @@ project(cenote LANGUAGES C CXX)
 option(CENOTE_WERROR "Make compiler warnings errors" OFF)
 option(CENOTE_TESTS "Build the tests and the benchmark's timer" ON)
 option(CENOTE_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
+set(CENOTE_SANITIZE "" CACHE STRING "What -fsanitize takes, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -21,6 +22,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+
+if(CENOTE_SANITIZE)
+  add_compile_options(-fsanitize=${CENOTE_SANITIZE} -fno-sanitize-recover=all -O1 -g1
+    -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CENOTE_SANITIZE})
+endif()
 
 add_subdirectory(grammar)
 add_subdirectory(stdlib_models)

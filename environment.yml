@@ -12,7 +12,7 @@ dependencies:
   - lld=22.1.0
   - clang-format=22.1.0
   - clang-tools=22.1.0
-  - clang-22=22.1.0  # for the headers that clang-tidy needs
+  - clang-22=22.1.0  # for clang-tidy's headers, the sanitizers and libFuzzer
   # The ANTLR runtime exists only at 4.13.1, and it ships GoogleTest 1.11's files.
   - antlr=4.13.1
   - antlr-cpp-runtime=4.13.1
@@ -20,7 +20,9 @@ dependencies:
   - gmock=1.11.0
   - eigen=5.0.1
   - libboost-headers=1.91.0
+  - cereal=1.3.2
   - cli11=2.7.2
+  - libiconv=1.18
   - fmt=12.2.0
   - fast_float=8.1.0
   - nlohmann_json=3.12.0

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "cenote/table/csv.h"
+#include "cenote/table/read.h"
 #include "cenote/workflow/fit.h"
 #include "cenote/workflow/models.h"
 
@@ -35,7 +35,7 @@ double seconds_a_gradient(cenote::Density& density, const cenote::Vector& positi
 
 void run(const std::vector<std::string>& words) {
   const cenote::Model model = cenote::load_model(cenote::find_model(words.at(1)));
-  const cenote::ModelData data = cenote::bind_table(model, cenote::read_csv(words.at(2)));
+  const cenote::ModelData data = cenote::bind_table(model, cenote::read_table(words.at(2)));
   cenote::FitOptions options;
   options.disabled_rewrites = {words.begin() + 3, words.end()};
   cenote::ModelDensity density(cenote::compile(model, data, options), cenote::constants_of(model));

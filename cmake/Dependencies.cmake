@@ -4,6 +4,7 @@ find_package(FastFloat REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(LLVM 22.1 REQUIRED CONFIG)
 
 # For libraries that come without a CMake config, in one of the two toolchains at least.
@@ -19,6 +20,12 @@ function(cenote_find name header)
 endfunction()
 
 cenote_find(boost_headers boost/version.hpp)
+cenote_find(cereal_headers cereal/cereal.hpp)
+cenote_find(iconv_c iconv.h)
+find_library(iconv_c_LIBRARY iconv)  # conda-forge has one; elsewhere it is part of glibc
+if(iconv_c_LIBRARY)
+  target_link_libraries(iconv_c INTERFACE ${iconv_c_LIBRARY})
+endif()
 cenote_find(netcdf_c netcdf.h LIBRARY netcdf)
 cenote_find(antlr_runtime antlr4-runtime.h SUFFIX antlr4-runtime LIBRARY antlr4-runtime)
 find_program(ANTLR_TOOL antlr4 REQUIRED)

@@ -21,7 +21,7 @@ function(cenote_layer name)
   target_link_libraries(cenote_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_HIDES})
   cenote_compile_options(cenote_${name})
   # Only the layers that a sampler waits for repay the time that -O3 takes to compile.
-  if(NOT name MATCHES "^(math|runtime|table)$")
+  if(NOT name MATCHES "^(math|runtime|table)$" AND NOT CENOTE_SANITIZE)
     target_compile_options(cenote_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
   endif()
 endfunction()

@@ -8,9 +8,14 @@ foreach(layer support math table compiler runtime workflow analysis)
   set_target_properties(link_${layer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 
+add_subdirectory(fuzz)
+
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE cenote_report Eigen3::Eigen GTest::gtest GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE
+  cenote_report fuzz_targets Eigen3::Eigen GTest::gtest GTest::gtest_main)
+set_source_files_properties(unit/mutation_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS CENOTE_ROOT="${PROJECT_SOURCE_DIR}")
 cenote_compile_options(unit_tests)
 target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import cenote_licences
 from scikit_build_core import build
 from scikit_build_core.build import build_sdist
 
@@ -39,7 +40,7 @@ def libraries_of(binary: Path) -> dict[str, Path]:
     }
 
 
-def bundle(binaries: list[Path], folder: Path) -> None:
+def bundle(binaries: list[Path], folder: Path) -> list[Path]:
     """Under names of their own, since the process may have loaded other versions already."""
     sources = {name: path for binary in binaries for name, path in libraries_of(binary).items()}
     renamed = {name: name.replace(".so", "-cenote.so", 1) for name in sources}
@@ -53,6 +54,7 @@ def bundle(binaries: list[Path], folder: Path) -> None:
         output_of(
             "patchelf", "--set-rpath", f"$ORIGIN/{os.path.relpath(folder, binary.parent)}", binary
         )
+    return list(sources.values())
 
 
 def build_wheel(
@@ -68,7 +70,9 @@ def build_wheel(
         name: str = build.build_wheel(scratch, config_settings)
         output_of(sys.executable, "-m", "wheel", "unpack", Path(scratch, name), "--dest", scratch)
         (package,) = Path(scratch).glob("*/cenote")
-        bundle([package / "bin" / "cenote", *package.glob("_core*.so")], package / "lib")
+        binaries = [package / "bin" / "cenote", *package.glob("_core*.so")]
+        libraries = bundle(binaries, package / "lib")
+        cenote_licences.collect(Path(prefix), libraries, package / "licences")
         output_of(
             sys.executable, "-m", "wheel", "pack", package.parent, "--dest-dir", wheel_directory
         )

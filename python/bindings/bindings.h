@@ -26,7 +26,8 @@ namespace nb = nanobind;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using TablePointer = std::shared_ptr<Table>;
 using Notes = std::vector<std::string>;
-using Array = nb::ndarray<const double, nb::ndim<1>, nb::c_contig>;
+template <typename Cell>
+using ArrayOf = nb::ndarray<const Cell, nb::ndim<1>, nb::c_contig>;
 
 /// A result, with the table whose rows it refers to, if any.
 struct Output {
@@ -34,6 +35,12 @@ struct Output {
   Notes notes;
   TablePointer input;
 };
+
+/// What reading the table had to assume comes first.
+inline Notes with_notes_of(const Table& table, Notes notes) {
+  notes.insert(notes.begin(), table.notes.begin(), table.notes.end());
+  return notes;
+}
 
 /// Python's main thread reads it while the work runs on another, and can stop that work.
 struct Monitor {
@@ -50,6 +57,7 @@ inline FitOptions watched(FitOptions options, Monitor& monitor) {
 }
 
 void bind_tables(nb::module_& module);
+void bind_results(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_fourier(nb::module_& module);

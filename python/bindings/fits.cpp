@@ -7,6 +7,7 @@
 #include "cenote/report/tables.h"
 #include "cenote/support/parallel.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/workflow/complete_rows.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 
 namespace cenote::python {
@@ -14,23 +15,28 @@ namespace {
 
 using Seed = std::optional<std::uint64_t>;
 
+Table new_rows(const FitFile& fit, const Table& table) {
+  return complete_new_rows(table, fit.record().model, fit.record().data);
+}
+
 Output summary_of(const FitFile& fit) {
   const Summary summary = summarise(fit, available_threads());
   return {summary_table(summary), summary.warnings()};
 }
 
-Output predictions_of(const FitFile& fit, const TablePointer& rows, bool with_noise, Seed seed) {
+Output predictions_of(const FitFile& fit, const Table& table, bool with_noise, Seed seed) {
+  const auto rows = std::make_shared<Table>(new_rows(fit, table));
   const Predictions result =
       predict(fit, *rows,
               {seed, {}, with_noise ? PredictOptions::Noise::Shared : PredictOptions::Noise::None});
-  return {prediction_table(*rows, result.responses), result.notes, rows};
+  return {prediction_table(*rows, result.responses), with_notes_of(*rows, result.notes), rows};
 }
 
 Output simulation_of(const FitFile& fit, const Table* rows, std::size_t draws, std::uint64_t seed) {
-  const Table table = rows != nullptr ? *rows : training_table(fit.record());
+  const Table table = rows != nullptr ? new_rows(fit, *rows) : training_table(fit.record());
   const Simulation result = simulate_from_posterior(fit, table, {draws, seed, available_threads()});
   const auto design = std::make_shared<Table>(without_columns(table, result.columns));
-  return {simulated_table(result, *design), result.notes, design};
+  return {simulated_table(result, *design), with_notes_of(table, result.notes), design};
 }
 
 EffectOptions effect_options(const std::string& effect, bool is_hyperfs) {
@@ -54,15 +60,17 @@ Output coverage_of(const FitFile& fit, const std::string& effect, bool is_hyperf
 
 Output contrast_of(const FitFile& fit, const Table& rows, const Assignment& from,
                    const Assignment& to, double threshold, const std::string& by) {
-  const Contrast result = contrast(fit, rows, {from, to, threshold, by});
-  return {contrast_table(result, by), result.notes};
+  const Table complete = new_rows(fit, rows);
+  const Contrast result = contrast(fit, complete, {from, to, threshold, by});
+  return {contrast_table(result, by), with_notes_of(complete, result.notes)};
 }
 
 /// The table of a result that has its own candidates, which it keeps alive.
 template <typename Result>
 Output with_candidates(Result result, ResultTable (*table_of)(const Result&)) {
   const auto kept = std::make_shared<Result>(std::move(result));
-  return {table_of(*kept), kept->notes, TablePointer(kept, &kept->candidates)};
+  return {table_of(*kept), with_notes_of(kept->candidates, kept->notes),
+          TablePointer(kept, &kept->candidates)};
 }
 
 Output sensitivity_of(const FitFile& fit, const Notes& priors, double threshold) {
@@ -84,6 +92,8 @@ void bind_fits(nb::module_& module) {
       .def_prop_ro("shape", [](const FitFile& fit) { return std::pair(fit.chains(), fit.draws()); })
       .def_prop_ro("seed", [](const FitFile& fit) { return fit.record().seed; })
       .def_prop_ro("source", [](const FitFile& fit) { return fit.record().model.source; })
+      .def_prop_ro("is_partial", [](const FitFile& fit) { return fit.record().is_partial; })
+      .def_prop_ro("warnings", [](const FitFile& fit) { return fit.record().warnings(); })
       .def("summary", summary_of, WithoutGil())
       .def("predict", predictions_of, nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
       .def("simulate", simulation_of, nb::arg().none(), nb::arg(), nb::arg(), WithoutGil())
@@ -94,13 +104,14 @@ void bind_fits(nb::module_& module) {
           "best",
           [](const FitFile& fit, const Table& rows, bool minimise, std::size_t count,
              const std::string& by) {
-            return with_candidates(best(fit, rows, {minimise, count, by}), leaders_table);
+            return with_candidates(best(fit, new_rows(fit, rows), {minimise, count, by}),
+                                   leaders_table);
           },
           WithoutGil())
       .def(
           "suggest",
           [](const FitFile& fit, const Table& rows, std::size_t count) {
-            return with_candidates(suggest(fit, rows, count), suggestions_table);
+            return with_candidates(suggest(fit, new_rows(fit, rows), count), suggestions_table);
           },
           WithoutGil())
       .def("sensitivity", sensitivity_of, WithoutGil())

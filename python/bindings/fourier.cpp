@@ -5,6 +5,7 @@
 #include "cenote/analysis/fourier/program.h"
 #include "cenote/report/fourier_tables.h"
 #include "cenote/support/parallel.h"
+#include "cenote/table/missing.h"
 
 namespace cenote::python {
 namespace {
@@ -69,8 +70,10 @@ Options options_of(bool is_progressive, std::optional<double> error, double conf
           {seed}};
 }
 
-Output predictions_of(const Predictor& predictor, const TablePointer& rows) {
-  Notes notes;
+Output predictions_of(const Predictor& predictor, const Table& table) {
+  const auto rows =
+      std::make_shared<Table>(without_missing(table, {.of_blocks = predictor.options}));
+  Notes notes = rows->notes;
   return {prediction_table(*rows, predictor.target, predictor.predict(*rows, notes)), notes, rows};
 }
 

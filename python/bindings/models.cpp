@@ -5,12 +5,14 @@
 #include <fmt/format.h>
 
 #include "bindings.h"
+#include "cenote/analysis/evaluation/evaluate.h"
 #include "cenote/report/criticism_tables.h"
 #include "cenote/report/explain/notation.h"
 #include "cenote/report/explain/plates.h"
 #include "cenote/report/explain/stages.h"
 #include "cenote/report/tables.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/workflow/complete_rows.h"
 
 namespace cenote::python {
 namespace {
@@ -18,21 +20,21 @@ namespace {
 /// A model that is compiled for a table.
 class Compiled {
  public:
-  Compiled(Model model, TablePointer table, const BindOptions& binding, const FitOptions& options)
+  Compiled(Model model, const Table& table, const BindOptions& binding, const FitOptions& options)
       : model_(std::move(model)),
-        table_(std::move(table)),
-        data_(bind_table(model_, *table_, binding)),
+        table_(complete_rows(table, model_, binding)),
+        data_(bind_table(model_, table_, binding)),
         code_(compile(model_, data_, options)),
         constants_(constants_of(model_, options.constants)) {}
 
   Output describe() const {
-    Notes notes = describe_dropped(data_);
+    Notes notes = with_notes_of(table_, describe_blocks(data_));
     notes.insert(notes.end(), data_.warnings.begin(), data_.warnings.end());
     return {model_table(model_, &data_), notes};
   }
 
   Output fit(const FitOptions& options, const std::filesystem::path& file, Monitor& monitor) const {
-    FitResult result = cenote::fit(code_, model_, data_, *table_, watched(options, monitor), file);
+    FitResult result = cenote::fit(code_, model_, data_, table_, watched(options, monitor), file);
     std::ranges::copy(result.summary.warnings(), std::back_inserter(result.notes));
     return {summary_table(result.summary), result.notes};
   }
@@ -45,7 +47,7 @@ class Compiled {
     return parts;
   }
 
-  double log_density_gradient(const Array& position,
+  double log_density_gradient(const ArrayOf<double>& position,
                               const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& gradient) {
     const std::scoped_lock lock(one_at_a_time_);
     if (!density_) {
@@ -61,7 +63,7 @@ class Compiled {
 
  private:
   Model model_;
-  TablePointer table_;
+  Table table_;
   ModelData data_;
   std::shared_ptr<const CompiledModel> code_;
   ConstantValues constants_;
@@ -69,16 +71,18 @@ class Compiled {
   std::optional<ModelDensity> density_;
 };
 
-std::pair<Output, Output> simulate(const Model& model, const Table& table,
+std::pair<Output, Output> simulate(const Model& model, const Table& design_with_gaps,
                                    const BindOptions& binding, const ConstantValues& constants,
                                    const std::map<std::string, double>& given, std::size_t draws,
                                    std::uint64_t seed) {
+  const Table table = complete_design(design_with_gaps, model, binding);
   const FitRecord record{model, bind_design(model, table, binding), constants_of(model, constants)};
   const Simulation simulation =
       simulate_from_prior(record, table, given_values(record, given), {draws, seed});
   const auto design = std::make_shared<Table>(without_columns(table, simulation.columns));
-  return {{simulated_table(simulation, *design), record.data.warnings, design},
-          {simulated_parameters_table(simulation)}};
+  return {
+      {simulated_table(simulation, *design), with_notes_of(table, record.data.warnings), design},
+      {simulated_parameters_table(simulation)}};
 }
 
 void bind_options(nb::module_& module) {
@@ -90,6 +94,11 @@ void bind_options(nb::module_& module) {
       .def_rw("max_depth", &SamplerSettings::max_depth);
   nb::class_<FitOptions>(module, "FitOptions")
       .def(nb::init<>())
+      .def_static("of_evaluation", [] { return EvaluateOptions().fit; })
+      .def_static("of_calibration", [] { return CalibrateOptions().fit; })
+      .def_static("of_sweep", PriorSweeper::defaults)
+      .def_rw("checkpoint_every", &FitOptions::checkpoint_interval)
+      .def_rw("resume", &FitOptions::resumes)
       .def_rw("chains", &FitOptions::chains)
       .def_rw("draws", &FitOptions::draws)
       .def_rw("sampler", &FitOptions::sampler)
@@ -133,12 +142,14 @@ void bind_models(nb::module_& module) {
           "stage",
           [](const Model& model, Stage stage, const Table& table, const BindOptions& binding,
              const FitOptions& options) {
-            return print_stage(stage, model, bind_table(model, table, binding), options);
+            return print_stage(stage, model,
+                               bind_table(model, complete_rows(table, model, binding), binding),
+                               options);
           },
           WithoutGil())
       .def("simulate", simulate, WithoutGil());
   nb::class_<Compiled>(module, "Compiled")
-      .def(nb::init<Model, TablePointer, const BindOptions&, const FitOptions&>(), WithoutGil())
+      .def(nb::init<Model, const Table&, const BindOptions&, const FitOptions&>(), WithoutGil())
       .def("describe", &Compiled::describe)
       .def("coordinates", &Compiled::coordinates)
       .def("fit", &Compiled::fit, WithoutGil())

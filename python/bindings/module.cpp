@@ -1,38 +1,8 @@
-#include <fmt/format.h>
-
 #include "bindings.h"
 #include "cenote/support/version.h"
-#include "cenote/table/csv.h"
 
 namespace cenote::python {
 namespace {
-
-template <typename Cell>
-using ArrayOf = nb::ndarray<const Cell, nb::ndim<1>, nb::c_contig>;
-/// NaN is an empty cell.
-using Column = std::variant<Array, ArrayOf<std::int64_t>, ArrayOf<bool>, std::vector<std::string>>;
-
-std::string text_of(double cell) { return std::isnan(cell) ? "" : fmt::format("{}", cell); }
-std::string text_of(std::int64_t cell) { return std::to_string(cell); }
-std::string text_of(bool cell) { return cell ? "True" : "False"; }
-std::string text_of(const std::string& cell) { return cell; }
-
-Table table_of(const std::vector<std::string>& names, const std::vector<Column>& columns,
-               std::size_t rows) {
-  Table table("the data frame", names, "row");
-  std::vector<std::string> cells(columns.size());
-  for (std::size_t row = 0; row < rows; ++row) {
-    const auto cell_of = [&](const auto& column) {
-      ensure(row < column.size(), "the columns are equally long");
-      return text_of(*(column.data() + row));
-    };
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      cells[j] = std::visit(cell_of, columns[j]);
-    }
-    table.add_row({cells.begin(), cells.end()}, row);
-  }
-  return table;
-}
 
 std::vector<std::string> names_of(const Output& output) {
   std::vector<std::string> names(output.table.columns.size());
@@ -68,17 +38,7 @@ std::function<void(const Progress&)> Monitor::hook() {
   };
 }
 
-void bind_tables(nb::module_& module) {
-  nb::class_<Table>(module, "Table")
-      .def(nb::init<>())
-      .def_static("of", table_of, WithoutGil())
-      .def_static(
-          "parse",
-          [](const std::string& text, const std::string& origin) {
-            return parse_csv(text, origin);
-          },
-          WithoutGil())
-      .def_static("read", read_csv, WithoutGil());
+void bind_results(nb::module_& module) {
   nb::class_<Output>(module, "Output")
       .def_prop_ro("names", names_of)
       .def_prop_ro("rows", [](const Output& output) { return output.table.rows; })
@@ -113,6 +73,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = version;
   const nanobind::exception<UserError> error(module, "Error", PyExc_ValueError);
   python::bind_tables(module);
+  python::bind_results(module);
   python::bind_models(module);
   python::bind_fits(module);
   python::bind_fourier(module);

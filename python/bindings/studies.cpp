@@ -1,42 +1,94 @@
 #include <numeric>
+#include <sstream>
+
+#include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
 
 #include "bindings.h"
 #include "cenote/report/analysis_tables.h"
 #include "cenote/report/criticism_tables.h"
+#include "cenote/workflow/complete_rows.h"
 #include "cenote/workflow/many_fits.h"
+
+namespace cenote {
+
+// How the results of tasks go from one process to another.
+template <typename Archive>
+void serialize(Archive& archive, Score& it) {
+  archive(it.pmape, it.mape, it.coverage90, it.has_converged);
+}
+template <typename Archive>
+void serialize(Archive& archive, Outcome& it) {
+  archive(it.score, it.failure);
+}
+template <typename Archive>
+void serialize(Archive& archive, Sweep::Element& it) {
+  archive(it.name, it.mean, it.sd, it.q05, it.q95, it.rhat);
+}
+template <typename Archive>
+void serialize(Archive& archive, Sweep::Fitted& it) {
+  archive(it.elements, it.warnings);
+}
+template <typename Archive>
+void serialize(Archive& archive, Calibrator::Trial& it) {
+  archive(it.ranks, it.has_converged, it.failure);
+}
+
+}  // namespace cenote
 
 /// What takes many fits. Each is a task that any process can perform, if it has the same study.
 namespace cenote::python {
 namespace {
 
-/// What comes of a task, in a form that Python can send.
-using Message = std::pair<Vector, Notes>;
-
 class Study {
  public:
-  explicit Study(FitOptions options) : options_(std::move(options)) {}
   virtual ~Study() = default;
 
   /// The tasks that have no result yet.
   virtual std::vector<std::size_t> pending() = 0;
-  virtual void accept(std::size_t task, const Message& result) = 0;
+  virtual void run_here(Monitor& monitor) = 0;
+  virtual nb::bytes perform_for_another(std::size_t task) const = 0;
+  virtual void accept_from_another(std::size_t task, const nb::bytes& message) = 0;
   virtual Output finish() const = 0;
+};
 
-  Message perform_alone(std::size_t task) const {
-    FitOptions own = options_;
-    own.threads = 1;
-    return perform(task, own);
-  }
+template <typename Result>
+class StudyOf : public Study {
+ public:
+  explicit StudyOf(FitOptions options) : options_(std::move(options)) {}
 
-  void run_here(Monitor& monitor) {
+  void run_here(Monitor& monitor) override {
     const std::vector<std::size_t> tasks = pending();
     run_side_by_side(
         tasks.size(), watched(options_, monitor),
         [&](std::size_t i, const FitOptions& own) { accept(tasks[i], perform(tasks[i], own)); });
   }
 
+  nb::bytes perform_for_another(std::size_t task) const override {
+    std::ostringstream message;
+    {
+      const nb::gil_scoped_release while_fitting;
+      FitOptions own = options_;
+      own.threads = 1;
+      cereal::PortableBinaryOutputArchive archive(message);
+      archive(perform(task, own));
+    }
+    return nb::bytes(message.view().data(), message.view().size());
+  }
+
+  void accept_from_another(std::size_t task, const nb::bytes& message) override {
+    std::istringstream bytes(std::string(message.c_str(), message.size()));
+    cereal::PortableBinaryInputArchive archive(bytes);
+    Result result;
+    archive(result);
+    accept(task, std::move(result));
+  }
+
  private:
-  virtual Message perform(std::size_t task, const FitOptions& own) const = 0;
+  virtual Result perform(std::size_t task, const FitOptions& own) const = 0;
+  virtual void accept(std::size_t task, Result result) = 0;
 
   FitOptions options_;
 };
@@ -47,44 +99,38 @@ std::vector<std::size_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
-class EvaluationStudy : public Study {
+class EvaluationStudy : public StudyOf<Outcome> {
  public:
-  EvaluationStudy(const std::vector<Learner>& learners, TablePointer table, TablePointer test,
+  EvaluationStudy(const std::vector<Learner>& learners, const Table& table, const Table* test,
                   const Vector& alphas, std::size_t repetitions,
                   const std::filesystem::path& scores, const FitOptions& options)
-      : Study(options),
-        table_(std::move(table)),
-        test_(std::move(test)),
-        experiment_(learners, *table_, {alphas, repetitions, test_.get(), 0, 1, scores, options}),
+      : StudyOf(options),
+        table_(complete_rows(table, learners)),
+        test_(test != nullptr ? complete_test_rows(*test, learners, table_) : Table()),
+        experiment_(
+            learners, table_,
+            {alphas, repetitions, test != nullptr ? &test_ : nullptr, 0, 1, scores, options}),
         tasks_(experiment_.tasks()) {}
 
   std::vector<std::size_t> pending() override { return experiment_.recall(tasks_); }
 
-  void accept(std::size_t task, const Message& result) override {
-    const auto& [numbers, texts] = result;
-    tasks_.at(task).outcome =
-        numbers.empty()
-            ? Outcome{{}, texts.at(0)}
-            : Outcome{Score{numbers.at(0), numbers.at(1), numbers.at(2), numbers.at(3) != 0}};
-    experiment_.keep(tasks_[task]);
-  }
-
   Output finish() const override {
     const Evaluation result = experiment_.summarise(tasks_);
-    return {evaluation_table(result), result.notes};
+    return {evaluation_table(result), with_notes_of(table_, with_notes_of(test_, result.notes))};
   }
 
  private:
-  Message perform(std::size_t task, const FitOptions& own) const override {
-    const auto [score, failure] = experiment_.perform(tasks_.at(task), own);
-    return {score ? Vector{score->pmape, score->mape, score->coverage90,
-                           score->has_converged ? 1.0 : 0.0}
-                  : Vector(),
-            {failure}};
+  Outcome perform(std::size_t task, const FitOptions& own) const override {
+    return experiment_.perform(tasks_.at(task), own);
   }
 
-  TablePointer table_;
-  TablePointer test_;
+  void accept(std::size_t task, Outcome result) override {
+    tasks_.at(task).outcome = std::move(result);
+    experiment_.keep(tasks_[task]);
+  }
+
+  Table table_;
+  Table test_;
   Experiment experiment_;
   std::vector<Experiment::Task> tasks_;
 };
@@ -98,79 +144,59 @@ std::vector<SweptModel> bound_to(const Table& table, const std::vector<Learner>&
   return models;
 }
 
-/// A message has the elements' summaries; and their names, then the warnings.
-class SweepStudy : public Study {
+class SweepStudy : public StudyOf<Sweep::Fitted> {
  public:
-  SweepStudy(const std::vector<Learner>& learners, TablePointer table,
+  SweepStudy(const std::vector<Learner>& learners, const Table& table,
              const std::map<std::string, Vector>& values, const FitOptions& options)
-      : Study(options),
-        table_(std::move(table)),
-        sweeper_(bound_to(*table_, learners), values, *table_, options),
+      : StudyOf(options),
+        table_(complete_rows(table, learners)),
+        sweeper_(bound_to(table_, learners), values, table_, options),
         sweep_(sweeper_.plan()) {}
 
   std::vector<std::size_t> pending() override { return numbers_below(sweep_.variants.size()); }
-
-  void accept(std::size_t task, const Message& result) override {
-    const auto& [numbers, texts] = result;
-    Sweep::Fitted& fitted = sweep_.variants.at(task).fitted = {};
-    for (std::size_t i = 0; i < numbers.size(); i += numbers_an_element) {
-      fitted.elements.push_back({texts.at(fitted.elements.size()), numbers[i], numbers[i + 1],
-                                 numbers[i + 2], numbers[i + 3], numbers[i + 4]});
-    }
-    fitted.warnings.assign(texts.begin() + std::ssize(fitted.elements), texts.end());
+  Output finish() const override {
+    return {sweep_table(sweep_), with_notes_of(table_, sweep_.notes())};
   }
-
-  Output finish() const override { return {sweep_table(sweep_), sweep_.notes()}; }
 
  private:
-  static constexpr std::size_t numbers_an_element = 5;
-
-  Message perform(std::size_t task, const FitOptions& own) const override {
-    const Sweep::Fitted fitted = sweeper_.perform(task, own);
-    Message result;
-    for (const auto& [name, mean, sd, q05, q95, rhat] : fitted.elements) {
-      result.first.insert(result.first.end(), {mean, sd, q05, q95, rhat});
-      result.second.push_back(name);
-    }
-    std::ranges::copy(fitted.warnings, std::back_inserter(result.second));
-    return result;
+  Sweep::Fitted perform(std::size_t task, const FitOptions& own) const override {
+    return sweeper_.perform(task, own);
+  }
+  void accept(std::size_t task, Sweep::Fitted result) override {
+    sweep_.variants.at(task).fitted = std::move(result);
   }
 
-  TablePointer table_;
+  Table table_;
   PriorSweeper sweeper_;
   Sweep sweep_;
 };
 
-/// A message has the ranks, then whether the fit converged; and the failure.
-class CalibrationStudy : public Study {
+class CalibrationStudy : public StudyOf<Calibrator::Trial> {
  public:
-  CalibrationStudy(const Model& model, TablePointer table, const BindOptions& binding,
+  CalibrationStudy(const Model& model, const Table& table, const BindOptions& binding,
                    std::size_t simulations, const FitOptions& options)
-      : Study(options),
-        table_(std::move(table)),
-        calibrator_(model, bind_design(model, *table_, binding), *table_, {.fit = options}),
+      : StudyOf(options),
+        table_(complete_design(table, model, binding)),
+        calibrator_(model, bind_design(model, table_, binding), table_,
+                    {.simulations = simulations, .fit = options}),
         trials_(simulations) {}
 
   std::vector<std::size_t> pending() override { return numbers_below(trials_.size()); }
 
-  void accept(std::size_t task, const Message& result) override {
-    const auto& [numbers, texts] = result;
-    trials_.at(task) = {{numbers.begin(), numbers.end() - 1}, numbers.back() != 0, texts.at(0)};
-  }
-
   Output finish() const override {
     const Calibration result = calibrator_.judge(trials_);
-    return {calibration_table(result), result.notes};
+    return {calibration_table(result), with_notes_of(table_, result.notes)};
   }
 
  private:
-  Message perform(std::size_t task, const FitOptions& own) const override {
-    Calibrator::Trial trial = calibrator_.perform(task, own);
-    trial.ranks.push_back(trial.has_converged ? 1 : 0);
-    return {trial.ranks, {trial.failure}};
+  Calibrator::Trial perform(std::size_t task, const FitOptions& own) const override {
+    return calibrator_.perform(task, own);
+  }
+  void accept(std::size_t task, Calibrator::Trial result) override {
+    trials_.at(task) = std::move(result);
   }
 
-  TablePointer table_;
+  Table table_;
   Calibrator calibrator_;
   std::vector<Calibrator::Trial> trials_;
 };
@@ -192,18 +218,18 @@ void bind_studies(nb::module_& module) {
       .def_static("of", learner_of, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Study>(module, "Study")
       .def("pending", &Study::pending, WithoutGil())
-      .def("perform", &Study::perform_alone, WithoutGil())
-      .def("accept", &Study::accept)
+      .def("perform", &Study::perform_for_another)
+      .def("accept", &Study::accept_from_another)
       .def("run_here", &Study::run_here, WithoutGil())
       .def("finish", &Study::finish, WithoutGil());
   nb::class_<EvaluationStudy, Study>(module, "Evaluation")
-      .def(nb::init<Learners, TablePointer, TablePointer, const Vector&, std::size_t,
+      .def(nb::init<Learners, const Table&, const Table*, const Vector&, std::size_t,
                     const std::filesystem::path&, Options>(),
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<SweepStudy, Study>(module, "Sweep")
-      .def(nb::init<Learners, TablePointer, const std::map<std::string, Vector>&, Options>());
+      .def(nb::init<Learners, const Table&, const std::map<std::string, Vector>&, Options>());
   nb::class_<CalibrationStudy, Study>(module, "Calibration")
-      .def(nb::init<const Model&, TablePointer, const BindOptions&, std::size_t, Options>());
+      .def(nb::init<const Model&, const Table&, const BindOptions&, std::size_t, Options>());
 }
 
 }  // namespace cenote::python

@@ -2,7 +2,7 @@
 
 from cenote._core import Error
 from cenote._core import version as __version__
-from cenote._tables import CenoteWarning
+from cenote._tables import CenoteWarning, Table
 from cenote.fit import Fit, compare
 from cenote.model import BoundModel, Model, models
 from cenote.spectra import Spectrum, fourier, measure
@@ -16,6 +16,7 @@ __all__ = [
     "Fit",
     "Model",
     "Spectrum",
+    "Table",
     "__version__",
     "compare",
     "evaluate",

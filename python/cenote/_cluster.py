@@ -17,7 +17,7 @@ _studies: dict[str, Study] = {}
 _MOST_STUDIES_KEPT = 4
 
 
-def _perform(task: int, recipe: bytes, name: str) -> tuple[int, Any]:
+def _perform(task: int, recipe: bytes, name: str) -> tuple[int, bytes]:
     """On a worker, which binds the data once for all its tasks."""
     with _lock:
         if name not in _studies:

@@ -33,9 +33,12 @@ def bind_options(bind: Bindings | None, ignore: str | Sequence[str]) -> BindOpti
 
 
 def fit_options(
-    sampling: Mapping[str, Any], no_rewrite: str | Sequence[str] = (), **more: Any
+    sampling: Mapping[str, Any],
+    no_rewrite: str | Sequence[str] = (),
+    defaults: Callable[[], FitOptions] = FitOptions,
+    **more: Any,
 ) -> FitOptions:
-    options, disabled = FitOptions(), set(listed(no_rewrite))
+    options, disabled = defaults(), set(listed(no_rewrite))
     for name, value in sampling.items():
         if name not in Sampling.__annotations__:
             raise TypeError(f"there is no argument {name!r}")

@@ -13,7 +13,7 @@ import pandas as pd
 import cenote._core as core
 from cenote._files import Scratch, replace
 from cenote._running import listed
-from cenote._tables import Data, Rows, frame_of
+from cenote._tables import Data, as_table, frame_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
 
@@ -34,6 +34,9 @@ class Fit:
         self.draws: int = self._core.shape[1]
         self.seed: int = self._core.seed
         self.source: str = self._core.source
+        self.is_partial: bool = self._core.is_partial
+        """Whether its run was interrupted."""
+        warn(self._core.warnings)
 
     def summary(self) -> pd.DataFrame:
         """A row for each element, indexed by its name."""
@@ -42,16 +45,16 @@ class Fit:
         return self._summary.set_index("parameter")
 
     def predict(self, data: Data, *, noise: bool = True, seed: int | None = None) -> pd.DataFrame:
-        rows = Rows(data)
-        return frame_of(self._core.predict(rows.table, noise, seed), rows)
+        rows = as_table(data)
+        return frame_of(self._core.predict(rows._core, noise, seed), rows)
 
     def simulate(
         self, data: Data = None, *, draws: int = 1, seed: int | None = None
     ) -> pd.DataFrame:
         """Posterior predictive tables, of the fit's own rows unless others are given."""
-        rows, seed = Rows(data), secrets.randbits(32) if seed is None else seed
+        rows, seed = as_table(data), secrets.randbits(32) if seed is None else seed
         return frame_of(
-            self._core.simulate(None if data is None else rows.table, draws, seed), rows
+            self._core.simulate(None if data is None else rows._core, draws, seed), rows
         )
 
     def influences(
@@ -88,15 +91,15 @@ class Fit:
     ) -> pd.DataFrame:
         """A `threshold` of 0.02 asks for a rise of over 2%."""
         cells = [{name: str(cell) for name, cell in side.items()} for side in (before, after)]
-        return frame_of(self._core.contrast(Rows(data).table, *cells, threshold, by))
+        return frame_of(self._core.contrast(as_table(data)._core, *cells, threshold, by))
 
     def best(self, candidates: Data, *, minimize: bool, n: int = 5, by: str = "") -> pd.DataFrame:
-        rows = Rows(candidates)
-        return frame_of(self._core.best(rows.table, minimize, n, by), rows)
+        rows = as_table(candidates)
+        return frame_of(self._core.best(rows._core, minimize, n, by), rows)
 
     def suggest(self, candidates: Data, n: int = 10) -> pd.DataFrame:
-        rows = Rows(candidates)
-        return frame_of(self._core.suggest(rows.table, n), rows)
+        rows = as_table(candidates)
+        return frame_of(self._core.suggest(rows._core, n), rows)
 
     def sensitivity(
         self, priors: str | Sequence[str] = (), threshold: float = 0.05

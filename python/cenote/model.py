@@ -3,6 +3,7 @@
 import html
 import os
 import secrets
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, Unpack
@@ -15,7 +16,7 @@ import cenote._core as core
 from cenote._cluster import conduct
 from cenote._files import Scratch
 from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
-from cenote._tables import Data, Rows, frame_of, warn
+from cenote._tables import Data, Table, as_table, frame_of, warn
 from cenote.fit import Fit
 
 Constants = Mapping[str, float]
@@ -48,7 +49,7 @@ class Model:
         """A model in which these replace the statements of the same names."""
         return Model(self.source, statements)
 
-    def _rows(self, data: Data) -> Rows:
+    def _rows(self, data: Data) -> Table:
         if self._core.reads_table == (data is None):
             need = (
                 "reads a table, so it needs"
@@ -56,7 +57,7 @@ class Model:
                 else "declares no column, so it takes no"
             )
             raise core.Error(f"error: the model {need} data")
-        return Rows(data)
+        return as_table(data)
 
     def bind(
         self,
@@ -71,9 +72,9 @@ class Model:
     ) -> "BoundModel":
         """Compiles the model for these data. `bind` maps its names to their columns."""
         fixed = {"keep": listed(keep), "prior_only": prior_only, "constants": dict(constants or {})}
-        options = fit_options({}, no_rewrite, **fixed)
+        options = fit_options({}, no_rewrite, core.FitOptions, **fixed)
         return BoundModel(
-            core.Compiled(self._core, self._rows(data).table, bind_options(bind, ignore), options),
+            core.Compiled(self._core, self._rows(data)._core, bind_options(bind, ignore), options),
             options,
         )
 
@@ -88,6 +89,8 @@ class Model:
         keep: str | Sequence[str] = (),
         prior_only: bool = False,
         log_likelihood: bool = False,
+        output: str | os.PathLike[str] | None = None,
+        resume: bool = False,
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
     ) -> Fit:
@@ -101,7 +104,13 @@ class Model:
             keep=keep,
             prior_only=prior_only,
         )
-        return bound.fit(log_likelihood=log_likelihood, progress=progress, **sampling)
+        return bound.fit(
+            log_likelihood=log_likelihood,
+            output=output,
+            resume=resume,
+            progress=progress,
+            **sampling,
+        )
 
     def simulate(
         self,
@@ -118,7 +127,7 @@ class Model:
         rows, seed = self._rows(data), secrets.randbits(32) if seed is None else seed
         values = dict(constants or {}), dict(given or {})
         tables, parameters = self._core.simulate(
-            rows.table, bind_options(bind, ignore), *values, draws, seed
+            rows._core, bind_options(bind, ignore), *values, draws, seed
         )
         return frame_of(tables, rows), frame_of(parameters)
 
@@ -136,16 +145,33 @@ class Model:
         **sampling: Unpack[Sampling],
     ) -> pd.DataFrame:
         """Simulation-based calibration, on local threads or through a Dask `client`."""
-        options = {"chains": 2, "draws": 500, "seed": 1, **sampling}
-        recipe = self._rows(data), (bind, ignore), simulations, (options, no_rewrite), constants
-        return conduct(partial(self._calibration, *recipe), client, progress)
+        study = partial(
+            self._calibration,
+            self._rows(data),
+            bind,
+            ignore,
+            dict(constants or {}),
+            no_rewrite,
+            simulations,
+            sampling,
+        )
+        return conduct(study, client, progress)
 
     def _calibration(
-        self, rows: Rows, binding: Any, simulations: int, sampling: Any, constants: Constants | None
+        self,
+        rows: Table,
+        bind: Bindings | None,
+        ignore: str | Sequence[str],
+        constants: Constants,
+        no_rewrite: str | Sequence[str],
+        simulations: int,
+        sampling: Sampling,
     ) -> core.Study:
-        options = fit_options(*sampling, constants=dict(constants or {}))
+        options = fit_options(
+            sampling, no_rewrite, core.FitOptions.of_calibration, constants=constants
+        )
         return core.Calibration(
-            self._core, rows.table, bind_options(*binding), simulations, options
+            self._core, rows._core, bind_options(bind, ignore), simulations, options
         )
 
     def explain(
@@ -162,7 +188,7 @@ class Model:
             return str(getattr(self._core, form)())
         if form not in core.Stage.__members__:
             raise core.Error(f"error: there is no form {form!r}")
-        inputs = self._rows(data).table, bind_options(bind, ignore), fit_options({}, no_rewrite)
+        inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)
         return str(self._core.stage(core.Stage[form], *inputs))
 
     def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, str]]:
@@ -200,17 +226,30 @@ class BoundModel:
         *,
         constants: Constants | None = None,
         log_likelihood: bool = False,
+        output: str | os.PathLike[str] | None = None,
+        resume: bool = False,
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
     ) -> Fit:
+        """With an `output`, the fit is written there, and a run that is stopped can be resumed."""
+        if resume and output is None:
+            raise core.Error("error: resume needs the output of the run that was stopped")
         own = self._options
         options = fit_options(
             sampling,
+            own.no_rewrite,
+            resume=resume,
             keep=own.keep,
             prior_only=own.prior_only,
             log_likelihood=log_likelihood,
             constants={**own.constants, **(constants or {})},
         )
         scratch = Scratch()
-        summary = run(lambda it: self._core.fit(options, scratch.file, it), "sampling", progress)
+        if output is None:
+            options.checkpoint_every = None
+        summary = run(
+            lambda it: self._core.fit(options, output or scratch.file, it), "sampling", progress
+        )
+        if output is not None:
+            shutil.copyfile(output, scratch.file)
         return Fit(scratch, frame_of(summary))

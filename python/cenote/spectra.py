@@ -10,7 +10,7 @@ import pandas as pd
 import cenote._core as core
 from cenote._files import Scratch, replace
 from cenote._running import listed, run
-from cenote._tables import Data, Rows, frame_of, warn
+from cenote._tables import Data, as_table, frame_of, warn
 from cenote.model import Model
 
 
@@ -54,8 +54,8 @@ class Spectrum:
         return frame_of(self._core.terms())
 
     def predict(self, data: Data) -> pd.DataFrame:
-        rows = Rows(data)
-        return frame_of(self._core.predict(rows.table), rows)
+        rows = as_table(data)
+        return frame_of(self._core.predict(rows._core), rows)
 
     def to_model(self) -> Model:
         """It pools the largest terms across settings."""
@@ -83,7 +83,7 @@ def fourier(
 ) -> Spectrum:
     """Learns from a table of measurements."""
     columns = core.TableColumns(target, listed(options), listed(ignore), whole)
-    arguments = Rows(data).table, columns, range, _options(**learning)
+    arguments = as_table(data)._core, columns, range, _options(**learning)
     return Spectrum(*run(lambda it: core.learn_table(*arguments, it), "", progress=False))
 
 
@@ -107,5 +107,10 @@ def measure(
     program = core.ProgramOptions(
         command, listed(options), read_output, time_limit, repeats, log, retry_failed
     )
-    arguments = program, None if valid is None else Rows(valid).table, range, _options(**learning)
+    arguments = (
+        program,
+        None if valid is None else as_table(valid)._core,
+        range,
+        _options(**learning),
+    )
     return Spectrum(*run(lambda it: core.learn_program(*arguments, it), "measuring", progress))

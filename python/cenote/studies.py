@@ -3,16 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias, Unpack
+from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
 
 import pandas as pd
 
 import cenote._core as core
 from cenote._cluster import conduct
 from cenote._running import Bindings, Sampling, bind_options, fit_options, listed
-from cenote._tables import Data, Rows
+from cenote._tables import Data, Table, as_table
 from cenote.model import Constants, Model
 
+Value = TypeVar("Value")
 Named: TypeAlias = str | os.PathLike[str] | Model
 Models: TypeAlias = Named | Sequence[Named] | Mapping[str, Named]
 
@@ -32,30 +33,36 @@ def _by_name(models: Models) -> dict[str, Model | None]:
     }
 
 
-def _learners(
-    named: dict[str, Model | None],
-    bind: Bindings | None,
-    ignore: str | Sequence[str],
-    constants: Constants | None,
-) -> list[core.Learner]:
-    """Each model takes the names that it has. One that none has stays with all, to be refused."""
+class _Learners(NamedTuple):
+    """What a worker needs to make them."""
 
-    def has(model: Model | None, name: str) -> bool:
-        return name in ("setting", "x", "y") if model is None else bool(model._core.has(name))
+    named: dict[str, Model | None]
+    bind: Bindings | None
+    ignore: str | Sequence[str]
+    constants: Constants | None
 
-    def own(model: Model | None, values: Mapping[str, Any] | None) -> dict[str, Any]:
+    def make(self) -> list[core.Learner]:
+        return [
+            core.Learner.of(
+                name,
+                it and it._core,
+                bind_options(self._own(it, self.bind), self.ignore),
+                self._own(it, self.constants),
+            )
+            for name, it in self.named.items()
+        ]
+
+    def _own(self, model: Model | None, values: Mapping[str, Value] | None) -> dict[str, Value]:
+        """A model takes the names that it has. One that none has stays with all, to be refused."""
         return {
             name: value
             for name, value in (values or {}).items()
-            if has(model, name) or not any(has(other, name) for other in named.values())
+            if _has(model, name) or not any(_has(other, name) for other in self.named.values())
         }
 
-    return [
-        core.Learner.of(
-            name, it and it._core, bind_options(own(it, bind), ignore), own(it, constants)
-        )
-        for name, it in named.items()
-    ]
+
+def _has(model: Model | None, name: str) -> bool:
+    return name in ("setting", "x", "y") if model is None else bool(model._core.has(name))
 
 
 def evaluate(
@@ -76,23 +83,27 @@ def evaluate(
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
     if repetitions < 1 or not all(share > 0 for share in alpha):
         raise core.Error("error: repetitions and each alpha must be positive")
-    learners, tables = (
-        (_by_name(models), bind, ignore, constants),
-        (Rows(data), None if test is None else Rows(test)),
-    )
-    options = {"chains": 2, "draws": 500, "seed": 1, **sampling}
+    learners = _Learners(_by_name(models), bind, ignore, constants)
+    rows, test_rows = as_table(data), None if test is None else as_table(test)
     return conduct(
-        partial(_evaluation, learners, *tables, (alpha, repetitions, scores), options),
+        partial(_evaluation, learners, rows, test_rows, alpha, repetitions, scores, sampling),
         client,
         progress,
     )
 
 
 def _evaluation(
-    learners: Any, rows: Rows, test: Rows | None, design: Any, sampling: Any
+    learners: _Learners,
+    rows: Table,
+    test: Table | None,
+    alpha: Sequence[float],
+    repetitions: int,
+    scores: str | os.PathLike[str],
+    sampling: Sampling,
 ) -> core.Study:
+    options = fit_options(sampling, (), core.FitOptions.of_evaluation)
     return core.Evaluation(
-        _learners(*learners), rows.table, test and test.table, *design, fit_options(sampling)
+        learners.make(), rows._core, test and test._core, alpha, repetitions, scores, options
     )
 
 
@@ -111,12 +122,18 @@ def sensitivity(
 ) -> pd.DataFrame:
     """Fits each model under each combination of the values in `vary`."""
     values = {name: [float(value) for value in choices] for name, choices in (vary or {}).items()}
-    learners = _by_name(models), bind, ignore, constants
-    options = {"chains": 2, "draws": 1500, "seed": 1, **sampling}
+    learners = _Learners(_by_name(models), bind, ignore, constants)
     return conduct(
-        partial(_sweep, learners, Rows(data), values, options, listed(keep)), client, progress
+        partial(_sweep, learners, as_table(data), values, sampling, listed(keep)), client, progress
     )
 
 
-def _sweep(learners: Any, rows: Rows, values: Any, sampling: Any, keep: list[str]) -> core.Study:
-    return core.Sweep(_learners(*learners), rows.table, values, fit_options(sampling, keep=keep))
+def _sweep(
+    learners: _Learners,
+    rows: Table,
+    values: dict[str, list[float]],
+    sampling: Sampling,
+    keep: list[str],
+) -> core.Study:
+    options = fit_options(sampling, (), core.FitOptions.of_sweep, keep=keep)
+    return core.Sweep(learners.make(), rows._core, values, options)

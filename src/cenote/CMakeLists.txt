@@ -1,13 +1,13 @@
 cenote_layer(support
   USES fmt::fmt Threads::Threads boost_headers
-  HIDES FastFloat::fast_float)
+  HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c)
 cenote_layer(math USES cenote_support HIDES Eigen3::Eigen)
-cenote_layer(table USES cenote_support HIDES Eigen3::Eigen)
+cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
 cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
-  HIDES cenote_standard_models netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
+  HIDES cenote_standard_models cereal_headers netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 cenote_layer(analysis USES cenote_workflow HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 

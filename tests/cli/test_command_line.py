@@ -38,10 +38,10 @@ def test_a_block_takes_the_columns_asked_for(cenote, flags, columns):
     assert cenote.table("check", model, table, *flags).set_index("name")["columns"]["x"] == columns
 
 
-def test_a_block_passes_over_an_index_and_advises_ignoring_text_only(cenote):
+def test_a_block_passes_over_an_index_and_advises_ignoring_stray_text_only(cenote):
     indexed = cenote.write("t.csv", ",setting,a,y\n0,u,0,1\n1,u,1,2")
     assert cenote.table("check", "no_pooling", indexed).set_index("name")["columns"]["x"] == "'a'"
-    text = cenote.write("t.csv", "setting,a,y\nu,fast,1\nu,slow,2")
+    text = cenote.write("t.csv", "setting,a,y\nu,fast,1\nu,3,2")
     assert "--ignore a" in cenote.error("check", "no_pooling", text)
     slip = cenote.write("t.csv", TABLE.replace("3,2", "NA,2"))
     assert "--ignore" not in cenote.error("check", "no_pooling", slip)
@@ -188,8 +188,7 @@ def test_bad_data_are_named_and_harm_no_output(cenote, command, source, table, m
 
 
 def test_bad_files_and_commands_are_named(cenote):
-    (cenote.folder / "latin.csv").write_bytes(b"y\n\xe9\n")
-    assert "latin.csv, line 2: this is not UTF-8" in cenote.error("fit", "no_pooling", "latin.csv")
+    assert "/dev/zero, line 1: this is not UTF-8" in cenote.error("fit", "no_pooling", "/dev/zero")
     assert "cannot read 'absent.csv'" in cenote.error("fit", "no_pooling", "absent.csv")
     assert "Is a directory" in cenote.error("fit", "no_pooling", ".")
     assert "name a CSV file" in cenote.error("fit", "no_pooling")
@@ -213,10 +212,19 @@ def test_a_failed_write_harms_no_output(cenote, limit):
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_terminal_shows_progress_and_a_stopped_fit_harms_no_output(cenote, stop, code):
+def test_a_terminal_shows_progress_and_a_fit_stopped_in_warm_up_harms_no_output(cenote, stop, code):
     cenote.write("fit.nc", "an earlier fit")
     ours, theirs = pty.openpty()
-    command = [BINARY, "fit", "partial_pooling", *ENCODER, "--draws", "1000000"]
+    command = [
+        BINARY,
+        "fit",
+        "partial_pooling",
+        *ENCODER,
+        "--warmup",
+        "1000000",
+        "--checkpoint-every",
+        "1000",
+    ]
     with subprocess.Popen(command, cwd=cenote.folder, stderr=theirs) as process:
         os.close(theirs)
         shown = os.read(ours, 1000)

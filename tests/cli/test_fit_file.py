@@ -156,8 +156,12 @@ def test_a_stored_fit_of_format_1_still_opens(cenote):
     shutil.copy(ROOT / "tests/formats/1.nc", cenote.folder / "fit.nc")
     summary = cenote.table("summary", "fit.nc").set_index("parameter")
     assert summary["mean"]["b"] == pytest.approx(float(group(cenote, "posterior")["b"].mean()))
-    predicted = cenote.predict("workload,logging,checksum,denoise,normalize_audio\ncctv,0,1,0,0")
+    predicted = cenote.predict("workload,quiet,checksum,denoise,audio\ncctv,1,1,0,loud")
     assert predicted["mean"][0] == pytest.approx(13, abs=1)
+    broken = cenote.write(
+        "new.csv", "workload,logging,quiet,checksum,denoise,audio\ncctv,1,1,1,0,raw"
+    )
+    assert "exactly one was on" in cenote("predict", "fit.nc", broken).stderr
 
 
 def test_a_file_that_is_no_fit_is_refused(cenote):

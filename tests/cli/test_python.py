@@ -4,6 +4,7 @@ import _thread
 import io
 import pickle
 import re
+import signal
 import threading
 
 import nbclient
@@ -156,6 +157,7 @@ def test_faults_raise_with_their_place_and_diagnostics_warn():
 
 def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it(capsys):
     bound = package.Model("partial_pooling").bind(FRAME, BIND)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         bound.fit(warmup=1_000_000_000, progress=True)

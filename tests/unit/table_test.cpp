@@ -4,6 +4,7 @@
 
 #include "cenote/report/result_table.h"
 #include "cenote/support/error.h"
+#include "cenote/support/text.h"
 #include "cenote/table/csv.h"
 #include "cenote/table/redundancy.h"
 #include "cenote/table/transform.h"
@@ -18,7 +19,7 @@ std::string error_of(const std::string& csv) {
   try {
     parse_csv(csv, "t.csv").numbers("a");
   } catch (const UserError& error) {
-    return error.what();
+    return split(error.what(), '\n')[0];
   }
   return "";
 }
@@ -86,8 +87,22 @@ TEST(Transforms, ThreeCellsOfATenthHaveNoSpread) {
   EXPECT_EQ(levels_without_spread(values, {0, 0, 0}).size(), 1U);
 }
 
+/// It checks that each redundant column is what its verdict says.
 std::vector<Redundancy> verdicts(const Names& names, const std::vector<Values>& columns) {
-  return find_redundant(names, std::vector<Numbers>(columns.begin(), columns.end()));
+  std::vector<Redundancy> reasons;
+  for (const Verdict& verdict :
+       find_redundant(names, std::vector<Numbers>(columns.begin(), columns.end()))) {
+    const Values& own = columns[reasons.size()];
+    for (std::size_t row = 0; verdict.reason != Redundancy::None && row < own.size(); ++row) {
+      double value = verdict.intercept;
+      for (const auto& [other, weight] : verdict.weights) {
+        value += weight * columns[other][row];
+      }
+      EXPECT_NEAR(value, own[row], 1e-9);
+    }
+    reasons.push_back(verdict.reason);
+  }
+  return reasons;
 }
 
 TEST(DropRedundant, RemovesConstantsAndTheFirstOfEachGroup) {

@@ -7,10 +7,10 @@
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/analysis_tables.h"
 #include "cenote/report/plots/figures.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 
 namespace cenote::cli {
@@ -56,9 +56,10 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
         "evaluate takes one or more models and then a table, as in: cenote evaluate "
         "partial_pooling data.csv");
   }
-  std::vector<Learner> learners =
-      read_learners(arguments, std::span(words).first(words.size() - 1));
-  const Table table = read_csv(words.back());
+  const auto first_table = words.begin() + static_cast<std::ptrdiff_t>(count_models(words));
+  std::vector<Learner> learners = read_learners(arguments, {words.begin(), first_table});
+  Table table = read_tables(arguments, {first_table, words.end()});
+  Table test = own.test_file.empty() ? Table() : read_tables(arguments, {own.test_file});
   std::vector<Model> models(learners.size());
   std::ranges::transform(learners, models.begin(), &Learner::model);
   for (Learner& learner : learners) {
@@ -66,14 +67,18 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     learner.binding.columns = those_for(learner.model, models, learner.binding.columns);
     learner.constants = those_for(learner.model, models, changed_constants(arguments));
   }
-  const Table test = own.test_file.empty() ? Table() : read_csv(own.test_file);
+  table = announced(arguments, complete_rows(table, learners));
+  if (!own.test_file.empty()) {
+    test = announced(arguments, complete_test_rows(test, learners, table));
+  }
   EvaluateOptions options = own.evaluation;
   options.test = own.test_file.empty() ? nullptr : &test;
   options.fit.disabled_rewrites = disabled_rewrites(arguments);
 
   std::optional<TextFile> plot;
   if (!own.plot_file.empty()) {
-    refuse_to_replace("--plot", own.plot_file, {words.back(), own.test_file, own.splits_file});
+    refuse_to_replace("--plot", own.plot_file, input_files(arguments, words));
+    refuse_same_file("--plot", own.plot_file, {own.test_file, own.splits_file});
     plot.emplace(own.plot_file);
   }
   Evaluation evaluation;
@@ -82,7 +87,7 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     options.fit.on_progress = [&](const Progress& state) { progress.update(state); };
     const Experiment experiment(learners, table, options);
     if (!own.splits_file.empty()) {
-      refuse_to_replace("--save-splits", own.splits_file, words);
+      refuse_to_replace("--save-splits", own.splits_file, input_files(arguments, words));
       refuse_to_replace("--save-splits", own.splits_file, {own.test_file});
       save_splits(experiment, own.splits_file);
     }
@@ -96,15 +101,12 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     plot->write(plots::learning_curves(evaluation).svg);
     plot->commit();
   }
-  std::erase_if(evaluation.notes, [&](const std::string& line) {
-    return arguments.quiet && !line.starts_with("warning");
-  });
-  print_notes(evaluation.notes);
+  print_notes(evaluation.notes, arguments.quiet);
   return evaluation.has_failed() ? BadInput : Done;
 }
 
 ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own) {
-  const Influences result = influences(FitFile(arguments.fit_file), effect_options(arguments, own),
+  const Influences result = influences(open_fit(arguments.fit_file), effect_options(arguments, own),
                                        own.influence_thresholds);
   print_table(influences_table(result), arguments.format);
   print_notes(result.notes);
@@ -114,8 +116,8 @@ ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own
 ExitCode run_coverage(const Arguments& arguments, const AnalysisArguments& own) {
   const DivergenceMatrix matrix =
       own.matrix_file.empty()
-          ? divergence_matrix(FitFile(arguments.fit_file), effect_options(arguments, own))
-          : read_divergence_matrix(read_csv(own.matrix_file));
+          ? divergence_matrix(open_fit(arguments.fit_file), effect_options(arguments, own))
+          : read_divergence_matrix(read_table(own.matrix_file));
   const Coverage coverage = cover(matrix, own.coverage_thresholds);
   const std::optional<Contribution> candidate =
       own.candidate.empty()
@@ -137,7 +139,8 @@ ExitCode run_contrast(const Arguments& arguments, const AnalysisArguments& own) 
   const ContrastOptions options{assignments("--from", own.from, "version=1.9"),
                                 assignments("--to", own.to, "version=2.0"), own.threshold, own.by,
                                 predict_options(arguments)};
-  const Contrast result = contrast(FitFile(arguments.fit_file), read_csv(arguments.table), options);
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Contrast result = contrast(fit, table_to_predict(arguments, fit.record()), options);
   print_table(contrast_table(result, own.by), arguments.format);
   print_notes(result.notes);
   ExitCode code = Done;
@@ -160,14 +163,16 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
   }
   const BestOptions options{own.minimise, own.count.value_or(BestOptions().count), own.by,
                             predict_options(arguments)};
-  const Leaders result = best(FitFile(arguments.fit_file), read_csv(arguments.table), options);
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Leaders result = best(fit, table_to_predict(arguments, fit.record()), options);
   print_table(leaders_table(result), arguments.format);
   print_notes(result.notes);
   return Done;
 }
 
 ExitCode run_suggest(const Arguments& arguments, const AnalysisArguments& own) {
-  const Suggestions result = suggest(FitFile(arguments.fit_file), read_csv(arguments.table),
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Suggestions result = suggest(fit, table_to_predict(arguments, fit.record()),
                                      own.count.value_or(10), predict_options(arguments));
   print_table(suggestions_table(result), arguments.format);
   print_notes(result.notes);

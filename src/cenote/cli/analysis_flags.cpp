@@ -111,7 +111,8 @@ void add_coverage_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
 
 void add_fit_and_rows(CLI::App& command, Arguments& arguments, const std::string& name) {
   add_fit_file(command, arguments)->required();
-  command.add_option(name, arguments.table, "A CSV file of configurations")->required();
+  command.add_option(name, arguments.tables, "A CSV file of configurations")->required();
+  add_table_flags(command, arguments);
   add_seed_and_threads(command, arguments.options, "the fit's");
 }
 

@@ -10,11 +10,12 @@
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/fourier_tables.h"
 #include "cenote/report/tables.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
+#include "cenote/table/missing.h"
 #include "cenote/workflow/diagnose.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
@@ -77,12 +78,12 @@ ExitCode warn_about(const Summary& summary, bool strict) {
 
 ExitCode run_fit(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  refuse_to_replace("-o", arguments.fit_file, {arguments.model, arguments.table});
+  refuse_to_replace("-o", arguments.fit_file, input_files(arguments));
   FitOptions options = arguments.options;
   options.constants = changed_constants(arguments);
   options.disabled_rewrites = disabled_rewrites(arguments);
   const Model model = read_model(arguments);
-  const Table table = read_table(arguments, model);
+  const Table table = table_to_fit(arguments, model);
   const ModelData data = read_data(arguments, model, table);
 
   const FitResult result = [&] {
@@ -101,12 +102,12 @@ ExitCode run_fit(const Arguments& arguments) {
 ExitCode run_check(const Arguments& arguments) {
   const Model model = read_model(arguments);
   const ConstantValues constants = constants_of(model, changed_constants(arguments));
-  if (model.reads_table() && arguments.table.empty()) {
+  if (model.reads_table() && arguments.tables.empty()) {
     print_table(model_table(model, nullptr), arguments.format);
     print_notes({"The model is sound. Name a table after it to check the data too."});
     return Done;
   }
-  const Table table = read_table(arguments, model);
+  const Table table = table_to_fit(arguments, model);
   const ModelData data = read_data(arguments, model, table);
   require_finite_density(model, data, table, constants);
   const ModelDensity prepared(compile(model, data), constants);  // refuses what has no posterior
@@ -116,24 +117,27 @@ ExitCode run_check(const Arguments& arguments) {
 }
 
 ExitCode run_summary(const Arguments& arguments) {
-  const FitFile fit(arguments.fit_file);
+  const FitFile fit = open_fit(arguments.fit_file);
   const Summary summary = summarise(fit, available_threads());
   print_table(summary_table(summary), arguments.format);
-  return warn_about(summary, arguments.strict);
+  const ExitCode code = warn_about(summary, arguments.strict);
+  return arguments.strict && fit.record().is_partial ? FailedDiagnostics : code;
 }
 
 ExitCode run_predict(const Arguments& arguments) {
   if (fourier::is_model_file(arguments.fit_file)) {
     const fourier::Predictor predictor = fourier::read_model(arguments.fit_file);
-    const Table table = read_csv(arguments.table);
+    const Table table =
+        announced(arguments, without_missing(read_tables(arguments, arguments.tables),
+                                             {.of_blocks = predictor.options}));
     std::vector<std::string> notes;
     print_table(prediction_table(table, predictor.target, predictor.predict(table, notes)),
                 arguments.format);
     print_notes(notes);
     return Done;
   }
-  const FitFile fit(arguments.fit_file);
-  const Table table = read_csv(arguments.table);
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Table table = table_to_predict(arguments, fit.record());
   const auto predictions =
       predict(fit, table,
               {arguments.options.seed, arguments.options.threads,

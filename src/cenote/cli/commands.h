@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cenote/report/result_table.h"
+#include "cenote/table/read.h"
 #include "cenote/workflow/fit.h"
 
 /// What each command does once its flags are parsed.
@@ -21,7 +22,12 @@ enum ExitCode : int {
 /// The flags of all commands, as typed.
 struct Arguments {
   std::string model;
-  std::string table;
+  std::vector<std::string> tables;
+  Dialect dialect;
+  std::string joined;
+  std::vector<std::string> keys;
+  std::vector<std::string> categorical;
+  MissingPolicy missing;
   std::string fit_file = "fit.nc";
   std::vector<std::string> bindings;
   std::vector<std::string> ignored;

@@ -7,10 +7,11 @@
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/criticism_tables.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
+#include "cenote/workflow/complete_rows.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
 
@@ -61,8 +62,7 @@ std::map<std::string, Vector> varied_values(const std::vector<std::string>& text
 }
 
 ExitCode run_sweep(const Arguments& arguments, const CriticismArguments& own) {
-  const std::span names =
-      std::span(own.files).first(std::max<std::size_t>(1, own.files.size() - 1));
+  const std::span names = std::span(own.files).first(count_models(own.files));
   std::vector<Model> loaded;
   for (const std::string& name : names) {
     print_notes(loaded.emplace_back(load_model(find_model(name), arguments.priors)).warnings);
@@ -72,14 +72,25 @@ ExitCode run_sweep(const Arguments& arguments, const CriticismArguments& own) {
         "sensitivity takes a fit, or models and then a table, as in: cenote sensitivity model.pool "
         "data.csv --vary scale=0.1,1,10");
   }
-  const Table table = own.files.size() > 1 ? read_csv(own.files.back()) : Table();
-  std::vector<SweptModel> models;
-  for (const Model& model : loaded) {
+  Table table =
+      own.files.size() > 1
+          ? read_tables(arguments, {own.files.begin() + std::ssize(names), own.files.end()})
+          : Table();
+  const auto binding_of = [&](const Model& model) {
     BindOptions binding = bind_options(arguments, table);
     binding.columns = those_for(model, loaded, binding.columns);
-    models.push_back({names[models.size()], model, bind_table(model, table, binding),
+    return binding;
+  };
+  for (const Model& model : loaded) {
+    table = announced(arguments, complete_rows(table, model, binding_of(model)));
+  }
+  std::vector<SweptModel> models;
+  models.reserve(loaded.size());
+  for (const Model& model : loaded) {
+    models.push_back({names[models.size()], model, bind_table(model, table, binding_of(model)),
                       those_for(model, loaded, changed_constants(arguments))});
   }
+  print_notes(models[0].data.warnings);
   FitOptions options = own.sweep;
   const Sweep sweep = with_progress(arguments, options, [&] {
     return PriorSweeper(models, varied_values(own.varied), table, options).run();
@@ -102,7 +113,7 @@ ExitCode run_compare(const Arguments& arguments, const CriticismArguments& own) 
   std::vector<std::pair<std::string, const Posterior*>> fits;
   fits.reserve(own.files.size());
   for (const std::string& name : own.files) {
-    fits.emplace_back(name, &files.emplace_back(name));
+    fits.emplace_back(name, &files.emplace_back(open_fit(name)));
   }
   const Comparison comparison =
       compare(fits, arguments.options.threads.value_or(available_threads()));
@@ -118,7 +129,7 @@ ExitCode run_compare(const Arguments& arguments, const CriticismArguments& own) 
 
 ExitCode run_calibrate(const Arguments& arguments, const CriticismArguments& own) {
   const Model model = read_model(arguments);
-  const Table table = read_table(arguments, model);
+  const Table table = table_to_simulate(arguments, model);
   const ModelData data = bind_design(model, table, bind_options(arguments, table));
   print_notes(data.warnings);
   CalibrateOptions options = own.calibration;
@@ -146,7 +157,7 @@ ExitCode run_sensitivity(const Arguments& arguments, const CriticismArguments& o
   }
   PowerScalingOptions options = own.scaling;
   options.threads = own.sweep.threads.value_or(available_threads());
-  const Sensitivity result = power_scale(FitFile(own.files[0]), options);
+  const Sensitivity result = power_scale(open_fit(own.files[0]), options);
   print_findings(
       arguments, [&](std::size_t most) { return sensitivity_table(result, most); },
       describe(result));

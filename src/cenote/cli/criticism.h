@@ -2,6 +2,7 @@
 
 #include "cenote/analysis/criticism/calibrate.h"
 #include "cenote/analysis/criticism/power_scaling.h"
+#include "cenote/analysis/criticism/prior_sweep.h"
 #include "cenote/cli/commands.h"
 
 /// The commands with which a model is tried, compared, criticised and shown.
@@ -20,8 +21,7 @@ struct CriticismArguments {
   CalibrateOptions calibration;
   PowerScalingOptions scaling;
   std::vector<std::string> varied;
-  /// A prior far from the data may never converge, so the draws do not grow until it does.
-  FitOptions sweep{.chains = 2, .draws = 1500, .seed = 1};
+  FitOptions sweep = PriorSweeper::defaults();
 
   std::string stage;
   std::string format;

@@ -20,6 +20,9 @@ void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& comman
 void add_criticism_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 
+/// Those that say how tables are read.
+void add_table_flags(CLI::App& command, Arguments& arguments);
+
 /// Strict decimal, where CLI11 would read 010 as octal and wrap -1 around.
 inline std::optional<std::uint64_t> parse_whole(const std::string& text) {
   std::uint64_t value = 0;
@@ -113,12 +116,14 @@ inline void add_binding_flags(CLI::App& command, Arguments& arguments) {
            "Values for the model's constants");
   add_list(command, "--prior", arguments.priors, "STATEMENT",
            "Replace a statement, as in 'beta_mu ~ normal(0, 1)'");
+  add_table_flags(command, arguments);
 }
 
 inline void add_model_flags(CLI::App& command, Arguments& arguments) {
   command.add_option("MODEL", arguments.model, "A standard model's name, or a .pool file")
       ->required();
-  command.add_option("DATA", arguments.table, "A CSV file");
+  command.add_option("DATA", arguments.tables,
+                     "CSV files, or a benchmark's JSON; - is the standard input");
   add_binding_flags(command, arguments);
 }
 

@@ -6,12 +6,12 @@
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
 #include "cenote/cli/progress.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/fourier_tables.h"
 #include "cenote/report/plots/figures.h"
 #include "cenote/support/files.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
 
 namespace cenote::cli {
 namespace {
@@ -25,12 +25,12 @@ std::string log_file(const FourierArguments& own) {
 }
 
 void check_files(const Arguments& arguments, const FourierArguments& own) {
-  if (runs_program(own) == !arguments.table.empty()) {
+  if (runs_program(own) == !arguments.tables.empty()) {
     throw UserError(
         "fourier takes either a table, as in: cenote fourier data.csv --target time\n"
         "or a program, as in: cenote fourier --options a,b --measure 'program {a} {b}'");
   }
-  std::vector<std::string> others{arguments.table, own.valid_file};
+  std::vector<std::string> others = input_files(arguments, {own.valid_file});
   if (runs_program(own)) {
     refuse_to_replace("--log", log_file(own), others);
     others.push_back(log_file(own));
@@ -43,7 +43,7 @@ void check_files(const Arguments& arguments, const FourierArguments& own) {
 }
 
 fourier::System read_table_system(const Arguments& arguments, const FourierArguments& own) {
-  const Table table = read_csv(arguments.table);
+  const Table table = read_tables(arguments, arguments.tables);
   if (own.target.empty()) {
     throw UserError("say which column was measured, as in --target " +
                     shell_word(table.names().back()));
@@ -97,8 +97,11 @@ class Watcher {
   Progress progress_{0, 1};
 };
 
-fourier::System read_program_system(const FourierArguments& own, Watcher& watcher) {
-  const Table valid = own.valid_file.empty() ? Table() : read_csv(own.valid_file);
+fourier::System read_program_system(const Arguments& arguments, const FourierArguments& own,
+                                    Watcher& watcher) {
+  const Table valid = own.valid_file.empty()
+                          ? Table()
+                          : announced(arguments, read_table(own.valid_file, arguments.dialect));
   fourier::ProgramOptions program = own.program;
   program.options =
       own.option_lists.empty() ? valid.names() : column_names(own.option_lists, valid);
@@ -111,8 +114,8 @@ fourier::System read_program_system(const FourierArguments& own, Watcher& watche
 fourier::Result learn_and_save(const Arguments& arguments, const FourierArguments& own,
                                fourier::Options options) {
   Watcher watcher(arguments, own);
-  const fourier::System system =
-      runs_program(own) ? read_program_system(own, watcher) : read_table_system(arguments, own);
+  const fourier::System system = runs_program(own) ? read_program_system(arguments, own, watcher)
+                                                   : read_table_system(arguments, own);
   TextFile model_file(own.model_file);
   std::optional<TextFile> pool_file;
   if (!own.pool_file.empty()) {

@@ -72,7 +72,7 @@ void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands
   const auto own = std::make_shared<FourierArguments>();
   CLI::App& command =
       *app.add_subcommand("fourier", "Learn performance over binary options, to a certified error");
-  command.add_option("DATA", arguments.table,
+  command.add_option("DATA", arguments.tables,
                      "A CSV file of measurements, unless there is --measure");
   command.add_option("--target", own->target, "The column that was measured")->type_name("COLUMN");
   add_list(command, "--options", own->option_lists, "NAME,...",
@@ -84,6 +84,7 @@ void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands
       ->type_name("FILE");
   command.add_option("--plot", own->plot_file, "Write the spectrum as SVG")->type_name("FILE");
   command.add_flag("--whole", own->is_whole, "The table has every valid configuration");
+  add_table_flags(command, arguments);
   add_learning_flags(command, *own);
   add_program_flags(command, *own);
   command.add_flag("--dry-run", own->is_dry_run, "Only say how many measurements are ahead");

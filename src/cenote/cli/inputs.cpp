@@ -7,7 +7,6 @@
 #include "cenote/cli/output.h"
 #include "cenote/report/tables.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
 #include "cenote/workflow/models.h"
 
 namespace cenote::cli {
@@ -89,24 +88,15 @@ Model read_model(const Arguments& arguments) {
   return model;
 }
 
-Table read_table(const Arguments& arguments, const Model& model) {
-  if (model.reads_table() && arguments.table.empty()) {
-    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
-                                quote(arguments.model)));
-  }
-  if (!model.reads_table() && !arguments.table.empty()) {
-    throw UserError(fmt::format(
-        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
-        quote(arguments.model), quote(arguments.table)));
-  }
-  return model.reads_table() ? read_csv(arguments.table) : Table();
+FitFile open_fit(const std::string& path) {
+  FitFile fit(path);
+  print_notes(fit.record().warnings());
+  return fit;
 }
 
 ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
   ModelData data = bind_table(model, table, bind_options(arguments, table));
-  if (!arguments.quiet) {
-    print_notes(describe_dropped(data));
-  }
+  print_notes(describe_blocks(data), arguments.quiet);
   print_notes(data.warnings);
   return data;
 }

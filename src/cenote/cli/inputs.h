@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cenote/cli/commands.h"
+#include "cenote/workflow/fit_file/fit_file.h"
 
 /// From flags as they were typed to what the library takes.
 namespace cenote::cli {
@@ -21,7 +22,7 @@ BindOptions bind_options(const Arguments& arguments, const Table& table);
 
 // Each prints its warnings.
 Model read_model(const Arguments& arguments);
-Table read_table(const Arguments& arguments, const Model& model);
+FitFile open_fit(const std::string& path);
 ModelData read_data(const Arguments& arguments, const Model& model, const Table& table);
 
 /// Whether there is a flag that only a model can take, and not a fit.

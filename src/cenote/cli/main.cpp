@@ -29,14 +29,21 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   fit->add_flag("--log-likelihood", arguments.options.stores_log_likelihood,
                 "Store each row's log likelihood, for ArviZ");
 
+  fit->add_flag("--resume", arguments.options.resumes,
+                "Go on from the checkpoint of a run that was stopped");
+  add_number(*fit, "--checkpoint-every", arguments.options.checkpoint_interval, 0, unbounded,
+             fmt::format("Seconds between checkpoints ({})",
+                         arguments.options.checkpoint_interval.value_or(0)));
+
   CLI::App* summary = app.add_subcommand("summary", "Summarise every parameter of a fit");
   CLI::App* predict = app.add_subcommand("predict", "Predict the response for new rows");
   for (CLI::App* command : {summary, predict}) {
     add_fit_file(*command, arguments)->required();
   }
   predict->get_option("FIT")->description("A file that fit or fourier wrote");
-  predict->add_option("NEW", arguments.table, "A CSV file with the columns that the fit read")
+  predict->add_option("NEW", arguments.tables, "A CSV file with the columns that the fit read")
       ->required();
+  add_table_flags(*predict, arguments);
   predict->add_flag("--no-noise", arguments.no_noise, "Predict the expected value");
   add_seed_and_threads(*predict, arguments.options, "the fit's");
 
@@ -121,8 +128,8 @@ ExitCode run(const std::vector<std::string>& words) {
     fmt::print(stderr, "{}\n", error.what());
   } catch (const std::bad_alloc&) {
     std::fputs("error: this model and table need more memory than there is\n", stderr);
-  } catch (const Interrupted&) {
-    std::fputs("interrupted; nothing was written\n", stderr);
+  } catch (const Interrupted& interruption) {
+    fmt::print(stderr, "{}\n", interruption.what());
     return WasInterrupted;
   }
   return BadInput;

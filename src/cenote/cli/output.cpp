@@ -32,9 +32,11 @@ void print_table(const ResultTable& table, TableFormat format) {
   require_written(std::fflush(stdout) == 0);
 }
 
-void print_notes(const std::vector<std::string>& lines) {
+void print_notes(const std::vector<std::string>& lines, bool warnings_only) {
   for (const std::string& line : lines) {
-    fmt::print(stderr, "{}\n", line);
+    if (!warnings_only || line.starts_with("warning")) {
+      fmt::print(stderr, "{}\n", line);
+    }
   }
 }
 

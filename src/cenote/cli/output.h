@@ -10,6 +10,6 @@ namespace cenote::cli {
 
 void print_result(std::string_view text);
 void print_table(const ResultTable& table, TableFormat format);
-void print_notes(const std::vector<std::string>& lines);
+void print_notes(const std::vector<std::string>& lines, bool warnings_only = false);
 
 }  // namespace cenote::cli

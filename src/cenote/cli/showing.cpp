@@ -3,6 +3,7 @@
 #include "cenote/cli/criticism.h"
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/explain/notation.h"
 #include "cenote/report/explain/plates.h"
 #include "cenote/report/explain/stages.h"
@@ -18,7 +19,7 @@ namespace cenote::cli {
 namespace {
 
 std::string compiled_stage(Stage stage, const Arguments& arguments, const Model& model) {
-  const Table table = read_table(arguments, model);
+  const Table table = table_to_fit(arguments, model);
   return print_stage(stage, model, read_data(arguments, model, table),
                      {.disabled_rewrites = disabled_rewrites(arguments)});
 }
@@ -43,7 +44,7 @@ ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own) 
     print_result(compiled_stage(of_compiler.at(chosen), arguments, model));
   } else {
     const std::string rewrites =
-        model.reads_table() && arguments.table.empty()
+        model.reads_table() && arguments.tables.empty()
             ? "They depend on the data: name a table after the model to see them.\n"
             : compiled_stage(Stage::Rewrites, arguments, model);
     print_result(fmt::format("# In words\n\n{}\n# As LaTeX\n\n{}\n# Rewrites\n\n{}",
@@ -55,7 +56,7 @@ ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own) 
 ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
   const std::string output = own.output.empty() ? "report.html" : own.output;
   refuse_to_replace("-o", output, {arguments.fit_file});
-  const FitFile fit(arguments.fit_file);
+  const FitFile fit = open_fit(arguments.fit_file);
   write_file(output, [&](const LineWriter& write) {
     const Page page(fit, std::filesystem::path(arguments.fit_file).filename(),
                     {.effect = own.effect, .threads = arguments.options.threads});
@@ -74,7 +75,7 @@ ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
 }
 
 ExitCode run_export(const Arguments& arguments, const CriticismArguments& own) {
-  const FitFile fit(arguments.fit_file);
+  const FitFile fit = open_fit(arguments.fit_file);
   if (own.format == "stan") {
     if (own.output.empty()) {
       throw UserError(

@@ -5,11 +5,11 @@
 #include "cenote/cli/criticism.h"
 #include "cenote/cli/inputs.h"
 #include "cenote/cli/output.h"
+#include "cenote/cli/tables.h"
 #include "cenote/report/criticism_tables.h"
 #include "cenote/report/files.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
-#include "cenote/table/csv.h"
 #include "cenote/table/rearrange.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
@@ -18,7 +18,7 @@ namespace cenote::cli {
 namespace {
 
 void read_given_file(const std::string& path, std::map<std::string, double>& values) {
-  const Table table = read_csv(path);
+  const Table table = read_table(path);
   const Numbers numbers = table.numbers(table.has("mean") ? "mean" : "value");
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (!values.emplace(table.column("parameter")[row], numbers[row]).second) {
@@ -79,21 +79,21 @@ ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own)
           "a fit is simulated as it is; --bind, --ignore, --set, --prior, --given and --parameters "
           "need a model");
     }
-    const FitFile fit(arguments.model);
-    const Table table =
-        arguments.table.empty() ? training_table(fit.record()) : read_csv(arguments.table);
+    const FitFile fit = open_fit(arguments.model);
+    const Table table = arguments.tables.empty() ? training_table(fit.record())
+                                                 : table_to_predict(arguments, fit.record());
     print_simulation(arguments, simulate_from_posterior(fit, table, options), table, options.seed);
     return Done;
   }
   FitRecord record{read_model(arguments)};
-  const Table table = read_table(arguments, record.model);
+  const Table table = table_to_simulate(arguments, record.model);
   record.data = bind_design(record.model, table, bind_options(arguments, table));
   record.constants = constants_of(record.model, changed_constants(arguments));
   print_notes(record.data.warnings);
   const Simulation simulation =
       simulate_from_prior(record, table, given_values(record, read_given(own.given)), options);
   if (!own.parameters_file.empty()) {
-    refuse_to_replace("--parameters", own.parameters_file, {arguments.model, arguments.table});
+    refuse_to_replace("--parameters", own.parameters_file, input_files(arguments));
     write_table(own.parameters_file, simulated_parameters_table(simulation));
   }
   print_simulation(arguments, simulation, table, options.seed);

@@ -30,6 +30,13 @@ class CentringLearner {
   /// and forgets the draws. Returns whether a weight changed.
   bool update(Machine& machine);
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    for (Element& element : elements_) {
+      archive(element.coordinate, element.gradient);
+    }
+  }
+
  private:
   static constexpr std::size_t candidates = 5;  // weights from 0 to 1 in equal steps
 

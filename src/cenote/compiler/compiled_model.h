@@ -51,6 +51,20 @@ class ModelDensity : public Density {
     return machine_[model_->centrings_[centring].weight];
   }
 
+  /// What each copy takes.
+  std::size_t own_bytes() const { return machine_.own_bytes(); }
+
+  /// What it has learned in a warm-up.
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    for (std::size_t i = 0; i < learners_.size(); ++i) {
+      archive(learners_[i]);
+      for (double& weight : centring_weights(i)) {
+        archive(weight);
+      }
+    }
+  }
+
  private:
   void load(std::span<const double> position);
 

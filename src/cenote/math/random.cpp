@@ -1,6 +1,7 @@
 #include "cenote/math/random.h"
 
 #include <cmath>
+#include <sstream>
 
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/exponential_distribution.hpp>
@@ -23,6 +24,19 @@ std::mt19937_64 seeded_engine(std::uint64_t seed, std::uint64_t purpose, std::ui
 
 Rng::Rng(std::uint64_t seed, Purpose purpose, std::uint64_t stream)
     : engine_(seeded_engine(seed, static_cast<std::uint64_t>(purpose), stream)) {}
+
+std::string Rng::state() const {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << engine_;
+  return text.str();
+}
+
+void Rng::restore(const std::string& state) {
+  std::istringstream text(state);
+  text.imbue(std::locale::classic());
+  text >> engine_;
+}
 
 double Rng::normal() { return boost::random::normal_distribution<>()(engine_); }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <random>
+#include <string>
 
 namespace cenote {
 
@@ -37,6 +38,9 @@ class Rng {
   double beta(double first, double second);
   double binomial(double trials, double probability);
   double poisson(double rate);
+
+  std::string state() const;
+  void restore(const std::string& state);
 
   /// Puts the items in a random order, the same with every standard library.
   template <typename Items>

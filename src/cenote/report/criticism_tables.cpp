@@ -15,7 +15,6 @@ namespace {
 
 using Cell = ResultTable::Cell;
 using Style = ResultTable::Column::Style;
-using Verdict = Sensitivity::Verdict;
 
 /// One element's summary under each variant that has it.
 struct Swept {
@@ -188,7 +187,7 @@ ResultTable sensitivity_table(const Sensitivity& sensitivity, std::size_t most) 
 }
 
 std::string describe(const Sensitivity& sensitivity) {
-  const auto sentence = [&](Verdict verdict, std::string_view meaning) {
+  const auto sentence = [&](Sensitivity::Verdict verdict, std::string_view meaning) {
     std::vector<std::string> names;
     for (const Sensitivity::Element& element : sensitivity.elements) {
       if (element.verdict == verdict) {
@@ -197,10 +196,10 @@ std::string describe(const Sensitivity& sensitivity) {
     }
     return names.empty() ? "" : fmt::format("For {}, {}\n", quote_all(names, 5), meaning);
   };
-  const std::string text = sentence(Verdict::Conflict,
+  const std::string text = sentence(Sensitivity::Verdict::Conflict,
                                     "the prior and the data may pull different ways: ask whether "
                                     "the prior says what you believe.") +
-                           sentence(Verdict::WeakData,
+                           sentence(Sensitivity::Verdict::WeakData,
                                     "the data say little, and the result is mostly the prior's: be "
                                     "ready to defend it, or measure more.");
   return text.empty()

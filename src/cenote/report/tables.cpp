@@ -116,7 +116,7 @@ ResultTable standard_models_table() {
   return table;
 }
 
-std::vector<std::string> describe_dropped(const ModelData& data) {
+std::vector<std::string> describe_blocks(const ModelData& data) {
   const std::map<Redundancy, std::string> reasons = {
       {Redundancy::Constant, "constant"},
       {Redundancy::Default, "the default of a group of which exactly one is on"},
@@ -126,7 +126,14 @@ std::vector<std::string> describe_dropped(const ModelData& data) {
     names[{dropped.block, dropped.reason}].push_back(dropped.column);
   }
   std::vector<std::string> lines;
-  lines.reserve(names.size());
+  lines.reserve(data.text_columns.size() + names.size());
+  for (const auto& [column, labels] : data.text_columns) {
+    lines.push_back(
+        labels.size() == 1
+            ? fmt::format("{} is always {}, so it gives no column", quote(column), quote(labels[0]))
+            : fmt::format("{} is text, so it gives {}, against {}", quote(column),
+                          quote_all(indicator_names(column, labels), 5), quote(labels[0])));
+  }
   for (const auto& [key, columns] : names) {
     lines.push_back(fmt::format("drop_redundant removed from {}, as {}: {}", key.first,
                                 reasons.at(key.second), quote_all(columns)));

@@ -23,7 +23,7 @@ ResultTable model_table(const Model& model, const ModelData* data);
 /// Each standard model with the comment on its first line.
 ResultTable standard_models_table();
 
-/// What `drop_redundant` removed and why, a line for each block and reason.
-std::vector<std::string> describe_dropped(const ModelData& data);
+/// What became of columns of text, and what `drop_redundant` removed and why.
+std::vector<std::string> describe_blocks(const ModelData& data);
 
 }  // namespace cenote

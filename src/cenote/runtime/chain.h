@@ -48,6 +48,12 @@ class Chain {
   /// If the chain is warming up again afterwards, its draws so far are to be discarded.
   TransitionStats advance();
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(state_.rng, state_.point, state_.warmup, state_.recent_divergence_rate,
+            state_.repeated_warmups);
+  }
+
  private:
   void whiten();
   double find_first_step();

@@ -10,6 +10,11 @@ struct Point {
   Vector position;
   Vector gradient;
   double log_density = 0;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(position, gradient, log_density);
+  }
 };
 
 }  // namespace cenote

@@ -43,7 +43,8 @@ class InternalError : public std::logic_error {
 /// The caller asked for the work to stop.
 class Interrupted : public std::runtime_error {
  public:
-  Interrupted() : std::runtime_error("interrupted") {}
+  explicit Interrupted(const std::string& outcome = "nothing was written")
+      : std::runtime_error("interrupted; " + outcome) {}
 };
 
 /// Throws an InternalError unless the invariant holds.

@@ -9,8 +9,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "cenote/support/encoding.h"
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
 
@@ -33,40 +36,56 @@ int create_new(const fs::path& path) {
   return ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
+int open_to_read(const fs::path& path) {
+  return path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+}
+
+void require_no_fault(gzFile file, const fs::path& path) {
+  const int system_error = errno;
+  int code = Z_OK;
+  gzerror(file, &code);
+  if (code == Z_ERRNO) {
+    fail("read", path, system_error);
+  }
+  if (code != Z_OK) {
+    throw UserError(
+        fmt::format("cannot read {}: its gzip is cut short or damaged", quote(path.string())));
+  }
+}
 
 }  // namespace
 
-std::string read_text_file(const fs::path& path) {
-  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
-  if (!file) {
+std::string read_bytes(const fs::path& path, std::size_t most) {
+  const int descriptor = open_to_read(path);
+  if (descriptor < 0) {
     fail("read", path);
   }
-  std::string text;
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzdopen(descriptor, "rb"), gzclose);
+  std::string bytes;
   std::error_code no_size;
-  if (const auto size = fs::file_size(path, no_size); !no_size) {
-    text.reserve(size);
+  if (const auto size = fs::file_size(path, no_size); !no_size && size <= most) {
+    bytes.reserve(size);
   }
+  constexpr std::array<char, 8> no_text{};
   std::array<char, 1 << 16> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    text.append(block.data(), count);
-    if (std::memchr(block.data(), 0, count) != nullptr) {
-      break;  // not text: no need for the rest
+  for (int count = 1; count > 0;) {
+    count = gzread(file.get(), block.data(), block.size());
+    require_no_fault(file.get(), path);  // the next read would forget it
+
+    bytes.append(block.data(), count);
+    if (bytes.size() > most) {
+      throw UserError(fmt::format("cannot read {}: it is over {}, the most that there is room for",
+                                  quote(path.string()), as_size(static_cast<double>(most))));
+    }
+    if (memmem(block.data(), count, no_text.data(), no_text.size()) != nullptr) {
+      return bytes;
     }
   }
-  if (std::ferror(file.get()) != 0) {
-    fail("read", path);
-  }
-  if (const auto line = first_line_not_text(text)) {
-    throw UserError(fmt::format("{}, line {}: this is not UTF-8 text; save the file as UTF-8",
-                                printable(path.string()), *line));
-  }
-  if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark)) {
-    text.erase(0, mark.size());
-  }
-  return text;
+  return bytes;
+}
+
+std::string read_text_file(const fs::path& path, std::size_t most) {
+  return decode_text(read_bytes(path, most), path.string()).text;
 }
 
 PendingFile::PendingFile(const fs::path& target) {
@@ -79,6 +98,9 @@ PendingFile::PendingFile(const fs::path& target) {
   if (fs::exists(target_, error) && !fs::is_regular_file(target_, error)) {
     throw UserError(
         fmt::format("cannot write {}: it is not a regular file", quote(target.string())));
+  }
+  if (fs::exists(target_, error) && ::access(target_.c_str(), W_OK) != 0) {
+    fail("write", target);
   }
   if (!target_.has_filename()) {
     fail("write", target, EISDIR);
@@ -121,20 +143,33 @@ void TextFile::commit() {
   pending_.commit();
 }
 
-ScratchFile::ScratchFile(fs::path folder) : folder_(std::move(folder)) {
-  const fs::path name = unused_name(folder_);
-  descriptor_ = create_new(name);
-  if (descriptor_ < 0) {
-    fail("write in", folder_);
+Descriptor::~Descriptor() {
+  if (number_ >= 0) {
+    ::close(number_);
   }
-  ::unlink(name.c_str());
 }
 
-ScratchFile::~ScratchFile() { ::close(descriptor_); }
+DoublesFile::DoublesFile(fs::path folder, int descriptor)
+    : folder_(std::move(folder)), descriptor_(descriptor) {
+  if (descriptor < 0) {
+    fail("write in", folder_);
+  }
+}
 
-void ScratchFile::append(std::span<const double> values) {
+DoublesFile DoublesFile::scratch(const fs::path& folder) {
+  const fs::path name = unused_name(folder);
+  DoublesFile file(folder, create_new(name));
+  ::unlink(name.c_str());
+  return file;
+}
+
+DoublesFile DoublesFile::named(const fs::path& path) {
+  return {path.parent_path(), ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
+}
+
+void DoublesFile::append(std::span<const double> values) {
   for (auto bytes = std::as_bytes(values); !bytes.empty();) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t written = ::write(descriptor_.number(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) {
       fail("write the draws in", folder_);
     }
@@ -142,18 +177,30 @@ void ScratchFile::append(std::span<const double> values) {
   }
 }
 
-void ScratchFile::clear() {
-  if (::ftruncate(descriptor_, 0) != 0 || ::lseek(descriptor_, 0, SEEK_SET) != 0) {
+void DoublesFile::cut_to(std::size_t count) {
+  const auto end = static_cast<off_t>(count * sizeof(double));
+  if (::ftruncate(descriptor_.number(), end) != 0 ||
+      ::lseek(descriptor_.number(), end, SEEK_SET) != end) {
     fail("write the draws in", folder_);
   }
 }
 
-void ScratchFile::read(std::size_t first, std::span<double> values) const {
+void DoublesFile::sync() {
+  if (::fsync(descriptor_.number()) != 0) {
+    fail("write the draws in", folder_);
+  }
+}
+
+void DoublesFile::read(std::size_t first, std::span<double> values) const {
   const auto size = static_cast<ssize_t>(values.size_bytes());
-  if (::pread(descriptor_, values.data(), size, static_cast<off_t>(first * sizeof(double))) !=
-      size) {
+  if (::pread(descriptor_.number(), values.data(), size,
+              static_cast<off_t>(first * sizeof(double))) != size) {
     fail("read the draws back in", folder_);
   }
 }
+
+FolderLock::FolderLock(const fs::path& folder)
+    : descriptor_(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)),
+      is_held_(::flock(descriptor_.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {}
 
 }  // namespace cenote

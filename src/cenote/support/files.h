@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace cenote {
 
-/// The whole of a UTF-8 file, without its byte-order mark. Anything else is a UserError.
-std::string read_text_file(const std::filesystem::path& path);
+/// The whole of a file, unpacked if it is gzipped; "-" is the standard input. More than `most`
+/// bytes are a UserError. It stops early at what is plainly no text.
+std::string read_bytes(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
+
+/// The same as UTF-8, by `decode_text`.
+std::string read_text_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
 
 /// A file that takes the place of `target` whole or not at all. It is created at once, so that a
 /// path that cannot be written fails before any work is done.
@@ -22,6 +28,8 @@ class PendingFile {
 
   /// Where to write.
   const std::filesystem::path& path() const { return temporary_; }
+  /// The file that it replaces, behind any link.
+  const std::filesystem::path& target() const { return target_; }
   void commit();
 
  private:
@@ -44,21 +52,50 @@ class TextFile {
   std::ofstream stream_;
 };
 
-/// A file of doubles without a name, which the system removes however the process ends.
-class ScratchFile {
+/// Closes what `open` returned.
+class Descriptor {
  public:
-  explicit ScratchFile(std::filesystem::path folder);
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor();
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Doubles that are appended, and read back.
+class DoublesFile {
+ public:
+  /// One without a name, which the system removes however the process ends.
+  static DoublesFile scratch(const std::filesystem::path& folder);
+  /// It is created if it is not there.
+  static DoublesFile named(const std::filesystem::path& path);
 
   void append(std::span<const double> values);
-  void clear();
+  void cut_to(std::size_t count);
+  void sync();
   void read(std::size_t first, std::span<double> values) const;
 
  private:
+  DoublesFile(std::filesystem::path folder, int descriptor);
+
   std::filesystem::path folder_;
-  int descriptor_;
+  Descriptor descriptor_;
+};
+
+/// Keeps other processes from a folder for as long as it lives, if they ask the same way.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+
+  /// False if another has it. Where the file system has no locks, it is true.
+  bool is_held() const { return is_held_; }
+
+ private:
+  Descriptor descriptor_;
+  bool is_held_;
 };
 
 }  // namespace cenote

@@ -17,6 +17,11 @@ class Moments {
   /// With divisor n - 1.
   double variance() const { return squares_ / (count_ - 1); }
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(count_, mean_, squares_);
+  }
+
  private:
   double count_ = 0;
   double mean_ = 0;

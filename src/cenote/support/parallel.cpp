@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -35,7 +36,11 @@ void parallel_for(std::size_t count, std::size_t threads,
   {
     std::vector<std::jthread> helpers;
     for (std::size_t i = 1; i < std::min(threads, count); ++i) {
-      helpers.emplace_back(work);
+      try {
+        helpers.emplace_back(work);
+      } catch (const std::system_error&) {
+        break;  // under a limit on threads or memory, fewer do the work
+      }
     }
     work();
   }

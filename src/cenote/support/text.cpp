@@ -1,6 +1,7 @@
 #include "cenote/support/text.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -11,6 +12,14 @@
 
 namespace cenote {
 namespace {
+
+namespace utf = boost::locale::utf;
+
+/// The C1 controls, and those that turn the direction of what follows.
+bool is_wide_control(utf::code_point code) {
+  return (code >= 0x80 && code < 0xa0) || (code >= 0x202a && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; }
 
@@ -61,12 +70,16 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string_view trim(std::string_view text) {
-  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
-  while (!text.empty() && blank(text.front())) {
-    text.remove_prefix(1);
-  }
-  while (!text.empty() && blank(text.back())) {
-    text.remove_suffix(1);
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  constexpr std::array<std::string_view, 7> spaces{" ",      "\t",     "\r",    "\u00a0",
+                                                   "\u202f", "\u200b", "\ufeff"};
+  for (std::size_t before = 0; before != text.size() && !text.empty() &&
+                               !(is_plain(text.front()) && is_plain(text.back()));) {
+    before = text.size();
+    for (const std::string_view space : spaces) {
+      text.remove_prefix(text.starts_with(space) ? space.size() : 0);
+      text.remove_suffix(text.ends_with(space) ? space.size() : 0);
+    }
   }
   return text;
 }
@@ -88,16 +101,15 @@ std::string_view characters(std::string_view text, std::size_t first, std::size_
   return text.substr(0, byte_offset(text, count));
 }
 
-std::optional<std::size_t> first_line_not_text(std::string_view text) {
-  namespace utf = boost::locale::utf;
+std::size_t length_of_text(std::string_view text) {
   for (const char* next = text.begin(); next != text.end();) {
     const char* start = next;
     const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
     if (code == 0 || code == utf::illegal || code == utf::incomplete) {
-      return 1 + std::count(text.begin(), start, '\n');
+      return start - text.begin();
     }
   }
-  return std::nullopt;
+  return text.size();
 }
 
 std::string printable(std::string_view text) {
@@ -105,18 +117,18 @@ std::string printable(std::string_view text) {
     return std::string(text);
   }
   std::string shown;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-    if (byte == '\n') {
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* start = next;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
+    if (code == '\n') {
       shown += "\\n";
-    } else if (byte < ' ' || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // the C1 controls
-      shown += fmt::format("\\u{:04x}", next);
-      ++i;
+    } else if (code < ' ' || code == 0x7f || code == utf::illegal || code == utf::incomplete) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      next = start + 1;
+    } else if (is_wide_control(code)) {
+      shown += fmt::format("\\u{:04x}", code);
     } else {
-      shown += text[i];
+      shown.append(start, next);
     }
   }
   return shown;
@@ -146,6 +158,11 @@ std::string shell_word(std::string_view text) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string as_size(double bytes) {
+  return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6)
+                     : fmt::format("{:.1f} GB", bytes / 1e9);
 }
 
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates) {

@@ -10,6 +10,7 @@ namespace cenote {
 
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// Without spaces at either end, those that do not break or have no width among them.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
@@ -19,10 +20,11 @@ std::size_t character_count(std::string_view text);
 /// Up to `count` characters of UTF-8 text, from character `first` on.
 std::string_view characters(std::string_view text, std::size_t first, std::size_t count);
 
-/// The line, counted from 1, of the first byte that is NUL or not UTF-8.
-std::optional<std::size_t> first_line_not_text(std::string_view text);
+/// The number of bytes before the first that is NUL or not UTF-8.
+std::size_t length_of_text(std::string_view text);
 
-/// Control characters spelt out, so that a user's text cannot drive the terminal.
+/// Control characters and bytes that are not UTF-8 spelt out, so that a user's text cannot drive
+/// the terminal.
 std::string printable(std::string_view text);
 
 /// A user's text as it stands in a message: printable, in quotes, and cut if very long.
@@ -36,6 +38,9 @@ std::string shell_word(std::string_view text);
 
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);
+
+/// "1.5 GB".
+std::string as_size(double bytes);
 
 /// "; did you mean 'x'?" where a candidate is a likely spelling of `name`, else nothing.
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);

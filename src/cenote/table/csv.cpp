@@ -1,148 +1,146 @@
 #include "cenote/table/csv.h"
 
 #include <algorithm>
-#include <deque>
 
 #include <fmt/format.h>
 
 #include "cenote/support/error.h"
-#include "cenote/support/files.h"
 #include "cenote/support/text.h"
+#include "cenote/table/builder.h"
+#include "cenote/table/layout.h"
+#include "cenote/table/records.h"
 
 namespace cenote {
 namespace {
 
-/// Whichever of comma, semicolon and tab the first line has most of, outside quotes.
-char separator_of(std::string_view text) {
-  std::string unquoted;
-  bool in_quotes = false;
-  for (const char c : text.substr(std::min(text.find_first_not_of(" \r\n"), text.size()))) {
-    if (c == '"') {
-      in_quotes = !in_quotes;
-    } else if (!in_quotes) {
-      if (c == '\n' || c == '\r') {
-        break;
-      }
-      unquoted += c;
-    }
+std::vector<std::string> read_header(RecordReader& reader, const Layout& layout,
+                                     const std::string& origin) {
+  reader.skip_to(layout.header_line);
+  if (!reader.next()) {
+    throw UserError(fmt::format("{} is empty; it needs a header and rows", printable(origin)));
   }
-  return std::ranges::max({',', ';', '\t'}, {},
-                          [&](char separator) { return std::ranges::count(unquoted, separator); });
+  std::vector<std::string> names;
+  for (const std::string_view cell : reader.cells()) {
+    names.emplace_back(trim(cell));
+  }
+  if (layout.is_header_commented) {
+    names[0] = std::string(trim(std::string_view(names[0]).substr(1)));
+  }
+  return names;
 }
 
-/// Cuts text into records. It is written here because every message needs the line on which a
-/// record starts, and because a table may have a hundred million cells.
-class RecordReader {
+class CsvReader {
  public:
-  RecordReader(std::string_view text, std::string_view origin)
-      : text_(text), origin_(origin), separator_(separator_of(text)) {}
-
-  /// Moves to the next record with anything in it.
-  bool next() {
-    while (position_ < text_.size()) {
-      read_record();
-      if (!std::ranges::all_of(cells_, &std::string_view::empty)) {
-        return true;
-      }
+  CsvReader(std::string_view text, const std::string& origin, const Layout& layout)
+      : origin_(origin),
+        layout_(layout),
+        reader_(text, origin, layout.separator),
+        names_(read_header(reader_, layout, origin)),
+        builder_(origin, names_),
+        named_(names_.size()) {
+    while (named_ > 0 && names_[named_ - 1].empty()) {
+      --named_;
     }
-    return false;
+    if (layout.has_title) {
+      notes_.push_back(
+          fmt::format("note: {}: line {} is taken for the header; --header-line names another",
+                      printable(origin), layout.header_line));
+    }
   }
 
-  const std::vector<std::string_view>& cells() const { return cells_; }
-  std::size_t line() const { return record_line_; }
+  Table read(std::optional<char> decimal) && {
+    while (reader_.next()) {
+      take_record();
+    }
+    if (builder_.rows() == 0) {
+      throw UserError(fmt::format("{} has a header but no rows", printable(origin_)));
+    }
+    for (const auto& [position, counts] : padded_labels_) {
+      find_uneven_padding(builder_.column(position), counts);
+    }
+    Table table = std::move(builder_).finish({decimal, layout_.separator});
+    table.notes.insert(table.notes.begin(), notes_.begin(), notes_.end());
+    return table;
+  }
 
  private:
-  /// The end of the text reads as the end of a line.
-  char peek() const { return position_ < text_.size() ? text_[position_] : '\n'; }
-  bool at_cell_end() const { return peek() == separator_ || peek() == '\n' || peek() == '\r'; }
+  using Counts = std::map<std::string, std::size_t, std::less<>>;
 
-  void skip_padding() {
-    while (!at_cell_end() && (peek() == ' ' || peek() == '\t')) {
-      ++position_;
+  void take_record() {
+    const std::vector<std::string_view>& cells = reader_.cells();
+    if (cells.size() == names_.size() && !is_lone_comment(cells)) {
+      take_row(cells);
+    } else if (!reader_.is_comment()) {
+      take_row(fitted(cells));
     }
   }
 
-  void read_record() {
-    cells_.clear();
-    unescaped_.clear();
-    record_line_ = line_;
-    char ending = separator_;
-    while (ending == separator_) {
-      skip_padding();
-      cells_.push_back(peek() == '"' ? quoted_cell() : plain_cell());
-      ending = peek();
-      ++position_;
-    }
-    if (ending == '\r' && peek() == '\n') {
-      ++position_;
-    }
-    ++line_;
+  bool is_lone_comment(std::span<const std::string_view> cells) const {
+    return reader_.is_comment() && (cells.size() > 1 || cells[0].starts_with("# ")) &&
+           std::ranges::all_of(cells.subspan(1), &std::string_view::empty);
   }
 
-  std::string_view plain_cell() {
-    const std::size_t start = position_;
-    while (!at_cell_end()) {
-      ++position_;
+  /// A row and the header may differ in their empty cells at the end.
+  std::vector<std::string_view> fitted(std::vector<std::string_view> cells) const {
+    const std::span extra = std::span(cells).subspan(std::min(cells.size(), names_.size()));
+    if (cells.size() < named_ || !std::ranges::all_of(extra, &std::string_view::empty)) {
+      const bool is_first = builder_.rows() == 0;
+      throw UserError(fmt::format(
+          "{}, line {}: this row has {}, but the header has {}{}", printable(origin_),
+          reader_.line(), counted(cells.size(), "cell"), names_.size(),
+          is_first
+              ? fmt::format(
+                    "\nThe header is taken from line {}, and {} as the separator; --header-line "
+                    "and --separator name others. A cell with that character needs quotes.",
+                    layout_.header_line, quote({&layout_.separator, 1}))
+              : ""));
     }
-    return position_ == start ? "" : trim(text_.substr(start, position_ - start));
+    cells.resize(names_.size());
+    return cells;
   }
 
-  std::string_view quoted_cell() {
-    std::string& cell = unescaped_.emplace_back();
-    while (true) {
-      const std::size_t closing = text_.find('"', ++position_);
-      if (closing == std::string_view::npos) {
-        fail("a quote is opened and never closed");
+  void take_row(std::span<const std::string_view> cells) {
+    if (named_ > 1 && std::ranges::equal(cells, names_) && !parse_number(cells[named_ - 1])) {
+      if (!has_repeated_header_) {
+        notes_.push_back(fmt::format("note: {}, line {}: a repeated header is passed over",
+                                     printable(origin_), reader_.line()));
       }
-      cell += text_.substr(position_, closing - position_);
-      position_ = closing + 1;
-      if (peek() != '"') {
-        break;
+      has_repeated_header_ = true;
+      return;
+    }
+    builder_.add_row(cells, reader_.line());
+    for (const std::size_t position : reader_.padded()) {
+      if (position < cells.size() && !cells[position].empty() && !parse_number(cells[position])) {
+        ++padded_labels_[position][std::string(cells[position])];
       }
-      cell += '"';
     }
-    skip_padding();
-    if (!at_cell_end()) {
-      fail("text follows a closing quote; inside quotes, write a quote as \"\"");
-    }
-    line_ += std::ranges::count(cell, '\n');
-    return cell;
   }
 
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw UserError(fmt::format("{}, line {}, cell {}: {}", printable(origin_), line_,
-                                cells_.size() + 1, cause));
+  static void find_uneven_padding(Column& column, Counts padded) {
+    for (std::size_t row = 0; row < column.cells.size(); ++row) {
+      const auto found = padded.find(column.cells[row]);
+      if (found != padded.end() && found->second-- == 0) {
+        column.unevenly_padded = found->first;
+        return;
+      }
+    }
   }
 
-  std::string_view text_;
-  std::string_view origin_;
-  char separator_;
-  std::size_t position_ = 0;
-  std::size_t line_ = 1;
-  std::size_t record_line_ = 1;
-  std::vector<std::string_view> cells_;
-  std::deque<std::string> unescaped_;
+  const std::string& origin_;
+  Layout layout_;
+  RecordReader reader_;
+  std::vector<std::string> names_;
+  TableBuilder builder_;
+  std::size_t named_;  // up to the last column with a name
+  std::map<std::size_t, Counts> padded_labels_;
+  bool has_repeated_header_ = false;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace
 
-Table parse_csv(std::string_view text, const std::string& origin) {
-  RecordReader reader(text, origin);
-  if (!reader.next()) {
-    throw UserError(fmt::format("{} is empty; it needs a header and rows", printable(origin)));
-  }
-  Table table(origin, {reader.cells().begin(), reader.cells().end()});
-  while (reader.next()) {
-    table.add_row(reader.cells(), reader.line());
-  }
-  if (table.rows() == 0) {
-    throw UserError(fmt::format("{} has a header but no rows", printable(origin)));
-  }
-  return table;
-}
-
-Table read_csv(const std::filesystem::path& path) {
-  return parse_csv(read_text_file(path), path.string());
+Table parse_csv(std::string_view text, const std::string& origin, const Dialect& dialect) {
+  return CsvReader(text, origin, find_layout(text, dialect)).read(dialect.decimal);
 }
 
 }  // namespace cenote

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -8,10 +7,16 @@
 
 namespace cenote {
 
-/// Reads a header and at least one row. Cells are separated by commas, semicolons or tabs,
-/// whichever the header uses, and may be quoted. Padding and blank lines are passed over.
-Table parse_csv(std::string_view text, const std::string& origin);
+/// How a file is written. What is left open is found from the file.
+struct Dialect {
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  std::optional<std::size_t> header_line;
+  std::string encoding;
+};
 
-Table read_csv(const std::filesystem::path& path);
+/// Reads a header and at least one row from UTF-8 text. Cells may be quoted. Padding, blank lines,
+/// comments and a title are passed over.
+Table parse_csv(std::string_view text, const std::string& origin, const Dialect& dialect = {});
 
 }  // namespace cenote

@@ -6,61 +6,89 @@
 namespace cenote {
 namespace {
 
-std::vector<const TextColumn*> columns_of(const Table& table) {
-  std::vector<const TextColumn*> columns(table.names().size());
-  std::ranges::transform(table.names(), columns.begin(),
-                         [&](const std::string& name) { return &table.column(name); });
-  return columns;
+Places selected_places(const Places& places, const std::vector<std::size_t>& rows) {
+  Places selected{places.prefixes};
+  for (const std::size_t row : rows) {
+    selected.lines.push_back(places.lines[row]);
+    if (!places.prefix_of_row.empty()) {
+      selected.prefix_of_row.push_back(places.prefix_of_row[row]);
+    }
+  }
+  return selected;
+}
+
+Column selected_cells(const Column& column, const std::vector<std::size_t>& rows) {
+  Column selected{column.name,           {}, {}, column.is_text, column.is_metadata, column.doubt,
+                  column.unevenly_padded};
+  for (const std::size_t row : rows) {
+    selected.cells.push_back(column.cells[row]);
+  }
+  if (column.values) {
+    Numbers& values = selected.values.emplace(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      values.set(i, (*column.values)[rows[i]]);
+    }
+  }
+  return selected;
 }
 
 }  // namespace
 
 Table select_rows(const Table& table, const std::vector<std::size_t>& rows) {
-  Table selected = table.with_names(table.names());
-  const std::vector<const TextColumn*> columns = columns_of(table);
-  std::vector<std::string_view> cells(columns.size());
-  for (const std::size_t row : rows) {
-    std::ranges::transform(columns, cells.begin(),
-                           [&](const TextColumn* column) { return (*column)[row]; });
-    selected.add_row(cells, table.line(row));
+  Table selected(table.origin(), selected_places(table.places(), rows));
+  selected.notes = table.notes;
+  selected.missing = table.missing;
+  std::map<const Places*, std::shared_ptr<const Places>> joined_places;
+  for (const auto& column : table.columns()) {
+    Column part = selected_cells(*column, rows);
+    if (column->places) {
+      std::shared_ptr<const Places>& places = joined_places[column->places.get()];
+      part.places = places =
+          places ? places : std::make_shared<const Places>(selected_places(*column->places, rows));
+    }
+    selected.add(std::move(part));
   }
   return selected;
 }
 
 Table without_columns(const Table& table, const std::vector<std::string>& names) {
-  std::vector<std::string> kept = table.names();
-  std::erase_if(kept, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
-  Table narrower = table.with_names(kept);
-  std::vector<std::string_view> cells(kept.size());
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    std::ranges::transform(kept, cells.begin(),
-                           [&](const std::string& name) { return table.column(name)[row]; });
-    narrower.add_row(cells, table.line(row));
+  Table narrower = table.without_any_columns();
+  for (const auto& column : table.columns()) {
+    const auto finds_it = [&](const std::string& name) {
+      return table.has(name) && &table.at(name) == column.get();
+    };
+    if (std::ranges::none_of(names, finds_it)) {
+      narrower.add(column);
+    }
   }
   return narrower;
 }
 
 Table under_each(const Table& table, const std::vector<Assignment>& assignments) {
-  std::vector<std::string> names = table.names();
-  for (const auto& [name, cell] : assignments.at(0)) {
-    if (!table.has(name)) {
-      names.push_back(name);
-    }
+  std::vector<std::size_t> rows(assignments.size() * table.rows());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = i % table.rows();
   }
-  Table repeated = table.with_names(names);
-  const std::vector<const TextColumn*> columns = columns_of(table);
-  std::vector<std::string_view> cells(names.size());
-  for (const Assignment& assignment : assignments) {
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      for (std::size_t j = 0; j < names.size(); ++j) {
-        const auto given = assignment.find(names[j]);
-        cells[j] =
-            given != assignment.end() ? std::string_view(given->second) : (*columns.at(j))[row];
-      }
-      repeated.add_row(cells, table.line(row));
+  Table repeated = select_rows(table, rows);
+  for (const auto& [name, first_cell] : assignments.at(0)) {
+    Column column{table.has(name) ? table.at(name).name : name};
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      column.cells.push_back(assignments[i / table.rows()].at(name));
     }
+    column.classify();
+    repeated.put(std::move(column));
   }
   return repeated;
+}
+
+Table with_placeholders(const Table& table, const std::vector<std::string>& columns) {
+  Assignment placeholders;
+  for (const std::string& column : columns) {
+    if (!table.has(column)) {
+      placeholders[column] = "1";
+    }
+  }
+  return placeholders.empty() ? table : under_each(table, {placeholders});
 }
 
 Partition partition_by(const Table& table, const std::vector<std::string>& columns) {

@@ -17,9 +17,12 @@ Table without_columns(const Table& table, const std::vector<std::string>& names)
 /// A cell for each of some columns.
 using Assignment = std::map<std::string, std::string>;
 
-/// All rows under the first assignment, then all under the next. Columns that the table lacks are
-/// added, so every assignment must have those.
+/// All rows under the first assignment, then all under the next. Each assigns the same columns,
+/// and those that the table lacks are added.
 Table under_each(const Table& table, const std::vector<Assignment>& assignments);
+
+/// With a 1, which every transform takes, in each of these columns that it lacks.
+Table with_placeholders(const Table& table, const std::vector<std::string>& columns);
 
 /// Rows in classes that have the same text in these columns.
 Partition partition_by(const Table& table, const std::vector<std::string>& columns);

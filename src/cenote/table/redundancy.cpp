@@ -9,6 +9,7 @@
 #include <Eigen/Core>
 #include <boost/dynamic_bitset.hpp>
 
+#include "cenote/support/memory.h"
 #include "cenote/support/partition.h"
 
 namespace cenote {
@@ -42,9 +43,10 @@ std::optional<RowSet> rows_switched_on(const Numbers& column, const Indices& row
   return on;
 }
 
-/// Whether `chosen` and some of the candidates switch on each row of `open` exactly once.
+/// Whether `chosen` and some of the candidates switch on each row of `open` exactly once. If so,
+/// it adds those to `group`.
 bool completes_group(const RowSet& chosen, RowSet open, std::span<const RowSet* const> candidates,
-                     std::size_t& steps_left) {
+                     std::vector<const RowSet*>& group, std::size_t& steps_left) {
   open -= chosen;
   if (open.none()) {
     return true;
@@ -66,12 +68,16 @@ bool completes_group(const RowSet& chosen, RowSet open, std::span<const RowSet* 
       return false;
     }
     --steps_left;
-    return completes_group(*next, open, fitting, steps_left);
+    const bool completes = completes_group(*next, open, fitting, group, steps_left);
+    if (completes) {
+      group.push_back(next);
+    }
+    return completes;
   });
 }
 
 void mark_defaults(const std::vector<Numbers>& columns, const Indices& rows,
-                   const std::vector<std::size_t>& by_name, std::vector<Redundancy>& verdicts) {
+                   const std::vector<std::size_t>& by_name, std::vector<Verdict>& verdicts) {
   std::vector<std::size_t> binary;
   std::vector<RowSet> sets;
   for (const std::size_t column : by_name) {
@@ -85,41 +91,101 @@ void mark_defaults(const std::vector<Numbers>& columns, const Indices& rows,
   const RowSet all = ~RowSet(rows.size());
   for (std::size_t i = 0; i < sets.size(); ++i) {
     std::size_t steps_left = search_steps_a_column;
-    if (completes_group(sets[i], all, std::span(candidates).subspan(i + 1), steps_left)) {
-      verdicts[binary[i]] = Redundancy::Default;
+    std::vector<const RowSet*> group;
+    if (completes_group(sets[i], all, std::span(candidates).subspan(i + 1), group, steps_left)) {
+      Verdict& verdict = verdicts[binary[i]] = {Redundancy::Default, 1};
+      for (const RowSet* other : group) {
+        verdict.weights[binary[other - sets.data()]] = -1;
+      }
     }
   }
 }
 
-/// Gram-Schmidt from the last name to the first.
-void mark_dependent(const std::vector<Numbers>& columns, const Indices& rows,
-                    const std::vector<std::size_t>& by_name, std::vector<Redundancy>& verdicts) {
-  Eigen::MatrixXd basis(rows.size(), by_name.size());
-  Eigen::Index rank = 0;
-  for (std::size_t i = by_name.size(); i-- > 0;) {
-    const Numbers& column = columns[by_name[i]];
-    Eigen::VectorXd rest(rows.size());
-    for (Eigen::Index row = 0; row < rest.size(); ++row) {
-      rest[row] = column[rows[row]] - column[0];
+/// A column is its mean, plus its length times its direction.
+struct Centred {
+  Centred(const Numbers& values, const Indices& rows) : direction(rows.size()) {
+    for (Eigen::Index row = 0; row < direction.size(); ++row) {
+      direction[row] = values[rows[row]] - values[0];
     }
-    rest.array() -= rest.mean();
-    rest.stableNormalize();
+    mean = values[0] + direction.mean();
+    direction.array() -= direction.mean();
+    length = direction.stableNorm();
+    direction /= length;
+  }
+
+  Eigen::VectorXd direction;
+  double mean = 0;
+  double length = 0;
+};
+
+/// Gram-Schmidt, over the columns that are independent of those before.
+class Basis {
+ public:
+  Basis(std::size_t rows, std::size_t most) {
+    require_memory(static_cast<double>(rows + most) * most * sizeof(double), "drop_redundant");
+    directions_.resize(rows, most);
+    triangle_.resize(most, most);
+  }
+
+  Verdict offer(std::size_t column, Centred centred) {
+    const auto rank = std::ssize(members_);
+    Eigen::VectorXd& rest = centred.direction;
+    Eigen::VectorXd along = Eigen::VectorXd::Zero(rank);
     for (int pass = 0; pass < 2; ++pass) {  // the second removes the rounding of the first
-      rest -= basis.leftCols(rank) * (basis.leftCols(rank).transpose() * rest);
+      const Eigen::VectorXd more = directions_.leftCols(rank).transpose() * rest;
+      rest -= directions_.leftCols(rank) * more;
+      along += more;
     }
     if (rest.norm() < exact_fit) {
-      verdicts[by_name[i]] = Redundancy::Dependent;
-    } else {
-      basis.col(rank++) = rest.normalized();
+      return dependency(centred, along);
     }
+    directions_.col(rank) = rest.normalized();
+    triangle_.col(rank).head(rank) = along;
+    triangle_(rank, rank) = rest.norm();
+    members_.push_back({column, centred.mean, centred.length});
+    return {};
+  }
+
+ private:
+  struct Member {
+    std::size_t column;
+    double mean;
+    double length;
+  };
+
+  Verdict dependency(const Centred& centred, const Eigen::VectorXd& along) const {
+    const Eigen::VectorXd shares = triangle_.topLeftCorner(along.size(), along.size())
+                                       .triangularView<Eigen::Upper>()
+                                       .solve(along);
+    Verdict verdict{Redundancy::Dependent, centred.mean};
+    for (Eigen::Index k = 0; k < shares.size(); ++k) {
+      if (std::abs(shares[k]) > exact_fit) {
+        const double weight = verdict.weights[members_[k].column] =
+            shares[k] * centred.length / members_[k].length;
+        verdict.intercept -= weight * members_[k].mean;
+      }
+    }
+    return verdict;
+  }
+
+  Eigen::MatrixXd directions_;
+  Eigen::MatrixXd triangle_;
+  std::vector<Member> members_;
+};
+
+void mark_dependent(const std::vector<Numbers>& columns, const Indices& rows,
+                    const std::vector<std::size_t>& by_name, std::vector<Verdict>& verdicts) {
+  Basis basis(rows.size(), by_name.size());
+  for (std::size_t i = by_name.size(); i-- > 0;) {
+    verdicts[by_name[i]] = basis.offer(by_name[i], Centred(columns[by_name[i]], rows));
   }
 }
 
 }  // namespace
 
-std::vector<Redundancy> find_redundant(const std::vector<std::string>& names,
-                                       const std::vector<Numbers>& columns) {
-  std::vector<Redundancy> verdicts(columns.size(), Redundancy::None);
+std::vector<Verdict> find_redundant(const std::vector<std::string>& names,
+                                    const std::vector<Numbers>& columns) {
+  std::vector<Verdict> verdicts(columns.size());
   if (columns.empty()) {
     return verdicts;
   }
@@ -129,11 +195,13 @@ std::vector<Redundancy> find_redundant(const std::vector<std::string>& names,
   std::vector<std::size_t> left(columns.size());
   std::iota(left.begin(), left.end(), 0);
   std::ranges::sort(left, {}, [&](std::size_t column) { return std::string_view(names[column]); });
-  const auto is_dropped = [&](std::size_t column) { return verdicts[column] != Redundancy::None; };
+  const auto is_dropped = [&](std::size_t column) {
+    return verdicts[column].reason != Redundancy::None;
+  };
 
   for (const std::size_t column : left) {
     if (is_constant(columns[column], rows)) {
-      verdicts[column] = Redundancy::Constant;
+      verdicts[column] = {Redundancy::Constant, columns[column][0]};
     }
   }
   std::erase_if(left, is_dropped);

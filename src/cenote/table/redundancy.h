@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,15 @@ enum class Redundancy {
   Dependent,  // a constant and the other columns reproduce it exactly
 };
 
+struct Verdict {
+  Redundancy reason = Redundancy::None;
+  /// A redundant column is this, plus some other columns times their weights.
+  double intercept = 0;
+  std::map<std::size_t, double> weights;
+};
+
 /// What `drop_redundant` makes of each column. Of a dependent set, the first by name goes.
-std::vector<Redundancy> find_redundant(const std::vector<std::string>& names,
-                                       const std::vector<Numbers>& columns);
+std::vector<Verdict> find_redundant(const std::vector<std::string>& names,
+                                    const std::vector<Numbers>& columns);
 
 }  // namespace cenote

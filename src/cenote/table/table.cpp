@@ -1,6 +1,7 @@
 #include "cenote/table/table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -8,6 +9,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 namespace {
@@ -21,110 +23,114 @@ void sort_labels(std::vector<std::string>& labels) {
   }
 }
 
+UserError not_a_number(const std::string& place, std::string_view cell) {
+  const UserError error(fmt::format("{}: {}", place,
+                                    cell.empty() ? "the cell is empty, but a number is needed"
+                                                 : quote(cell) + " is not a finite number"));
+  return spells_missing(cell) ? error.with_advice(
+                                    "--drop-missing leaves such rows out, and --fill-missing 0 "
+                                    "fills a block's cells.")
+                              : error;
+}
+
 }  // namespace
 
-std::optional<double> cell_value(std::string_view cell) {
-  if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9') {
-    return cell[0] - '0';
-  }
-  if (cell == "True" || cell == "true" || cell == "TRUE") {
-    return 1;
-  }
-  if (cell == "False" || cell == "false" || cell == "FALSE") {
-    return 0;
-  }
-  return parse_number(trim(cell));
+Table Table::without_any_columns() const {
+  Table empty;
+  empty.origin_ = origin_;
+  empty.places_ = places_;
+  empty.notes = notes;
+  empty.missing = missing;
+  return empty;
 }
 
-void TextColumn::push_back(std::string_view cell) {
-  if (count_ == 0) {
-    common_length_ = cell.size();
+void Table::add(std::shared_ptr<const Column> column) {
+  const auto [first, is_new] = positions_.emplace(column->name, names_.size());
+  if (!is_new) {
+    throw UserError(fmt::format("{}: columns {} and {} of the header are both named {}",
+                                printable(origin_), first->second + 1, names_.size() + 1,
+                                quote(column->name)));
   }
-  if (starts_.empty() && cell.size() != common_length_) {
-    for (std::size_t row = 0; row <= count_; ++row) {
-      starts_.push_back(row * common_length_);
-    }
-  }
-  characters_ += cell;
-  ++count_;
-  if (!starts_.empty()) {
-    starts_.push_back(characters_.size());
-  }
+  ensure(column->cells.size() == rows(), "a table's columns are equally long");
+  positions_in_lower_case_.emplace(lower_case(column->name), names_.size());
+  names_.push_back(column->name);
+  columns_.push_back(std::move(column));
 }
 
-std::string_view TextColumn::operator[](std::size_t row) const {
-  if (starts_.empty()) {
-    return {characters_.data() + row * common_length_, common_length_};
-  }
-  return {characters_.data() + starts_[row], starts_[row + 1] - starts_[row]};
-}
-
-Table::Table(std::string origin, std::vector<std::string> names, std::string unit)
-    : origin_(std::move(origin)),
-      unit_(std::move(unit)),
-      names_(std::move(names)),
-      columns_(names_.size()) {
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    const auto [first, is_new] = positions_.emplace(names_[i], i);
-    if (!is_new) {
-      throw UserError(fmt::format("{}: columns {} and {} of the header are both named {}",
-                                  printable(origin_), first->second + 1, i + 1, quote(names_[i])));
-    }
-  }
-}
-
-void Table::add_row(const std::vector<std::string_view>& cells, std::size_t line) {
-  if (cells.size() != names_.size()) {
-    throw UserError(fmt::format("{}, line {}: this row has {}, but the header has {}",
-                                printable(origin_), line, counted(cells.size(), "cell"),
-                                names_.size()));
-  }
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    columns_[i].push_back(cells[i]);
-  }
-  lines_.push_back(line);
-}
-
-const TextColumn& Table::column(const std::string& name) const {
-  const auto found = positions_.find(name);
+void Table::put(Column column) {
+  const auto found = positions_.find(column.name);
   if (found == positions_.end()) {
-    throw UserError(fmt::format("{} has no column {}{}\nIts columns are {}.", printable(origin_),
-                                quote(name), did_you_mean(name, names_), quote_all(names_)));
+    add(std::move(column));
+  } else {
+    columns_[found->second] = std::make_shared<const Column>(std::move(column));
   }
-  return columns_[found->second];
 }
 
-std::string Table::place(std::size_t row) const {
-  return fmt::format("{}, {} {}", printable(origin_), unit_, lines_[row]);
+const Column* Table::find(const std::string& name) const {
+  if (const auto exact = positions_.find(name); exact != positions_.end()) {
+    return columns_[exact->second].get();
+  }
+  const auto [first, last] = positions_in_lower_case_.equal_range(lower_case(name));
+  return first != last && std::next(first) == last ? columns_[first->second].get() : nullptr;
+}
+
+const Column& Table::at(const std::string& name) const {
+  const Column* found = find(name);
+  if (found == nullptr) {
+    throw UserError(fmt::format("{} has no column {}{}\n{}", printable(origin_), quote(name),
+                                did_you_mean(name, names_), describe_columns({name})));
+  }
+  return *found;
+}
+
+void Table::require_distinct(const std::vector<std::string>& names) const {
+  std::unordered_map<const Column*, std::string> found_by;
+  for (const std::string& name : names) {
+    const Column* column = find(name);
+    if (const std::string& other = found_by.emplace(column, name).first->second;
+        column != nullptr && other != name) {
+      throw UserError(
+          fmt::format("{}: {} and {} are both needed, and its one column {} cannot stand for both",
+                      printable(origin_), quote(other), quote(name), quote(column->name)));
+    }
+  }
+}
+
+std::string Table::describe_columns(const std::vector<std::string>& lacking) const {
+  constexpr std::size_t rows_searched = 20;
+  std::string text = fmt::format("Its columns are {}.", quote_all(names_));
+  for (std::size_t row = 0; row < std::min(rows(), rows_searched); ++row) {
+    for (const auto& column : columns_) {
+      if (std::ranges::count(lacking, column->cells[row]) > 0) {
+        return fmt::format("{}\n{} has {}; if that is the header, add --header-line {}", text,
+                           place(row), quote(column->cells[row]), line(row));
+      }
+    }
+  }
+  return text;
 }
 
 std::string Table::place(std::size_t row, const std::string& name) const {
-  return fmt::format("{}, column {}", place(row), quote(name));
+  const Column* column = find(name);
+  const Places& places = column != nullptr && column->places ? *column->places : *places_;
+  return fmt::format("{}, column {}", places.of(row),
+                     quote(column != nullptr ? column->name : name));
 }
 
 Numbers Table::numbers(const std::string& name) const {
-  const TextColumn& cells = column(name);
+  const Column& column = at(name);
+  if (!column.doubt.empty()) {
+    throw UserError(column.doubt);
+  }
   Numbers values(rows());
   for (std::size_t row = 0; row < rows(); ++row) {
-    const std::optional<double> value = cell_value(cells[row]);
-    if (!value) {
-      throw UserError(fmt::format("{}: {}", place(row, name),
-                                  cells[row].empty()
-                                      ? "the cell is empty, but a number is needed"
-                                      : quote(cells[row]) + " is not a finite number"));
+    const double value = column.value(row);
+    if (std::isnan(value)) {
+      throw not_a_number(place(row, name), column.cells[row]);
     }
-    values.set(row, *value);
+    values.set(row, value);
   }
   return values;
-}
-
-bool Table::is_mostly_numbers(const std::string& name) const {
-  const TextColumn& cells = column(name);
-  std::size_t count = 0;
-  for (std::size_t row = 0; row < rows(); ++row) {
-    count += cell_value(cells[row]) ? 1 : 0;
-  }
-  return 2 * count >= rows();
 }
 
 Levels Table::levels(const std::string& name) const {
@@ -133,7 +139,9 @@ Levels Table::levels(const std::string& name) const {
   Levels levels{{}, Indices(rows())};
   for (std::size_t row = 0; row < rows(); ++row) {
     if (cells[row].empty()) {
-      throw UserError(place(row, name) + ": the cell is empty, but a label is needed");
+      throw UserError(
+          place(row, name) +
+          ": the cell is empty, but a label is needed\n--drop-missing leaves such rows out.");
     }
     if (level_of.try_emplace(cells[row]).second) {
       levels.labels.emplace_back(cells[row]);

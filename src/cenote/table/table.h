@@ -1,32 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
+#include <map>
 #include <unordered_map>
-#include <vector>
 
-#include "cenote/support/numbers.h"
+#include "cenote/table/column.h"
 
 namespace cenote {
-
-/// The cells of one column, as text. While they are all equally long, as those of a binary
-/// option are, they take no more room than their characters.
-class TextColumn {
- public:
-  void push_back(std::string_view cell);
-  std::string_view operator[](std::size_t row) const;
-
- private:
-  std::string characters_;
-  std::size_t count_ = 0;
-  std::size_t common_length_ = 0;
-  std::vector<std::size_t> starts_;  // empty while every cell has the common length
-};
-
-/// A cell as a number, if it is one. True and False are 1 and 0.
-std::optional<double> cell_value(std::string_view cell);
 
 /// A column of labels.
 struct Levels {
@@ -34,49 +13,69 @@ struct Levels {
   Indices of_row;
 };
 
-/// Named columns of text that remember where they came from.
+/// What is to become of missing cells, once it is known which columns are used. By default each is
+/// an error.
+struct MissingPolicy {
+  bool drops_rows = false;
+  std::optional<double> fill;  // for a block's cells
+};
+
+/// Named columns that remember where they came from. A copy shares them.
 class Table {
  public:
   /// A table without columns, for a model that reads none.
-  Table() = default;
-  /// `unit` is what the origin's rows are called in messages.
-  Table(std::string origin, std::vector<std::string> names, std::string unit = "line");
+  Table() : Table("", {}) {}
+  /// One with these rows, and no columns yet.
+  Table(std::string origin, Places places)
+      : origin_(std::move(origin)), places_(std::make_shared<const Places>(std::move(places))) {}
 
-  /// One without rows, of the same origin.
-  Table with_names(std::vector<std::string> names) const {
-    return {origin_, std::move(names), unit_};
-  }
-
-  /// `line` is where the row starts in its file.
-  void add_row(const std::vector<std::string_view>& cells, std::size_t line);
+  /// The same rows, notes and policy.
+  Table without_any_columns() const;
+  /// A name that it has already is a UserError.
+  void add(std::shared_ptr<const Column> column);
+  void add(Column column) { add(std::make_shared<const Column>(std::move(column))); }
+  /// Adds it, or replaces the one of its name.
+  void put(Column column);
 
   const std::string& origin() const { return origin_; }
   const std::vector<std::string>& names() const { return names_; }
-  std::size_t rows() const { return lines_.size(); }
-  bool has(const std::string& name) const { return positions_.contains(name); }
-  const TextColumn& column(const std::string& name) const;
+  const std::vector<std::shared_ptr<const Column>>& columns() const { return columns_; }
+  std::size_t rows() const { return places_->lines.size(); }
 
-  std::size_t line(std::size_t row) const { return lines_[row]; }
+  // A name finds its column; or else the only one that differs from it in letter case alone.
+  bool has(const std::string& name) const { return find(name) != nullptr; }
+  const Column& at(const std::string& name) const;
+  const TextColumn& column(const std::string& name) const { return at(name).cells; }
 
+  /// Throws if two names that differ would find one column.
+  void require_distinct(const std::vector<std::string>& names) const;
+  /// For an error about columns that it lacks: those that it has, and where those may be.
+  std::string describe_columns(const std::vector<std::string>& lacking) const;
+
+  const Places& places() const { return *places_; }
+  std::size_t line(std::size_t row) const { return places_->lines[row]; }
   /// "file, line 3" and "file, line 3, column 'time'", for messages.
-  std::string place(std::size_t row) const;
+  std::string place(std::size_t row) const { return places_->of(row); }
   std::string place(std::size_t row, const std::string& name) const;
 
-  /// True and False are 1 and 0. Any other text, or none, is a UserError.
+  /// A cell that is neither a finite number nor a truth value is a UserError.
   Numbers numbers(const std::string& name) const;
-
-  bool is_mostly_numbers(const std::string& name) const;
-
   /// Labels are sorted, by value if all are numbers, so that the order of rows does not matter.
   Levels levels(const std::string& name) const;
 
+  /// What reading it had to assume or leave out, for the user.
+  std::vector<std::string> notes;
+  MissingPolicy missing;
+
  private:
+  const Column* find(const std::string& name) const;
+
   std::string origin_;
-  std::string unit_;
+  std::shared_ptr<const Places> places_;
   std::vector<std::string> names_;
+  std::vector<std::shared_ptr<const Column>> columns_;
   std::unordered_map<std::string, std::size_t> positions_;
-  std::vector<TextColumn> columns_;
-  std::vector<std::size_t> lines_;
+  std::unordered_multimap<std::string, std::size_t> positions_in_lower_case_;
 };
 
 }  // namespace cenote

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "cenote/support/memory.h"
 #include "cenote/support/text.h"
+#include "cenote/table/suspicions.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/model_data.h"
 
@@ -19,10 +21,30 @@ Indices first_rows(const Levels& levels) {
   return first;
 }
 
+constexpr std::size_t most_labels_in_a_block = 1000;
+
+/// As "12 ms" and "$3" do.
+bool starts_as_number(const std::string& label) {
+  const std::size_t digit = label.find_first_of("0123456789");
+  return digit != std::string::npos &&
+         std::none_of(label.begin(), label.begin() + static_cast<std::ptrdiff_t>(digit),
+                      [](char c) { return c >= 'A' && c <= 'z'; });
+}
+
 class TableReader {
  public:
   TableReader(const Model& model, const Table& table, const BindOptions& options)
-      : model_(model), table_(table), columns_(resolve_columns(model, table, options)) {}
+      : model_(model), table_(table), columns_(resolve_columns(model, table, options)) {
+    for (const Symbol* block : model.all(Symbol::Kind::Block)) {
+      if (block->is_derived()) {
+        continue;
+      }
+      if (!options.columns.contains(block->name())) {
+        warn(suspect_options(table, columns_.at(block->name())));
+      }
+      expand_text(*block);
+    }
+  }
 
   ModelData run() {
     data_.rows = table_.rows();
@@ -31,7 +53,7 @@ class TableReader {
         continue;
       }
       const std::string& column = columns_.at(factor->name())[0];
-      data_.factors[factor->name()] = {column, table_.levels(column)};
+      data_.factors[factor->name()] = {column, read_labels(column)};
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.statement.is_nested()) {
@@ -57,6 +79,61 @@ class TableReader {
   }
 
  private:
+  void warn(const std::vector<std::string>& lines) {
+    data_.warnings.insert(data_.warnings.end(), lines.begin(), lines.end());
+  }
+
+  Levels read_labels(const std::string& column) {
+    Levels levels = table_.levels(column);
+    warn(suspect_labels(table_, column, levels));
+    return levels;
+  }
+
+  /// Puts its indicators in the place of each of the block's columns of text.
+  void expand_text(const Symbol& block) {
+    std::vector<std::string> expanded;
+    for (const std::string& column : columns_.at(block.name())) {
+      if (!table_.at(column).is_text) {
+        expanded.push_back(column);
+        continue;
+      }
+      if (!data_.text_columns.contains(column)) {
+        add_text_column(column);
+      }
+      std::ranges::copy(indicator_names(column, data_.text_columns.at(column)),
+                        std::back_inserter(expanded));
+    }
+    columns_.at(block.name()) = expanded;
+  }
+
+  void add_text_column(const std::string& column) {
+    const std::vector<std::string>& labels = data_.text_columns[column] =
+        read_labels(column).labels;
+    const std::string place =
+        fmt::format("{}, column {}", printable(table_.origin()), quote(column));
+    if (labels.size() > most_labels_in_a_block) {
+      throw UserError(fmt::format(
+          "{}: its {} labels, such as {}, would each be a column of the block, and the limit is "
+          "{}. Make it a factor, or add --ignore {}",
+          place, labels.size(), quote(labels[0]), most_labels_in_a_block, shell_word(column)));
+    }
+    const std::vector<std::string> names = indicator_names(column, labels);
+    const auto taken = std::ranges::find_first_of(names, table_.names());
+    if (taken != names.end()) {
+      throw UserError(
+          fmt::format("{}: it is text, and a column {} is there already; add --ignore {}", place,
+                      quote(*taken), shell_word(column)));
+    }
+    require_memory(2.0 * labels.size() * table_.rows(), place + ", as indicators,");
+    add_indicators(table_, column, labels);
+    if (std::ranges::all_of(labels, starts_as_number) && labels.size() > 2) {
+      warn(
+          {fmt::format("warning: {}: cells such as {} are no numbers, so each is taken as a label. "
+                       "If they are amounts, write them without units.",
+                       place, quote(labels[0]))});
+    }
+  }
+
   /// The value of `column` in each level of `factor`, which must have one only.
   template <typename Values>
   auto once_a_level(const std::string& factor, const std::string& column,
@@ -91,12 +168,18 @@ class TableReader {
     try {
       return table_.numbers(column);
     } catch (const UserError& error) {
-      if (symbol.kind != Symbol::Kind::Block || table_.is_mostly_numbers(column)) {
+      const Column& cells = table_.at(column);
+      std::size_t row = 0;
+      while (row < table_.rows() && !std::isnan(cells.value(row))) {
+        ++row;
+      }
+      if (symbol.kind != Symbol::Kind::Block || !cells.doubt.empty() || cells.is_missing(row)) {
         throw;
       }
       throw error.with_advice(
-          fmt::format("The block {} takes this column. If it should not, add --ignore {}",
-                      quote(symbol.name()), shell_word(column)));
+          fmt::format("If the column's cells are labels, add --categorical {0}; if the block {1} "
+                      "should not take it, --ignore {0}",
+                      shell_word(column), quote(symbol.name())));
     }
   }
 
@@ -127,11 +210,14 @@ class TableReader {
     std::vector<ColumnData>& columns = data_.columns[block.name()];
     std::vector<std::string> names(columns.size());
     std::ranges::transform(columns, names.begin(), &ColumnData::column);
-    const std::vector<Redundancy> verdicts = find_redundant(names, current);
+    const std::vector<Verdict> verdicts = find_redundant(names, current);
     std::size_t kept = 0;
     for (std::size_t j = 0; j < verdicts.size(); ++j) {
-      if (verdicts[j] != Redundancy::None) {
-        data_.dropped.push_back({block.name(), names[j], verdicts[j]});
+      if (const auto& [reason, intercept, weights] = verdicts[j]; reason != Redundancy::None) {
+        data_.dropped.push_back({block.name(), names[j], reason, columns[j].transforms, intercept});
+        for (const auto& [other, weight] : weights) {
+          data_.dropped.back().weights[names[other]] = weight;
+        }
       } else if (kept++ != j) {
         columns[kept - 1] = std::move(columns[j]);
         current[kept - 1] = std::move(current[j]);
@@ -188,7 +274,7 @@ class TableReader {
   }
 
   const Model& model_;
-  const Table& table_;
+  Table table_;  // with the indicators
   ColumnsByName columns_;
   ModelData data_;
 };

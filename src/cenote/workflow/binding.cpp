@@ -55,52 +55,61 @@ class Binder {
     taken_.insert(column);
   }
 
+  bool is_free(const std::string& column) const {
+    return !taken_.contains(column) && !ignored_.contains(column);
+  }
+
   Names left_over() const {
     Names names = table_.names();
     std::erase_if(names, [&](const std::string& name) {
-      // A column without a name is an index that pandas or R wrote, or a trailing separator.
-      return name.empty() || taken_.contains(name) || ignored_.contains(name);
+      return !is_free(name) || table_.at(name).is_metadata;
     });
     return names;
   }
 
   void bind_single_columns() {
     Names missing;
+    Names asked;
     for (const Symbol& symbol : model_.symbols) {
       if (!symbol.is_read() || symbol.kind == Symbol::Kind::Block) {
         continue;
       }
       const auto given = options_.columns.find(symbol.name());
-      if (given != options_.columns.end()) {
-        table_.column(given->second);  // throws if there is none
-        take(symbol.name(), given->second);
-      } else if (table_.has(symbol.name())) {
-        take(symbol.name(), symbol.name());
+      const std::string& column =
+          asked.emplace_back(given != options_.columns.end() ? given->second : symbol.name());
+      if (given != options_.columns.end() || table_.has(column)) {
+        take(symbol.name(), table_.at(column).name);
       } else {
-        missing.push_back(symbol.name());
+        missing.push_back(column);
       }
     }
+    table_.require_distinct(asked);
     if (!missing.empty()) {
-      throw MissingBinding(
-          fmt::format("the model reads {}, but {} has no column of that name\nIts columns are {}.",
-                      quote_all(missing), printable(table_.origin()), quote_all(table_.names())),
-          guess(missing));
+      throw MissingBinding(fmt::format("the model reads {}, but {} has no column of that name\n{}",
+                                       quote_all(missing), printable(table_.origin()),
+                                       table_.describe_columns(missing)),
+                           guess(missing));
     }
   }
 
-  /// Labels are likely the first column of text, and the response the last of numbers.
+  /// Labels are likely the first column of text, and the response a time or the last of numbers.
   std::map<std::string, std::string> guess(const Names& missing) {
     std::map<std::string, std::string> guesses;
     for (const std::string& name : missing) {
-      Names free = left_over();
+      Names free = table_.names();
+      std::erase_if(free,
+                    [&](const std::string& column) { return !is_free(column) || column.empty(); });
       const bool wants_numbers = !model_.is_factor(name);
       if (wants_numbers) {
         std::ranges::reverse(free);
       }
-      auto found = std::ranges::find(free, lower_case(name), lower_case);
+      auto found = std::ranges::find_if(free, [&](const std::string& column) {
+        return model_.is_response(name) && table_.at(column).is_metadata &&
+               (column == "time" || column == "real_time");
+      });
       if (found == free.end() && (!wants_numbers || model_.is_response(name))) {
         found = std::ranges::find_if(free, [&](const std::string& column) {
-          return table_.is_mostly_numbers(column) == wants_numbers;
+          return table_.at(column).is_text != wants_numbers;
         });
       }
       guesses[name] = found == free.end() ? "" : *taken_.insert(*found).first;
@@ -156,7 +165,8 @@ class Binder {
          table_.has(patterns) ? Names{patterns} : split(patterns, '+')) {
       for (const std::string& column : matching_columns(table_, pattern)) {
         const bool is_passed_over =
-            column != pattern && (single.contains(column) || ignored_.contains(column));
+            !table_.has(pattern) &&
+            (single.contains(column) || ignored_.contains(column) || table_.at(column).is_metadata);
         if (!is_passed_over && members.insert(column).second) {
           take(block, column);
         }
@@ -180,13 +190,15 @@ class Binder {
 
 Names matching_columns(const Table& table, const std::string& pattern) {
   if (table.has(pattern) || pattern.find('*') == std::string::npos) {
-    table.column(pattern);  // throws if there is none
-    return {pattern};
+    return {table.at(pattern).name};
   }
   Names matches;
-  for (const std::string& name : table.names()) {
-    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
-      matches.push_back(name);
+  for (const int flags : {0, FNM_CASEFOLD}) {
+    std::ranges::copy_if(table.names(), std::back_inserter(matches), [&](const std::string& name) {
+      return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
+    });
+    if (!matches.empty()) {
+      break;
     }
   }
   if (matches.empty()) {
@@ -195,6 +207,15 @@ Names matching_columns(const Table& table, const std::string& pattern) {
                                 quote_all(table.names())));
   }
   return matches;
+}
+
+Names response_columns(const Model& model, const BindOptions& options) {
+  Names columns;
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    const std::string& name = likelihood.name.text;
+    columns.push_back(options.columns.contains(name) ? options.columns.at(name) : name);
+  }
+  return columns;
 }
 
 ColumnsByName resolve_columns(const Model& model, const Table& table, const BindOptions& options) {

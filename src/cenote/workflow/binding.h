@@ -37,6 +37,9 @@ using ColumnsByName = std::map<std::string, std::vector<std::string>>;
 /// UserError.
 std::vector<std::string> matching_columns(const Table& table, const std::string& pattern);
 
+/// For each likelihood, whether a table has it or not.
+std::vector<std::string> response_columns(const Model& model, const BindOptions& options);
+
 ColumnsByName resolve_columns(const Model& model, const Table& table, const BindOptions& options);
 
 }  // namespace cenote

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "cenote/support/memory.h"
 #include "cenote/support/text.h"
 
 namespace cenote {
@@ -110,6 +111,8 @@ std::vector<std::string> DerivedBlock::labels() const {
 
 Numbers DerivedBlock::values(const Numbers& source) const {
   const std::vector<double>& centres = data_.centres.at(block_.name());
+  require_memory(static_cast<double>(data_.rows * width()) * (1 + sizeof(double)),
+                 "the block " + quote(block_.name()));
   Numbers products(data_.rows * width());
   std::vector<double> factors(source_.size());
   for (std::size_t row = 0; row < data_.rows; ++row) {

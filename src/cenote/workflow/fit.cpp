@@ -1,25 +1,22 @@
 #include "cenote/workflow/fit.h"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
 #include <random>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/diagnose.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
-#include "cenote/workflow/spool.h"
+#include "cenote/workflow/sampling/identity.h"
+#include "cenote/workflow/sampling/sampling.h"
 
 namespace cenote {
 namespace {
 
-constexpr std::size_t first_draws = 1000;
-constexpr std::size_t most_draws = 8000;
+namespace fs = std::filesystem;
 
 void keep_only(ir::Program& program, const std::vector<std::string>& keep) {
   if (keep.empty()) {
@@ -55,125 +52,128 @@ void require_proper_priors(const ir::Program& program) {
   }
 }
 
-/// The chains of one fit. Each can be taken further, on any thread.
-class Sampling {
+/// One sampling of a compiled model.
+class Run {
  public:
-  Sampling(const ModelDensity& density, const FitOptions& options, std::uint64_t seed, Spool& spool)
-      : prototype_(density),
+  Run(std::shared_ptr<const CompiledModel> compiled, const Model& model, const ModelData& data,
+      const Table& table, const FitOptions& options)
+      : compiled_(std::move(compiled)),
+        model_(model),
+        data_(data),
+        table_(table),
         options_(options),
-        seed_(seed),
-        spool_(spool),
-        workers_(options.chains) {}
+        constants_(constants_of(model, options.constants)) {
+    if (options.chains == 0 || options.draws == 0U || options.threads == 0U ||
+        options.sampler.max_depth == 0) {
+      throw UserError(
+          "a fit needs at least one chain, one draw, one thread and a tree depth of one");
+    }
+  }
 
-  void run_until(std::size_t draws, std::size_t threads) {
-    planned_ = options_.chains * (options_.sampler.warmup + draws);
-    parallel_for(options_.chains, threads, [&](std::size_t number) {
+  std::uint64_t new_seed() const { return options_.seed ? *options_.seed : std::random_device()(); }
+
+  std::unique_ptr<SpooledPosterior> empty_posterior(std::uint64_t seed,
+                                                    const fs::path& folder) const {
+    const ir::Program& program = compiled_->form().program;
+    std::vector<LabelledShape> shapes;
+    shapes.reserve(program.saved.size());
+    for (const ir::Quantity& quantity : program.saved) {
+      shapes.push_back(shape_of(model_, data_, model_.at(quantity.name)));
+    }
+    return std::make_unique<SpooledPosterior>(
+        FitRecord{model_, data_, constants_, seed, options_.sampler, program.notes,
+                  options_.is_prior_only},
+        folder, options_.chains, std::move(shapes));
+  }
+
+  /// With a checkpoint, an interruption leaves the posterior partial; it may have no chain.
+  FitResult sample(SpooledPosterior& posterior, Checkpoint* checkpoint) const {
+    try {
+      const ModelDensity density(compiled_, constants_);
+      Sampling sampling(density, options_, posterior, checkpoint);
       try {
-        advance(number, draws);
-      } catch (...) {
-        has_failed_ = true;
+        return sampling.run();
+      } catch (const Interrupted&) {
+        if (checkpoint != nullptr) {
+          sampling.salvage();
+        }
         throw;
       }
-    });
-  }
-
-  std::vector<ChainSeconds> seconds() const {
-    std::vector<ChainSeconds> all(workers_.size());
-    std::ranges::transform(workers_, all.begin(),
-                           [](const auto& worker) { return worker->seconds; });
-    return all;
-  }
-
-  std::vector<std::string> notes() const {
-    std::vector<std::string> lines;
-    for (std::size_t number = 0; number < workers_.size(); ++number) {
-      if (workers_[number]->chain.state().repeated_warmups > 0) {
-        lines.push_back(fmt::format(
-            "note: chain {} of {} kept diverging after its warm-up, so it dropped those draws and "
-            "warmed up again; the posterior may have a second mode or a funnel.",
-            number + 1, workers_.size()));
-      }
+    } catch (const NoStartingPoint&) {
+      require_finite_density(sampled_model(model_, options_), data_, table_, constants_);
+      throw UserError(
+          "no starting point has both a finite density and a finite gradient. Look for flat priors "
+          "on effects that the data cannot tell apart, or for values that overflow.");
     }
-    return lines;
   }
 
  private:
-  struct Worker {
-    Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
-           std::size_t number)
-        : density(std::move(prototype)),
-          chain(density, settings, seed, number),
-          recovery_rng(seed, Rng::Purpose::Recovery, number) {}
-
-    ModelDensity density;
-    Chain chain;
-    Rng recovery_rng;
-    std::size_t draws = 0;
-    std::size_t divergences = 0;
-    ChainSeconds seconds;
-  };
-
-  /// The chain's progress goes back to the start too.
-  void discard_draws(std::size_t number) {
-    Worker& worker = *workers_[number];
-    spool_.discard(number);
-    done_ -= options_.sampler.warmup + std::exchange(worker.draws, 0) + 1;
-    divergences_ -= std::exchange(worker.divergences, 0);
-  }
-
-  void advance(std::size_t number, std::size_t draws) {
-    if (!workers_[number]) {
-      workers_[number] = std::make_unique<Worker>(prototype_, options_.sampler, seed_, number);
-    }
-    Worker& worker = *workers_[number];
-    std::vector<double> elements(total_size(spool_.shapes()));
-    while (worker.draws < draws && !has_failed_) {
-      const bool is_kept = !worker.chain.is_warming_up();
-      const auto start = std::chrono::steady_clock::now();
-      const TransitionStats stats = worker.chain.advance();
-      (is_kept ? worker.seconds.sampling : worker.seconds.warmup) +=
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      ++done_;
-      if (is_kept && worker.chain.is_warming_up()) {
-        discard_draws(number);
-      } else if (is_kept) {
-        worker.density.recover(worker.chain.state().point.position, worker.recovery_rng, elements);
-        spool_.append(number, stats, elements);
-        ++worker.draws;
-        if (stats.diverged) {
-          ++divergences_;
-          ++worker.divergences;
-        }
-      }
-      if (options_.on_progress) {
-        options_.on_progress({done_, planned_, divergences_});
-      }
-    }
-    spool_.flush(number);
-  }
-
-  const ModelDensity& prototype_;
+  std::shared_ptr<const CompiledModel> compiled_;
+  const Model& model_;
+  const ModelData& data_;
+  const Table& table_;
   const FitOptions& options_;
-  std::uint64_t seed_;
-  Spool& spool_;
-  std::vector<std::unique_ptr<Worker>> workers_;
-  std::size_t planned_ = 0;
-  std::atomic<std::size_t> done_ = 0;
-  std::atomic<std::size_t> divergences_ = 0;
-  std::atomic<bool> has_failed_ = false;
+  ConstantValues constants_;
 };
 
-FitResult sample(const ModelDensity& density, const FitOptions& options, std::uint64_t seed,
-                 SpooledPosterior& posterior) {
-  const std::size_t threads = options.threads.value_or(available_threads());
-  Sampling sampling(density, options, seed, posterior.spool());
-  for (std::size_t draws = options.draws.value_or(first_draws);; draws *= 2) {
-    sampling.run_until(draws, threads);
-    Summary summary = summarise(posterior, threads);
-    if (options.draws || draws >= most_draws || summary.has_converged()) {
-      posterior.set_seconds(sampling.seconds());
-      return {std::move(summary), seed, sampling.notes()};
+bool holds_partial_fit(const fs::path& path) {
+  try {
+    return FitFile(path).record().is_partial;
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+/// Returns what became of the run. A partial fit does not cost the user a whole one.
+std::string write_partial(const SpooledPosterior& posterior, PendingFile& file,
+                          const fs::path& output) {
+  if (posterior.chains() == 0) {
+    return "no chain had ended its warm-up, so no fit was written.";
+  }
+  write_fit_file(file.path(), posterior, false);
+  std::string outcome =
+      fmt::format("wrote {} of {} to {}, marked as partial.", counted(posterior.chains(), "chain"),
+                  counted(posterior.draws(), "draw"), printable(output.string()));
+  if (std::error_code error;
+      fs::exists(file.target(), error) && !holds_partial_fit(file.target())) {
+    const std::string earlier = file.target().string() + ".earlier";
+    fs::rename(file.target(), earlier, error);
+    if (error) {
+      throw UserError(fmt::format("cannot write {}: {}", quote(earlier), error.message()));
     }
+    outcome += fmt::format(" What was there is now {}.", printable(earlier));
+  }
+  file.commit();
+  return outcome;
+}
+
+FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkpoint& checkpoint,
+                               const fs::path& output) {
+  PendingFile file(output);
+  const std::optional<std::uint64_t> resumed =
+      options.resumes ? checkpoint.resume(options.seed) : std::nullopt;
+  const std::uint64_t seed = resumed ? *resumed : run.new_seed();
+  if (!resumed) {
+    checkpoint.begin(seed);
+  }
+  const auto posterior = run.empty_posterior(seed, file.path().parent_path());
+  constexpr std::string_view advice =
+      "The same command with --resume goes on from its last checkpoint.";
+  try {
+    FitResult result = run.sample(*posterior, &checkpoint);
+    write_fit_file(file.path(), *posterior, options.stores_log_likelihood);
+    file.commit();
+    checkpoint.remove();
+    if (options.resumes && !resumed) {
+      result.notes.emplace_back("note: there was no checkpoint to resume, so the run began anew.");
+    }
+    return result;
+  } catch (const Interrupted&) {
+    const std::string outcome = write_partial(*posterior, file, output);
+    throw Interrupted(checkpoint.is_ours() ? fmt::format("{}\n{}", outcome, advice) : outcome);
+  } catch (const UserError& error) {
+    const bool is_of_the_disk = std::string_view(error.what()).starts_with("error: cannot write");
+    throw is_of_the_disk && checkpoint.is_ours() ? error.with_advice(advice) : error;
   }
 }
 
@@ -198,33 +198,10 @@ SampledFit sample_posterior(const Model& model, const ModelData& data, const Tab
 SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled,
                             const Model& model, const ModelData& data, const Table& table,
                             const FitOptions& options, const std::filesystem::path& folder) {
-  if (options.chains == 0 || options.draws == 0U || options.threads == 0U ||
-      options.sampler.max_depth == 0) {
-    throw UserError("a fit needs at least one chain, one draw, one thread and a tree depth of one");
-  }
-  const ConstantValues constants = constants_of(model, options.constants);
-  const std::uint64_t seed = options.seed ? *options.seed : std::random_device()();
-
-  const ir::Program& program = compiled->form().program;
-
-  std::vector<LabelledShape> shapes;
-  shapes.reserve(program.saved.size());
-  for (const ir::Quantity& quantity : program.saved) {
-    shapes.push_back(shape_of(model, data, model.at(quantity.name)));
-  }
-  auto posterior =
-      std::make_unique<SpooledPosterior>(FitRecord{model, data, constants, seed, options.sampler,
-                                                   program.notes, options.is_prior_only},
-                                         folder, options.chains, std::move(shapes));
-  try {
-    FitResult result = sample(ModelDensity(compiled, constants), options, seed, *posterior);
-    return {std::move(posterior), std::move(result)};
-  } catch (const NoStartingPoint&) {
-    require_finite_density(sampled_model(model, options), data, table, constants);
-    throw UserError(
-        "no starting point has both a finite density and a finite gradient. Look for flat priors "
-        "on effects that the data cannot tell apart, or for values that overflow.");
-  }
+  const Run run(compiled, model, data, table, options);
+  auto posterior = run.empty_posterior(run.new_seed(), folder);
+  FitResult result = run.sample(*posterior, nullptr);
+  return {std::move(posterior), std::move(result)};
 }
 
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
@@ -238,6 +215,13 @@ FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model&
   if (options.stores_log_likelihood && (model.likelihoods.empty() || !options.keep.empty())) {
     throw UserError(
         "--log-likelihood needs a likelihood and every parameter, so it cannot go with --keep");
+  }
+  if (options.checkpoint_interval) {
+    Checkpoint checkpoint(output.string() + ".checkpoint", options.chains,
+                          *options.checkpoint_interval,
+                          [&] { return identify_run(*compiled, model, data, options); });
+    return fit_with_checkpoints(Run(compiled, model, data, table, options), options, checkpoint,
+                                output);
   }
   PendingFile file(output);
   const SampledFit sampled =

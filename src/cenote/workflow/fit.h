@@ -31,6 +31,11 @@ struct FitOptions {
   std::vector<std::string> keep;
   bool is_prior_only = false;
   bool stores_log_likelihood = false;
+  /// For a fit that is written: the seconds after which a chain saves its state beside the output.
+  /// Without any there is no checkpoint, and an interruption leaves nothing.
+  std::optional<double> checkpoint_interval = 5;
+  /// Goes on from the output's checkpoint, if it has one.
+  bool resumes = false;
   /// Called after each transition, on the chain's thread. It may throw Interrupted.
   std::function<void(const Progress&)> on_progress;
 };
@@ -60,7 +65,8 @@ SampledFit sample_posterior(const std::shared_ptr<const CompiledModel>& compiled
                             const Model& model, const ModelData& data, const Table& table,
                             const FitOptions& options, const std::filesystem::path& folder);
 
-/// The same, written to `output` whole or not at all.
+/// The same, written to `output` whole or not at all. If it is interrupted, the draws so far are
+/// written as a partial fit, and Interrupted says so.
 FitResult fit(const Model& model, const ModelData& data, const Table& table,
               const FitOptions& options, const std::filesystem::path& output);
 FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model& model,

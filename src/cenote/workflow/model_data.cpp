@@ -1,8 +1,10 @@
 #include "cenote/workflow/model_data.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "cenote/compiler/check/check.h"
+#include "cenote/support/memory.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/derived_blocks.h"
 
@@ -40,6 +42,16 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
 }
 
 }  // namespace
+
+const std::string& ModelData::source_of(const std::string& column) const {
+  for (const auto& [text, labels] : text_columns) {
+    if (column.starts_with(text + "=") &&
+        std::ranges::count(labels, column.substr(text.size() + 1)) > 0) {
+      return text;
+    }
+  }
+  return column;
+}
 
 void combine_levels(ModelData& data, const Symbol& factor) {
   FactorData& combined = data.factors[factor.name()];
@@ -108,6 +120,10 @@ Indices levels_along(const Model& model, const ModelData& data, const std::strin
 Numbers transformed_values(const Model& model, const ModelData& data, const Symbol& symbol) {
   const std::vector<ColumnData>& columns = data.columns.at(symbol.name());
   const std::size_t count = extent_of(data, symbol.dimensions[0]);
+  const bool is_compact = std::ranges::all_of(
+      columns, [](const ColumnData& column) { return column.values.is_compact(); });
+  require_memory(static_cast<double>(count * columns.size()) * (is_compact ? 1 : sizeof(double)),
+                 "the block " + quote(symbol.name()));
   Numbers matrix(count * columns.size());
   std::map<std::string, Indices> levels_by_factor;
   for (std::size_t j = 0; j < columns.size(); ++j) {

@@ -6,6 +6,7 @@
 
 #include "cenote/compiler/lower.h"
 #include "cenote/support/labelled.h"
+#include "cenote/table/indicators.h"
 #include "cenote/table/redundancy.h"
 #include "cenote/table/transform.h"
 #include "cenote/workflow/binding.h"
@@ -28,6 +29,10 @@ struct DroppedColumn {
   std::string block;
   std::string column;
   Redundancy reason;
+  std::vector<Transform> transforms;  // those that came before
+  /// After them it was this, plus these columns of the block times their weights.
+  double intercept = 0;
+  std::map<std::string, double> weights;
 };
 
 /// What a model reads of a table, and what its transforms learned. A fit stores it whole.
@@ -36,8 +41,12 @@ struct ModelData {
   std::map<std::string, FactorData> factors;
   std::map<std::string, std::vector<ColumnData>> columns;  // one for `data`, several for a block
   std::map<std::string, std::vector<double>> centres;  // for each derived block; see learn_centres
+  TextColumns text_columns;  // whose indicators are among a block's columns
   std::vector<DroppedColumn> dropped;
   std::vector<std::string> warnings;
+
+  /// The column of a user's table: for an indicator, its text column.
+  const std::string& source_of(const std::string& column) const;
 };
 
 /// Reads the model's columns, checks them, and learns the transforms.

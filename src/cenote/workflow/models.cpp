@@ -7,6 +7,7 @@
 
 #include "cenote/compiler/check/check.h"
 #include "cenote/compiler/check/imports.h"
+#include "cenote/compiler/syntax/parse.h"
 #include "cenote/support/files.h"
 #include "cenote/support/text.h"
 
@@ -30,6 +31,11 @@ std::string no_such_model(const std::string& name) {
                      suggestion.empty() ? "; choose from " + join(names, ", ") : suggestion);
 }
 
+/// The parser refuses a long source by its limit; this only keeps an endless one out of memory.
+SourceFile read_source(const std::string& path) {
+  return {path, read_text_file(path, 100 * longest_source)};
+}
+
 SourceFile load_used(const ast::Name& target) {
   if (!target.text.starts_with('"')) {
     if (const SourceFile* standard = find_standard(target.text)) {
@@ -43,7 +49,7 @@ SourceFile load_used(const ast::Name& target) {
   if (!fs::is_regular_file(path, error)) {
     throw UserError(target.span, "there is no file " + quote(path.string()));
   }
-  return {path.string(), read_text_file(path)};
+  return read_source(path.string());
 }
 
 }  // namespace
@@ -66,7 +72,7 @@ SourceFile find_model(const std::string& name_or_path) {
   if (name_or_path.ends_with(".csv")) {
     throw UserError(quote(name_or_path) + " is a table; the model comes first, then the data");
   }
-  return {name_or_path, read_text_file(name_or_path)};
+  return read_source(name_or_path);
 }
 
 Model load_model(const SourceFile& source, const std::vector<std::string>& overrides) {

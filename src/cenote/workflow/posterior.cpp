@@ -8,6 +8,15 @@
 
 namespace cenote {
 
+std::vector<std::string> FitRecord::warnings() const {
+  if (!is_partial) {
+    return {};
+  }
+  return {
+      "warning: this fit is partial, since its run was interrupted. The same command with --resume "
+      "completes it."};
+}
+
 const LabelledShape& Posterior::shape(const std::string& name) const {
   const auto found = std::ranges::find(shapes(), name, &LabelledShape::name);
   if (found == shapes().end()) {

@@ -25,7 +25,10 @@ struct FitRecord {
   std::vector<ir::RewriteNote> rewrites;
   bool is_prior_only = false;
   std::vector<ChainSeconds> seconds;
+  bool is_partial = false;  // its run was interrupted
 
+  /// What anyone who opens it must know.
+  std::vector<std::string> warnings() const;
   bool has_posterior() const { return !is_prior_only && !model.likelihoods.empty(); }
 };
 
@@ -54,7 +57,7 @@ class SpooledPosterior : public Posterior {
 
   Spool& spool() { return spool_; }
   const Spool& spool() const { return spool_; }
-  void set_seconds(std::vector<ChainSeconds> seconds) { record_.seconds = std::move(seconds); }
+  FitRecord& record() { return record_; }
 
   const FitRecord& record() const override { return record_; }
   std::size_t chains() const override { return spool_.chains(); }

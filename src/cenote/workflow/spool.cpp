@@ -17,9 +17,11 @@ constexpr std::size_t records_a_read = 32;
 
 Spool::Spool(const std::filesystem::path& folder, std::size_t chains,
              std::vector<LabelledShape> shapes)
-    : shapes_(std::move(shapes)), record_size_(statistic_names.size() + total_size(shapes_)) {
+    : folder_(folder),
+      shapes_(std::move(shapes)),
+      record_size_(statistic_names.size() + total_size(shapes_)) {
   for (std::size_t chain = 0; chain < chains; ++chain) {
-    chains_.emplace_back(folder);
+    chains_.push_back({DoublesFile::scratch(folder)});
   }
 }
 
@@ -37,16 +39,28 @@ void Spool::append(std::size_t chain, const TransitionStats& stats,
   }
 }
 
+void Spool::append_records(std::size_t chain, std::span<const double> records) {
+  chains_[chain].file.append(records);
+  chains_[chain].records += records.size() / record_size_;
+}
+
 void Spool::flush(std::size_t chain) {
-  ChainFile& spool = chains_[chain];
-  spool.file.append(spool.unwritten);
-  spool.records += spool.unwritten.size() / record_size_;
-  spool.unwritten.clear();
+  append_records(chain, chains_[chain].unwritten);
+  chains_[chain].unwritten.clear();
+}
+
+void Spool::narrow_to(const std::vector<std::size_t>& chains, std::size_t draws) {
+  std::vector<ChainFile> kept;
+  kept.reserve(chains.size());
+  for (const std::size_t chain : chains) {
+    kept.push_back({std::move(chains_[chain].file), {}, draws});
+  }
+  chains_ = std::move(kept);
 }
 
 void Spool::discard(std::size_t chain) {
   ChainFile& spool = chains_[chain];
-  spool.file.clear();
+  spool.file.cut_to(0);
   spool.records = 0;
   spool.unwritten.clear();
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <filesystem>
 
 #include "cenote/runtime/nuts/nuts.h"
@@ -19,6 +18,13 @@ class Spool : public Draws {
   /// A chain's draws can be read once it has been flushed.
   void flush(std::size_t chain);
   void discard(std::size_t chain);
+  /// Whole records, after a flush.
+  void append_records(std::size_t chain, std::span<const double> records);
+  /// Leaves only these chains, and the first `draws` of each.
+  void narrow_to(const std::vector<std::size_t>& chains, std::size_t draws);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  std::size_t draws_of(std::size_t chain) const { return chains_[chain].records; }
 
   std::size_t chains() const override { return chains_.size(); }
   std::size_t draws() const override { return chains_[0].records; }
@@ -43,18 +49,17 @@ class Spool : public Draws {
 
  private:
   struct ChainFile {
-    explicit ChainFile(const std::filesystem::path& folder) : file(folder) {}
-
-    ScratchFile file;
+    DoublesFile file;
     std::vector<double> unwritten;
     std::size_t records = 0;
   };
 
   std::vector<double> read_fields(std::size_t first, std::size_t count) const;
 
+  std::filesystem::path folder_;
   std::vector<LabelledShape> shapes_;
   std::size_t record_size_;
-  std::deque<ChainFile> chains_;
+  std::vector<ChainFile> chains_;
 };
 
 }  // namespace cenote

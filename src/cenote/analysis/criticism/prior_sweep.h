@@ -45,6 +45,9 @@ struct Sweep {
 /// Fits each model under each combination of the values. A model is compiled once for all of them.
 class PriorSweeper {
  public:
+  /// A prior far from the data may never converge, so the draws do not grow until it does.
+  static FitOptions defaults() { return {.chains = 2, .draws = 1500, .seed = 1}; }
+
   /// The table must outlive it.
   PriorSweeper(std::vector<SweptModel> models, const std::map<std::string, Vector>& values,
                const Table& table, const FitOptions& options);

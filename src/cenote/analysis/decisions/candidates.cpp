@@ -1,5 +1,7 @@
 #include "cenote/analysis/decisions/candidates.h"
 
+#include <algorithm>
+
 #include "cenote/table/rearrange.h"
 
 namespace cenote {
@@ -17,8 +19,13 @@ std::vector<std::string> predictor_columns(const FitRecord& record) {
       continue;
     }
     for (const ColumnData& column : columns) {
-      names.push_back(column.column);
+      if (record.data.source_of(column.column) == column.column) {
+        names.push_back(column.column);
+      }
     }
+  }
+  for (const auto& [column, labels] : record.data.text_columns) {
+    names.push_back(column);
   }
   return names;
 }
@@ -29,7 +36,8 @@ const std::vector<std::string>* labels_in(const FitRecord& record, const std::st
       return &factor.levels.labels;
     }
   }
-  return nullptr;
+  const auto text = record.data.text_columns.find(column);
+  return text == record.data.text_columns.end() ? nullptr : &text->second;
 }
 
 Table in_every_level(const FitRecord& record, Table table, const std::string& column) {
@@ -48,6 +56,9 @@ Table distinct_candidates(const FitRecord& record, const Table& table, const std
   std::vector<std::string> columns = predictor_columns(record);
   for (const DroppedColumn& dropped : record.data.dropped) {
     columns.push_back(dropped.column);
+  }
+  for (const auto& [column, labels] : record.data.text_columns) {
+    std::ranges::copy(indicator_names(column, labels), std::back_inserter(columns));
   }
   std::erase_if(columns, [&](const std::string& name) { return !table.has(name); });
   if (!by.empty()) {

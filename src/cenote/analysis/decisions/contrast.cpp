@@ -8,6 +8,7 @@
 
 #include "cenote/analysis/decisions/candidates.h"
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 namespace {

@@ -185,6 +185,7 @@ std::vector<std::string> Experiment::describe() const {
   std::vector<std::string> lines{fmt::format("{}, {}, {}.", counted(splits_.options(), "option"),
                                              counted(splits_.settings(), "setting"),
                                              counted(tested, "test row"))};
+  std::ranges::copy(learners_[0].whole().warnings, std::back_inserter(lines));
   for (const BoundLearner& bound : learners_) {
     if (count_options(bound) == splits_.options()) {
       continue;

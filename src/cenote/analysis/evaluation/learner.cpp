@@ -7,7 +7,9 @@
 #include "cenote/analysis/decisions/candidates.h"
 #include "cenote/analysis/evaluation/lasso.h"
 #include "cenote/support/text.h"
+#include "cenote/table/missing.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/workflow/complete_rows.h"
 #include "cenote/workflow/models.h"
 #include "cenote/workflow/predict/new_rows.h"
 
@@ -53,6 +55,22 @@ Learner Learner::of(const std::string& name, Model model) {
   return {name, Kind::Bayesian, std::move(model)};
 }
 
+Table complete_rows(Table table, const std::vector<Learner>& learners) {
+  for (const Learner& learner : learners) {
+    table = complete_rows(table, learner.model, learner.binding);
+  }
+  return table;
+}
+
+Table complete_test_rows(Table test, const std::vector<Learner>& learners, const Table& training) {
+  for (const Learner& learner : learners) {
+    const BoundLearner bound(learner, training);
+    test = without_missing(complete_new_rows(test, learner.model, bound.whole()),
+                           {.numbers = {bound.response_column()}});
+  }
+  return test;
+}
+
 BoundLearner::BoundLearner(Learner learner, const Table& table)
     : learner_(std::move(learner)),
       table_(table),
@@ -66,6 +84,7 @@ ModelData BoundLearner::training_data(const Table& sample,
                                       const std::vector<std::size_t>& rows) const {
   ModelData data = bind_table(learner_.model, sample, learner_.binding);
   data.dropped = whole_.dropped;
+  data.text_columns = whole_.text_columns;
   data.centres = whole_.centres;
   for (const auto& [name, columns] : whole_.columns) {
     if (learner_.model.is_response(name)) {

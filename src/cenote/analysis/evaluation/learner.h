@@ -22,6 +22,12 @@ struct Learner {
   ConstantValues constants;
 };
 
+/// The rows that all of them can read, under the table's policy for missing cells.
+Table complete_rows(Table table, const std::vector<Learner>& learners);
+
+/// Likewise those on which they are scored, after learning from `training`.
+Table complete_test_rows(Table test, const std::vector<Learner>& learners, const Table& training);
+
 /// A learner with what it may learn from the whole table: its predictors' ranges and redundancy.
 class BoundLearner {
  public:

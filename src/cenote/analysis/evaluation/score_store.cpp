@@ -3,7 +3,6 @@
 #include <cmath>
 #include <fstream>
 
-#include <boost/crc.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -15,19 +14,6 @@ namespace cenote {
 namespace {
 
 using nlohmann::json;
-
-/// CRC-64/ECMA-182. Each text is followed by a byte that no text has.
-class Checksum {
- public:
-  void add(std::string_view text) {
-    crc_.process_bytes(text.data(), text.size());
-    crc_.process_byte(0);
-  }
-  std::string text() const { return fmt::format("{:016x}", crc_.checksum()); }
-
- private:
-  boost::crc_optimal<64, 0x42f0e1eba9ea3693> crc_;
-};
 
 }  // namespace
 
@@ -72,19 +58,17 @@ void ScoreStore::keep(const std::string& key, const Score& score) const {
   file.commit();
 }
 
-std::string fingerprint(std::string_view text) {
-  Checksum sum;
-  sum.add(text);
-  return sum.text();
-}
-
 std::string fingerprint(const Table& table) {
   Checksum sum;
   for (const std::string& name : table.names()) {
     sum.add(name);
-    const TextColumn& cells = table.column(name);
+    const Column& column = table.at(name);
+    // The same text is other data under another --decimal or --categorical.
+    sum.add(column.is_text ? "labels" : "numbers");
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      sum.add(cells[row]);
+      sum.add(column.cells[row]);
+      const double value = column.is_text ? 0 : column.value(row);
+      sum.add_bytes(std::as_bytes(std::span(&value, 1)));
     }
   }
   return sum.text();

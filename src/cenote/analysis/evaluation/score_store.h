@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cenote/analysis/evaluation/score.h"
+#include "cenote/support/checksum.h"
 #include "cenote/table/table.h"
 
 namespace cenote {
@@ -25,8 +26,7 @@ class ScoreStore {
   std::filesystem::path folder_;
 };
 
-/// Short stand-ins for long parts of a key.
-std::string fingerprint(std::string_view text);
+/// A short stand-in for it in a key.
 std::string fingerprint(const Table& table);
 
 }  // namespace cenote

@@ -10,6 +10,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/table/missing.h"
 #include "cenote/workflow/binding.h"
 
 namespace cenote::fourier {
@@ -20,7 +21,7 @@ std::vector<std::string> options_of(const Table& table, const TableColumns& colu
     throw UserError(
         fmt::format("{} is the target, so it cannot be an option too", quote(columns.target)));
   }
-  std::set<std::string> taken{columns.target, ""};
+  std::set<std::string> taken{table.at(columns.target).name};
   for (const std::string& pattern : columns.ignored) {
     for (const std::string& name : matching_columns(table, pattern)) {
       taken.insert(name);
@@ -29,7 +30,8 @@ std::vector<std::string> options_of(const Table& table, const TableColumns& colu
   std::vector<std::string> options;
   for (const std::string& pattern : columns.options.empty() ? table.names() : columns.options) {
     for (const std::string& name : matching_columns(table, pattern)) {
-      if (taken.insert(name).second) {
+      const bool is_named = !columns.options.empty() && table.has(pattern);
+      if ((is_named || !table.at(name).is_metadata) && taken.insert(name).second) {
         options.push_back(name);
       }
     }
@@ -82,13 +84,16 @@ double System::size() const { return valid.empty() ? std::exp2(options.size()) :
 
 bool System::has_every_combination() const { return size() == std::exp2(options.size()); }
 
-System system_of_table(const Table& table, const TableColumns& columns,
+System system_of_table(const Table& given, const TableColumns& columns,
                        std::optional<Range> range) {
+  System system{options_of(given, columns), columns.target};
+  const Table table = without_missing(given, {{}, {columns.target}, system.options});
+  system.notes = table.notes;
   const Numbers values = table.numbers(columns.target);
   for (std::size_t row = 0; range && row < table.rows(); ++row) {
     require_within(*range, values[row], [&] { return table.place(row, columns.target); });
   }
-  System system{options_of(table, columns), columns.target};
+
   const std::vector<Configuration> rows = read_configurations(table, system.options);
   const auto measured = std::make_shared<const std::vector<Measurement>>(medians(rows, values));
   for (const Measurement& measurement : *measured) {
@@ -107,18 +112,24 @@ System system_of_table(const Table& table, const TableColumns& columns,
 
 std::vector<Configuration> read_configurations(const Table& table,
                                                const std::vector<std::string>& options) {
+  table.require_distinct(options);
   std::vector<Configuration> rows(table.rows(), Configuration(options.size(), '0'));
   for (std::size_t option = 0; option < options.size(); ++option) {
-    const TextColumn& cells = table.column(options[option]);
+    const Column& column = table.at(options[option]);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const double value = cell_value(cells[row]).value_or(-1);
+      const double value = column.value(row);
+      if (std::isnan(value) && column.is_missing(row)) {
+        table.numbers(column.name);  // which says so
+      }
+
       if (value != 0 && value != 1) {
         throw UserError(fmt::format(
             "{}: an option is 0 or 1, not {}\nGive each of its values a binary column of its own, "
             "or "
             "leave it out, as with --ignore {}. For options that are numbers, use: cenote fit "
             "interactions",
-            table.place(row, options[option]), quote(cells[row]), shell_word(options[option])));
+            table.place(row, options[option]), quote(column.cells[row]),
+            shell_word(options[option])));
       }
       rows[row][option] = value == 1 ? '1' : '0';
     }

@@ -35,8 +35,8 @@ struct TableColumns {
 };
 
 /// The rows are the valid configurations. One that is repeated has the median of its values. Unless
-/// a range is given, it is the table's own.
-System system_of_table(const Table& table, const TableColumns& columns, std::optional<Range> range);
+/// a range is given, it is the table's own. The system's notes have the table's.
+System system_of_table(const Table& given, const TableColumns& columns, std::optional<Range> range);
 
 /// One for each row. A cell that is not binary is a UserError.
 std::vector<Configuration> read_configurations(const Table& table,

@@ -81,6 +81,12 @@ std::vector<std::string> order_by_dependence(const Model& model) {
 }
 
 Model check(const std::vector<ast::Statement>& statements, const SourceSpan& start) {
+  constexpr std::size_t most_statements = 5000;
+  if (statements.size() > most_statements) {
+    throw UserError(statements[most_statements].name.span,
+                    "a model may have " + std::to_string(most_statements) +
+                        " statements at most; subscripts say the same in few");
+  }
   Model model = declare_symbols(statements);
   check_expressions(model);
   check_random_statements(model);

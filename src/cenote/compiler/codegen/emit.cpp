@@ -38,6 +38,25 @@ void emit_call(const FunctionScope& scope, ir::Expr call) {
                      {pointer_to(builder, &*call), list, function->getArg(2)});
 }
 
+llvm::Function* add_function(llvm::Module& module, const std::string& name, bool is_hot) {
+  llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
+  auto* function =
+      llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()),
+                                                     {pointer, pointer, pointer}, false),
+                             llvm::Function::ExternalLinkage, name, module);
+  function->addFnAttr(llvm::Attribute::NoUnwind);
+  function->getArg(0)->setName("prepared");
+  function->getArg(1)->setName("own");
+  function->getArg(2)->setName("context");
+  if (!is_hot) {
+    function->addFnAttr(llvm::Attribute::OptimizeNone);
+    function->addFnAttr(llvm::Attribute::NoInline);
+  }
+  llvm::BasicBlock::Create(module.getContext(), "entry", function);
+  return function;
+}
+
+/// A long one goes on in another, which it calls last.
 void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
                    const JitOptions& options) {
   Builder builder(module.getContext());
@@ -46,25 +65,25 @@ void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
   flags.setAllowContract();
   builder.setFastMathFlags(flags);
 
-  llvm::Type* pointer = builder.getPtrTy();
-  auto* function = llvm::Function::Create(
-      llvm::FunctionType::get(builder.getVoidTy(), {pointer, pointer, pointer}, false),
-      llvm::Function::ExternalLinkage, entry_name(plan, index), module);
-  function->addFnAttr(llvm::Attribute::NoUnwind);
-  function->getArg(0)->setName("prepared");
-  function->getArg(1)->setName("own");
-  function->getArg(2)->setName("context");
   const bool is_prepare = index == plan.functions.size();
-  if (is_prepare || index >= options.hot_functions) {
-    function->addFnAttr(llvm::Attribute::OptimizeNone);
-    function->addFnAttr(llvm::Attribute::NoInline);
-  }
-  builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "entry", function));
-
+  const bool is_hot = !is_prepare && index < options.hot_functions;
   const Procedure& procedure = is_prepare ? plan.prepare : plan.functions[index];
-  const FunctionScope scope{
-      builder, plan, procedure, function->getArg(0), function->getArg(1), options.vector_math};
+  llvm::Function* function = add_function(module, entry_name(plan, index), is_hot);
+  builder.SetInsertPoint(&function->getEntryBlock());
+  std::size_t nodes = 0;
   for (const Kernel& kernel : procedure.kernels) {
+    if (nodes >= nodes_compiled_together) {
+      llvm::Function* rest = add_function(module, entry_name(plan, index) + ".rest", is_hot);
+      builder.CreateCall(rest, {function->getArg(0), function->getArg(1), function->getArg(2)})
+          ->setTailCall();
+      builder.CreateRetVoid();
+      function = rest;
+      builder.SetInsertPoint(&function->getEntryBlock());
+      nodes = 0;
+    }
+    nodes += kernel.nodes.size();
+    const FunctionScope scope{
+        builder, plan, procedure, function->getArg(0), function->getArg(1), options.vector_math};
     if (kernel.nodes[0]->op == ir::Op::Call) {
       emit_call(scope, kernel.nodes[0]);
     } else {

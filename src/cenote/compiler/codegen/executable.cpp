@@ -1,6 +1,7 @@
 #include "cenote/compiler/codegen/executable.h"
 
 #include "cenote/compiler/codegen/listing.h"
+#include "cenote/support/memory.h"
 
 namespace cenote {
 namespace {
@@ -38,9 +39,12 @@ std::string Executable::print(codegen::Listing listing,
 }
 
 Machine::Machine(std::shared_ptr<const Executable> executable, const ConstantValues& constants)
-    : executable_(std::move(executable)),
-      prepared_(std::make_shared<Memory>(executable_->plan_.prepared_size)),
-      own_(executable_->plan_.own_size) {
+    : executable_(std::move(executable)) {
+  const codegen::Plan& plan = executable_->plan_;
+  require_memory(static_cast<double>(plan.prepared_size + plan.own_size) * sizeof(double),
+                 "this model on these data");
+  prepared_ = std::make_shared<Memory>(plan.prepared_size);
+  own_.resize(plan.own_size);
   for (const ir::Expr constant : executable_->constants_) {
     (*this)[constant][0] = constants.at(constant->name);
   }

@@ -56,6 +56,8 @@ class Machine {
 
   void run(std::size_t function, Rng* rng = nullptr);
 
+  std::size_t own_bytes() const { return own_.size() * sizeof(double); }
+
  private:
   using Memory = std::vector<double, boost::alignment::aligned_allocator<double, 64>>;
 

@@ -48,13 +48,26 @@ class Scheduler {
         pending_.erase(member);
       }
       std::erase_if(waiting_, [&](Expr other) { return !pending_.contains(other); });
-      store_earlier_operands(kernel);
-      procedure_.kernels.push_back(std::move(kernel));
+      add_in_parts(kernel);
     }
     return std::move(procedure_);
   }
 
  private:
+  /// LLVM's time grows with the square of a loop's body. Parts hand their values on through
+  /// memory, so a long loop stays whole.
+  void add_in_parts(const Kernel& whole) {
+    constexpr std::size_t most_cells_stored = 1U << 24U;
+    const bool may_split = ir::size_of(whole.domain) <= most_cells_stored / whole.nodes.size();
+    for (std::span rest = whole.nodes; !rest.empty();) {
+      const std::span part =
+          rest.first(may_split ? std::min(rest.size(), nodes_compiled_together) : rest.size());
+      store_earlier_operands(
+          procedure_.kernels.emplace_back(Kernel{whole.domain, {part.begin(), part.end()}}));
+      rest = rest.subspan(part.size());
+    }
+  }
+
   /// First those that the longest chain of further loops waits for.
   Exprs stored_nodes_by_urgency() {
     std::unordered_map<Expr, std::size_t> loops_after;

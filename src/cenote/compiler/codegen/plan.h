@@ -7,6 +7,9 @@
 
 namespace cenote::codegen {
 
+/// More than usual models have in a loop, and few enough for LLVM to be quick.
+inline constexpr std::size_t nodes_compiled_together = 400;
+
 /// One nest of loops, or one call of a primitive.
 struct Kernel {
   ir::Axes domain;

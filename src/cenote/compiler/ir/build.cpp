@@ -139,17 +139,30 @@ Exprs rewrite(const Exprs& roots, const std::function<Expr(Expr, const Exprs&)>&
   return look_up(roots);
 }
 
+/// With a stack of its own, since replacements may chain to any length.
 Exprs substitute(Exprs roots, const ExprMap& replacements) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    roots = rewrite(roots, [&](Expr node, const Exprs& operands) {
-      const auto found = replacements.find(node);
-      if (found == replacements.end()) {
-        return rebuild(node, operands);
-      }
-      changed = true;
-      return found->second;
-    });
+  ExprMap done;
+  const auto is_done = [&](Expr node) { return done.contains(node); };
+  Exprs waiting = reachable(roots);
+  std::ranges::reverse(waiting);
+  while (!waiting.empty()) {
+    const Expr node = waiting.back();
+    const auto replaced = replacements.find(node);
+    Exprs parts = replaced == replacements.end() ? node->operands : Exprs{replaced->second};
+    if (const auto next = std::ranges::find_if_not(parts, is_done); next != parts.end()) {
+      waiting.push_back(*next);
+      continue;
+    }
+    waiting.pop_back();
+    for (Expr& part : parts) {
+      part = done.at(part);
+    }
+    if (!is_done(node)) {
+      done[node] = replaced == replacements.end() ? rebuild(node, parts) : parts[0];
+    }
+  }
+  for (Expr& root : roots) {
+    root = done.at(root);
   }
   return roots;
 }

@@ -27,6 +27,8 @@ class Graph {
   /// `outer`, with its source replaced as `inner` says.
   Binding compose(const Binding& outer, const Binding& inner);
 
+  std::size_t size() const { return nodes_.size(); }
+
   Expr literal(double value);
   Expr data(std::string name, Axes axes, std::shared_ptr<const Numbers> values);
   Expr data(std::string name, Axes axes, std::span<const double> values);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "cenote/compiler/check/check.h"
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/functions.h"
@@ -12,6 +14,26 @@ using ast::Expression;
 using ir::Axis;
 using ir::Expr;
 using Scope = std::vector<std::string>;
+
+namespace {
+
+/// Such a sum would take an hour for each gradient, and its size could overflow.
+void require_few_terms(const Expression& reduction, const std::vector<Axis>& scope) {
+  constexpr double most_terms = 1e13;
+  double terms = 1;
+  for (const Axis& axis : ir::as_set(scope)) {
+    terms *= static_cast<double>(axis.extent);
+  }
+  if (terms > most_terms) {
+    throw UserError(
+        reduction.name.span,
+        fmt::format(
+            "with the dimensions around it, this {} has {:.3g} terms, and the limit is {:g}",
+            reduction.name.text, terms, most_terms));
+  }
+}
+
+}  // namespace
 
 Expr at(Expr array, Axis axis, std::size_t position) {
   if (!has(array->axes, axis)) {
@@ -165,6 +187,7 @@ Expr Expressions::lower_reduction(const Expression& call, Scope scope) {
   const std::string& dimension = call.operands[0].name.text;
   const Axis axis = axis_of(dimension);
   scope.push_back(dimension);
+  require_few_terms(call, axes_of(scope));
   Expr body = lower(call.operands[1], scope);
 
   const auto training = data_.training_extents.find(dimension);

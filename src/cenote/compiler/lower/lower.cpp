@@ -17,6 +17,11 @@ using ir::Expr;
 /// Far beyond what a sampler can hold, and low enough that no size overflows.
 constexpr std::size_t largest_array = std::size_t{1} << 31U;
 
+constexpr std::size_t most_parameters = 20'000'000;
+
+/// Of all statements together, with each definition put in wherever it is used.
+constexpr std::size_t most_operations = 100'000;
+
 /// Each label of a correlated dimension has code of its own.
 constexpr std::size_t most_correlated = 64;
 
@@ -28,9 +33,11 @@ class Lowering {
   ir::Program run() {
     for (const std::string& name : model_.evaluation_order) {
       add_variable(model_.at(name));
+      require_few_operations(model_.at(name).statement);
     }
     for (const ast::Statement& likelihood : model_.likelihoods) {
       add_likelihood(likelihood);
+      require_few_operations(likelihood);
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.kind == Symbol::Kind::Parameter ||
@@ -91,7 +98,17 @@ class Lowering {
                                            : lowering::add_lkj(program_, written));
   }
 
-  void require_bounded(const Symbol& symbol) const {
+  void require_few_operations(const ast::Statement& statement) const {
+    if (graph().size() > most_operations) {
+      throw UserError(
+          statement.name.span,
+          fmt::format("with its definitions written out, the model has over {} operations by here; "
+                      "subscripts and blocks of columns say the same in few",
+                      most_operations));
+    }
+  }
+
+  void require_bounded(const Symbol& symbol) {
     double size = 1;
     for (const ir::Axis& axis : expressions_.axes_of(symbol.dimensions)) {
       size *= static_cast<double>(axis.extent);
@@ -100,6 +117,14 @@ class Lowering {
       throw UserError(symbol.statement.name.span,
                       fmt::format("'{}' would have {:.3g} elements, and the limit is {}",
                                   symbol.name(), size, largest_array));
+    }
+    const bool is_saved = symbol.kind == Symbol::Kind::Parameter || !symbol.is_per_row();
+    saved_elements_ += is_saved ? static_cast<std::size_t>(size) : 0;
+    if (saved_elements_ > most_parameters && !data_.has_stored_draws) {
+      throw UserError(
+          symbol.statement.name.span,
+          fmt::format("with '{}' the model has {} parameters and saved values, and the limit is {}",
+                      symbol.name(), saved_elements_, most_parameters));
     }
   }
 
@@ -230,6 +255,7 @@ class Lowering {
   const Dataset& data_;
   ir::Program program_{std::make_shared<ir::Graph>()};
   lowering::Expressions expressions_;
+  std::size_t saved_elements_ = 0;
 };
 
 }  // namespace

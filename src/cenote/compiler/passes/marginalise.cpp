@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -77,9 +78,18 @@ class EffectSearch {
         }
       }
     }
-    const ir::Exprs found = ir::reachable(others);
-    const ir::ExprSet used(found.begin(), found.end());
-    return drop([&](Expr effect) { return used.contains(effect); });
+    bool has_dropped = false;
+    // An effect that is sampled reads its location, so those in there go too.
+    while (!others.empty()) {
+      for (const Expr node : ir::reachable(std::exchange(others, {}))) {
+        if (const auto effect = locations_.find(node); effect != locations_.end()) {
+          others.push_back(effect->second);
+          locations_.erase(effect);
+          has_dropped = true;
+        }
+      }
+    }
+    return has_dropped;
   }
 
   bool is_shared(const LinearTerm& term) const {
@@ -184,6 +194,19 @@ const ColumnBlock& widest_shared_block(const RegressionForm& form) {
   });
 }
 
+/// Of very many shared effects it takes several, so that the search has few rounds.
+void sample_widest(RegressionForm form, ir::ExprSet& sampled) {
+  constexpr std::size_t blocks_for_one_more = 16;
+  constexpr std::size_t many_blocks = 64;
+  const std::size_t count =
+      form.blocks.size() < many_blocks ? 1 : form.blocks.size() / blocks_for_one_more;
+  for (std::size_t i = 0; i < count && form.has_shared(); ++i) {
+    const ColumnBlock& widest = widest_shared_block(form);
+    sampled.insert(widest.shared->effect());
+    form.blocks[&widest - form.blocks.data()].shared.reset();
+  }
+}
+
 /// The next cheaper form samples the widest shared effect. That makes a funnel if the groups'
 /// effects lie around it.
 bool is_cure(const RegressionForm& form, bool is_deepest) {
@@ -223,7 +246,7 @@ std::optional<RegressionForm> choose_form(ir::Program& program, const ir::Random
     if (!form->has_shared()) {
       break;
     }
-    sampled.insert(widest_shared_block(*form).shared->effect());
+    sample_widest(*form, sampled);
   }
   program.notes.push_back({rewrite::marginalise, false, statement.name + reason});
   return std::nullopt;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include <PoolParser.h>
+#include <fmt/format.h>
 
 #include "cenote/compiler/syntax/tokens.h"
 #include "cenote/support/text.h"
@@ -250,7 +251,11 @@ std::vector<Statement> parse(SourceFile source) {
   const std::scoped_lock lock(one_at_a_time);
 
   const auto file = std::make_shared<const SourceFile>(std::move(source));
-  if (first_line_not_text(file->text)) {
+  if (file->text.size() > longest_source) {
+    throw UserError(fmt::format("{} is longer than a model may be, which is {}",
+                                printable(file->name), as_size(longest_source)));
+  }
+  if (length_of_text(file->text) < file->text.size()) {
     throw UserError(printable(file->name) + " is not UTF-8 text");
   }
   antlr4::ANTLRInputStream characters(file->text + "\n");

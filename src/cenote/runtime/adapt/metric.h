@@ -13,6 +13,11 @@ namespace cenote {
 struct Stretch {
   Vector direction;  // of length one, and at right angles to the others
   double factor;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(direction, factor);
+  }
 };
 
 /// A map from whitened coordinates, in which NUTS moves, to the density's: stretch, scale, warp.
@@ -21,6 +26,11 @@ struct Metric {
   Vector scale;
   std::vector<Stretch> stretches;
   Warp warp;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(scale, stretches, warp);
+  }
 };
 
 /// A density seen through a metric.

@@ -26,6 +26,11 @@ class DualAveraging {
   double step() const { return std::exp(log_step_); }
   double average_step() const { return std::exp(log_average_); }
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(log_step_, log_average_, anchor_, shortfall_, count_);
+  }
+
  private:
   double log_step_;
   double log_average_;

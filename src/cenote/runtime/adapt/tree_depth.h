@@ -20,6 +20,11 @@ class DepthLearner {
   /// One more than the usual depth if a coordinate is slow and trees are shallow, else 0.
   std::size_t least_depth() const;
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(positions_, jumps_, last_, depths_);
+  }
+
  private:
   std::vector<Moments> positions_;
   Vector jumps_;  // the sums of their squares

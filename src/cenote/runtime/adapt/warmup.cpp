@@ -61,6 +61,7 @@ void Warmup::observe(Density& density, Point& point, const TransitionStats& stat
     least_depth_ = is_done() ? depth_learner_.least_depth() : 0;
   }
   if (seen_ > share(metric_end)) {
+    foreground_ = background_ = Window();  // their draws would be most of a checkpoint
     return;
   }
   density.observe(point.position);

@@ -26,6 +26,13 @@ class Warmup {
   /// `point` is in the density's coordinates, and is moved if the density changes them.
   void observe(Density& density, Point& point, const TransitionStats& stats);
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(length_, seen_, target_, may_raise_target_, metric_, foreground_, background_,
+            late_window_, window_end_, last_reparameterised_, depth_learner_, least_depth_,
+            averaging_, final_log_steps_);
+  }
+
  private:
   std::size_t share(double fraction) const { return static_cast<std::size_t>(fraction * length_); }
   double step_size() const;

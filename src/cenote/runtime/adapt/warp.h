@@ -47,6 +47,11 @@ class Warp {
   /// x to y, in place, with the gradient. Returns the log-Jacobian.
   double straighten(std::span<double> position, std::span<double> gradient) const;
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(centres_, widths_, bends_);
+  }
+
  private:
   Vector centres_;
   Vector widths_;

@@ -22,6 +22,11 @@ class Window {
   /// that solves S Cov(gradient) S = Cov(draw). In very many dimensions, only the scale.
   void update_whole(Metric& metric) const;
 
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(positions_, gradients_, points_, size_);
+  }
+
  private:
   std::vector<Moments> positions_;
   std::vector<Moments> gradients_;

@@ -14,8 +14,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transform, name, factor, shift, scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Levels, labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FactorData, column, levels, parent_levels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnData, column, transforms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedColumn, block, column, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, dropped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedColumn, block, column, reason, transforms, intercept,
+                                   weights)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, text_columns, dropped)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainSeconds, warmup, sampling)
 
@@ -37,6 +38,7 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
                          {"max_depth", record.sampler.max_depth},
                          {"rewrites", record.rewrites},
                          {"prior_only", record.is_prior_only},
+                         {"partial", record.is_partial},
                          {"seconds", record.seconds},
                          {"saved", saved}};
   return metadata.dump();
@@ -55,6 +57,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     }
     metadata.at("max_depth").get_to(record.sampler.max_depth);
     metadata.at("prior_only").get_to(record.is_prior_only);
+    metadata.at("partial").get_to(record.is_partial);
     metadata.at("seconds").get_to(record.seconds);
     metadata.at("rewrites").get_to(record.rewrites);
     return metadata.at("saved").get<std::vector<std::string>>();

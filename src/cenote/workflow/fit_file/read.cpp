@@ -76,8 +76,34 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
     return (step.factor.empty() || model.reaches(symbol.dimensions[0], step.factor)) &&
            (step.is_log() || (step.shift.size() == levels && step.scale.size() == levels));
   };
-  return std::ranges::all_of(columns->second, [&](const ColumnData& column) {
+  const auto has_whole_steps = [&](const auto& column) {
     return std::ranges::all_of(column.transforms, is_whole);
+  };
+  return std::ranges::all_of(columns->second, has_whole_steps) &&
+         std::ranges::all_of(data.dropped, [&](const DroppedColumn& dropped) {
+           return dropped.block != symbol.name() || has_whole_steps(dropped);
+         });
+}
+
+/// Whether each dropped column follows from columns of its block that have had its transforms.
+bool has_whole_dependencies(const ModelData& data) {
+  std::map<std::pair<std::string, std::string>, std::size_t> steps;
+  for (const auto& [name, columns] : data.columns) {
+    for (const ColumnData& column : columns) {
+      steps[{name, column.column}] = column.transforms.size();
+    }
+  }
+  for (const DroppedColumn& dropped : data.dropped) {
+    steps[{dropped.block, dropped.column}] = dropped.transforms.size();
+  }
+  return std::ranges::all_of(data.dropped, [&](const DroppedColumn& dropped) {
+    const auto has_steps = [&](const std::string& column) {
+      const auto found = steps.find({dropped.block, column});
+      return found != steps.end() && found->second >= dropped.transforms.size();
+    };
+    return data.columns.contains(dropped.block) && has_steps(dropped.column) &&
+           std::ranges::all_of(dropped.weights,
+                               [&](const auto& term) { return has_steps(term.first); });
   });
 }
 
@@ -105,7 +131,7 @@ FitFile::FitFile(const std::filesystem::path& path)
   }
   const auto saved = read_metadata(root_.attribute("cenote_metadata").value_or(""), record_);
   const std::optional<std::string> source = root_.attribute("cenote_source");
-  require(saved && source, "its metadata");
+  require(saved && source && has_whole_dependencies(record_.data), "its metadata");
   record_.model = load_model({path.string() + "'s model", *source});
   const Model& model = record_.model;
   for (const Symbol& symbol : model.symbols) {

@@ -181,6 +181,9 @@ void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& f
   std::ranges::transform(spool.shapes(), saved.begin(), &LabelledShape::name);
   const Group root = Group::create(path);
   root.set_attribute("cenote_format", std::to_string(fit_format_version));
+  if (record.is_partial) {
+    root.set_attribute("cenote_partial", "true");
+  }
   root.set_attribute("cenote_source", record.model.source);
   root.set_attribute("cenote_metadata", write_metadata(record, saved));
   write_draws(root, spool);

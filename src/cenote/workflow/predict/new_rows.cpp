@@ -8,6 +8,7 @@
 
 #include "cenote/support/text.h"
 #include "cenote/workflow/derived_blocks.h"
+#include "cenote/workflow/predict/extrapolation.h"
 
 namespace cenote {
 namespace {
@@ -18,21 +19,11 @@ std::size_t nesting_depth(const Model& model, const Symbol* factor) {
              : 0;
 }
 
-bool reduces_over_rows(const ast::Expression& expression) {
-  return (expression.is_reduction() && expression.operands[0].name.text == row_dimension) ||
-         std::ranges::any_of(expression.operands, reduces_over_rows);
-}
-
-bool statement_reduces_over_rows(const ast::Statement& statement) {
-  return reduces_over_rows(statement.value) ||
-         std::ranges::any_of(statement.bounds, reduces_over_rows);
-}
-
 }  // namespace
 
 NewRows::NewRows(const Model& model, const ModelData& training, const Table& table)
-    : model_(model), training_(training), table_(table), data_(training) {
-  find_needs();
+    : model_(model), training_(training), table_(table), needed_(model), data_(training) {
+  add_known_indicators();
   data_.rows = table.rows();
   std::vector<const Symbol*> factors = model.all(Symbol::Kind::Factor);
   std::ranges::stable_sort(factors, std::greater<>(),
@@ -57,90 +48,58 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   }
   for (const Symbol* block : model.all(Symbol::Kind::Block)) {
     if (needed_.contains(block->name())) {
-      require_binary_source(model, data_, *block, table);
+      require_binary_source(model, data_, *block, table_);
     }
   }
 }
 
-void NewRows::find_needs() {
-  for (const ast::Statement& likelihood : model_.likelihoods) {
-    add_needs(likelihood);
-    for (const ast::Transform& step : model_.at(likelihood.name.text).statement.transforms) {
-      needed_.insert(step.factor.text);
-    }
-    reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(likelihood);
+/// A table may bring a text column's indicators in its place.
+void NewRows::add_known_indicators() {
+  std::vector<std::string> read;
+  for (const auto& [name, factor] : training_.factors) {
+    read.push_back(factor.column);
   }
-  for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
-    const Symbol& symbol = model_.at(model_.evaluation_order[i]);
-    if (needed_.contains(symbol.name())) {
-      add_needs(symbol.statement);
-    }
-    reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(symbol.statement);
-  }
-  for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
-    if (!factor->statement.is_combination() || !needed_.contains(factor->name())) {
-      continue;
-    }
-    for (const ast::Name& part : factor->statement.parents) {
-      needed_.insert(part.text);
+  for (const auto& [name, columns] : training_.columns) {
+    if (needed_.contains(name)) {
+      std::ranges::transform(columns, std::back_inserter(read), &ColumnData::column);
     }
   }
-}
-
-/// Predictions are uncensored, and so need no limit.
-void NewRows::add_needs(const ast::Statement& statement) {
-  add_needs(statement.value);
-  for (const ast::Expression& bound : statement.bounds) {
-    add_needs(bound);
-  }
-}
-
-/// What a reduction over `row` reads comes from the training table.
-void NewRows::add_needs(const ast::Expression& expression) {
-  if (expression.kind == ast::Expression::Kind::Reference) {
-    const Symbol& symbol = model_.at(expression.name.text);
-    add_need(symbol);
-    for (std::size_t i = 0; i < symbol.dimensions.size(); ++i) {
-      if (expression.label_for(i, symbol.dimensions.size()) == nullptr) {
-        needed_.insert(symbol.dimensions[i]);
-      }
+  for (const auto& [column, labels] : training_.text_columns) {
+    if (table_.has(column)) {
+      add_indicators(table_, read.emplace_back(column), labels);
     }
   }
-  if (expression.kind == ast::Expression::Kind::IsLabel) {
-    needed_.insert(expression.name.text);
-  }
-  if (!expression.is_reduction()) {
-    for (const ast::Expression& operand : expression.operands) {
-      add_needs(operand);
-    }
-  } else if (expression.operands[0].name.text != row_dimension) {
-    add_needs(expression.operands[1]);
-  }
-}
-
-void NewRows::add_need(const Symbol& symbol) {
-  if (symbol.is_derived()) {
-    add_need(model_.at(symbol.source()));
-  }
-  needed_.insert(symbol.name());
-
-  for (const ast::Transform& step : symbol.statement.transforms) {
-    needed_.insert(step.factor.text);
-  }
+  table_.require_distinct(read);
 }
 
 void NewRows::require_column(const std::string& column) const {
   if (!table_.has(column)) {
-    throw UserError(
-        fmt::format("{} has no column {}, which the fit needs to predict\nIts columns are {}.",
-                    printable(table_.origin()), quote(column), quote_all(table_.names())));
+    const std::string& source = training_.source_of(column);
+    throw UserError(fmt::format("{} has no column {}, which the fit needs to predict\n{}",
+                                printable(table_.origin()), quote(source),
+                                table_.describe_columns({source})));
   }
+}
+
+/// A column that no prediction needs may have gaps, and then counts as absent.
+bool NewRows::is_given(const std::string& factor) const {
+  const std::string& column = data_.factors.at(factor).column;
+  if (!table_.has(column)) {
+    return false;
+  }
+  const TextColumn& cells = table_.column(column);
+  for (std::size_t row = 0; !needed_.contains(factor) && row < cells.size(); ++row) {
+    if (cells[row].empty()) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void NewRows::read_factor(const Symbol& factor) {
   FactorData& data = data_.factors.at(factor.name());
   std::vector<std::string>& labels = data.levels.labels;
-  if (!table_.has(data.column)) {
+  if (!is_given(factor.name())) {
     data.levels.of_row = derive_from_nested(factor.name());
     if (data.levels.of_row.empty() && needed_.contains(factor.name())) {
       require_column(data.column);
@@ -175,7 +134,7 @@ Indices NewRows::derive_from_nested(const std::string& factor) const {
       continue;
     }
     const FactorData& nested = data_.factors.at(child->name());
-    const bool is_known = table_.has(nested.column) || !derive_from_nested(child->name()).empty();
+    const bool is_known = is_given(child->name()) || !derive_from_nested(child->name()).empty();
     if (!is_known || has_unseen_levels(child->name())) {
       continue;
     }
@@ -191,14 +150,14 @@ Indices NewRows::derive_from_nested(const std::string& factor) const {
 void NewRows::read_nesting(const Symbol& factor) {
   FactorData& child = data_.factors.at(factor.name());
   const FactorData& parent = data_.factors.at(factor.statement.parents[0].text);
+  const bool are_both_given = is_given(factor.name()) && is_given(factor.statement.parents[0].text);
   child.parent_levels[0].resize(child.levels.labels.size(), -1);
   for (std::size_t row = 0; row < table_.rows(); ++row) {
     std::int32_t& known = child.parent_levels[0][child.levels.of_row[row]];
     if (known < 0) {
       known = parent.levels.of_row[row];
     }
-    if (known != parent.levels.of_row[row] && table_.has(child.column) &&
-        table_.has(parent.column)) {
+    if (known != parent.levels.of_row[row] && are_both_given) {
       throw UserError(fmt::format(
           "{}: the {} {} is in {}, not in {}", table_.place(row, parent.column), factor.name(),
           quote(child.levels.labels[child.levels.of_row[row]]), quote(parent.levels.labels[known]),
@@ -236,21 +195,26 @@ std::vector<std::string> NewRows::notes() const {
     lines.push_back(fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
                                 describe_unseen(name), counted(unseen, "new level"), name));
   }
-  for (const DroppedColumn& dropped : training_.dropped) {
-    if (dropped.reason != Redundancy::Constant || !table_.has(dropped.column)) {
-      continue;
-    }
-    const TextColumn& cells = table_.column(dropped.column);
-    for (std::size_t row = 1; row < table_.rows(); ++row) {
-      if (cell_value(cells[row]) == cell_value(cells[0])) {
-        continue;
+  const std::vector<std::string> doubts = describe_extrapolations();
+  lines.insert(lines.end(), doubts.begin(), doubts.end());
+  return lines;
+}
+
+std::vector<std::string> NewRows::describe_extrapolations() const {
+  std::vector<std::string> lines = find_broken_dependencies(training_, data_, table_);
+  for (const auto& [name, columns] : data_.columns) {
+    for (std::size_t j = 0;
+         needed_.contains(name) && model_.at(name).is_per_row() && j < columns.size(); ++j) {
+      if (const auto line = find_far_value(training_.columns.at(name)[j], columns[j], table_)) {
+        lines.push_back(*line);
       }
-      lines.push_back(
-          fmt::format("warning: {}: this option never changed in the fit's rows, so what it does "
-                      "is unknown and taken as nothing",
-                      table_.place(row, dropped.column)));
-      break;
     }
+  }
+  constexpr std::size_t most_lines = 10;
+  if (const std::size_t count = lines.size(); count > most_lines) {
+    lines.resize(most_lines);
+    lines.push_back(
+        fmt::format("warning: and the like in {}", counted(count - most_lines, "more column")));
   }
   return lines;
 }

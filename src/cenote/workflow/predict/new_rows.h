@@ -1,8 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "cenote/workflow/model_data.h"
+#include "cenote/workflow/predict/needs.h"
 
 namespace cenote {
 
@@ -16,20 +15,20 @@ class NewRows {
   ModelData slice(std::size_t first, std::size_t count) const;
 
   /// All of them if the model reduces over `row`, else none.
-  std::size_t training_rows() const { return reduces_over_rows_ ? training_.rows : 0; }
+  std::size_t training_rows() const { return needed_.reduces_over_rows() ? training_.rows : 0; }
 
   bool has_unseen_levels(const std::string& factor) const;
   /// "file, line 3: the setting 'x' is not in the fit", for the first unseen level.
   std::string describe_unseen(const std::string& factor) const;
 
-  /// A line for each factor whose unseen levels matter, so that a misspelt label does not pass.
+  /// A line for each factor whose unseen levels matter, so that a misspelt label does not pass;
+  /// and for rows that are unlike the fit's.
   std::vector<std::string> notes() const;
 
  private:
-  void find_needs();
-  void add_needs(const ast::Statement& statement);
-  void add_needs(const ast::Expression& expression);
-  void add_need(const Symbol& symbol);
+  void add_known_indicators();
+  bool is_given(const std::string& factor) const;
+  std::vector<std::string> describe_extrapolations() const;
   void read_factor(const Symbol& factor);
   void read_nesting(const Symbol& factor);
   Indices derive_from_nested(const std::string& factor) const;
@@ -40,9 +39,8 @@ class NewRows {
 
   const Model& model_;
   const ModelData& training_;
-  const Table& table_;
-  std::set<std::string> needed_;
-  bool reduces_over_rows_ = false;
+  Table table_;  // with the indicators
+  Needs needed_;
   ModelData data_;
 };
 

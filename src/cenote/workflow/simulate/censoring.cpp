@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cenote/compiler/check/law.h"
+#include "cenote/table/builder.h"
 
 namespace cenote {
 namespace {
@@ -66,15 +67,15 @@ Table training_table(const FitRecord& record) {
       });
     }
   }
-  Table table("the fit's table", names);
+  TableBuilder table("the fit's table", names);
   std::vector<std::string> cells(names.size());
   for (std::size_t row = 0; row < data.rows; ++row) {
     for (std::size_t j = 0; j < names.size(); ++j) {
       cells[j] = cell_of.at(names[j])(row);
     }
-    table.add_row({cells.begin(), cells.end()}, row + 2);
+    table.add_row(std::vector<std::string_view>(cells.begin(), cells.end()), row + 2);
   }
-  return table;
+  return std::move(table).finish();
 }
 
 }  // namespace cenote

@@ -22,17 +22,6 @@ std::vector<std::string> response_columns(const FitRecord& record) {
   return columns;
 }
 
-/// With a 1, which every transform takes, in each of these columns that it lacks.
-Table with_placeholders(const Table& table, const std::vector<std::string>& columns) {
-  Assignment placeholders;
-  for (const std::string& column : columns) {
-    if (!table.has(column)) {
-      placeholders[column] = "1";
-    }
-  }
-  return placeholders.empty() ? table : under_each(table, {placeholders});
-}
-
 std::vector<std::string> describe_missing_limits(const FitRecord& record, const Table& table) {
   std::vector<std::string> lines;
   for (const ast::Statement& likelihood : record.model.likelihoods) {
@@ -51,18 +40,15 @@ std::vector<std::string> describe_missing_limits(const FitRecord& record, const 
 }  // namespace
 
 ModelData bind_design(const Model& model, const Table& table, const BindOptions& options) {
-  std::vector<std::string> absent;
+  const std::vector<std::string> responses = response_columns(model, options);
   Model untransformed = model;
-  for (const ast::Statement& likelihood : model.likelihoods) {
-    const std::string& name = likelihood.name.text;
-    const std::string& column = options.columns.contains(name) ? options.columns.at(name) : name;
-    if (table.has(column)) {
-      continue;
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    if (!table.has(responses[i])) {
+      untransformed.symbols[model.position_of_symbol.at(model.likelihoods[i].name.text)]
+          .statement.transforms.clear();
     }
-    absent.push_back(column);
-    untransformed.symbols[model.position_of_symbol.at(name)].statement.transforms.clear();
   }
-  ModelData data = bind_table(untransformed, with_placeholders(table, absent), options);
+  ModelData data = bind_table(untransformed, with_placeholders(table, responses), options);
   for (const ast::Statement& likelihood : model.likelihoods) {
     ColumnData& column = data.columns.at(likelihood.name.text)[0];
     if (table.has(column.column)) {

@@ -1,0 +1,59 @@
+"""The licences of what a wheel holds of other projects, from the packages that installed it."""
+
+import importlib.metadata
+import json
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+# Libraries that are compiled in, each by one of its headers.
+HEADERS = (
+    "llvm/IR/Module.h",
+    "eigen3/Eigen/Core",
+    "boost/version.hpp",
+    "CLI/CLI.hpp",
+    "cereal/cereal.hpp",
+    "fast_float/fast_float.h",
+    "nlohmann/json.hpp",
+)
+
+
+def of_conda(prefix: Path, files: set[Path]) -> Iterator[tuple[str, str, list[Path]]]:
+    for record in prefix.glob("conda-meta/*.json"):
+        package = json.loads(record.read_text())
+        if files.intersection(prefix / name for name in package["files"]):
+            texts = Path(package["extracted_package_dir"], "info/licenses").rglob("*")
+            yield (
+                package["name"],
+                f"{package['version']}, {package['license']}",
+                [text for text in texts if text.is_file()],
+            )
+
+
+def of_debian(files: set[Path]) -> Iterator[tuple[str, str, list[Path]]]:
+    # dpkg may know a file of /usr/lib as one of /lib.
+    paths = [path for file in files for path in (str(file), str(file).removeprefix("/usr"))]
+    found = subprocess.run(
+        ["dpkg", "--search", *paths], check=False, capture_output=True, text=True
+    )
+    for name in {line.split(":")[0] for line in found.stdout.splitlines()}:
+        yield name, "from Debian", list(Path("/usr/share/doc", name).glob("copyright"))
+
+
+def collect(prefix: Path, libraries: Iterable[Path], folder: Path) -> None:
+    """Fills `folder` with an index, and the texts of each package."""
+    headers = [root / "include" / name for root in (prefix, Path("/usr")) for name in HEADERS]
+    files = {path.resolve() for path in [*libraries, *headers] if path.exists()}
+    packages = list(
+        of_conda(prefix, files) if (prefix / "conda-meta").is_dir() else of_debian(files)
+    )
+    binder = importlib.metadata.distribution("nanobind")
+    notices = [Path(file.locate()) for file in binder.files or [] if file.name == "LICENSE"]
+    packages.append(("nanobind", f"{binder.version}, BSD-3-Clause", notices))
+    for name, _, texts in packages:
+        (folder / name).mkdir(parents=True)
+        for number, text in enumerate(sorted(texts), 1):
+            shutil.copyfile(text, folder / name / f"{number}-{text.name}")
+    lines = [f"{name} {terms}\n" for name, terms, _ in sorted(packages)]
+    (folder / "INDEX").write_text("".join(lines))

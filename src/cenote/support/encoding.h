@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace cenote {
+
+struct DecodedText {
+  std::string text;  // UTF-8, without a byte-order mark
+  bool was_guessed = false;
+};
+
+/// `encoding` is a name that iconv knows. Without one it is what a byte-order mark says, or UTF-8;
+/// or, as a guess, Windows-1252. Bytes that are no such text are a UserError.
+DecodedText decode_text(std::string bytes, const std::string& origin,
+                        const std::string& encoding = "");
+
+}  // namespace cenote

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+/// What the text of one cell says.
+namespace cenote {
+
+/// A finite number whose decimal mark is `decimal`, '.' or ','. The other mark, a space or an
+/// apostrophe may group its digits.
+std::optional<double> parse_numeral(std::string_view cell, char decimal);
+
+/// True, yes and on are 1, and their opposites 0, in any letter case.
+std::optional<double> parse_truth(std::string_view cell);
+
+/// A number with a decimal point, or a truth value.
+std::optional<double> cell_value(std::string_view cell);
+
+/// Whether it is how a program writes a number that is absent or not finite.
+bool spells_missing(std::string_view cell);
+
+}  // namespace cenote

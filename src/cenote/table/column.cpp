@@ -1,0 +1,76 @@
+#include "cenote/table/column.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+#include "cenote/table/cells.h"
+
+namespace cenote {
+
+void TextColumn::push_back(std::string_view cell) {
+  if (count_ == 0) {
+    common_length_ = cell.size();
+  }
+  if (starts_.empty() && cell.size() != common_length_) {
+    for (std::size_t row = 0; row <= count_; ++row) {
+      starts_.push_back(row * common_length_);
+    }
+  }
+  characters_ += cell;
+  ++count_;
+  if (!starts_.empty()) {
+    starts_.push_back(characters_.size());
+  }
+}
+
+std::string_view TextColumn::operator[](std::size_t row) const {
+  if (starts_.empty()) {
+    return {characters_.data() + row * common_length_, common_length_};
+  }
+  return {characters_.data() + starts_[row], starts_[row + 1] - starts_[row]};
+}
+
+bool TextColumn::is_all_digits() const {
+  return starts_.empty() && common_length_ == 1 &&
+         std::ranges::all_of(characters_, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::string Places::of(std::size_t row) const {
+  return fmt::format("{} {}", prefixes[prefix_of_row.empty() ? 0 : prefix_of_row[row]], lines[row]);
+}
+
+Places Places::in(std::string_view origin, std::string_view unit) {
+  return {{fmt::format("{}, {}", printable(origin), unit)}};
+}
+
+double Column::value(std::size_t row) const {
+  return values ? (*values)[row] : cell_value(cells[row]).value_or(std::nan(""));
+}
+
+bool Column::is_missing(std::size_t row) const {
+  return is_text ? cells[row].empty() : std::isnan(value(row)) && spells_missing(cells[row]);
+}
+
+void Column::classify() {
+  if (cells.is_all_digits()) {
+    return;
+  }
+  std::size_t numbers = 0;
+  std::size_t words = 0;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (std::isnan(value(row))) {
+      words += spells_missing(cells[row]) ? 0 : 1;
+    } else {
+      numbers += cells[row].empty() || cells[row].back() <= '9' ? 1 : 0;  // so no truth value
+    }
+  }
+  is_text = words > numbers;
+  if (is_text && numbers == 0) {
+    values.reset();
+  }
+}
+
+}  // namespace cenote

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cenote/support/numbers.h"
+
+namespace cenote {
+
+/// The cells of one column, as text. While they are all equally long, as those of a binary
+/// option are, they take no more room than their characters.
+class TextColumn {
+ public:
+  void push_back(std::string_view cell);
+  std::string_view operator[](std::size_t row) const;
+  std::size_t size() const { return count_; }
+  /// Whether each cell is one digit.
+  bool is_all_digits() const;
+
+ private:
+  std::string characters_;
+  std::size_t count_ = 0;
+  std::size_t common_length_ = 0;
+  std::vector<std::size_t> starts_;  // empty while every cell has the common length
+};
+
+/// Where rows came from, for messages.
+struct Places {
+  /// With no rows yet. `unit` is what the origin's rows are called.
+  static Places in(std::string_view origin, std::string_view unit = "line");
+
+  /// "file, line 3".
+  std::string of(std::size_t row) const;
+
+  std::vector<std::string> prefixes;
+  Indices prefix_of_row;  // empty if there is one
+  std::vector<std::size_t> lines;
+};
+
+/// Cells as they were written, and what they are as numbers.
+struct Column {
+  /// NaN unless the cell is a finite number or a truth value.
+  double value(std::size_t row) const;
+  /// A text is missing only if it is empty, so that a label may be spelt NA.
+  bool is_missing(std::size_t row) const;
+  /// Finds whether it is text: whether more cells are words than numbers.
+  void classify();
+
+  std::string name;
+  TextColumn cells;
+  std::optional<Numbers> values;  // absent where `cell_value` gives the same
+  bool is_text = false;
+  bool is_metadata = false;              // no block takes it unless it is named
+  std::string doubt;                     // why it cannot be read as numbers, if they are ambiguous
+  std::string unevenly_padded;           // a label that was written both with padding and without
+  std::shared_ptr<const Places> places;  // if they are not its table's, as after a join
+};
+
+}  // namespace cenote

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cenote/table/table.h"
+
+/// One table from several.
+namespace cenote {
+
+/// One under another, by the columns' names, with empty cells where a table lacks a column. The
+/// column `file` says where each row is from, and is metadata.
+Table stack(const std::vector<Table>& parts);
+
+/// Each row of `table`, with the columns of the one row of `other` that has its keys. A row without
+/// one is a UserError, unless the table's policy drops it.
+Table join_tables(const Table& table, const Table& other, const std::vector<std::string>& keys);
+
+}  // namespace cenote

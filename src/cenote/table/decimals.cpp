@@ -1,0 +1,141 @@
+#include "cenote/table/decimals.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+#include "cenote/table/cells.h"
+
+namespace cenote {
+namespace {
+
+constexpr const char* advice = "say which mark is the decimal one, with --decimal . or --decimal ,";
+
+/// The first row that is a number only with a decimal point, only with a comma, and with either.
+struct Evidence {
+  std::optional<std::size_t> point;
+  std::optional<std::size_t> comma;
+  std::optional<std::size_t> either;
+};
+
+void read_values(Column& column, char decimal) {
+  Numbers values(column.cells.size());
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const std::optional<double> number = parse_numeral(column.cells[row], decimal);
+    values.set(row, number ? *number : parse_truth(column.cells[row]).value_or(std::nan("")));
+  }
+  column.values = std::move(values);
+}
+
+/// Of a column whose values were read with a decimal point.
+Evidence evidence_in(const Column& column) {
+  Evidence found;
+  for (std::size_t row = 0; row < column.cells.size(); ++row) {
+    const bool fits_point = !std::isnan(column.value(row));
+    if ((fits_point && found.point) ||
+        column.cells[row].find_first_of(".,") == std::string_view::npos) {
+      continue;
+    }
+    const bool fits_comma = parse_numeral(column.cells[row], ',').has_value();
+    std::optional<std::size_t>& first = !fits_comma  ? found.point
+                                        : fits_point ? found.either
+                                                     : found.comma;
+    if (!first && (fits_point || fits_comma)) {
+      first = row;
+    }
+  }
+  return found;
+}
+
+class MarkChooser {
+ public:
+  MarkChooser(const Places& places, char separator, const std::vector<Evidence>& all)
+      : places_(places), separator_(separator) {
+    for (const Evidence& evidence : all) {
+      file_has_points_ = file_has_points_ || (evidence.point && !evidence.comma);
+      file_has_commas_ = file_has_commas_ || (evidence.comma && !evidence.point);
+    }
+  }
+
+  char choose(Column& column, const Evidence& own) {
+    if (own.point && own.comma) {
+      column.doubt =
+          fmt::format("{} has a decimal comma, but {} at {} has a point; mend the one, or {}",
+                      describe(column, *own.comma), quote(column.cells[*own.point]),
+                      places_.of(*own.point), advice);
+    } else if (own.comma) {
+      if (!has_noted_commas_) {
+        notes.push_back(
+            fmt::format("note: {} is read with a decimal comma", describe(column, *own.comma)));
+      }
+      has_noted_commas_ = true;
+      return ',';
+    } else if (own.either && !own.point) {
+      return choose_by_file(column, *own.either);
+    }
+    return '.';
+  }
+
+  std::vector<std::string> notes;
+
+ private:
+  std::string describe(const Column& column, std::size_t row) const {
+    return fmt::format("{}, column {}: {}", places_.of(row), quote(column.name),
+                       quote(column.cells[row]));
+  }
+
+  char choose_by_file(Column& column, std::size_t row) {
+    const std::string_view cell = column.cells[row];
+    const char mark = cell[cell.find_first_of(".,")];
+    const bool is_usual = separator_ == ',' || (separator_ != ';' && !file_has_commas_);
+    if (mark == '.' && is_usual) {
+      return '.';
+    }
+    if (file_has_points_ == file_has_commas_) {
+      column.doubt = fmt::format("{} may be {} or {}; {}", describe(column, row),
+                                 parse_numeral(cell, '.').value_or(0),
+                                 parse_numeral(cell, ',').value_or(0), advice);
+      return '.';
+    }
+    const char decimal = file_has_points_ ? '.' : ',';
+    if (decimal != mark) {
+      notes.push_back(fmt::format(
+          "note: {} is read as {}, as other columns suggest; if it is not, add --decimal {}",
+          describe(column, row), parse_numeral(cell, decimal).value_or(0), mark));
+    }
+    return decimal;
+  }
+
+  const Places& places_;
+  char separator_;
+  bool file_has_points_ = false;
+  bool file_has_commas_ = false;
+  bool has_noted_commas_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> read_numbers(std::vector<Column>& columns, const Places& places,
+                                      const NumberHints& hints) {
+  std::vector<Evidence> evidence(columns.size());
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (columns[j].values || columns[j].cells.is_all_digits()) {
+      continue;
+    }
+    read_values(columns[j], hints.decimal.value_or('.'));
+    if (!hints.decimal) {
+      evidence[j] = evidence_in(columns[j]);
+    }
+  }
+  MarkChooser chooser(places, hints.separator, evidence);
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (chooser.choose(columns[j], evidence[j]) == ',') {
+      read_values(columns[j], ',');
+    }
+    columns[j].classify();
+  }
+  return chooser.notes;
+}
+
+}  // namespace cenote

@@ -1,0 +1,45 @@
+#include "cenote/table/indicators.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/support/error.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+
+std::vector<std::string> indicator_names(const std::string& column,
+                                         const std::vector<std::string>& labels) {
+  std::vector<std::string> names;
+  for (std::size_t i = 1; i < labels.size(); ++i) {
+    names.push_back(column + "=" + labels[i]);
+  }
+  return names;
+}
+
+void add_indicators(Table& table, const std::string& column,
+                    const std::vector<std::string>& labels) {
+  const Levels found = table.levels(column);
+  for (std::size_t level = 0; level < found.labels.size(); ++level) {
+    const std::string& label = found.labels[level];
+    if (std::ranges::count(labels, label) > 0) {
+      continue;
+    }
+    const std::size_t row = std::ranges::find(found.of_row, level) - found.of_row.begin();
+    throw UserError(fmt::format("{}: the fit has never seen {}{}\nIt knows {}.",
+                                table.place(row, column), quote(label), did_you_mean(label, labels),
+                                quote_all(labels)));
+  }
+  const std::vector<std::string> names = indicator_names(column, labels);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto level = std::ranges::find(found.labels, labels[i + 1]) - found.labels.begin();
+    Column indicator{.name = names[i], .places = table.at(column).places};
+    for (const std::int32_t of_row : found.of_row) {
+      indicator.cells.push_back(of_row == level ? "1" : "0");
+    }
+    table.put(std::move(indicator));
+  }
+}
+
+}  // namespace cenote

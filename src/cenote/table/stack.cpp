@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "cenote/support/error.h"
+#include "cenote/support/text.h"
+#include "cenote/table/combine.h"
+
+namespace cenote {
+namespace {
+
+Places stacked_places(const std::vector<Table>& parts) {
+  Places all;
+  for (const Table& part : parts) {
+    const Places& own = part.places();
+    for (std::size_t row = 0; row < part.rows(); ++row) {
+      all.prefix_of_row.push_back(static_cast<std::int32_t>(all.prefixes.size()) +
+                                  (own.prefix_of_row.empty() ? 0 : own.prefix_of_row[row]));
+    }
+    all.prefixes.insert(all.prefixes.end(), own.prefixes.begin(), own.prefixes.end());
+    all.lines.insert(all.lines.end(), own.lines.begin(), own.lines.end());
+  }
+  return all;
+}
+
+Column stacked_column(const std::vector<Table>& parts, const std::string& name, std::size_t rows) {
+  Column all{.name = name};
+  Numbers values(rows);
+  for (const Table& part : parts) {
+    const Column* own = part.has(name) ? &part.at(name) : nullptr;
+    for (std::size_t row = 0; row < part.rows(); ++row) {
+      values.set(all.cells.size(), own != nullptr ? own->value(row) : std::nan(""));
+      all.cells.push_back(own != nullptr ? own->cells[row] : "");
+    }
+    if (own != nullptr) {
+      all.is_metadata = all.is_metadata || own->is_metadata;
+      all.doubt = all.doubt.empty() ? own->doubt : all.doubt;
+      all.unevenly_padded =
+          all.unevenly_padded.empty() ? own->unevenly_padded : all.unevenly_padded;
+    }
+  }
+  all.values = std::move(values);
+  all.classify();
+  return all;
+}
+
+Column file_column(const std::vector<Table>& parts, const std::string& name) {
+  Column column{.name = name, .is_text = true, .is_metadata = true};
+  std::set<std::string> seen;
+  for (const Table& part : parts) {
+    if (!seen.insert(part.origin()).second) {
+      throw UserError(quote(part.origin()) + " is named twice, so its rows would count twice");
+    }
+    // A path need not be UTF-8, as a label must.
+    const std::string label = printable(part.origin());
+    for (std::size_t row = 0; row < part.rows(); ++row) {
+      column.cells.push_back(label);
+    }
+  }
+  return column;
+}
+
+/// A name in another letter case is the same column's, unless one table has both.
+std::vector<std::string> names_in(const std::vector<Table>& parts) {
+  std::vector<std::string> names;
+  for (const Table& part : parts) {
+    std::set<std::string> found;
+    for (const std::string& name : names) {
+      if (part.has(name)) {
+        found.insert(part.at(name).name);
+      }
+    }
+    std::ranges::copy_if(part.names(), std::back_inserter(names),
+                         [&](const std::string& name) { return !found.contains(name); });
+  }
+  return names;
+}
+
+}  // namespace
+
+Table stack(const std::vector<Table>& parts) {
+  Table all(
+      fmt::format("{} and {}", parts.at(0).origin(),
+                  parts.size() == 2 ? parts[1].origin() : counted(parts.size() - 1, "more file")),
+      stacked_places(parts));
+  const std::vector<std::string> names = names_in(parts);
+  for (const Table& part : parts) {
+    part.require_distinct(names);
+    all.notes.insert(all.notes.end(), part.notes.begin(), part.notes.end());
+    std::vector<std::string> lacking = names;
+    std::erase_if(lacking, [&](const std::string& name) { return part.has(name) || name.empty(); });
+    if (!lacking.empty()) {
+      all.notes.push_back(fmt::format("note: {} lacks {}, so its cells there are missing",
+                                      printable(part.origin()), quote_all(lacking, 5)));
+    }
+  }
+  for (const std::string& name : names) {
+    all.add(stacked_column(parts, name, all.rows()));
+  }
+  std::string name = "file";
+  while (all.has(name)) {
+    name += '_';
+  }
+  if (name != "file") {
+    all.notes.push_back("note: there is a column 'file' already, so each row's file is in " +
+                        quote(name));
+  }
+  all.add(file_column(parts, name));
+  return all;
+}
+
+}  // namespace cenote

@@ -1,0 +1,149 @@
+#include "cenote/table/suspicions.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+using Words = std::set<std::string>;
+
+/// An option has few values; a counter or a measurement has more than this.
+constexpr std::size_t many_values = 10;
+
+/// Without case, padding, or the '#' of a row that was meant to be commented out.
+std::string essence_of(std::string_view label) {
+  label = trim(label);
+  return lower_case(trim(label.substr(label.starts_with('#') ? 1 : 0)));
+}
+
+/// "maxRSS_kb" has max, rss and kb.
+Words words_in(std::string_view name) {
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  std::string spaced;
+  for (const char c : name) {
+    if (is_upper(c) && !spaced.empty() && is_lower(spaced.back())) {
+      spaced += ' ';
+    }
+    spaced += is_lower(c) || is_upper(c) ? c : ' ';
+  }
+  const std::vector<std::string> words = split(lower_case(spaced), ' ');
+  return {words.begin(), words.end()};
+}
+
+bool is_named_for(const Column& column, const Words& telling) {
+  return std::ranges::any_of(words_in(column.name),
+                             [&](const std::string& word) { return telling.contains(word); });
+}
+
+std::size_t count_values(const Column& column, std::size_t enough) {
+  std::unordered_set<std::string_view> seen;
+  for (std::size_t row = 0; row < column.cells.size() && seen.size() < enough; ++row) {
+    seen.insert(column.cells[row]);
+  }
+  return seen.size();
+}
+
+bool counts_rows(const Column& column) {
+  const std::size_t rows = column.cells.size();
+  bool counts = rows > many_values && (column.value(0) == 0 || column.value(0) == 1);
+  for (std::size_t row = 1; counts && row < rows; ++row) {
+    counts = column.value(row) == column.value(0) + static_cast<double>(row);
+  }
+  return counts;
+}
+
+bool looks_like_identifier(const Column& column) {
+  static const Words telling{"id",   "uuid",      "guid",      "index",      "idx",
+                             "row",  "run",       "rep",       "repetition", "trial",
+                             "seed", "partition", "timestamp", "date",       "commit"};
+  const std::size_t most_rows = std::max(many_values, column.cells.size() / 2);
+  return (is_named_for(column, telling) && count_values(column, 3) == 3) || counts_rows(column) ||
+         (column.is_text && count_values(column, most_rows + 1) > most_rows);
+}
+
+bool looks_like_outcome(const Column& column) {
+  static const Words telling{"time",    "runtime", "walltime", "elapsed",    "duration",
+                             "seconds", "ms",      "latency",  "throughput", "performance",
+                             "energy",  "memory",  "mem",      "rss",        "resident",
+                             "cycles",  "score",   "accuracy"};
+  const std::size_t enough = std::clamp<std::size_t>(1 + column.cells.size() / 2, 3, many_values);
+  return is_named_for(column, telling) && count_values(column, enough) == enough;
+}
+
+std::string advise_ignoring(const Table& table, const std::vector<std::string>& identifiers,
+                            const std::vector<std::string>& outcomes) {
+  std::vector<std::string> kinds;
+  if (!identifiers.empty()) {
+    kinds.push_back(quote_all(identifiers) + " may be an identifier");
+  }
+  if (!outcomes.empty()) {
+    kinds.push_back(quote_all(outcomes) + " may be an outcome");
+  }
+  std::vector<std::string> all = identifiers;
+  all.insert(all.end(), outcomes.begin(), outcomes.end());
+  return fmt::format(
+      "warning: {}: of the columns left over, which are taken as predictors, {}\nIf so, add "
+      "--ignore {}",
+      printable(table.origin()), join(kinds, ", and "), shell_word(join(all, ",")));
+}
+
+}  // namespace
+
+std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
+                                        const Levels& levels) {
+  std::vector<std::string> lines;
+  const auto first_row = [&](std::size_t level) -> std::size_t {
+    return std::ranges::find(levels.of_row, level) - levels.of_row.begin();
+  };
+  std::unordered_map<std::string, std::size_t> level_of;
+  for (std::size_t level = 0; level < levels.labels.size() && lines.empty(); ++level) {
+    if (const auto [twin, is_new] = level_of.emplace(essence_of(levels.labels[level]), level);
+        !is_new) {
+      lines.push_back(
+          fmt::format("warning: {}: {} and {} differ only in letter case, padding or a leading #, "
+                      "and are taken as two labels",
+                      table.place(first_row(level), column), quote(levels.labels[level]),
+                      quote(levels.labels[twin->second])));
+    }
+  }
+  if (const std::string& label = table.at(column).unevenly_padded; !label.empty()) {
+    lines.push_back(fmt::format(
+        "warning: {}, column {}: {} is written with padding and without, and is taken as one label",
+        printable(table.origin()), quote(column), quote(label)));
+  }
+  static const Words totals{"total", "totals", "grand total", "sum", "mean", "average"};
+  const std::size_t last = table.rows() - 1;
+  if (const std::string& label = levels.labels[levels.of_row[last]];
+      last > 0 && totals.contains(essence_of(label)) && first_row(levels.of_row[last]) == last) {
+    lines.push_back(fmt::format(
+        "warning: {}: the last row, {}, may be a summary of the others; if so, remove it",
+        table.place(last, column), quote(label)));
+  }
+  return lines;
+}
+
+std::vector<std::string> suspect_options(const Table& table,
+                                         const std::vector<std::string>& columns) {
+  std::vector<std::string> identifiers;
+  std::vector<std::string> outcomes;
+  for (const std::string& name : columns) {
+    if (looks_like_identifier(table.at(name))) {
+      identifiers.push_back(name);
+    } else if (looks_like_outcome(table.at(name))) {
+      outcomes.push_back(name);
+    }
+  }
+  if (identifiers.empty() && outcomes.empty()) {
+    return {};
+  }
+  return {advise_ignoring(table, identifiers, outcomes)};
+}
+
+}  // namespace cenote

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cenote/table/table.h"
+
+/// Warnings of what can be read, but is likely not what was meant.
+namespace cenote {
+
+/// Of labels that are nearly the same, and of a last row that may be a total.
+std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
+                                        const Levels& levels);
+
+/// Of those of these columns, which a block took unasked, that look like identifiers or outcomes.
+std::vector<std::string> suspect_options(const Table& table,
+                                         const std::vector<std::string>& columns);
+
+}  // namespace cenote

@@ -1,0 +1,61 @@
+#include "cenote/workflow/sampling/identity.h"
+
+#include <fmt/ranges.h>
+
+#include "cenote/workflow/models.h"
+
+namespace cenote {
+namespace {
+
+std::string fingerprint(const ModelData& data) {
+  Checksum sum;
+  for (const auto& [name, factor] : data.factors) {
+    sum.add(name);
+    for (const std::string& label : factor.levels.labels) {
+      sum.add(label);
+    }
+    sum.add_bytes(std::as_bytes(std::span(factor.levels.of_row)));
+  }
+  for (const auto& [name, columns] : data.columns) {
+    for (const ColumnData& column : columns) {
+      sum.add(column.column);
+      const std::size_t width = column.values.is_compact() ? 1 : sizeof(double);
+      sum.add_bytes(
+          {static_cast<const std::byte*>(column.values.storage()), width * column.values.size()});
+    }
+  }
+  return sum.text();
+}
+
+/// A state has a number for each of these coordinates, and a draw for each saved quantity.
+std::string describe_form(const passes::Lowered& form) {
+  std::string text;
+  for (const ir::Expr part : form.position) {
+    text += fmt::format("{} {};", part->name, size_of(part->axes));
+  }
+  for (const ir::Centring& centring : form.program.centrings) {
+    text += fmt::format("centring {};", centring.name);
+  }
+  return text;
+}
+
+}  // namespace
+
+Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
+                                  const ModelData& data, const FitOptions& options) {
+  const std::optional<double>& target = options.sampler.target_acceptance;
+  return {{"the model", cenote::fingerprint(model.source)},
+          {"the data", fingerprint(data)},
+          {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
+          {"--set", fmt::format("{}", constants_of(model, options.constants))},
+          {"--chains", std::to_string(options.chains)},
+          {"--draws", options.draws ? std::to_string(*options.draws) : ""},
+          {"--warmup", std::to_string(options.sampler.warmup)},
+          {"--target-accept", target ? fmt::format("{}", *target) : ""},
+          {"--max-depth", std::to_string(options.sampler.max_depth)},
+          {"--no-rewrite", fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
+          {"--keep", fmt::format("{}", fmt::join(options.keep, ","))},
+          {"--prior-only", options.is_prior_only ? "yes" : "no"}};
+}
+
+}  // namespace cenote

@@ -1,0 +1,206 @@
+#include "cenote/workflow/sampling/sampling.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "cenote/support/memory.h"
+#include "cenote/support/parallel.h"
+#include "cenote/support/text.h"
+
+namespace cenote {
+namespace {
+
+constexpr std::size_t first_draws = 1000;
+constexpr std::size_t most_draws = 8000;
+
+/// What NUTS and the warm-up hold for each coordinate, beside three for each depth of a tree.
+constexpr std::size_t doubles_a_coordinate = 50;
+
+}  // namespace
+
+Sampling::Sampling(const ModelDensity& density, const FitOptions& options,
+                   SpooledPosterior& posterior, Checkpoint* checkpoint)
+    : prototype_(density),
+      options_(options),
+      posterior_(posterior),
+      spool_(posterior.spool()),
+      checkpoint_(checkpoint),
+      workers_(options.chains),
+      first_goal_(options.draws.value_or(first_draws)) {
+  require_room(first_goal_);
+  for (std::size_t number = 0; checkpoint != nullptr && number < workers_.size(); ++number) {
+    if (const std::optional<std::string> state = checkpoint->load(number, spool_)) {
+      Worker& resumed = worker(number);
+      resumed.restore(*state);
+      first_goal_ = std::max(first_goal_, resumed.goal);
+      done_ += resumed.transitions;
+      divergences_ += resumed.divergences;
+    }
+  }
+}
+
+void Sampling::require_room(std::size_t draws) const {
+  const auto chains = static_cast<double>(options_.chains);
+  const auto record = static_cast<double>(spool_.record_size() * sizeof(double));
+  const std::size_t sampler = prototype_.dimension() *
+                              (doubles_a_coordinate + 3 * options_.sampler.max_depth) *
+                              sizeof(double);
+  require_memory(chains * (prototype_.own_bytes() + sampler + 2 * record) +
+                     spool_.record_size() * sizeof(DrawSummary),
+                 "sampling this model in " + counted(options_.chains, "chain"));
+  // The draws are spooled, and then copied into the fit.
+  std::error_code unknown;
+  const auto available =
+      static_cast<double>(std::filesystem::space(spool_.folder(), unknown).available);
+  if (const double needed = 2 * chains * draws * record; !unknown && needed > available) {
+    throw UserError(
+        fmt::format("cannot write the draws in {}: they need {} there, and {} are free. Save "
+                    "fewer, with --draws or --keep.",
+                    quote(spool_.folder().string()), as_size(needed), as_size(available)));
+  }
+}
+
+Worker& Sampling::worker(std::size_t number) {
+  if (!workers_[number]) {
+    workers_[number] =
+        std::make_unique<Worker>(prototype_, options_.sampler, posterior_.record().seed, number);
+  }
+  return *workers_[number];
+}
+
+FitResult Sampling::run() {
+  const std::size_t threads = options_.threads.value_or(available_threads());
+  for (std::size_t draws = first_goal_;; draws *= 2) {
+    run_until(draws, threads);
+    Summary summary = summarise(posterior_, threads);
+    if (options_.draws || draws >= most_draws || summary.has_converged()) {
+      std::vector<std::size_t> all(workers_.size());
+      std::iota(all.begin(), all.end(), 0);
+      record_seconds(all);
+      return {std::move(summary), posterior_.record().seed, notes()};
+    }
+  }
+}
+
+void Sampling::run_until(std::size_t draws, std::size_t threads) {
+  planned_ = options_.chains * (options_.sampler.warmup + draws);
+  parallel_for(options_.chains, threads, [&](std::size_t number) {
+    try {
+      advance(number, draws);
+    } catch (...) {
+      has_failed_ = true;
+      throw;
+    }
+  });
+}
+
+void Sampling::advance(std::size_t number, std::size_t draws) {
+  Worker& own = worker(number);
+  own.goal = draws;
+  std::vector<double> elements(total_size(spool_.shapes()));
+  while (own.draws < draws && !has_failed_) {
+    take_transition(number, elements);
+    if (options_.on_progress) {
+      options_.on_progress({done_, planned_, divergences_});
+    }
+    if (checkpoint_ != nullptr && checkpoint_->is_due(number)) {
+      save(number);
+    }
+  }
+  spool_.flush(number);
+  if (!has_failed_ && checkpoint_ != nullptr && checkpoint_->is_worth_saving()) {
+    save(number);
+  }
+}
+
+void Sampling::take_transition(std::size_t number, std::span<double> elements) {
+  Worker& own = worker(number);
+  const bool is_kept = !own.chain.is_warming_up();
+  const auto start = std::chrono::steady_clock::now();
+  const TransitionStats stats = own.chain.advance();
+  (is_kept ? own.seconds.sampling : own.seconds.warmup) +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  ++own.transitions;
+  ++done_;
+  if (is_kept && own.chain.is_warming_up()) {
+    discard_draws(number);
+  } else if (is_kept) {
+    own.density.recover(own.chain.state().point.position, own.recovery_rng, elements);
+    spool_.append(number, stats, elements);
+    ++own.draws;
+    if (stats.diverged) {
+      ++divergences_;
+      ++own.divergences;
+    }
+  }
+}
+
+/// The chain's progress goes back to the start too.
+void Sampling::discard_draws(std::size_t number) {
+  Worker& own = worker(number);
+  if (checkpoint_ != nullptr) {
+    checkpoint_->forget(number);
+  }
+  spool_.discard(number);
+  own.draws = 0;
+  done_ -= std::exchange(own.transitions, 0);
+  divergences_ -= std::exchange(own.divergences, 0);
+}
+
+void Sampling::save(std::size_t number) {
+  spool_.flush(number);
+  checkpoint_->save(number, worker(number).state(), spool_);
+}
+
+void Sampling::salvage() {
+  std::vector<std::size_t> chains;
+  for (std::size_t number = 0; number < workers_.size(); ++number) {
+    spool_.flush(number);
+    if (spool_.draws_of(number) > 0) {
+      chains.push_back(number);
+    }
+  }
+  const bool saves = checkpoint_ != nullptr && (!chains.empty() || checkpoint_->is_worth_saving());
+  for (std::size_t number = 0; saves && number < workers_.size(); ++number) {
+    if (workers_[number]) {
+      save(number);
+    }
+  }
+  std::size_t length = 0;
+  std::size_t most = 0;
+  for (const std::size_t shortest : chains) {
+    const std::size_t draws = spool_.draws_of(shortest);
+    const std::size_t all = draws * std::ranges::count_if(chains, [&](std::size_t chain) {
+                              return spool_.draws_of(chain) >= draws;
+                            });
+    if (all > most) {
+      std::tie(most, length) = std::pair(all, draws);
+    }
+  }
+  std::erase_if(chains, [&](std::size_t chain) { return spool_.draws_of(chain) < length; });
+  spool_.narrow_to(chains, length);
+  record_seconds(chains);
+  posterior_.record().is_partial = true;
+}
+
+void Sampling::record_seconds(const std::vector<std::size_t>& chains) {
+  for (const std::size_t chain : chains) {
+    posterior_.record().seconds.push_back(workers_[chain]->seconds);
+  }
+}
+
+std::vector<std::string> Sampling::notes() const {
+  std::vector<std::string> lines;
+  for (std::size_t number = 0; number < workers_.size(); ++number) {
+    if (workers_[number]->chain.state().repeated_warmups > 0) {
+      lines.push_back(fmt::format(
+          "note: chain {} of {} kept diverging after its warm-up, so it dropped those draws and "
+          "warmed up again; the posterior may have a second mode or a funnel.",
+          number + 1, workers_.size()));
+    }
+  }
+  return lines;
+}
+
+}  // namespace cenote

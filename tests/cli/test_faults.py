@@ -1,0 +1,202 @@
+"""Runs that are stopped, disks that fill, and memory that ends."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import xarray as xr
+from conftest import BINARY, ENCODER, SCHOOLS
+
+unsanitized = pytest.mark.skipif(
+    "CENOTE_SANITIZED" in os.environ, reason="sanitizers reserve terabytes of addresses"
+)
+
+# Without marginalising, so that the centring is learned; and mostly warm-up.
+LONG = [
+    "partial_pooling",
+    *ENCODER,
+    "--no-rewrite",
+    "marginalise",
+    "--chains",
+    3,
+    "--warmup",
+    1000,
+    "--draws",
+    600,
+    "--seed",
+    7,
+]
+# Its trees are so short that it samples on, to more than 1,000 draws.
+GROWING = [*SCHOOLS, "--chains", 2, "--max-depth", 1, "--no-rewrite", "all", "--seed", 7]
+OFTEN = ["--checkpoint-every", 0.001]
+
+
+def draws_in(path):
+    groups = [
+        xr.load_dataset(path, group=name, engine="h5netcdf")
+        for name in ("posterior", "sample_stats")
+    ]
+    return xr.merge(groups)
+
+
+def start(cenote, *words):
+    return subprocess.Popen(
+        [BINARY, "fit", *map(str, words)],
+        cwd=cenote.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def wait_for(process, condition):
+    while process.poll() is None and not condition():
+        time.sleep(0.001)
+
+
+def has_saved_draws(cenote):
+    try:
+        return (cenote.folder / "fit.nc.checkpoint/1.draws").stat().st_size > 20_000
+    except FileNotFoundError:
+        return False
+
+
+def stop_when(cenote, condition, stop, *words):
+    with start(cenote, *words, *OFTEN) as process:
+        wait_for(process, condition)
+        process.send_signal(stop)
+        return process.communicate()[1], process.returncode
+
+
+@pytest.mark.parametrize("words", [LONG, GROWING], ids=["warming up", "growing"])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_run_stopped_at_random_moments_resumes_to_the_same_draws(cenote, words, stop):
+    began = time.monotonic()
+    cenote("fit", *words, "-o", "unbroken.nc")
+    whole = time.monotonic() - began
+    expected = draws_in(cenote.folder / "unbroken.nc")
+    moments = random.Random(1)
+    for _ in range(3):
+        cenote.write("fit.nc", "an earlier fit")
+        for threads in (1, 2, 3):
+            end = time.monotonic() + moments.uniform(0.1, 0.7) * whole
+            notes, code = stop_when(
+                cenote,
+                lambda end=end: time.monotonic() > end,
+                stop,
+                *words,
+                "--resume",
+                "--threads",
+                threads,
+            )
+            assert code in (0, 130, -stop), notes
+            if (cenote.folder / "fit.nc").read_bytes() != b"an earlier fit":
+                cenote("summary", "fit.nc")
+        cenote("fit", *words, "--resume")
+        xr.testing.assert_equal(draws_in(cenote.folder / "fit.nc"), expected)
+        assert not (cenote.folder / "fit.nc.checkpoint").exists()
+
+
+ENDLESS = [*SCHOOLS, "--draws", 1_000_000, "--seed", 7]
+
+
+def test_ctrl_c_leaves_a_partial_fit_and_keeps_the_earlier_one(cenote):
+    cenote("fit", *SCHOOLS, "--draws", 50, "--seed", 7)
+    earlier = (cenote.folder / "fit.nc").read_bytes()
+    notes, code = stop_when(cenote, lambda: has_saved_draws(cenote), signal.SIGINT, *ENDLESS)
+    assert code == 130
+    assert "marked as partial" in notes
+    assert "--resume" in notes
+    assert (cenote.folder / "fit.nc.earlier").read_bytes() == earlier
+    assert "partial" in cenote("summary", "fit.nc", "--strict", code=3).stderr
+    assert "partial" in cenote("predict", "fit.nc", SCHOOLS[1]).stderr
+    partial, short = (draws_in(cenote.folder / name).mu[0] for name in ("fit.nc", "fit.nc.earlier"))
+    assert np.array_equal(partial[:50], short)
+    # A second partial fit does not push the whole one out.
+    assert (
+        stop_when(
+            cenote, iter([False] * 500 + [True]).__next__, signal.SIGINT, *ENDLESS, "--resume"
+        )[1]
+        == 130
+    )
+    assert (cenote.folder / "fit.nc.earlier").read_bytes() == earlier
+
+
+def test_a_checkpoint_serves_only_its_own_run(cenote):
+    stop_when(cenote, lambda: has_saved_draws(cenote), signal.SIGINT, *ENDLESS)
+    folder = cenote.folder / "fit.nc.checkpoint"
+    other = cenote.write("t.csv", SCHOOLS[1].read_text().replace("28", "29"))
+    for words, message in [
+        ([*ENDLESS, "--warmup", 10], "differs in --warmup"),
+        ([*ENDLESS[:-1], 8], "differs in --seed"),
+        ([*ENDLESS, "--prior", "mu ~ normal(0, 1)"], "differs in the model"),
+        ([SCHOOLS[0], other, *ENDLESS[2:]], "differs in the data"),
+    ]:
+        assert message in cenote.error("fit", *words, "--resume")
+    for name in ("1.draws", "1.state", "run.json"):
+        whole = (folder / name).read_bytes()
+        (folder / name).write_bytes(whole[:-9])
+        assert f"{name}' is damaged" in cenote.error("fit", *ENDLESS, "--resume")
+        (folder / name).write_bytes(whole)
+    manifest = (folder / "run.json").read_text()
+    (folder / "run.json").write_text(manifest.replace('"seconds": ', '"seconds": 100'))
+    assert "Add --resume" in cenote.error("fit", *SCHOOLS)
+
+
+def test_a_running_fit_cannot_be_resumed_by_another(cenote):
+    with start(cenote, *ENDLESS, *OFTEN) as process:
+        wait_for(process, lambda: has_saved_draws(cenote))
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert "still going" in cenote.error("fit", *ENDLESS, "--resume")
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("limit", [200_000, 500_000], ids=["draws", "fit"])
+def test_a_full_disk_loses_neither_the_earlier_fit_nor_the_run(cenote, limit):
+    words = ["fit", *SCHOOLS, "--draws", 2000]
+    cenote.write("fit.nc", "an earlier fit")
+    result = cenote(
+        *words,
+        *OFTEN,
+        code=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert "--resume" in result.stderr
+    assert (cenote.folder / "fit.nc").read_text() == "an earlier fit"
+    seed = cenote(*words, "--resume").stderr.split("--seed ")[1].split(".")[0]
+    cenote(*words, "--seed", seed, "-o", "unbroken.nc")
+    xr.testing.assert_equal(*(draws_in(cenote.folder / name) for name in ("fit.nc", "unbroken.nc")))
+
+
+def crossed(cenote, levels):
+    source = (
+        "factor g\nfactor h\ndata y\nd[g, h] ~ student_t(4, 0, 1)\ny ~ student_t(4, d[g, h], 1)"
+    )
+    rows = "".join(f"g{i},h{i},{i % 5}\n" for i in range(levels))
+    return cenote.write("m.pool", source), cenote.write("t.csv", "g,h,y\n" + rows)
+
+
+@unsanitized
+def test_what_memory_cannot_hold_is_refused(cenote):
+    limit = 2**30
+    result = cenote(
+        "fit",
+        *crossed(cenote, 1000),
+        code=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
+    )
+    assert "sampling this model in 4 chains needs" in result.stderr
+    assert len(os.listdir(cenote.folder)) == 2
+
+
+def test_draws_that_no_disk_can_hold_are_refused(cenote):
+    assert "Save fewer, with --draws or --keep" in cenote.error(
+        "fit", *crossed(cenote, 100), "--draws", 1_000_000, "--chains", 512
+    )

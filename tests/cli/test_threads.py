@@ -1,0 +1,46 @@
+"""Each command that has threads gives what one thread gives. TSan runs these."""
+
+import pytest
+from conftest import ENCODER, EXAMPLES
+
+SHORT = ["--draws", 100, "--warmup", 100]
+NEW = EXAMPLES / "encoder/new.csv"
+COMMANDS = [
+    [
+        "fit",
+        "partial_pooling",
+        *ENCODER,
+        *SHORT,
+        "--seed",
+        1,
+        "--checkpoint-every",
+        0.001,
+        "--log-likelihood",
+    ],
+    ["predict", "fit.nc", ENCODER[0]],
+    ["simulate", "fit.nc", "--seed", 1],
+    ["influences", "fit.nc"],
+    ["coverage", "fit.nc"],
+    ["best", "fit.nc", NEW, "--minimize"],
+    ["suggest", "fit.nc", NEW, "-n", 2],
+    ["compare", "fit.nc"],
+    ["sensitivity", "fit.nc"],
+    ["report", "fit.nc"],
+    ["sensitivity", "no_pooling", *ENCODER, *SHORT, "--vary", "noise_floor=0.01,0.02,0.03"],
+    ["calibrate", "no_pooling", *ENCODER, *SHORT, "--simulations", 10],
+    ["evaluate", "no_pooling", *ENCODER, *SHORT, "--alpha", "2,3", "--repetitions", 2],
+    ["fourier", ENCODER[0], "--target", "time", "--ignore", "workload"],
+]
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: f"{words[0]} {str(words[1])[-10:]}")
+def test_threads_change_no_result(cenote, words):
+    if "fit.nc" in words:
+        cenote("fit", "partial_pooling", *ENCODER, *SHORT, "--seed", 1)
+
+    def result(threads):
+        own = ["--scores", f"scores-{threads}"] if words[0] == "evaluate" else []
+        printed = cenote(*words, *own, "--threads", threads).stdout
+        return (cenote.folder / "report.html").read_text() if words[0] == "report" else printed
+
+    assert result(4) == result(1) != ""

@@ -1,0 +1,15 @@
+add_library(fuzz_targets STATIC targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC cenote_workflow)
+target_include_directories(fuzz_targets INTERFACE .)
+cenote_compile_options(fuzz_targets)
+target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O1>)
+
+foreach(input program table)
+  if(CENOTE_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${input} fuzz_${input}.cpp)
+    target_link_options(fuzz_${input} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${input} OBJECT fuzz_${input}.cpp)  # so that it is compiled and linted
+  endif()
+  target_link_libraries(fuzz_${input} PRIVATE fuzz_targets)
+endforeach()

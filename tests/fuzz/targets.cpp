@@ -1,0 +1,123 @@
+#include "targets.h"
+
+#include <cmath>
+#include <regex>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+#include "cenote/table/builder.h"
+#include "cenote/table/read.h"
+#include "cenote/workflow/complete_rows.h"
+#include "cenote/workflow/diagnose.h"
+#include "cenote/workflow/fit.h"
+#include "cenote/workflow/models.h"
+#include "cenote/workflow/predict/new_rows.h"
+
+namespace cenote::fuzz {
+namespace {
+
+/// Returns false if it was refused, which it must be in text that is safe to print.
+template <typename Work>
+bool is_accepted(const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const UserError& error) {
+    for (const std::string& line : split(error.what(), '\n')) {
+      ensure(printable(line) == line, "a message is printable");
+    }
+    return false;
+  }
+}
+
+/// Its cells suit most models: a factor has two labels, and the same in each column, so that any
+/// nesting holds.
+std::string cell_for(const Symbol& symbol, std::size_t row, std::size_t column, bool is_binary) {
+  if (symbol.kind == Symbol::Kind::Factor) {
+    return row % 2 == 0 ? "a" : "b";
+  }
+  if (symbol.kind == Symbol::Kind::Block) {
+    return std::to_string((row >> (column + 1)) & 1U);
+  }
+  const std::size_t value = symbol.is_per_row() ? row * 7 % 5 : row % 2;
+  return std::to_string(is_binary ? value % 2 : value + 1);
+}
+
+Table table_for(const Model& model, BindOptions& binding) {
+  constexpr std::size_t rows = 11;
+  std::vector<std::string> names;
+  std::vector<std::vector<std::string>> cells(rows);
+  for (const Symbol& symbol : model.symbols) {
+    const bool is_block = symbol.kind == Symbol::Kind::Block;
+    for (std::size_t column = 0; symbol.is_read() && column < (is_block ? 3 : 1); ++column) {
+      names.push_back(is_block ? fmt::format("{} {}", symbol.name(), column) : symbol.name());
+      binding.columns[symbol.name()] = is_block ? symbol.name() + " *" : symbol.name();
+      for (std::size_t row = 0; row < rows; ++row) {
+        cells[row].push_back(
+            cell_for(symbol, row, column, model.source.find("bernoulli") != std::string::npos));
+      }
+    }
+  }
+  TableBuilder builder("t.csv", names);
+  for (const std::vector<std::string>& row : cells) {
+    builder.add_row(std::vector<std::string_view>(row.begin(), row.end()), builder.rows() + 2);
+  }
+  return model.reads_table() ? std::move(builder).finish() : Table();
+}
+
+void compile_and_run(const Model& model) {
+  BindOptions binding;
+  const Table table = table_for(model, binding);
+  const ModelData data = bind_table(model, table, binding);
+  ModelDensity density(compile(model, data), constants_of(model));
+  const Vector position(density.dimension(), 0.1);
+  Vector gradient(position.size());
+  if (!std::isfinite(density.log_density_gradient(position, gradient))) {
+    require_finite_density(model, data, table, constants_of(model));
+  }
+}
+
+void bind_and_match(const Table& given) {
+  static const Model model = load_model(find_model("partial_pooling"));
+  const BindOptions binding{{{"setting", given.names().front()}, {"y", given.names().back()}}};
+  const Table table = complete_rows(given, model, binding);
+  const ModelData data = bind_table(model, table, binding);
+  for (const std::string& note : NewRows(model, data, table).notes()) {
+    ensure(note.find("far outside") == std::string::npos, "a fit's own rows are within its range");
+  }
+}
+
+}  // namespace
+
+bool try_program(std::string_view source) {
+  static const std::regex quoted_use(R"(use\s*")");
+  const bool may_read_a_file = std::regex_search(source.begin(), source.end(), quoted_use);
+  return !may_read_a_file &&
+         is_accepted([&] { compile_and_run(load_model({"m.pool", std::string(source)})); });
+}
+
+bool try_table(std::string_view bytes) {
+  Table table;
+  if (!is_accepted([&] { table = parse_table(std::string(bytes), "t.csv"); })) {
+    return false;
+  }
+  ensure(table.rows() > 0 && !table.names().empty(), "a table has a cell");
+  for (const std::string& name : table.names()) {
+    ensure(length_of_text(name) == name.size(), "a name is UTF-8");
+    is_accepted([&] { table.numbers(name); });
+    is_accepted([&] {
+      for (const std::string& label : table.levels(name).labels) {
+        ensure(length_of_text(label) == label.size(), "a label is UTF-8");
+      }
+    });
+  }
+  is_accepted([&] { bind_and_match(table); });
+  const Table other = parse_csv("g,b,y\nu,1,2\nv,0,3", "other.csv");
+  is_accepted([&] { bind_and_match(assemble({table, other}, nullptr, {.missing = {true, 0}})); });
+  is_accepted(
+      [&] { bind_and_match(assemble({table}, &other, {.missing = {true}, .keys = {"g"}})); });
+  return true;
+}
+
+}  // namespace cenote::fuzz

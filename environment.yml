@@ -23,6 +23,7 @@ dependencies:
   - cereal=1.3.2
   - cli11=2.7.2
   - libiconv=1.18
+  - libutf8proc=2.11.3
   - fmt=12.2.0
   - fast_float=8.1.0
   - nlohmann_json=3.12.0

@@ -1,7 +1,6 @@
 """Time and peak memory of a fit as rows, settings, options and statements each grow tenfold."""
 
 import argparse
-import os
 import statistics
 import subprocess
 import tempfile
@@ -46,9 +45,7 @@ def measure(command: list[str | Path]) -> tuple[float, float]:
             "--seed",
             seed,
         ]
-        result = subprocess.run(
-            list(map(os.fspath, words)), check=True, capture_output=True, text=True
-        )
+        result = subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True)
         seconds.append(time.perf_counter() - start)
         sizes.append(int(result.stderr.split()[-1]) / 1000)
     return statistics.median(seconds), statistics.median(sizes)

@@ -1,9 +1,9 @@
+# What the library links with. It is installed, so that its users find the same.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(LLVM 22.1 REQUIRED CONFIG)
 
@@ -26,18 +26,12 @@ find_library(iconv_c_LIBRARY iconv)  # conda-forge has one; elsewhere it is part
 if(iconv_c_LIBRARY)
   target_link_libraries(iconv_c INTERFACE ${iconv_c_LIBRARY})
 endif()
+cenote_find(utf8proc_c utf8proc.h LIBRARY utf8proc)
 cenote_find(netcdf_c netcdf.h LIBRARY netcdf)
 cenote_find(antlr_runtime antlr4-runtime.h SUFFIX antlr4-runtime LIBRARY antlr4-runtime)
-find_program(ANTLR_TOOL antlr4 REQUIRED)
 
 # Static components start sooner than the shared library.
 llvm_map_components_to_libnames(llvm_libraries orcjit native)
 add_library(llvm_jit INTERFACE IMPORTED GLOBAL)
 target_include_directories(llvm_jit INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm_jit INTERFACE ${llvm_libraries} ${CMAKE_DL_LIBS})
-
-include(CheckLinkerFlag)
-check_linker_flag(CXX -fuse-ld=lld CENOTE_HAS_LLD)
-if(CENOTE_HAS_LLD)
-  add_link_options(-fuse-ld=lld)
-endif()

@@ -31,5 +31,10 @@ add_library(cenote::cenote INTERFACE IMPORTED)
 target_link_libraries(cenote::cenote INTERFACE cenote::report)
 target_compile_features(cenote::cenote INTERFACE cxx_std_20)
 ]])
-install(FILES ${PROJECT_BINARY_DIR}/cenoteConfig.cmake cmake/Dependencies.cmake
-  DESTINATION lib/cmake/cenote)
+file(STRINGS src/cenote/support/version.h version REGEX "version = ")
+string(REGEX MATCH "[0-9]+[0-9.]*" version "${version}")
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(cenoteConfigVersion.cmake
+  VERSION ${version} COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/cenoteConfig.cmake ${PROJECT_BINARY_DIR}/cenoteConfigVersion.cmake
+  cmake/Dependencies.cmake DESTINATION lib/cmake/cenote)

@@ -123,7 +123,8 @@ void bind_models(nb::module_& module) {
       .value("llvm", Stage::Llvm)
       .value("asm", Stage::Assembly);
   nb::class_<Model>(module, "Model")
-      .def_static("named", [](const std::string& name) { return load_model(find_model(name)); })
+      .def_static("named", [](const std::string& name,
+                              const Notes& priors) { return load_model(find_model(name), priors); })
       .def_static("of",
                   [](const std::string& source, const Notes& priors) {
                     return load_model({"the model", source}, priors);

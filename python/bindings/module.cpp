@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "cenote/support/parallel.h"
 #include "cenote/support/version.h"
 
 namespace cenote::python {
@@ -61,6 +62,11 @@ void bind_results(nb::module_& module) {
       .def(nb::init<>())
       .def_prop_ro("progress",
                    [](const Monitor& it) { return std::pair(it.done.load(), it.planned.load()); })
+      .def("watch",
+           [](Monitor& it, const nb::callable& work) {
+             const InterruptibleScope scope(&it.is_cancelled);
+             return work(nb::find(it));
+           })
       .def("cancel", [](Monitor& it) { it.is_cancelled = true; });
 }
 

@@ -49,7 +49,7 @@ class Study {
   /// The tasks that have no result yet.
   virtual std::vector<std::size_t> pending() = 0;
   virtual void run_here(Monitor& monitor) = 0;
-  virtual nb::bytes perform_for_another(std::size_t task) const = 0;
+  virtual nb::bytes perform_for_another(std::size_t task, Monitor& monitor) const = 0;
   virtual void accept_from_another(std::size_t task, const nb::bytes& message) = 0;
   virtual Output finish() const = 0;
 };
@@ -66,11 +66,11 @@ class StudyOf : public Study {
         [&](std::size_t i, const FitOptions& own) { accept(tasks[i], perform(tasks[i], own)); });
   }
 
-  nb::bytes perform_for_another(std::size_t task) const override {
+  nb::bytes perform_for_another(std::size_t task, Monitor& monitor) const override {
     std::ostringstream message;
     {
       const nb::gil_scoped_release while_fitting;
-      FitOptions own = options_;
+      FitOptions own = watched(options_, monitor);
       own.threads = 1;
       cereal::PortableBinaryOutputArchive archive(message);
       archive(perform(task, own));

@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/compile.h>
 
 #include "bindings.h"
 #include "cenote/support/files.h"
+#include "cenote/support/memory.h"
+#include "cenote/support/unicode.h"
 #include "cenote/table/decimals.h"
 #include "cenote/table/read.h"
 
@@ -42,7 +45,8 @@ void fill(Column& column, const ArrayOf<Cell>& cells) {
 }
 
 void fill(Column& column, const Coded& cells) {
-  const auto& [labels, codes] = cells;
+  auto [labels, codes] = cells;
+  std::ranges::transform(labels, labels.begin(), composed);
   for (const std::int64_t code : std::span(codes.data(), codes.size())) {
     column.cells.push_back(code < 0 ? std::string_view() : labels.at(code));
   }
@@ -76,9 +80,10 @@ void bind_tables(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())
       .def_static("of", table_of, WithoutGil())
-      .def_static("read", read_table, WithoutGil())
+
       .def_static("parse",
                   [](const nb::bytes& bytes, const std::string& origin, const Dialect& dialect) {
+                    const nb::gil_scoped_release while_parsing;
                     return parse_table({bytes.c_str(), bytes.size()}, origin, dialect);
                   })
       .def_static(
@@ -90,7 +95,7 @@ void bind_tables(nb::module_& module) {
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
           WithoutGil());
   module.def("read_bytes", [](const std::filesystem::path& path) {
-    const std::string bytes = read_bytes(path);
+    const std::string bytes = read_bytes(path, available_memory() / 3);
     return nb::bytes(bytes.data(), bytes.size());
   });
 }

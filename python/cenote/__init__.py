@@ -2,15 +2,16 @@
 
 from cenote._core import Error
 from cenote._core import version as __version__
-from cenote._tables import CenoteWarning, Table
-from cenote.fit import Fit, compare
-from cenote.model import BoundModel, Model, models
-from cenote.spectra import Spectrum, fourier, measure
-from cenote.stored import load, load_spectrum
-from cenote.studies import evaluate, sensitivity
+from cenote._fit import Fit, compare
+from cenote._model import BoundModel, Model, models
+from cenote._spectra import Spectrum, fourier, measure
+from cenote._stored import load, load_spectrum
+from cenote._studies import evaluate, sensitivity
+from cenote._tables import CenoteNote, CenoteWarning, Table
 
 __all__ = [
     "BoundModel",
+    "CenoteNote",
     "CenoteWarning",
     "Error",
     "Fit",

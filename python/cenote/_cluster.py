@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from cenote._core import Study
+from cenote._core import Monitor, Study
 from cenote._running import ProgressLine, run
 from cenote._tables import frame_of
 
 _lock = threading.Lock()
-_studies: dict[str, Study] = {}
+_studies: dict[str, tuple[Study, Monitor]] = {}
 _MOST_STUDIES_KEPT = 4
 
 
@@ -23,9 +23,16 @@ def _perform(task: int, recipe: bytes, name: str) -> tuple[int, bytes]:
         if name not in _studies:
             if len(_studies) == _MOST_STUDIES_KEPT:
                 del _studies[next(iter(_studies))]
-            _studies[name] = pickle.loads(recipe)()
-        study = _studies[name]
-    return task, study.perform(task)
+            _studies[name] = pickle.loads(recipe)(), Monitor()
+        study, monitor = _studies[name]
+    return task, study.perform(task, monitor)
+
+
+def _stop(name: str) -> None:
+    """On a worker. Dask cannot stop a task that is running."""
+    with _lock:
+        if name in _studies:
+            _studies[name][1].cancel()
 
 
 def _run_on(client: Any, study: Study, make: Callable[[], Study], progress: bool | None) -> None:
@@ -40,6 +47,10 @@ def _run_on(client: Any, study: Study, make: Callable[[], Study], progress: bool
             for done, future in enumerate(as_completed(futures, loop=client.loop)):
                 study.accept(*future.result())
                 line.show(done + 1, len(tasks))
+    except BaseException:
+        client.cancel(futures)
+        client.run(_stop, name, on_error="ignore")
+        raise
     finally:
         client.cancel([*futures, recipe])
 

@@ -29,5 +29,7 @@ def replace(path: str | os.PathLike[str], write: Callable[[Path], object]) -> No
     try:
         write(pending)
         pending.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         pending.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, TypeVar
 from cenote._core import BindOptions, Error, FitOptions, Monitor, rewrite_names
 
 Result = TypeVar("Result")
+_OF_A_TABLE = ("join", "on", "drop_missing", "fill_missing", "categorical", "separator", "decimal")
 Bindings = Mapping[str, str | Sequence[str]]
 
 
@@ -41,7 +42,8 @@ def fit_options(
     options, disabled = defaults(), set(listed(no_rewrite))
     for name, value in sampling.items():
         if name not in Sampling.__annotations__:
-            raise TypeError(f"there is no argument {name!r}")
+            advice = "; it belongs to cenote.Table" if name in _OF_A_TABLE else ""
+            raise TypeError(f"there is no argument {name!r}{advice}")
         if value is None:
             continue
         is_sound = 0 < value < 1 if name == "target_accept" else value >= 0 and value == int(value)
@@ -82,10 +84,14 @@ def run(work: Callable[[Monitor], Result], label: str, progress: bool | None) ->
     """Only the main thread hears Ctrl-C, so it waits here while another works."""
     monitor = Monitor()
     with ProgressLine(label, progress) as line, ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work, monitor)
+        future = pool.submit(monitor.watch, work)
         try:
             while wait([future], timeout=0.1).not_done:
                 line.show(*monitor.progress)
         finally:
             monitor.cancel()
     return future.result()
+
+
+def interruptibly(work: Callable[..., Result], *arguments: object) -> Result:
+    return run(lambda _: work(*arguments), "", progress=False)

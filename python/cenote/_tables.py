@@ -3,10 +3,10 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,24 +14,56 @@ import pandas as pd
 import cenote._core as core
 from cenote._running import listed
 
-Data: TypeAlias = Any
-"""A pandas or polars frame, a mapping of columns, the path of a file, or a `Table`."""
+
+class _Polars(Protocol):
+    def lazy(self) -> Any: ...
+
+
+Data: TypeAlias = (
+    "pd.DataFrame | _Polars | Mapping[str, Any] | _FileName | Sequence[_FileName] | Table"
+)
+"""A pandas or polars frame, a mapping of columns, the paths of files, or a `Table`."""
+_FileName: TypeAlias = str | os.PathLike[str]
 
 
 class CenoteWarning(UserWarning):
     """What the command line would print as a warning."""
 
 
-def _as_pandas(data: Data) -> pd.DataFrame:
-    if hasattr(data, "get_columns"):  # polars, whose own conversion would need pyarrow
-        return pd.DataFrame(
-            {column.name: pd.array(column.to_list()) for column in data.get_columns()}
-        )
-    return pd.DataFrame(data)
+class CenoteNote(UserWarning):
+    """What it would print as a note: something that was assumed, and is likely right."""
+
+
+def _as_pandas(data: Any) -> pd.DataFrame:
+    if not type(data).__module__.startswith("polars"):
+        return pd.DataFrame(data)
+    # polars' own conversion would need pyarrow.
+    return pd.DataFrame(
+        {
+            column.name: (
+                pd.Categorical
+                if str(column.dtype).startswith(("Categorical", "Enum"))
+                else pd.array
+            )(column.to_list())
+            for column in data.lazy().collect().get_columns()
+        }
+    )
+
+
+def _declared_labels(source: "_Source | None") -> list[str]:
+    """The categorical columns, but for those of 0 and 1, which are their own indicators."""
+    return [
+        name
+        for name, column in (source.items() if isinstance(source, pd.DataFrame) else [])
+        if isinstance(column.dtype, pd.CategoricalDtype)
+        and not set(column.cat.categories) <= {0, 1}
+    ]
 
 
 def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
     """A missing value is an empty cell. Whole numbers keep every digit."""
+    if column.dtype == np.float32:
+        column = column.astype(str).astype(float)  # 0.1, as a file would have it
     if pd.api.types.is_float_dtype(column.dtype):
         return np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "ib":
@@ -39,7 +71,7 @@ def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(str, na_action="ignore")  # or 1 and True would be one value
     codes, distinct = pd.factorize(column)
-    return [str(cell) for cell in distinct], np.ascontiguousarray(codes, np.int64)
+    return list(distinct.astype(str)), np.ascontiguousarray(codes, np.int64)
 
 
 class _File(NamedTuple):
@@ -47,19 +79,21 @@ class _File(NamedTuple):
     origin: str
 
 
-def _source(data: Data) -> _File | Path | pd.DataFrame:
+_Source: TypeAlias = _File | pd.DataFrame
+
+
+def _source(data: "Data | _File") -> _Source:
+    """A file is read once: another machine may not see it, and it may change."""
     if isinstance(data, _File):
         return data
-    return (
-        Path(data) if isinstance(data, str | os.PathLike) else _as_pandas(data).rename(columns=str)
-    )
+    if isinstance(data, str | os.PathLike):
+        return _File(core.read_bytes(data), os.fspath(data))
+    return _as_pandas(data).rename(columns=str)
 
 
-def _read(source: _File | Path | pd.DataFrame, name: str, dialect: core.Dialect) -> core.Table:
+def _read(source: _Source, name: str, dialect: core.Dialect) -> core.Table:
     if isinstance(source, _File):
         return core.Table.parse(*source, dialect)
-    if isinstance(source, Path):
-        return core.Table.read(source, dialect)
     if source.empty:
         raise core.Error(f"error: {name} has no rows")
     if (repeated := source.columns[source.columns.duplicated()]).size:
@@ -68,18 +102,13 @@ def _read(source: _File | Path | pd.DataFrame, name: str, dialect: core.Dialect)
     return core.Table.of(name, list(source.columns), columns, len(source), dialect)
 
 
-def _portable(source: _File | Path | pd.DataFrame | None) -> _File | pd.DataFrame | None:
-    """A file goes by its content, since another machine may not be able to read it."""
-    return _File(core.read_bytes(source), str(source)) if isinstance(source, Path) else source
-
-
 class Table:
     """Data, with the flags that say how to read them. Several stack, with a column `file`."""
 
     def __init__(
         self,
         *data: Data,
-        join: Data = None,
+        join: "Data | None" = None,
         on: str | Sequence[str] = (),
         drop_missing: bool = False,
         fill_missing: float | None = None,
@@ -95,6 +124,7 @@ class Table:
             raise core.Error("error: fill_missing must be a finite number")
         self._sources = [_source(part) for part in data]
         self._joined = None if join is None else _source(join)
+        declared = [name for it in [*self._sources, self._joined] for name in _declared_labels(it)]
         self._dialect = {
             "separator": separator,
             "decimal": decimal,
@@ -103,7 +133,7 @@ class Table:
         }
         self._options = {
             "on": listed(on),
-            "categorical": listed(categorical),
+            "categorical": listed(categorical) + declared,
             "drop_missing": bool(drop_missing),
             "fill_missing": fill_missing,
         }
@@ -123,14 +153,19 @@ class Table:
         is_one_frame = len(self._sources) == 1 and isinstance(self._sources[0], pd.DataFrame)
         return self._sources[0] if is_one_frame else None
 
-    def __reduce__(self) -> tuple["partial[Table]", tuple[Data, ...]]:
-        flags: dict[str, Any] = self._dialect | self._options
-        return partial(Table, join=_portable(self._joined), **flags), tuple(
-            map(_portable, self._sources)
-        )
+    def _files(self) -> list[Path]:
+        return [
+            Path(it.origin).resolve()
+            for it in [*self._sources, self._joined]
+            if isinstance(it, _File)
+        ]
+
+    def __reduce__(self) -> tuple["partial[Table]", tuple[_Source, ...]]:
+        flags: dict[str, Any] = self._dialect | self._options | {"join": self._joined}
+        return partial(Table, **flags), tuple(self._sources)
 
 
-def as_table(data: Data) -> Table:
+def as_table(data: "Data | None") -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, list | tuple) and all(isinstance(it, str | os.PathLike) for it in data):
@@ -146,6 +181,8 @@ def warn(notes: Iterable[str]) -> None:
     for note in notes:
         if "warning: " in note.partition("\n")[0]:
             warnings.warn(note.removeprefix("warning: "), CenoteWarning, stacklevel=level)
+        elif note.startswith("note: "):
+            warnings.warn(note.removeprefix("note: "), CenoteNote, stacklevel=level)
 
 
 def _typed(cells: list[str]) -> pd.Series:
@@ -161,6 +198,9 @@ def frame_of(output: core.Output, rows: Table | None = None) -> pd.DataFrame:
     for name, is_whole in zip(output.names, output.is_whole, strict=True):
         if is_whole and (own[name] % 1 == 0).all():
             own[name] = own[name].astype(int)
+    for name in own.columns[(own.dtypes == "object").to_numpy()]:
+        if pd.api.types.infer_dtype(own[name].dropna()) == "boolean":
+            own[name] = own[name].astype("boolean")
     given = pd.DataFrame(index=own.index)
     if output.input_names and rows is not None and (whole := rows._frame()) is not None:
         given = whole.iloc[output.input_lines]

@@ -1,6 +1,6 @@
 cenote_layer(support
   USES fmt::fmt Threads::Threads boost_headers
-  HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c)
+  HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c utf8proc_c)
 cenote_layer(math USES cenote_support HIDES Eigen3::Eigen)
 cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)

@@ -1,5 +1,6 @@
 """Studies on a real cluster of processes give what they give on local threads."""
 
+import _thread
 import os
 import signal
 import threading
@@ -36,6 +37,26 @@ def test_a_sweep_and_a_calibration_do_not_depend_on_where_they_run(client):
     assert calibrate(client=client).equals(calibrate())
     with pytest.raises(package.Error, match=r"under .*belief=-1"):
         package.sensitivity(*COIN, vary={"belief": [-1]}, client=client)
+
+
+def test_ctrl_c_frees_the_workers(client):
+    def interrupt_when_busy():
+        while not any(
+            client.run(
+                lambda dask_worker: any(
+                    "cenote-fit" in str(task.key) for task in dask_worker.state.executing
+                )
+            ).values()
+        ):
+            time.sleep(0.01)
+        time.sleep(1)
+        _thread.interrupt_main()
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    threading.Thread(target=interrupt_when_busy, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        package.sensitivity(*COIN, vary={"belief": [1, 3]}, warmup=10**10, client=client)
+    assert client.submit(abs, -1).result(timeout=60) == 1
 
 
 def test_nothing_is_lost_when_a_worker_is_killed_in_mid_sweep(client, tmp_path):

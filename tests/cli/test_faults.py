@@ -200,3 +200,52 @@ def test_draws_that_no_disk_can_hold_are_refused(cenote):
     assert "Save fewer, with --draws or --keep" in cenote.error(
         "fit", *crossed(cenote, 100), "--draws", 1_000_000, "--chains", 512
     )
+
+
+def test_an_improper_posterior_is_diagnosed_wherever_its_fit_is_used(cenote):
+    source = "data x\ndata y\nb ~ flat()\ny ~ bernoulli_logit(b * x)"
+    words = cenote.write("m.pool", source), cenote.write("t.csv", "x,y\n-1,0\n1,1"), "--seed", 1
+    result = cenote("fit", *words, "--draws", 200, "--strict", code=3)
+    assert "nan" not in result.stdout
+    assert "has not converged" in cenote("predict", "fit.nc", "t.csv").stderr
+
+
+def chain_of_definitions(count, operators):
+    steps = [f"a{i} = a{i - 1}" + " + m" * operators for i in range(1, count)]
+    return "\n".join(["m ~ normal(0, 1)", "a0 = m", *steps])
+
+
+def nested_sums(depth):
+    labels = ", ".join(f"l{i}" for i in range(1000))
+    dimensions = "".join(f"dim k{i} = {labels}\n" for i in range(depth))
+    return (
+        dimensions
+        + "m ~ normal(0, 1)\ns = "
+        + "".join(f"sum(k{i}, " for i in range(depth))
+        + "m"
+        + ")" * depth
+    )
+
+
+TOO_LARGE = {
+    "longer than a model may be": lambda: "m ~ normal(0, 1)\n" + "# comment\n" * 100_001,
+    "5000 statements at most": lambda: chain_of_definitions(5000, 1),
+    "over 100000 operations": lambda: chain_of_definitions(60, 1900),
+    "1e+15 terms": lambda: nested_sums(5),
+    "saved values, and the limit is": lambda: nested_sums(3) + "\nd[k0, k1, k2] ~ normal(0, 1)",
+}
+
+
+@pytest.mark.parametrize("message", TOO_LARGE)
+def test_a_model_past_a_limit_is_refused(cenote, message):
+    assert message in cenote.error("fit", cenote.write("m.pool", TOO_LARGE[message]()))
+
+
+def test_a_long_chain_of_statements_has_its_known_posterior(cenote):
+    # It is compiled in many parts. Given the walk's end, its middle is a Brownian bridge's.
+    steps = [f"a{i} ~ normal(a{i - 1}, 1)" for i in range(2, 101)]
+    source = "\n".join(["data y", "a1 ~ normal(0, 1)", *steps, "y ~ normal(a100, 10)"])
+    for flags in ([], ["--no-rewrite", "marginalise"]):
+        middle = cenote.fit_text(source, "y\n40", *flags).loc["a50"]
+        assert middle["mean"] == pytest.approx(40 * 50 / 200, abs=4 * middle.mcse_mean)
+        assert middle.sd == pytest.approx((50 - 50**2 / 200) ** 0.5, rel=0.08)

@@ -48,7 +48,7 @@ def test_a_fit_and_all_that_is_asked_of_it_equal_the_commands(cenote, fit):
             fit.best(FRAME, minimize=True, by="workload"),
             ["best", table, "--minimize", "--by=workload"],
         ),
-        (fit.suggest(table, 3), ["suggest", table, "-n", 3]),
+        (fit.suggest(table, n=3), ["suggest", table, "-n", 3]),
         (
             fit.contrast(FRAME, {"denoise": 0}, {"denoise": 1}),
             ["contrast", table, "--from=denoise=0", "--to=denoise=1"],
@@ -202,3 +202,36 @@ def test_the_notebook_runs_and_displays():
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     shown = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     assert all(part in shown for part in ("<svg", "4 chains of", "elpd_diff"))
+
+
+def test_a_label_is_known_as_a_file_or_a_frame_spells_it(tmp_path):
+    numbered = FRAME.assign(workload=FRAME.workload.map({"cctv": 1, "lecture": 1.5, "concert": 2}))
+    numbered.to_csv(tmp_path / "t.csv", index=False)
+    fit = package.Model("multiplicative").fit(tmp_path / "t.csv", BIND, seed=1, draws=100)
+    assert list(fit.predict(numbered)["mean"]) == list(fit.predict(tmp_path / "t.csv")["mean"])
+    with pytest.warns(package.CenoteNote, match="'3' is not in the fit"):
+        fit.predict(numbered.assign(workload=3))
+
+
+def test_a_categorical_column_is_labels_and_a_name_may_have_a_plus():
+    rows = FRAME.assign(threads=pd.Categorical([1, 4, 16] * 48)).rename(columns={"logging": "c++"})
+    names = package.Model("no_pooling").bind(rows, {**BIND, "x": ["c++", "threads"]}).names
+    assert names.set_index("name")["columns"]["x"] == "'c++', 'threads=4', 'threads=16'"
+
+
+def test_a_table_keeps_what_it_read_and_no_output_replaces_it(tmp_path):
+    path, model = tmp_path / "t.csv", package.Model("no_pooling")
+    FRAME.to_csv(path, index=False)
+    table = package.Table(path)
+    with pytest.raises(package.Error, match="its own input"):
+        model.fit(table, BIND, output=path)
+    path.write_text("changed")
+    fit = model.fit(pickle.loads(pickle.dumps(table)), BIND, seed=1, output=tmp_path / "fit.nc")
+    assert fit.summary().equals(package.load(tmp_path / "fit.nc").summary())
+    assert fit.summary().equals(model.fit(FRAME, BIND, seed=1).summary())
+
+
+def test_an_error_names_the_models_own_file_and_line(tmp_path):
+    (tmp_path / "m.pool").write_text("# A comment\n\ndata y\nm ~ normal(0, 1)\ny ~ lognormal(m, 1)")
+    with pytest.raises(package.Error, match=r"m\.pool:5:1"):
+        package.Model(tmp_path / "m.pool").fit({"y": [-1.0]})

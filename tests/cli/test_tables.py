@@ -118,6 +118,7 @@ def test_numbers_are_labels_only_on_request(cenote):
         (["a", '"a "'], "'a ' and 'a' differ only"),
         (["a", "a "], "with padding and without"),
         (["a", "Total"], "may be a summary"),
+        (["École", "école"], "differ only in letter case"),
         (["1", "87"], None),
     ],
 )
@@ -127,7 +128,15 @@ def test_labels_that_look_like_slips_get_a_warning(cenote, labels, warning):
     assert warning in notes if warning else "warning" not in notes
 
 
-GAPS = "setting,a,b,note,y\nu,0,1,,1\nu,1,0,x,2\nu,1,1,x,4\nu,1,,x,3\ngone,0,1,x,NaN\n,1,0,x,7\nu,0,0,x,inf\n"
+GAPS = """setting,a,b,note,y
+u,0,1,,1
+u,1,0,x,2
+u,1,1,x,4
+u,1,,x,3
+gone,0,1,x,NaN
+,1,0,x,7
+u,0,0,x,inf
+"""
 
 
 def test_missing_values_are_named_dropped_or_filled(cenote):
@@ -233,7 +242,7 @@ def test_files_stack_and_a_version_may_lack_an_option(cenote):
         "no_pooling", *files, "--fill-missing", 0, "--bind", "setting=file", *QUICK
     )
     assert {"alpha[old.csv]", "alpha[new.csv]"} <= set(by_file.index)
-    assert "named twice" in cenote.error("fit", model, files[0], files[0])
+    assert "named twice" in cenote.error("fit", model, files[0], f"./{files[0]}")
 
 
 def test_hyperfine_gives_a_row_a_run_and_no_failed_time(cenote):
@@ -309,6 +318,7 @@ def test_a_row_unlike_the_fits_gets_a_warning(cenote):
     assert notes("1,0,1,14,31") == notes("5,0", "level,lzo") == ""
     assert "line 2, column 'gzip': in the fit's rows exactly one was on" in notes("1,1,1,2,7")
     assert "column 'root': this option never changed" in notes("1,0,0,2,7")
+    assert "column 'root': this option never changed" in notes("1,0,turbo,2,7")
     assert "column 'buffer': in the fit's rows it followed from 'level'" in notes("1,0,1,2,8")
     assert "column 'level': 40 is far outside the range of the fit's rows, 0 to 11" in notes(
         "1,0,1,40,83"
@@ -323,3 +333,28 @@ def test_one_column_does_not_stand_for_two_names(cenote):
     assert "cannot stand for both" in cenote.error(
         "predict", "fit.nc", cenote.write("new.csv", "v\n1")
     )
+
+
+DOUBTFUL = {
+    'a,note,y\n0,",1\n1,x,2\n1,",3\n0,x,4': "line 2: a quoted cell goes on to line 4",
+    "note,a,y\nx,0,1\n#x,1,2\nx,1,3": "line 3: it starts with # but has every cell",
+    "note,a,y,\nx,0,1,5\nx,1,2,5": "the column after 'y' has cells but no name",
+    "note,a,y\nx,fast,1\nx,NA,2\nx,slow,3": "'NA' is taken as a label",
+    "note,a,y\nx,1.1,1\nx,1.9,2\nx,1.10,3": "'1.10' and '1.1' are taken as one number",
+    "note,a,y\nx,off,1\nx,1,2\nx,4,3": "'off' is taken as 0, beside numbers such as '4'",
+    "note,a,y\nx,12 ms,1\nx,1 s,2\nx,4 ms,3": "write them without units",
+    "note,stddev,y\nx,0.1,1\nx,0.2,2\nx,0.3,3": "'stddev' may be an outcome",
+}
+
+
+@pytest.mark.parametrize(("table", "warning"), DOUBTFUL.items(), ids=range(len(DOUBTFUL)))
+def test_a_doubtful_reading_gets_a_warning(cenote, table, warning):
+    words = cenote.write("m.pool", REGRESSION), cenote.write("t.csv", table), "--ignore", "note"
+    assert warning in cenote("fit", *words, *QUICK, "--seed", 1, "--quiet").stderr
+
+
+def test_cenote_reads_back_what_it_kept_from_a_spreadsheet(cenote):
+    cenote.fit_text(REGRESSION, "flags,y\n-O2,1\n-O3,2\n''=x,5")
+    written = cenote("simulate", "fit.nc", "data.csv", "--format", "csv", "--seed", 1).stdout
+    assert [line.split(",")[0] for line in written.split()[1:]] == ["'-O2", "'-O3", "''=x"]
+    assert list(cenote.predict(written)["mean"]) == pytest.approx([1, 2, 5], abs=0.01)

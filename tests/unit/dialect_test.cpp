@@ -58,6 +58,7 @@ TEST(DecimalMarks, AreAskedForWhereTheyCannotBeKnown) {
   EXPECT_EQ(refusal_of("g;y\nu;7\nu;1,234"),
             "error: t.csv, line 3, column 'y': '1,234' may be 1234 or 1.234; say which mark is the "
             "decimal one, with --decimal . or --decimal ,");
+  EXPECT_TRUE(mentions(refusal_of("g\ty\nu\t950\nu\t1.250"), "--decimal"));
   EXPECT_TRUE(mentions(refusal_of("g;y\nu;1.234"), "--decimal"));
   EXPECT_TRUE(mentions(refusal_of("g;y\nu;1.5\nu;2,5"), "'2,5' has a decimal comma, but '1.5'"));
   EXPECT_EQ(values_in("g;y\nu;1,234", {.decimal = ','}), Values{1.234});
@@ -95,8 +96,19 @@ TEST(Encodings, AreToldByTheMarkOrRefused) {
   EXPECT_TRUE(mentions(refusal_of("y\0\n\0002\0"s), "--encoding"));
   EXPECT_EQ(values_in("y\0\n\0002\0"s, {.encoding = "UTF-16LE"}), Values{2});
   EXPECT_EQ(parse_table("g\n\x80\xe9", "t.csv").levels("g").labels, Names{"€é"});
+  EXPECT_EQ(parse_table("É\né\ne\u0301", "t.csv").levels("é").labels, Names{"é"});
   EXPECT_TRUE(mentions(refusal_of("g,y\né,1\n\xe9,2"), "line 3: this is not UTF-8"));
   EXPECT_TRUE(mentions(refusal_of("y\n1", {.encoding = "Klingon"}), "no encoding 'Klingon'"));
+}
+
+TEST(Labels, HaveNoNul) {
+  EXPECT_TRUE(mentions(
+      refusal_of(
+          R"({"results": [{"command": "c", "times": [1], "parameters": {"a\u0000": "1"}}]})"),
+      "has a NUL"));
+  const Table table =
+      parse_table(R"({"results": [{"command": "c\u0000", "times": [1]}]})", "t.json");
+  EXPECT_THROW(table.levels("command"), UserError);
 }
 
 /// Writes a table as some program or person might.

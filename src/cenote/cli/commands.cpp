@@ -117,7 +117,10 @@ ExitCode run_check(const Arguments& arguments) {
 }
 
 ExitCode run_summary(const Arguments& arguments) {
-  const FitFile fit = open_fit(arguments.fit_file);
+  const FitFile fit(arguments.fit_file);
+  if (fit.record().is_partial) {
+    print_notes(fit.record().warnings());
+  }
   const Summary summary = summarise(fit, available_threads());
   print_table(summary_table(summary), arguments.format);
   const ExitCode code = warn_about(summary, arguments.strict);

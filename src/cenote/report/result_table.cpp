@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 namespace {
@@ -106,13 +107,11 @@ void append_csv_text(std::string& line, std::string_view text) {
   const auto is_special = [](char c) {
     return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
   };
-  // A spreadsheet would run these as formulas; after an apostrophe it shows them.
-  const bool is_formula =
-      text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
+  const bool needs_apostrophe = is_formula(text);
   if (std::ranges::any_of(text, is_special) || trim(text) != text) {
-    line += fmt::format("\"{}{}\"", is_formula ? "'" : "", join(split(text, '"'), "\"\""));
+    line += fmt::format("\"{}{}\"", needs_apostrophe ? "'" : "", join(split(text, '"'), "\"\""));
   } else {
-    line.append(is_formula ? 1 : 0, '\'').append(text);
+    line.append(needs_apostrophe ? 1 : 0, '\'').append(text);
   }
 }
 

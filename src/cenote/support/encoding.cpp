@@ -11,6 +11,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/support/unicode.h"
 
 namespace cenote {
 namespace {
@@ -76,6 +77,7 @@ DecodedText decode_text(std::string bytes, const std::string& origin, const std:
   if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark)) {
     text.erase(0, mark.size());
   }
+  text = composed(std::move(text));
   return decoded;
 }
 

@@ -5,7 +5,7 @@
 namespace cenote {
 
 struct DecodedText {
-  std::string text;  // UTF-8, without a byte-order mark
+  std::string text;  // UTF-8, composed, and without a byte-order mark
   bool was_guessed = false;
 };
 

@@ -5,11 +5,25 @@
 #include <exception>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <sched.h>
 
+#include "cenote/support/error.h"
+
 namespace cenote {
+
+namespace {
+
+thread_local const std::atomic<bool>* interruption = nullptr;
+
+}  // namespace
+
+InterruptibleScope::InterruptibleScope(const std::atomic<bool>* flag)
+    : outer_(std::exchange(interruption, flag)) {}
+
+InterruptibleScope::~InterruptibleScope() { interruption = outer_; }
 
 std::size_t available_threads() {
   cpu_set_t allowed;
@@ -23,9 +37,13 @@ void parallel_for(std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
   std::vector<std::exception_ptr> failures(count);
-  const auto work = [&] {
+  const auto work = [&, flag = interruption] {
+    const InterruptibleScope inherited(flag);
     for (std::size_t i = next++; i < count; i = next++) {
       try {
+        if (flag != nullptr && *flag) {
+          throw Interrupted();
+        }
         task(i);
       } catch (...) {
         failures[i] = std::current_exception();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/error.h"
+#include "cenote/support/text.h"
 #include "cenote/table/decimals.h"
 
 namespace cenote {
@@ -41,7 +42,14 @@ Table TableBuilder::finish(const NumberHints& hints) && {
   std::vector<std::string> notes = read_numbers(columns_, places_, hints);
   Table table(origin_, std::move(places_));
   table.notes = std::move(notes);
+  bool is_past_index = false;
   for (Column& column : columns_) {
+    if (column.name.empty() && is_past_index) {
+      table.notes.push_back(
+          fmt::format("warning: {}: the column after {} has cells but no name, so it is not used",
+                      printable(origin_), quote(table.names().back())));
+    }
+    is_past_index = is_past_index || !is_unnamed(column.name);
     if (column.name.empty() && table.has("")) {
       column.name = fmt::format("Unnamed: {}", table.names().size());
     }

@@ -89,6 +89,11 @@ std::optional<double> cell_value(std::string_view cell) {
   return number ? number : parse_truth(cell);
 }
 
+bool is_formula(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_not_of('\''), cell.size()));
+  return cell.size() > 1 && cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
+}
+
 bool spells_missing(std::string_view cell) {
   cell = trim(cell);
   // Not "none", which is a common value of an option.

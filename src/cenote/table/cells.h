@@ -16,6 +16,10 @@ std::optional<double> parse_truth(std::string_view cell);
 /// A number with a decimal point, or a truth value.
 std::optional<double> cell_value(std::string_view cell);
 
+/// Whether a spreadsheet would run it, once any apostrophes before it were gone. Such a cell is
+/// written after an apostrophe, and read without it.
+bool is_formula(std::string_view cell);
+
 /// Whether it is how a program writes a number that is absent or not finite.
 bool spells_missing(std::string_view cell);
 

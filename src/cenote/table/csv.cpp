@@ -1,6 +1,7 @@
 #include "cenote/table/csv.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -55,6 +56,12 @@ class CsvReader {
     if (builder_.rows() == 0) {
       throw UserError(fmt::format("{} has a header but no rows", printable(origin_)));
     }
+    if (commented_rows_ > 0 && 2 * commented_rows_ <= builder_.rows()) {
+      notes_.push_back(
+          fmt::format("warning: {}, line {}: it starts with # but has every cell, so it is read as "
+                      "a row ({} in all); delete what is meant to be left out",
+                      printable(origin_), first_commented_line_, commented_rows_));
+    }
     for (const auto& [position, counts] : padded_labels_) {
       find_uneven_padding(builder_.column(position), counts);
     }
@@ -91,7 +98,8 @@ class CsvReader {
           is_first
               ? fmt::format(
                     "\nThe header is taken from line {}, and {} as the separator; --header-line "
-                    "and --separator name others. A cell with that character needs quotes.",
+                    "and --separator name others. A cell with that character needs quotes, and row "
+                    "names need a cell in the header.",
                     layout_.header_line, quote({&layout_.separator, 1}))
               : ""));
     }
@@ -109,10 +117,31 @@ class CsvReader {
       return;
     }
     builder_.add_row(cells, reader_.line());
+    if (reader_.is_comment() && commented_rows_++ == 0) {
+      first_commented_line_ = reader_.line();
+    }
+    if (reader_.last_line() > reader_.line()) {
+      suspect_stray_quotes(cells);
+    }
     for (const std::size_t position : reader_.padded()) {
       if (position < cells.size() && !cells[position].empty() && !parse_number(cells[position])) {
         ++padded_labels_[position][std::string(cells[position])];
       }
+    }
+  }
+
+  /// Two stray quotes make one cell of all the rows between them.
+  void suspect_stray_quotes(std::span<const std::string_view> cells) {
+    const auto holds_a_row = [&](std::string_view cell) {
+      return cell.find('\n') != std::string_view::npos &&
+             std::cmp_greater_equal(1 + std::ranges::count(cell, layout_.separator), named_);
+    };
+    if (!has_suspected_quotes_ && std::ranges::any_of(cells, holds_a_row)) {
+      has_suspected_quotes_ = true;
+      notes_.push_back(
+          fmt::format("warning: {}, line {}: a quoted cell goes on to line {}, and seems to hold "
+                      "whole rows; if the quotes are stray, those rows are lost",
+                      printable(origin_), reader_.line(), reader_.last_line()));
     }
   }
 
@@ -134,6 +163,9 @@ class CsvReader {
   std::size_t named_;  // up to the last column with a name
   std::map<std::size_t, Counts> padded_labels_;
   bool has_repeated_header_ = false;
+  bool has_suspected_quotes_ = false;
+  std::size_t commented_rows_ = 0;
+  std::size_t first_commented_line_ = 0;
   std::vector<std::string> notes_;
 };
 

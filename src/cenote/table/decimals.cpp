@@ -17,6 +17,7 @@ struct Evidence {
   std::optional<std::size_t> point;
   std::optional<std::size_t> comma;
   std::optional<std::size_t> either;
+  bool has_whole_numbers = false;  // as 950 beside 1.250
 };
 
 void read_values(Column& column, char decimal) {
@@ -33,8 +34,11 @@ Evidence evidence_in(const Column& column) {
   Evidence found;
   for (std::size_t row = 0; row < column.cells.size(); ++row) {
     const bool fits_point = !std::isnan(column.value(row));
-    if ((fits_point && found.point) ||
-        column.cells[row].find_first_of(".,") == std::string_view::npos) {
+    if (fits_point && found.point) {
+      continue;
+    }
+    if (column.cells[row].find_first_of(".,") == std::string_view::npos) {
+      found.has_whole_numbers = found.has_whole_numbers || fits_point;
       continue;
     }
     const bool fits_comma = parse_numeral(column.cells[row], ',').has_value();
@@ -72,7 +76,7 @@ class MarkChooser {
       has_noted_commas_ = true;
       return ',';
     } else if (own.either && !own.point) {
-      return choose_by_file(column, *own.either);
+      return choose_by_file(column, *own.either, own.has_whole_numbers);
     }
     return '.';
   }
@@ -85,10 +89,11 @@ class MarkChooser {
                        quote(column.cells[row]));
   }
 
-  char choose_by_file(Column& column, std::size_t row) {
+  char choose_by_file(Column& column, std::size_t row, bool has_whole_numbers) {
     const std::string_view cell = column.cells[row];
     const char mark = cell[cell.find_first_of(".,")];
-    const bool is_usual = separator_ == ',' || (separator_ != ';' && !file_has_commas_);
+    const bool is_usual =
+        separator_ == ',' || (separator_ != ';' && !file_has_commas_ && !has_whole_numbers);
     if (mark == '.' && is_usual) {
       return '.';
     }

@@ -6,6 +6,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 
@@ -50,7 +51,8 @@ void RecordReader::read_record() {
   for (;; ++position_) {
     const std::size_t start = position_;
     skip_padding();
-    cells_.push_back(peek() == '"' ? quoted_cell() : plain_cell(start));
+    const std::string_view cell = peek() == '"' ? quoted_cell() : plain_cell(start);
+    cells_.push_back(cell.substr(cell.starts_with('\'') && is_formula(cell) ? 1 : 0));
     if (at_line_end()) {
       break;
     }

@@ -23,6 +23,7 @@ class RecordReader {
   /// The positions of the cells that had padding, which is not part of them.
   const std::vector<std::size_t>& padded() const { return padded_; }
   std::size_t line() const { return record_line_; }
+  std::size_t last_line() const { return line_ - 1; }
   /// Whether its line starts with '#'.
   bool is_comment() const { return text_[record_start_] == '#'; }
 

@@ -1,12 +1,15 @@
 #include "cenote/table/suspicions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <unordered_set>
 
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/support/unicode.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 namespace {
@@ -16,10 +19,14 @@ using Words = std::set<std::string>;
 /// An option has few values; a counter or a measurement has more than this.
 constexpr std::size_t many_values = 10;
 
-/// Without case, padding, or the '#' of a row that was meant to be commented out.
+/// Without case, padding, a full stop or ".0", or the '#' of a row that was meant to be commented
+/// out.
 std::string essence_of(std::string_view label) {
   label = trim(label);
-  return lower_case(trim(label.substr(label.starts_with('#') ? 1 : 0)));
+  label.remove_prefix(label.starts_with('#') ? 1 : 0);
+  label.remove_suffix(label.ends_with(".0") && parse_number(label) ? 2 : 0);
+  label.remove_suffix(label.ends_with('.') ? 1 : 0);
+  return folded(trim(label));
 }
 
 /// "maxRSS_kb" has max, rss and kb.
@@ -74,7 +81,9 @@ bool looks_like_outcome(const Column& column) {
                              "energy",  "memory",  "mem",      "rss",        "resident",
                              "cycles",  "score",   "accuracy"};
   const std::size_t enough = std::clamp<std::size_t>(1 + column.cells.size() / 2, 3, many_values);
-  return is_named_for(column, telling) && count_values(column, enough) == enough;
+  static const Words statistics{"mean", "median", "stddev", "user", "system", "min", "max"};
+  return (is_named_for(column, telling) || statistics.contains(lower_case(column.name))) &&
+         count_values(column, enough) == enough;
 }
 
 std::string advise_ignoring(const Table& table, const std::vector<std::string>& identifiers,
@@ -106,11 +115,11 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
   for (std::size_t level = 0; level < levels.labels.size() && lines.empty(); ++level) {
     if (const auto [twin, is_new] = level_of.emplace(essence_of(levels.labels[level]), level);
         !is_new) {
-      lines.push_back(
-          fmt::format("warning: {}: {} and {} differ only in letter case, padding or a leading #, "
-                      "and are taken as two labels",
-                      table.place(first_row(level), column), quote(levels.labels[level]),
-                      quote(levels.labels[twin->second])));
+      lines.push_back(fmt::format(
+          "warning: {}: {} and {} differ only in letter case, padding or a mark at one end, "
+          "and are taken as two labels",
+          table.place(first_row(level), column), quote(levels.labels[level]),
+          quote(levels.labels[twin->second])));
     }
   }
   if (const std::string& label = table.at(column).unevenly_padded; !label.empty()) {
@@ -127,6 +136,41 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
         table.place(last, column), quote(label)));
   }
   return lines;
+}
+
+std::vector<std::string> suspect_numbers(const Table& table, const std::string& name) {
+  const Column& column = table.at(name);
+  std::map<double, std::string_view> fractions;
+  std::string_view word;
+  std::string_view amount;
+  for (std::size_t row = 0; row < table.rows() && fractions.size() <= many_values && column.values;
+       ++row) {
+    const double value = column.value(row);
+    const std::string_view cell = column.cells[row];
+    if (std::isnan(value)) {
+      continue;
+    }
+    if (cell.back() > '9') {
+      word = cell;
+    }
+    if (value != 0 && value != 1) {
+      amount = cell;
+    }
+    const std::string_view first =
+        value == std::floor(value) ? cell : fractions.emplace(value, cell).first->second;
+    const bool is_longer_spelling =
+        first != cell && (first.starts_with(cell) || cell.starts_with(first));
+    if (is_longer_spelling || (!word.empty() && !amount.empty())) {
+      return {fmt::format(
+          "warning: {}: {}; if the cells are labels, add --categorical {}", table.place(row, name),
+          is_longer_spelling
+              ? fmt::format("{} and {} are taken as one number", quote(cell), quote(first))
+              : fmt::format("{} is taken as {:g}, beside numbers such as {}", quote(word),
+                            parse_truth(word).value_or(0), quote(amount)),
+          shell_word(name))};
+    }
+  }
+  return {};
 }
 
 std::vector<std::string> suspect_options(const Table& table,

@@ -9,6 +9,9 @@ namespace cenote {
 std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
                                         const Levels& levels);
 
+/// Of a block's column whose numbers may be labels, as the versions 1.1 and 1.10 are.
+std::vector<std::string> suspect_numbers(const Table& table, const std::string& name);
+
 /// Of those of these columns, which a block took unasked, that look like identifiers or outcomes.
 std::vector<std::string> suspect_options(const Table& table,
                                          const std::vector<std::string>& columns);

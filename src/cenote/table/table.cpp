@@ -9,6 +9,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/support/unicode.h"
 #include "cenote/table/cells.h"
 
 namespace cenote {
@@ -20,6 +21,15 @@ void sort_labels(std::vector<std::string>& labels) {
   if (std::ranges::all_of(labels, is_number)) {
     std::ranges::stable_sort(labels, {},
                              [](const std::string& label) { return *parse_number(label); });
+  }
+}
+
+/// JSON and Python can spell one, and a fit's file would cut the label there.
+template <typename Place>
+void require_no_nul(std::string_view text, const Place& place) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw UserError(fmt::format("{}: {} has a NUL character, which no name or label may", place(),
+                                quote(text)));
   }
 }
 
@@ -45,6 +55,7 @@ Table Table::without_any_columns() const {
 }
 
 void Table::add(std::shared_ptr<const Column> column) {
+  require_no_nul(column->name, [&] { return printable(origin_); });
   const auto [first, is_new] = positions_.emplace(column->name, names_.size());
   if (!is_new) {
     throw UserError(fmt::format("{}: columns {} and {} of the header are both named {}",
@@ -52,7 +63,7 @@ void Table::add(std::shared_ptr<const Column> column) {
                                 quote(column->name)));
   }
   ensure(column->cells.size() == rows(), "a table's columns are equally long");
-  positions_in_lower_case_.emplace(lower_case(column->name), names_.size());
+  positions_in_lower_case_.emplace(folded(column->name), names_.size());
   names_.push_back(column->name);
   columns_.push_back(std::move(column));
 }
@@ -70,7 +81,7 @@ const Column* Table::find(const std::string& name) const {
   if (const auto exact = positions_.find(name); exact != positions_.end()) {
     return columns_[exact->second].get();
   }
-  const auto [first, last] = positions_in_lower_case_.equal_range(lower_case(name));
+  const auto [first, last] = positions_in_lower_case_.equal_range(folded(name));
   return first != last && std::next(first) == last ? columns_[first->second].get() : nullptr;
 }
 
@@ -144,6 +155,7 @@ Levels Table::levels(const std::string& name) const {
           ": the cell is empty, but a label is needed\n--drop-missing leaves such rows out.");
     }
     if (level_of.try_emplace(cells[row]).second) {
+      require_no_nul(cells[row], [&] { return place(row, name); });
       levels.labels.emplace_back(cells[row]);
     }
   }

@@ -6,6 +6,7 @@
 
 #include "cenote/support/memory.h"
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 #include "cenote/table/suspicions.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/model_data.h"
@@ -94,6 +95,7 @@ class TableReader {
     std::vector<std::string> expanded;
     for (const std::string& column : columns_.at(block.name())) {
       if (!table_.at(column).is_text) {
+        warn(suspect_numbers(table_, column));
         expanded.push_back(column);
         continue;
       }
@@ -126,6 +128,12 @@ class TableReader {
     }
     require_memory(2.0 * labels.size() * table_.rows(), place + ", as indicators,");
     add_indicators(table_, column, labels);
+    if (const auto gap = std::ranges::find_if(labels, spells_missing); gap != labels.end()) {
+      warn(
+          {fmt::format("warning: {}: {} is taken as a label; if it means that a value is missing, "
+                       "empty those cells",
+                       place, quote(*gap))});
+    }
     if (std::ranges::all_of(labels, starts_as_number) && labels.size() > 2) {
       warn(
           {fmt::format("warning: {}: cells such as {} are no numbers, so each is taken as a label. "

@@ -158,11 +158,23 @@ class Binder {
     }
   }
 
+  /// A column's own name may have a plus, so the longest that fits is taken.
+  Names split_at_plus(const std::string& patterns) const {
+    Names parts;
+    for (std::size_t start = 0; start <= patterns.size(); start += parts.back().size() + 1) {
+      std::string rest = patterns.substr(start);
+      while (rest.find('+') != std::string::npos && !table_.has(rest)) {
+        rest.resize(rest.rfind('+'));
+      }
+      parts.push_back(rest);
+    }
+    return parts;
+  }
+
   void bind_block(const std::string& block, const std::string& patterns,
                   const std::set<std::string>& single) {
     std::set<std::string> members;
-    for (const std::string& pattern :
-         table_.has(patterns) ? Names{patterns} : split(patterns, '+')) {
+    for (const std::string& pattern : split_at_plus(patterns)) {
       for (const std::string& column : matching_columns(table_, pattern)) {
         const bool is_passed_over =
             !table_.has(pattern) &&

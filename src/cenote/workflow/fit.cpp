@@ -136,7 +136,10 @@ std::string write_partial(const SpooledPosterior& posterior, PendingFile& file,
                   counted(posterior.draws(), "draw"), printable(output.string()));
   if (std::error_code error;
       fs::exists(file.target(), error) && !holds_partial_fit(file.target())) {
-    const std::string earlier = file.target().string() + ".earlier";
+    std::string earlier = file.target().string() + ".earlier";
+    for (int number = 2; fs::exists(earlier, error); ++number) {
+      earlier = fmt::format("{}.earlier-{}", file.target().string(), number);
+    }
     fs::rename(file.target(), earlier, error);
     if (error) {
       throw UserError(fmt::format("cannot write {}: {}", quote(earlier), error.message()));

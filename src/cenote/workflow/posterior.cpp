@@ -9,12 +9,19 @@
 namespace cenote {
 
 std::vector<std::string> FitRecord::warnings() const {
-  if (!is_partial) {
-    return {};
+  constexpr double grave_rhat = 1.1;
+  if (is_partial) {
+    return {
+        "warning: this fit is partial, since its run was interrupted. The same command with "
+        "--resume completes it."};
   }
-  return {
-      "warning: this fit is partial, since its run was interrupted. The same command with --resume "
-      "completes it."};
+  if (largest_rhat > grave_rhat) {
+    return {
+        fmt::format("warning: this fit has not converged (R-hat {:.3g}), so do not rely on what "
+                    "comes of it; summary says more.",
+                    largest_rhat)};
+  }
+  return {};
 }
 
 const LabelledShape& Posterior::shape(const std::string& name) const {

@@ -27,6 +27,8 @@ struct FitRecord {
   std::vector<ChainSeconds> seconds;
   bool is_partial = false;  // its run was interrupted
 
+  double largest_rhat = 0;  // 0 if it cannot be judged
+
   /// What anyone who opens it must know.
   std::vector<std::string> warnings() const;
   bool has_posterior() const { return !is_prior_only && !model.likelihoods.empty(); }

@@ -31,6 +31,9 @@ Figure interval_plot(const std::string& name, const Summary& summary,
   Chart chart("Intervals of " + name, x, labels);
   for (std::size_t row = 0; row < shown.size(); ++row) {
     const DrawSummary& it = summary.elements[*shown[row]];
+    if (std::isnan(it.q05 + it.q50 + it.q95)) {
+      continue;
+    }
     chart.line({chart.at(it.q05, row), chart.at(it.q95, row)}, {colour(0), 2});
     chart.dot(chart.at(it.q50, row), 3.5, colour(0),
               fmt::format("{:.4g} ({:.4g} to {:.4g})", it.q50, it.q05, it.q95));
@@ -132,10 +135,11 @@ Figures chain_plots(const Posterior& fit, const Summary& summary) {
     const std::string name = summary.element_name(number);
     const Vector draws = fit.read_elements(number, 1);
     figures.push_back({"trace-" + name, name, trace_plot(name, draws, diverged, fit.chains())});
-    figures.push_back(
-        {"ranks-" + name,
-         fmt::format("R-hat {:.3f}, bulk ESS {:.0f}", element->rhat, element->ess_bulk),
-         rank_plot(name, draws, fit.chains())});
+    figures.push_back({"ranks-" + name,
+                       std::isnan(element->rhat) ? "Its draws are constant or undefined"
+                                                 : fmt::format("R-hat {:.3f}, bulk ESS {:.0f}",
+                                                               element->rhat, element->ess_bulk),
+                       rank_plot(name, draws, fit.chains())});
   }
   return figures;
 }

@@ -39,6 +39,7 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
                          {"rewrites", record.rewrites},
                          {"prior_only", record.is_prior_only},
                          {"partial", record.is_partial},
+                         {"largest_rhat", record.largest_rhat},
                          {"seconds", record.seconds},
                          {"saved", saved}};
   return metadata.dump();
@@ -58,6 +59,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     metadata.at("max_depth").get_to(record.sampler.max_depth);
     metadata.at("prior_only").get_to(record.is_prior_only);
     metadata.at("partial").get_to(record.is_partial);
+    metadata.at("largest_rhat").get_to(record.largest_rhat);
     metadata.at("seconds").get_to(record.seconds);
     metadata.at("rewrites").get_to(record.rewrites);
     return metadata.at("saved").get<std::vector<std::string>>();

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 namespace {
@@ -59,8 +60,11 @@ class BlockRows {
       }
     }
     std::vector<std::size_t> broken;
+    const Column* own = table_.has(dropped.column) ? &table_.at(dropped.column) : nullptr;
     for (std::size_t row = 0; row < left.size(); ++row) {
-      if (std::abs(left[row] - dropped.intercept) > rounding_in_a_file * sizes[row]) {
+      const bool is_word =
+          own != nullptr && std::isnan(own->value(row)) && !spells_missing(own->cells[row]);
+      if (is_word || std::abs(left[row] - dropped.intercept) > rounding_in_a_file * sizes[row]) {
         broken.push_back(row);
       }
     }

@@ -19,10 +19,26 @@ std::size_t nesting_depth(const Model& model, const Symbol* factor) {
              : 0;
 }
 
+/// A program that holds whole numbers as doubles may write 2 as 2.0, or the other way.
+std::string as_spelt_among(const std::unordered_map<std::string, std::int32_t>& known,
+                           const std::string& label) {
+  const std::string other =
+      label.ends_with(".0") ? label.substr(0, label.size() - 2) : label + ".0";
+  return !known.contains(label) && known.contains(other) && parse_number(label) &&
+                 parse_number(other)
+             ? other
+             : label;
+}
+
 }  // namespace
 
 NewRows::NewRows(const Model& model, const ModelData& training, const Table& table)
-    : model_(model), training_(training), table_(table), needed_(model), data_(training) {
+    : model_(model),
+      training_(training),
+      given_(table),
+      table_(table),
+      needed_(model),
+      data_(training) {
   add_known_indicators();
   data_.rows = table.rows();
   std::vector<const Symbol*> factors = model.all(Symbol::Kind::Factor);
@@ -77,7 +93,7 @@ void NewRows::require_column(const std::string& column) const {
     const std::string& source = training_.source_of(column);
     throw UserError(fmt::format("{} has no column {}, which the fit needs to predict\n{}",
                                 printable(table_.origin()), quote(source),
-                                table_.describe_columns({source})));
+                                given_.describe_columns({source})));
   }
 }
 
@@ -114,7 +130,8 @@ void NewRows::read_factor(const Symbol& factor) {
   const Levels found = table_.levels(data.column);
   Indices matched;
   for (const std::string& label : found.labels) {
-    const auto [entry, is_unseen] = level_of.emplace(label, level_of.size());
+    const auto [entry, is_unseen] =
+        level_of.emplace(as_spelt_among(level_of, label), level_of.size());
     if (is_unseen) {
       labels.push_back(label);
     }

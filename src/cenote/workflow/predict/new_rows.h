@@ -39,6 +39,7 @@ class NewRows {
 
   const Model& model_;
   const ModelData& training_;
+  const Table& given_;
   Table table_;  // with the indicators
   Needs needed_;
   ModelData data_;

@@ -117,6 +117,9 @@ void Checkpoint::begin(std::uint64_t seed) {
     throw UserError(
         fmt::format("cannot keep a checkpoint in {}, which is a file", quote(folder_.string())));
   }
+  if (absent) {
+    throw UserError(fmt::format("cannot write {}: {}", quote(folder_.string()), absent.message()));
+  }
   if (!fs::exists(folder_ / manifest_name, absent)) {
     return;
   }

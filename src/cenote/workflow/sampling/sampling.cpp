@@ -1,6 +1,8 @@
 #include "cenote/workflow/sampling/sampling.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -78,6 +80,8 @@ FitResult Sampling::run() {
       std::vector<std::size_t> all(workers_.size());
       std::iota(all.begin(), all.end(), 0);
       record_seconds(all);
+      posterior_.record().largest_rhat =
+          std::min(std::fmax(summary.largest_rhat(), 0), std::numeric_limits<double>::max());
       return {std::move(summary), posterior_.record().seed, notes()};
     }
   }

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import cenote._core as core
 from cenote._files import Scratch
-from cenote.fit import Fit
-from cenote.spectra import Spectrum
+from cenote._fit import Fit
+from cenote._spectra import Spectrum
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

@@ -9,9 +9,9 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._cluster import conduct
+from cenote._model import Constants, Model
 from cenote._running import Bindings, Sampling, bind_options, fit_options, listed
 from cenote._tables import Data, Table, as_table
-from cenote.model import Constants, Model
 
 Value = TypeVar("Value")
 Named: TypeAlias = str | os.PathLike[str] | Model
@@ -40,6 +40,7 @@ class _Learners(NamedTuple):
     bind: Bindings | None
     ignore: str | Sequence[str]
     constants: Constants | None
+    no_rewrite: str | Sequence[str]
 
     def make(self) -> list[core.Learner]:
         return [
@@ -72,18 +73,20 @@ def evaluate(
     *,
     ignore: str | Sequence[str] = (),
     constants: Constants | None = None,
-    alpha: Sequence[float] = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 2, 3),
+    no_rewrite: str | Sequence[str] = (),
+    alpha: float | Sequence[float] = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 2, 3),
     repetitions: int = 30,
-    test: Data = None,
+    test: "Data | None" = None,
     scores: str | os.PathLike[str] = "cenote-scores",
     client: Any = None,
     progress: bool | None = None,
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
+    alpha = [alpha] if isinstance(alpha, int | float) else list(alpha)
     if repetitions < 1 or not all(share > 0 for share in alpha):
         raise core.Error("error: repetitions and each alpha must be positive")
-    learners = _Learners(_by_name(models), bind, ignore, constants)
+    learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     rows, test_rows = as_table(data), None if test is None else as_table(test)
     return conduct(
         partial(_evaluation, learners, rows, test_rows, alpha, repetitions, scores, sampling),
@@ -101,7 +104,7 @@ def _evaluation(
     scores: str | os.PathLike[str],
     sampling: Sampling,
 ) -> core.Study:
-    options = fit_options(sampling, (), core.FitOptions.of_evaluation)
+    options = fit_options(sampling, learners.no_rewrite, core.FitOptions.of_evaluation)
     return core.Evaluation(
         learners.make(), rows._core, test and test._core, alpha, repetitions, scores, options
     )
@@ -109,11 +112,12 @@ def _evaluation(
 
 def sensitivity(
     models: Models,
-    data: Data = None,
+    data: "Data | None" = None,
     bind: Bindings | None = None,
     *,
     ignore: str | Sequence[str] = (),
     constants: Constants | None = None,
+    no_rewrite: str | Sequence[str] = (),
     vary: Mapping[str, Sequence[float]] | None = None,
     keep: str | Sequence[str] = (),
     client: Any = None,
@@ -122,7 +126,7 @@ def sensitivity(
 ) -> pd.DataFrame:
     """Fits each model under each combination of the values in `vary`."""
     values = {name: [float(value) for value in choices] for name, choices in (vary or {}).items()}
-    learners = _Learners(_by_name(models), bind, ignore, constants)
+    learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     return conduct(
         partial(_sweep, learners, as_table(data), values, sampling, listed(keep)), client, progress
     )
@@ -135,5 +139,5 @@ def _sweep(
     sampling: Sampling,
     keep: list[str],
 ) -> core.Study:
-    options = fit_options(sampling, (), core.FitOptions.of_sweep, keep=keep)
+    options = fit_options(sampling, learners.no_rewrite, core.FitOptions.of_sweep, keep=keep)
     return core.Sweep(learners.make(), rows._core, values, options)

@@ -12,7 +12,7 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._files import Scratch, replace
-from cenote._running import listed
+from cenote._running import interruptibly, listed
 from cenote._tables import Data, as_table, frame_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
@@ -36,25 +36,26 @@ class Fit:
         self.source: str = self._core.source
         self.is_partial: bool = self._core.is_partial
         """Whether its run was interrupted."""
-        warn(self._core.warnings)
+        warn(self._core.warnings if summary is None else [])
 
     def summary(self) -> pd.DataFrame:
         """A row for each element, indexed by its name."""
         if self._summary is None:
-            self._summary = frame_of(self._core.summary())
+            self._summary = frame_of(interruptibly(self._core.summary))
         return self._summary.set_index("parameter")
 
     def predict(self, data: Data, *, noise: bool = True, seed: int | None = None) -> pd.DataFrame:
         rows = as_table(data)
-        return frame_of(self._core.predict(rows._core, noise, seed), rows)
+        return frame_of(interruptibly(self._core.predict, rows._core, noise, seed), rows)
 
     def simulate(
-        self, data: Data = None, *, draws: int = 1, seed: int | None = None
+        self, data: "Data | None" = None, *, draws: int = 1, seed: int | None = None
     ) -> pd.DataFrame:
         """Posterior predictive tables, of the fit's own rows unless others are given."""
         rows, seed = as_table(data), secrets.randbits(32) if seed is None else seed
         return frame_of(
-            self._core.simulate(None if data is None else rows._core, draws, seed), rows
+            interruptibly(self._core.simulate, None if data is None else rows._core, draws, seed),
+            rows,
         )
 
     def influences(
@@ -65,7 +66,9 @@ class Fit:
         informative: float = 1,
         outlier: float = 1.5,
     ) -> pd.DataFrame:
-        return frame_of(self._core.influences(effect, _is_hyperfs(kld), informative, outlier))
+        return frame_of(
+            interruptibly(self._core.influences, effect, _is_hyperfs(kld), informative, outlier)
+        )
 
     def coverage(
         self,
@@ -77,7 +80,9 @@ class Fit:
         candidate: str = "",
     ) -> pd.DataFrame:
         return frame_of(
-            self._core.coverage(effect, _is_hyperfs(kld), covered, least_gain, candidate)
+            interruptibly(
+                self._core.coverage, effect, _is_hyperfs(kld), covered, least_gain, candidate
+            )
         )
 
     def contrast(
@@ -91,23 +96,25 @@ class Fit:
     ) -> pd.DataFrame:
         """A `threshold` of 0.02 asks for a rise of over 2%."""
         cells = [{name: str(cell) for name, cell in side.items()} for side in (before, after)]
-        return frame_of(self._core.contrast(as_table(data)._core, *cells, threshold, by))
+        return frame_of(
+            interruptibly(self._core.contrast, as_table(data)._core, *cells, threshold, by)
+        )
 
     def best(self, candidates: Data, *, minimize: bool, n: int = 5, by: str = "") -> pd.DataFrame:
         rows = as_table(candidates)
-        return frame_of(self._core.best(rows._core, minimize, n, by), rows)
+        return frame_of(interruptibly(self._core.best, rows._core, minimize, n, by), rows)
 
-    def suggest(self, candidates: Data, n: int = 10) -> pd.DataFrame:
+    def suggest(self, candidates: Data, *, n: int = 10) -> pd.DataFrame:
         rows = as_table(candidates)
-        return frame_of(self._core.suggest(rows._core, n), rows)
+        return frame_of(interruptibly(self._core.suggest, rows._core, n), rows)
 
     def sensitivity(
-        self, priors: str | Sequence[str] = (), threshold: float = 0.05
+        self, priors: str | Sequence[str] = (), *, threshold: float = 0.05
     ) -> pd.DataFrame:
-        return frame_of(self._core.sensitivity(listed(priors), threshold))
+        return frame_of(interruptibly(self._core.sensitivity, listed(priors), threshold))
 
     def report(self, path: str | os.PathLike[str] = "report.html", *, effect: str = "") -> None:
-        page = self._core.report(Path(path).stem, effect)
+        page = interruptibly(self._core.report, Path(path).stem, effect)
         replace(path, lambda file: file.write_text(page, encoding="utf-8"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -152,6 +159,8 @@ def _from_bytes(content: bytes) -> Fit:
 
 def compare(fits: Mapping[str, Fit], *, pointwise: bool = False) -> pd.DataFrame:
     """Ranks fits of the same rows by leave-one-out cross-validation."""
-    if not fits:
-        raise core.Error("error: there is no fit to compare")
-    return frame_of(core.compare([(name, fit._core) for name, fit in fits.items()], pointwise))
+    if not isinstance(fits, Mapping) or not fits:
+        raise core.Error("error: compare takes a dict of names and fits")
+    return frame_of(
+        interruptibly(core.compare, [(name, fit._core) for name, fit in fits.items()], pointwise)
+    )

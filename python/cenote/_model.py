@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -15,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 import cenote._core as core
 from cenote._cluster import conduct
 from cenote._files import Scratch
+from cenote._fit import Fit
 from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
 from cenote._tables import Data, Table, as_table, frame_of, warn
-from cenote.fit import Fit
 
 Constants = Mapping[str, float]
 Form = Literal["text", "latex", "svg", "dot", "ast", "rewrites", "ir", "gradient", "llvm", "asm"]
@@ -31,13 +32,16 @@ def models() -> pd.DataFrame:
 class Model:
     """A Pool program, from a standard model's name, a path or source text."""
 
-    def __init__(self, model: str | os.PathLike[str], priors: Sequence[str] = ()) -> None:
-        is_source = isinstance(model, str) and (
-            "\n" in model or "~" in model[1:] or model.startswith("use ")
+    def __init__(self, model: str | os.PathLike[str], *, priors: Sequence[str] = ()) -> None:
+        is_source = (
+            isinstance(model, str)
+            and ("\n" in model or "~" in model[1:] or model.startswith("use "))
+            and not os.path.isfile(model)
         )
         self.name = "model" if is_source else os.fspath(model)
-        source = model if is_source else core.Model.named(self.name).source
-        self._core = core.Model.of(source, listed(priors))
+        self._core = (core.Model.of if is_source else core.Model.named)(
+            os.fspath(model), listed(priors)
+        )
         warn(self._core.warnings)
 
     @property
@@ -47,9 +51,9 @@ class Model:
 
     def with_priors(self, *statements: str) -> "Model":
         """A model in which these replace the statements of the same names."""
-        return Model(self.source, statements)
+        return Model(self.source, priors=statements)
 
-    def _rows(self, data: Data) -> Table:
+    def _rows(self, data: "Data | None") -> Table:
         if self._core.reads_table == (data is None):
             need = (
                 "reads a table, so it needs"
@@ -61,7 +65,7 @@ class Model:
 
     def bind(
         self,
-        data: Data = None,
+        data: "Data | None" = None,
         bind: Bindings | None = None,
         *,
         ignore: str | Sequence[str] = (),
@@ -73,14 +77,13 @@ class Model:
         """Compiles the model for these data. `bind` maps its names to their columns."""
         fixed = {"keep": listed(keep), "prior_only": prior_only, "constants": dict(constants or {})}
         options = fit_options({}, no_rewrite, core.FitOptions, **fixed)
-        return BoundModel(
-            core.Compiled(self._core, self._rows(data)._core, bind_options(bind, ignore), options),
-            options,
-        )
+        rows = self._rows(data)
+        compiled = core.Compiled(self._core, rows._core, bind_options(bind, ignore), options)
+        return BoundModel(compiled, options, [*rows._files(), Path(self.name).resolve()])
 
     def fit(
         self,
-        data: Data = None,
+        data: "Data | None" = None,
         bind: Bindings | None = None,
         *,
         ignore: str | Sequence[str] = (),
@@ -114,7 +117,7 @@ class Model:
 
     def simulate(
         self,
-        data: Data = None,
+        data: "Data | None" = None,
         bind: Bindings | None = None,
         *,
         ignore: str | Sequence[str] = (),
@@ -177,7 +180,7 @@ class Model:
     def explain(
         self,
         form: Form = "text",
-        data: Data = None,
+        data: "Data | None" = None,
         bind: Bindings | None = None,
         *,
         ignore: str | Sequence[str] = (),
@@ -204,12 +207,17 @@ class Model:
 class BoundModel:
     """What `Model.bind` returns. It can be fitted again and again with no more compiling."""
 
-    def __init__(self, compiled: core.Compiled, options: core.FitOptions) -> None:
-        self._core, self._options = compiled, options
+    def __init__(
+        self, compiled: core.Compiled, options: core.FitOptions, inputs: list[Path]
+    ) -> None:
+        self._core, self._options, self._inputs = compiled, options, inputs
         self.names = frame_of(compiled.describe())
         """The model's names, with their sizes and columns."""
         self.coordinates: dict[str, int] = dict(compiled.coordinates())
         """The parts of a position, with their sizes: what is left to sample after the rewrites."""
+
+    def __repr__(self) -> str:
+        return f"<BoundModel with {self.dimension} coordinates>"
 
     @property
     def dimension(self) -> int:
@@ -234,6 +242,8 @@ class BoundModel:
         """With an `output`, the fit is written there, and a run that is stopped can be resumed."""
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
+        if output is not None and Path(output).resolve() in self._inputs:
+            raise core.Error(f"error: the fit would replace its own input, {os.fspath(output)!r}")
         own = self._options
         options = fit_options(
             sampling,

@@ -9,9 +9,9 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._files import Scratch, replace
+from cenote._model import Model
 from cenote._running import listed, run
 from cenote._tables import Data, as_table, frame_of, warn
-from cenote.model import Model
 
 
 class Learning(TypedDict, total=False):
@@ -92,7 +92,7 @@ def measure(
     options: Sequence[str],
     *,
     log: str | os.PathLike[str],
-    valid: Data = None,
+    valid: "Data | None" = None,
     range: tuple[float, float] | None = None,
     read_output: bool = False,
     repeats: int = 5,

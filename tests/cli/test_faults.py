@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -10,7 +11,7 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import BINARY, ENCODER, SCHOOLS
+from conftest import BINARY, ENCODER, ROOT, SCHOOLS
 
 unsanitized = pytest.mark.skipif(
     "CENOTE_SANITIZED" in os.environ, reason="sanitizers reserve terabytes of addresses"
@@ -146,6 +147,13 @@ def test_a_checkpoint_serves_only_its_own_run(cenote):
     manifest = (folder / "run.json").read_text()
     (folder / "run.json").write_text(manifest.replace('"seconds": ', '"seconds": 100'))
     assert "Add --resume" in cenote.error("fit", *SCHOOLS)
+
+
+def test_a_stored_checkpoint_of_format_1_still_resumes(cenote):
+    shutil.copytree(ROOT / "tests/formats/1.checkpoint", cenote.folder / "fit.nc.checkpoint")
+    flags = ["--chains", 2, "--draws", 4000, "--warmup", 100, "--no-rewrite", "marginalise"]
+    assert "with --seed 1." in cenote("fit", *SCHOOLS, *flags, "--resume").stderr
+    assert float(draws_in(cenote.folder / "fit.nc").mu.mean()) == pytest.approx(4.4, abs=0.3)
 
 
 def test_a_running_fit_cannot_be_resumed_by_another(cenote):

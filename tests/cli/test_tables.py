@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import pty
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ENCODER
+from conftest import BINARY, ENCODER
 
 BIND = ENCODER[1:]
 QUICK = ["--draws", 30, "--chains", 1, "--warmup", 30]
@@ -358,3 +360,16 @@ def test_cenote_reads_back_what_it_kept_from_a_spreadsheet(cenote):
     written = cenote("simulate", "fit.nc", "data.csv", "--format", "csv", "--seed", 1).stdout
     assert [line.split(",")[0] for line in written.split()[1:]] == ["'-O2", "'-O3", "''=x"]
     assert list(cenote.predict(written)["mean"]) == pytest.approx([1, 2, 5], abs=0.01)
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_a_label_does_not_drive_the_terminal(cenote, form):
+    table = cenote.write("t.csv", "g,y\n\x01,1\n\x1b[2J\x9b2J,2")
+    ours, theirs = pty.openpty()
+    words = [BINARY, "fit", cenote.write("m.pool", REGRESSION), table, "--format", form]
+    subprocess.run([*words, "--seed", "1"], cwd=cenote.folder, stdout=theirs, check=True)
+    shown = os.read(ours, 10_000).decode()
+    os.close(theirs)
+    os.close(ours)
+    assert "2J" in shown
+    assert not {"\x1b", "\x9b"} & set(shown)

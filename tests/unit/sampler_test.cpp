@@ -158,7 +158,7 @@ TEST(Nuts, KeepsItsDensityWithAnyStride) {
     Nuts nuts(1, 10);
     Point point(1);
     Rng rng(1);
-    Vector fourth_powers(200000);
+    Vector fourth_powers(800000);
     for (double& value : fourth_powers) {
       nuts.transition(quartic, point, stride, rng);
       value = std::pow(point.position[0], 4);

@@ -105,6 +105,9 @@ fourier::System read_program_system(const Arguments& arguments, const FourierArg
   fourier::ProgramOptions program = own.program;
   program.options =
       own.option_lists.empty() ? valid.names() : column_names(own.option_lists, valid);
+  std::erase_if(program.options, [&](const std::string& name) {
+    return own.option_lists.empty() && valid.at(name).is_metadata;
+  });
   program.log = log_file(own);
   program.tick = [&watcher] { watcher.tick(); };
   program.on_measured = [&watcher](const std::string& warning) { watcher.measured(warning); };

@@ -1,11 +1,14 @@
 #include "cenote/cli/output.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cenote/support/error.h"
+#include "cenote/support/text.h"
 
 namespace cenote::cli {
 namespace {
@@ -16,8 +19,24 @@ void require_written(bool was_written) {
   }
 }
 
-void write_result(std::string_view text) {
+/// A file gets every character of a label; a terminal would obey some.
+std::string for_a_terminal(std::string_view text) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) {
+    std::vector<std::string> parts = split(line, '\t');
+    std::ranges::transform(parts, parts.begin(), printable);
+    line = join(parts, "\t");
+  }
+  return join(lines, "\n");
+}
+
+void write_bytes(std::string_view text) {
   require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+void write_result(std::string_view text) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  is_terminal ? write_bytes(for_a_terminal(text)) : write_bytes(text);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "cenote/support/memory.h"
 #include "cenote/support/text.h"
 #include "cenote/table/rearrange.h"
 #include "cenote/workflow/predict/new_rows.h"
@@ -74,6 +75,10 @@ Simulation simulate_from_prior(const FitRecord& record, const Table& table,
                                const GivenValues& given, const SimulateOptions& options) {
   Simulator simulator(record, table, given);
   Simulation result{response_columns(record), simulator.shapes()};
+  require_memory(static_cast<double>(options.draws) *
+                     (table.rows() * result.columns.size() + total_size(result.shapes)) *
+                     sizeof(double),
+                 "simulating " + counted(options.draws, "table"));
   Rng rng(options.seed, Rng::Purpose::Simulation);
   while (result.draws.size() < options.draws) {
     result.draws.push_back(simulator.draw(rng, given));

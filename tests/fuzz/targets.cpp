@@ -50,7 +50,7 @@ Table table_for(const Model& model, BindOptions& binding) {
   std::vector<std::vector<std::string>> cells(rows);
   for (const Symbol& symbol : model.symbols) {
     const bool is_block = symbol.kind == Symbol::Kind::Block;
-    for (std::size_t column = 0; symbol.is_read() && column < (is_block ? 3 : 1); ++column) {
+    for (std::size_t column = 0; symbol.is_read() && column < (is_block ? 3U : 1U); ++column) {
       names.push_back(is_block ? fmt::format("{} {}", symbol.name(), column) : symbol.name());
       binding.columns[symbol.name()] = is_block ? symbol.name() + " *" : symbol.name();
       for (std::size_t row = 0; row < rows; ++row) {

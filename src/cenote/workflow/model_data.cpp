@@ -43,7 +43,7 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
 
 }  // namespace
 
-const std::string& ModelData::source_of(const std::string& column) const {
+std::string ModelData::source_of(const std::string& column) const {
   for (const auto& [text, labels] : text_columns) {
     if (column.starts_with(text + "=") &&
         std::ranges::count(labels, column.substr(text.size() + 1)) > 0) {

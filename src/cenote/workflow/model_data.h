@@ -46,7 +46,7 @@ struct ModelData {
   std::vector<std::string> warnings;
 
   /// The column of a user's table: for an indicator, its text column.
-  const std::string& source_of(const std::string& column) const;
+  std::string source_of(const std::string& column) const;
 };
 
 /// Reads the model's columns, checks them, and learns the transforms.

@@ -72,6 +72,7 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
 /// A table may bring a text column's indicators in its place.
 void NewRows::add_known_indicators() {
   std::vector<std::string> read;
+  read.reserve(training_.factors.size());
   for (const auto& [name, factor] : training_.factors) {
     read.push_back(factor.column);
   }
@@ -90,7 +91,7 @@ void NewRows::add_known_indicators() {
 
 void NewRows::require_column(const std::string& column) const {
   if (!table_.has(column)) {
-    const std::string& source = training_.source_of(column);
+    const std::string source = training_.source_of(column);
     throw UserError(fmt::format("{} has no column {}, which the fit needs to predict\n{}",
                                 printable(table_.origin()), quote(source),
                                 given_.describe_columns({source})));

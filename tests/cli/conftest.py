@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CENOTE", ROOT / "build" / "bin" / "cenote")).resolve()
+IS_SANITIZED = "CENOTE_SANITIZED" in os.environ
+PATIENCE = 3000 if IS_SANITIZED else 300  # seconds; instrumented kernels are tens of times slower
 EXAMPLES = ROOT / "examples"
 SCHOOLS = (
     EXAMPLES / "eight_schools/eight_schools.pool",
@@ -27,7 +29,7 @@ class Cenote:
     def __call__(self, *words, code=0, **options):
         command = [BINARY, *map(str, words)]
         result = subprocess.run(
-            command, cwd=self.folder, capture_output=True, text=True, timeout=300, **options
+            command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE, **options
         )
         assert result.returncode == code, result.stderr
         return result

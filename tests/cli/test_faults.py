@@ -11,11 +11,9 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import BINARY, ENCODER, ROOT, SCHOOLS
+from conftest import BINARY, ENCODER, IS_SANITIZED, ROOT, SCHOOLS
 
-unsanitized = pytest.mark.skipif(
-    "CENOTE_SANITIZED" in os.environ, reason="sanitizers reserve terabytes of addresses"
-)
+unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="sanitizers reserve terabytes of addresses")
 
 # Without marginalising, so that the centring is learned; and mostly warm-up.
 LONG = [

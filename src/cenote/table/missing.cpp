@@ -15,17 +15,22 @@ namespace {
 /// Returns how many cells it filled.
 std::size_t fill_column(Table& table, const std::string& name, double value) {
   const Column& old = table.at(name);
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    count += old.is_missing(row) ? 1 : 0;
+  }
+  if (count == 0) {
+    return 0;
+  }
   const std::string text = fmt::format("{}", value);
   Column filled = old;
   filled.cells = {};
-  std::size_t count = 0;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const bool is_missing = old.is_missing(row);
     filled.cells.push_back(is_missing ? text : old.cells[row]);
     if (is_missing && filled.values) {
       filled.values->set(row, value);
     }
-    count += is_missing ? 1 : 0;
   }
   table.put(std::move(filled));
   return count;

@@ -140,11 +140,13 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
 
 std::vector<std::string> suspect_numbers(const Table& table, const std::string& name) {
   const Column& column = table.at(name);
+  if (!column.values) {
+    return {};  // each cell is one digit
+  }
   std::map<double, std::string_view> fractions;
   std::string_view word;
   std::string_view amount;
-  for (std::size_t row = 0; row < table.rows() && fractions.size() <= many_values && column.values;
-       ++row) {
+  for (std::size_t row = 0; row < table.rows() && fractions.size() <= many_values; ++row) {
     const double value = column.value(row);
     const std::string_view cell = column.cells[row];
     if (std::isnan(value)) {

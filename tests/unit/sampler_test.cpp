@@ -266,6 +266,20 @@ TEST(Warmup, ShortensTheStepWhenTransitionsDiverge) {
   EXPECT_LT(final_step(true), 0.6 * final_step(false));
 }
 
+TEST(Summariser, KeepsTheSpreadOfHugeAndTinyDraws) {
+  Rng rng(1);
+  Vector draws(400);
+  std::ranges::generate(draws, [&] { return rng.normal(); });
+  const DrawSummary usual = Summariser(2, 200)(draws);
+  for (const double factor : {1e200, 1e-200}) {
+    Vector scaled(draws.size());
+    std::ranges::transform(draws, scaled.begin(), [&](double draw) { return draw * factor; });
+    const DrawSummary summary = Summariser(2, 200)(scaled);
+    EXPECT_NEAR(summary.sd / factor, usual.sd, 1e-12);
+    EXPECT_NEAR(summary.mcse_mean / factor, usual.mcse_mean, 1e-12);
+  }
+}
+
 TEST(Summariser, GivesAConstantNoDiagnostics) {
   const DrawSummary summary = Summariser(2, 10)(Vector(20, 0.1));
   EXPECT_EQ(summary.mean, 0.1);

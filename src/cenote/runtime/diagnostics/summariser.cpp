@@ -12,6 +12,15 @@ namespace {
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t fewest_draws = 4;
 
+/// A power of two near the widest deviation. In that unit no square overflows or vanishes, and
+/// every digit is as it would be without it.
+double unit_of(double widest) {
+  constexpr int largest_exponent = 1000;
+  return widest == 0
+             ? 1
+             : std::ldexp(1.0, std::clamp(std::ilogb(widest), -largest_exponent, largest_exponent));
+}
+
 }  // namespace
 
 Summariser::Summariser(std::size_t chains, std::size_t draws)
@@ -36,10 +45,14 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
     return summary;
   }
   summary.mean = mean;
-  summary.sd = std::sqrt(add_up([mean](double value) { return (value - mean) * (value - mean); }) /
-                         (size - 1));
-
   sort(values);
+  const double unit = unit_of(std::max(mean - ranked_.front().value, ranked_.back().value - mean));
+  const auto deviation = [mean, per_unit = 1 / unit](double value) {
+    return (value - mean) * per_unit;
+  };
+  const double squares = add_up([&](double value) { return deviation(value) * deviation(value); });
+  summary.sd = unit * std::sqrt(squares / (size - 1));
+
   const auto sorted_quantile = [&](double probability) {
     const double place = probability * (size - 1);
     return std::lerp(ranked_[static_cast<std::size_t>(place)].value,
@@ -58,7 +71,7 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
     sort(halves_);
   }
   const std::size_t parts = 2 * chains_;
-  work_ = halves_;
+  std::ranges::transform(halves_, work_.begin(), deviation);
   summary.mcse_mean = summary.sd / std::sqrt(effective_sample_size(work_, parts));
   summary.ess_tail = std::min(tail_ess(summary.q05), tail_ess(summary.q95));
   score_ranks();

@@ -90,7 +90,7 @@ TEST(Transforms, ThreeCellsOfATenthHaveNoSpread) {
 /// It checks that each redundant column is what its verdict says.
 std::vector<Redundancy> verdicts(const Names& names, const std::vector<Values>& columns) {
   std::vector<Redundancy> reasons;
-  for (const Verdict& verdict :
+  for (const ColumnVerdict& verdict :
        find_redundant(names, std::vector<Numbers>(columns.begin(), columns.end()))) {
     const Values& own = columns[reasons.size()];
     for (std::size_t row = 0; verdict.reason != Redundancy::None && row < own.size(); ++row) {
@@ -126,6 +126,23 @@ TEST(DropRedundant, TrustsADependencyOnlyWithEnoughDistinctRows) {
   };
   EXPECT_EQ(with_distinct_rows(9), (std::vector{None, Dependent, None}));
   EXPECT_EQ(with_distinct_rows(8), (std::vector{None, None, None}));
+}
+
+TEST(DropRedundant, JudgesALongTableByAllItsRows) {
+  using enum Redundancy;
+  const auto with_one_row = [](double rare, double misfit) {
+    std::vector<Values> columns(4);
+    for (int row = 0; row < 2000; ++row) {
+      columns[0].push_back(std::sin(row));
+      columns[1].push_back(std::cos(row));
+      columns[2].push_back(row == 7 ? rare : 0);
+      columns[3].push_back(columns[0][row] + columns[1][row] + (row == 7 ? misfit : 0));
+    }
+    return verdicts({"d", "c", "b", "a"}, columns);
+  };
+  EXPECT_EQ(with_one_row(0, 0), (std::vector{None, None, Constant, Dependent}));
+  EXPECT_EQ(with_one_row(0, 1), (std::vector{None, None, Constant, None}));
+  EXPECT_EQ(with_one_row(2, 1), (std::vector{None, None, None, Dependent}));
 }
 
 TEST(ResultTables, KeepTextAsText) {

@@ -20,6 +20,8 @@ using RowSet = boost::dynamic_bitset<>;
 /// With fewer distinct rows than this for each column, a dependency is likely an accident.
 constexpr std::size_t rows_to_trust_a_dependency = 3;
 
+constexpr std::size_t sampled_rows_a_column = 20;
+
 /// What may be left of a centred column of length one that the others reproduce: rounding.
 constexpr double exact_fit = 1e-9;
 
@@ -77,7 +79,7 @@ bool completes_group(const RowSet& chosen, RowSet open, std::span<const RowSet* 
 }
 
 void mark_defaults(const std::vector<Numbers>& columns, const Indices& rows,
-                   const std::vector<std::size_t>& by_name, std::vector<Verdict>& verdicts) {
+                   const std::vector<std::size_t>& by_name, std::vector<ColumnVerdict>& verdicts) {
   std::vector<std::size_t> binary;
   std::vector<RowSet> sets;
   for (const std::size_t column : by_name) {
@@ -93,7 +95,7 @@ void mark_defaults(const std::vector<Numbers>& columns, const Indices& rows,
     std::size_t steps_left = search_steps_a_column;
     std::vector<const RowSet*> group;
     if (completes_group(sets[i], all, std::span(candidates).subspan(i + 1), group, steps_left)) {
-      Verdict& verdict = verdicts[binary[i]] = {Redundancy::Default, 1};
+      ColumnVerdict& verdict = verdicts[binary[i]] = {Redundancy::Default, 1};
       for (const RowSet* other : group) {
         verdict.weights[binary[other - sets.data()]] = -1;
       }
@@ -127,7 +129,7 @@ class Basis {
     triangle_.resize(most, most);
   }
 
-  Verdict offer(std::size_t column, Centred centred) {
+  ColumnVerdict offer(std::size_t column, Centred centred) {
     const auto rank = std::ssize(members_);
     Eigen::VectorXd& rest = centred.direction;
     Eigen::VectorXd along = Eigen::VectorXd::Zero(rank);
@@ -153,11 +155,11 @@ class Basis {
     double length;
   };
 
-  Verdict dependency(const Centred& centred, const Eigen::VectorXd& along) const {
+  ColumnVerdict dependency(const Centred& centred, const Eigen::VectorXd& along) const {
     const Eigen::VectorXd shares = triangle_.topLeftCorner(along.size(), along.size())
                                        .triangularView<Eigen::Upper>()
                                        .solve(along);
-    Verdict verdict{Redundancy::Dependent, centred.mean};
+    ColumnVerdict verdict{Redundancy::Dependent, centred.mean};
     for (Eigen::Index k = 0; k < shares.size(); ++k) {
       if (std::abs(shares[k]) > exact_fit) {
         const double weight = verdict.weights[members_[k].column] =
@@ -173,8 +175,30 @@ class Basis {
   std::vector<Member> members_;
 };
 
+/// Columns that are independent in some of the rows are so in all. That spares most long tables
+/// a factorisation, whose cost grows with the rows times the square of the columns.
+bool are_independent_in_a_sample(const std::vector<Numbers>& columns, const Indices& rows,
+                                 const std::vector<std::size_t>& chosen) {
+  const std::size_t step = rows.size() / (sampled_rows_a_column * (chosen.size() + 1));
+  if (step < 2) {
+    return false;
+  }
+  Indices sample;
+  for (std::size_t i = 0; i < rows.size(); i += step) {
+    sample.push_back(rows[i]);
+  }
+  Basis basis(sample.size(), chosen.size());
+  return std::ranges::all_of(chosen, [&](std::size_t column) {
+    return !is_constant(columns[column], sample) &&
+           basis.offer(column, Centred(columns[column], sample)).reason == Redundancy::None;
+  });
+}
+
 void mark_dependent(const std::vector<Numbers>& columns, const Indices& rows,
-                    const std::vector<std::size_t>& by_name, std::vector<Verdict>& verdicts) {
+                    const std::vector<std::size_t>& by_name, std::vector<ColumnVerdict>& verdicts) {
+  if (are_independent_in_a_sample(columns, rows, by_name)) {
+    return;
+  }
   Basis basis(rows.size(), by_name.size());
   for (std::size_t i = by_name.size(); i-- > 0;) {
     verdicts[by_name[i]] = basis.offer(by_name[i], Centred(columns[by_name[i]], rows));
@@ -183,9 +207,9 @@ void mark_dependent(const std::vector<Numbers>& columns, const Indices& rows,
 
 }  // namespace
 
-std::vector<Verdict> find_redundant(const std::vector<std::string>& names,
-                                    const std::vector<Numbers>& columns) {
-  std::vector<Verdict> verdicts(columns.size());
+std::vector<ColumnVerdict> find_redundant(const std::vector<std::string>& names,
+                                          const std::vector<Numbers>& columns) {
+  std::vector<ColumnVerdict> verdicts(columns.size());
   if (columns.empty()) {
     return verdicts;
   }

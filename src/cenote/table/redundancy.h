@@ -16,7 +16,7 @@ enum class Redundancy {
   Dependent,  // a constant and the other columns reproduce it exactly
 };
 
-struct Verdict {
+struct ColumnVerdict {
   Redundancy reason = Redundancy::None;
   /// A redundant column is this, plus some other columns times their weights.
   double intercept = 0;
@@ -24,7 +24,7 @@ struct Verdict {
 };
 
 /// What `drop_redundant` makes of each column. Of a dependent set, the first by name goes.
-std::vector<Verdict> find_redundant(const std::vector<std::string>& names,
-                                    const std::vector<Numbers>& columns);
+std::vector<ColumnVerdict> find_redundant(const std::vector<std::string>& names,
+                                          const std::vector<Numbers>& columns);
 
 }  // namespace cenote

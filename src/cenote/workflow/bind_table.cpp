@@ -218,7 +218,7 @@ class TableReader {
     std::vector<ColumnData>& columns = data_.columns[block.name()];
     std::vector<std::string> names(columns.size());
     std::ranges::transform(columns, names.begin(), &ColumnData::column);
-    const std::vector<Verdict> verdicts = find_redundant(names, current);
+    const std::vector<ColumnVerdict> verdicts = find_redundant(names, current);
     std::size_t kept = 0;
     for (std::size_t j = 0; j < verdicts.size(); ++j) {
       if (const auto& [reason, intercept, weights] = verdicts[j]; reason != Redundancy::None) {

@@ -13,7 +13,7 @@ import pandas as pd
 import cenote._core as core
 from cenote._files import Scratch, replace
 from cenote._running import interruptibly, listed
-from cenote._tables import Data, as_table, frame_of, warn
+from cenote._tables import Data, as_table, frame_of, values_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
 
@@ -60,28 +60,35 @@ class Fit:
 
     def influences(
         self,
-        effect: str = "",
+        effect: str | None = None,
         *,
         kld: Estimator = "normal-scores",
         informative: float = 1,
         outlier: float = 1.5,
     ) -> pd.DataFrame:
         return frame_of(
-            interruptibly(self._core.influences, effect, _is_hyperfs(kld), informative, outlier)
+            interruptibly(
+                self._core.influences, effect or "", _is_hyperfs(kld), informative, outlier
+            )
         )
 
     def coverage(
         self,
-        effect: str = "",
+        effect: str | None = None,
         *,
         kld: Estimator = "normal-scores",
         covered: float = 0.5,
         least_gain: float = 0.1,
-        candidate: str = "",
+        candidate: str | None = None,
     ) -> pd.DataFrame:
         return frame_of(
             interruptibly(
-                self._core.coverage, effect, _is_hyperfs(kld), covered, least_gain, candidate
+                self._core.coverage,
+                effect or "",
+                _is_hyperfs(kld),
+                covered,
+                least_gain,
+                candidate or "",
             )
         )
 
@@ -92,17 +99,23 @@ class Fit:
         after: Mapping[str, object],
         *,
         threshold: float = 0,
-        by: str = "",
+        by: str | None = None,
     ) -> pd.DataFrame:
         """A `threshold` of 0.02 asks for a rise of over 2%."""
         cells = [{name: str(cell) for name, cell in side.items()} for side in (before, after)]
-        return frame_of(
-            interruptibly(self._core.contrast, as_table(data)._core, *cells, threshold, by)
+        rows = as_table(data)
+        frame = frame_of(
+            interruptibly(self._core.contrast, rows._core, *cells, threshold, by or "")
         )
+        if by:
+            frame[frame.columns[0]] = values_of(list(frame.iloc[:, 0]), by, rows).array
+        return frame
 
-    def best(self, candidates: Data, *, minimize: bool, n: int = 5, by: str = "") -> pd.DataFrame:
+    def best(
+        self, candidates: Data, *, minimize: bool, n: int = 5, by: str | None = None
+    ) -> pd.DataFrame:
         rows = as_table(candidates)
-        return frame_of(interruptibly(self._core.best, rows._core, minimize, n, by), rows)
+        return frame_of(interruptibly(self._core.best, rows._core, minimize, n, by or ""), rows)
 
     def suggest(self, candidates: Data, *, n: int = 10) -> pd.DataFrame:
         rows = as_table(candidates)
@@ -113,8 +126,10 @@ class Fit:
     ) -> pd.DataFrame:
         return frame_of(interruptibly(self._core.sensitivity, listed(priors), threshold))
 
-    def report(self, path: str | os.PathLike[str] = "report.html", *, effect: str = "") -> None:
-        page = interruptibly(self._core.report, Path(path).stem, effect)
+    def report(
+        self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
+    ) -> None:
+        page = interruptibly(self._core.report, Path(path).stem, effect or "")
         replace(path, lambda file: file.write_text(page, encoding="utf-8"))
 
     def save(self, path: str | os.PathLike[str]) -> None:

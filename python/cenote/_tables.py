@@ -116,7 +116,7 @@ class Table:
         separator: str | None = None,
         decimal: str | None = None,
         header_line: int | None = None,
-        encoding: str = "",
+        encoding: str | None = None,
     ) -> None:
         if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):
             raise core.Error("error: decimal is '.' or ',', and a separator is one character")
@@ -129,7 +129,7 @@ class Table:
             "separator": separator,
             "decimal": decimal,
             "header_line": header_line,
-            "encoding": encoding,
+            "encoding": encoding or "",
         }
         self._options = {
             "on": listed(on),
@@ -190,6 +190,21 @@ def _typed(cells: list[str]) -> pd.Series:
     text = pd.Series(cells, dtype=str)
     numbers = pd.to_numeric(text, errors="coerce")
     return text if numbers.isna().any() or text.str.match(r"0\d").any() else numbers
+
+
+def values_of(labels: list[str], name: str, rows: Table) -> pd.Series:
+    """Labels of a column, as the values that the user's frame has for them."""
+    whole = rows._frame()
+    if whole is None or name not in whole:
+        return _typed(labels)
+    distinct = whole[name].dropna().drop_duplicates()
+    cells = distinct.astype(str)
+    if pd.api.types.is_float_dtype(distinct.dtype):
+        cells = cells.str.removesuffix(".0")
+    place_of = {cell: place for place, cell in enumerate(cells)}
+    if not place_of.keys() >= set(labels):
+        return _typed(labels)
+    return distinct.iloc[[place_of[label] for label in labels]]
 
 
 def frame_of(output: core.Output, rows: Table | None = None) -> pd.DataFrame:

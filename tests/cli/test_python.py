@@ -235,3 +235,10 @@ def test_an_error_names_the_models_own_file_and_line(tmp_path):
     (tmp_path / "m.pool").write_text("# A comment\n\ndata y\nm ~ normal(0, 1)\ny ~ lognormal(m, 1)")
     with pytest.raises(package.Error, match=r"m\.pool:5:1"):
         package.Model(tmp_path / "m.pool").fit({"y": [-1.0]})
+
+
+@pytest.mark.parametrize("kind", [int, float, str, "category"])
+def test_a_contrasts_groups_keep_their_type(fit, kind):
+    rows = FRAME.assign(batch=pd.Series(np.arange(len(FRAME)) % 3 + 9).astype(kind))
+    result = fit.contrast(rows, {"denoise": 0}, {"denoise": 1}, by="batch")
+    pd.testing.assert_series_equal(result.batch, rows.batch.head(3))

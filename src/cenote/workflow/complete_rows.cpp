@@ -16,8 +16,12 @@ std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
   return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
 }
 
+/// None where the policy leaves every cell as it is.
 UsedColumns bound_columns(const Table& table, const Model& model, const BindOptions& options) {
   UsedColumns used;
+  if (!table.missing.drops_rows && !table.missing.fill) {
+    return used;
+  }
   for (const auto& [name, columns] : resolve_columns(model, table, options)) {
     std::ranges::copy(columns, std::back_inserter(list_for(model.at(name), used)));
   }

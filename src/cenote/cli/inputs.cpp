@@ -6,6 +6,7 @@
 
 #include "cenote/cli/output.h"
 #include "cenote/report/tables.h"
+#include "cenote/support/files.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/models.h"
 
@@ -108,13 +109,8 @@ bool changes_model(const Arguments& arguments) {
 
 void refuse_same_file(const std::string& flag, const std::string& output,
                       const std::vector<std::string>& others) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  const auto full = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, absent), absent);
-  };
   for (const std::string& other : others) {
-    if (!other.empty() && (fs::equivalent(other, output, absent) || full(other) == full(output))) {
+    if (!other.empty() && is_same_file(other, output)) {
       throw UserError(
           fmt::format("{}: the result would replace its own input, {}", flag, quote(other)));
     }

@@ -15,7 +15,7 @@ namespace {
 
 void require_written(bool was_written) {
   if (!was_written) {
-    throw UserError(fmt::format("cannot write the result: {}", std::strerror(errno)));
+    throw WriteError(fmt::format("the result: {}", std::strerror(errno)));
   }
 }
 

@@ -29,13 +29,6 @@ Table read_tables(const Arguments& arguments, const std::vector<std::string>& pa
   std::vector<Table> parts;
   parts.reserve(paths.size());
   for (const std::string& path : paths) {
-    std::error_code absent;
-    const auto is_same = [&](const std::string& other) {
-      return std::filesystem::equivalent(path, other, absent);
-    };
-    if (std::ranges::count_if(paths, is_same) > 1) {
-      throw UserError(quote(path) + " is named twice, so its rows would count twice");
-    }
     parts.push_back(read_table(path, arguments.dialect));
   }
   const Table other =

@@ -34,6 +34,13 @@ class UserError : public std::runtime_error {
   UserError with_advice(std::string_view advice) const;
 };
 
+/// A file could not be written. The same work may succeed once there is room.
+class WriteError : public UserError {
+ public:
+  /// `what` follows "cannot write".
+  explicit WriteError(std::string_view what) : UserError("cannot write " + std::string(what)) {}
+};
+
 /// Cenote is at fault.
 class InternalError : public std::logic_error {
  public:

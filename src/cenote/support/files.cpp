@@ -27,6 +27,10 @@ namespace fs = std::filesystem;
       fmt::format("cannot {} {}: {}", action, quote(path.string()), std::strerror(code)));
 }
 
+[[noreturn]] void fail_to_write(std::string_view what, const fs::path& path, int code = errno) {
+  throw WriteError(fmt::format("{}{}: {}", what, quote(path.string()), std::strerror(code)));
+}
+
 fs::path unused_name(const fs::path& folder) {
   std::random_device entropy;
   return folder / fmt::format(".cenote-{:08x}{:08x}.tmp", entropy(), entropy());
@@ -88,27 +92,34 @@ std::string read_text_file(const fs::path& path, std::size_t most) {
   return decode_text(read_bytes(path, most), path.string()).text;
 }
 
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code absent;
+  const auto full = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, absent), absent);
+  };
+  return a == b || fs::equivalent(a, b, absent) || (!full(a).empty() && full(a) == full(b));
+}
+
 PendingFile::PendingFile(const fs::path& target) {
   std::error_code error;
   // Through a link, it is the file behind it that is replaced.
   target_ = fs::weakly_canonical(fs::absolute(target, error), error);
   if (error || target.empty()) {
-    fail("write", target, error ? error.value() : ENOENT);
+    fail_to_write("", target, error ? error.value() : ENOENT);
   }
   if (fs::exists(target_, error) && !fs::is_regular_file(target_, error)) {
-    throw UserError(
-        fmt::format("cannot write {}: it is not a regular file", quote(target.string())));
+    throw WriteError(quote(target.string()) + ": it is not a regular file");
   }
   if (fs::exists(target_, error) && ::access(target_.c_str(), W_OK) != 0) {
-    fail("write", target);
+    fail_to_write("", target);
   }
   if (!target_.has_filename()) {
-    fail("write", target, EISDIR);
+    fail_to_write("", target, EISDIR);
   }
   temporary_ = unused_name(target_.parent_path());
   const int descriptor = create_new(temporary_);
   if (descriptor < 0) {
-    fail("write", target);
+    fail_to_write("", target);
   }
   // The name is free again until there is something to write, so a killed run leaves nothing.
   ::close(descriptor);
@@ -123,22 +134,22 @@ PendingFile::~PendingFile() {
 void PendingFile::commit() {
   const int descriptor = ::open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
-    fail("write", target_);
+    fail_to_write("", target_);
   }
   const int flush_error = ::fsync(descriptor) == 0 ? 0 : errno;
   ::close(descriptor);
   if (flush_error != 0) {
-    fail("write", target_, flush_error);
+    fail_to_write("", target_, flush_error);
   }
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
-    fail("write", target_);
+    fail_to_write("", target_);
   }
 }
 
 void TextFile::commit() {
   stream_.close();
   if (!stream_) {
-    fail("write", target_);
+    fail_to_write("", target_);
   }
   pending_.commit();
 }
@@ -152,7 +163,7 @@ Descriptor::~Descriptor() {
 DoublesFile::DoublesFile(fs::path folder, int descriptor)
     : folder_(std::move(folder)), descriptor_(descriptor) {
   if (descriptor < 0) {
-    fail("write in", folder_);
+    fail_to_write("in ", folder_);
   }
 }
 
@@ -171,7 +182,7 @@ void DoublesFile::append(std::span<const double> values) {
   for (auto bytes = std::as_bytes(values); !bytes.empty();) {
     const ssize_t written = ::write(descriptor_.number(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) {
-      fail("write the draws in", folder_);
+      fail_to_write("the draws in ", folder_);
     }
     bytes = bytes.subspan(std::max<ssize_t>(written, 0));
   }
@@ -181,13 +192,13 @@ void DoublesFile::cut_to(std::size_t count) {
   const auto end = static_cast<off_t>(count * sizeof(double));
   if (::ftruncate(descriptor_.number(), end) != 0 ||
       ::lseek(descriptor_.number(), end, SEEK_SET) != end) {
-    fail("write the draws in", folder_);
+    fail_to_write("the draws in ", folder_);
   }
 }
 
 void DoublesFile::sync() {
   if (::fsync(descriptor_.number()) != 0) {
-    fail("write the draws in", folder_);
+    fail_to_write("the draws in ", folder_);
   }
 }
 

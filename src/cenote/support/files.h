@@ -17,6 +17,9 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t most = SIZ
 /// The same as UTF-8, by `decode_text`.
 std::string read_text_file(const std::filesystem::path& path, std::size_t most = SIZE_MAX);
 
+/// Whether two paths lead to one file, which need not exist yet.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
 /// A file that takes the place of `target` whole or not at all. It is created at once, so that a
 /// path that cannot be written fails before any work is done.
 class PendingFile {

@@ -5,11 +5,23 @@
 #include <fmt/format.h>
 
 #include "cenote/support/error.h"
+#include "cenote/support/files.h"
 #include "cenote/support/text.h"
 #include "cenote/table/combine.h"
 
 namespace cenote {
 namespace {
+
+void require_each_once(const std::vector<Table>& parts) {
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    const auto is_same = [&](const Table& other) {
+      return is_same_file(part->origin(), other.origin());
+    };
+    if (std::any_of(parts.begin(), part, is_same)) {
+      throw UserError(quote(part->origin()) + " is named twice, so its rows would count twice");
+    }
+  }
+}
 
 Places stacked_places(const std::vector<Table>& parts) {
   Places all;
@@ -48,11 +60,7 @@ Column stacked_column(const std::vector<Table>& parts, const std::string& name, 
 
 Column file_column(const std::vector<Table>& parts, const std::string& name) {
   Column column{.name = name, .is_text = true, .is_metadata = true};
-  std::set<std::string> seen;
   for (const Table& part : parts) {
-    if (!seen.insert(part.origin()).second) {
-      throw UserError(quote(part.origin()) + " is named twice, so its rows would count twice");
-    }
     // A path need not be UTF-8, as a label must.
     const std::string label = printable(part.origin());
     for (std::size_t row = 0; row < part.rows(); ++row) {
@@ -81,6 +89,7 @@ std::vector<std::string> names_in(const std::vector<Table>& parts) {
 }  // namespace
 
 Table stack(const std::vector<Table>& parts) {
+  require_each_once(parts);
   Table all(
       fmt::format("{} and {}", parts.at(0).origin(),
                   parts.size() == 2 ? parts[1].origin() : counted(parts.size() - 1, "more file")),

@@ -142,7 +142,7 @@ std::string write_partial(const SpooledPosterior& posterior, PendingFile& file,
     }
     fs::rename(file.target(), earlier, error);
     if (error) {
-      throw UserError(fmt::format("cannot write {}: {}", quote(earlier), error.message()));
+      throw WriteError(fmt::format("{}: {}", quote(earlier), error.message()));
     }
     outcome += fmt::format(" What was there is now {}.", printable(earlier));
   }
@@ -174,9 +174,11 @@ FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkp
   } catch (const Interrupted&) {
     const std::string outcome = write_partial(*posterior, file, output);
     throw Interrupted(checkpoint.is_ours() ? fmt::format("{}\n{}", outcome, advice) : outcome);
-  } catch (const UserError& error) {
-    const bool is_of_the_disk = std::string_view(error.what()).starts_with("error: cannot write");
-    throw is_of_the_disk && checkpoint.is_ours() ? error.with_advice(advice) : error;
+  } catch (const WriteError& error) {
+    if (!checkpoint.is_ours()) {
+      throw;
+    }
+    throw error.with_advice(advice);
   }
 }
 

@@ -81,8 +81,7 @@ void RunLog::add_failure(const Configuration& configuration, const std::string& 
 
 void RunLog::append(const std::string& line) {
   if (!(stream_ << std::exchange(unwritten_header_, "") << line << '\n' << std::flush)) {
-    throw UserError(
-        fmt::format("cannot write {}: {}", quote(path_.string()), std::strerror(errno)));
+    throw WriteError(fmt::format("{}: {}", quote(path_.string()), std::strerror(errno)));
   }
 }
 

@@ -60,7 +60,8 @@ nc_type stored_as(Type type) {
 }  // namespace
 
 struct Handle {
-  explicit Handle(std::string failure_prefix) : failure(std::move(failure_prefix)) {}
+  Handle(std::string failure_prefix, bool writes)
+      : failure(std::move(failure_prefix)), is_written(writes) {}
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
@@ -71,12 +72,19 @@ struct Handle {
 
   template <typename Function, typename... Arguments>
   void call(Function function, Arguments... arguments) const {
-    if (const int status = locked(function, arguments...); status != NC_NOERR) {
-      throw UserError(fmt::format("{} ({})", failure, nc_strerror(status)));
+    const int status = locked(function, arguments...);
+    if (status == NC_NOERR) {
+      return;
     }
+    const std::string message = fmt::format("{} ({})", failure, nc_strerror(status));
+    if (is_written) {
+      throw WriteError(message);
+    }
+    throw UserError(message);
   }
 
   std::string failure;
+  bool is_written;
   int id = -1;
 };
 
@@ -132,8 +140,8 @@ std::vector<double> Variable::read() const {
 // Paths are made absolute, since netCDF would take one that looks like a URL for one.
 
 Group Group::create(const std::filesystem::path& path) {
-  const auto file = std::make_shared<Handle>(fmt::format(
-      "cannot write the fit in {}; is the disk full?", quote(path.parent_path().string())));
+  const auto file = std::make_shared<Handle>(
+      fmt::format("the fit in {}; is the disk full?", quote(path.parent_path().string())), true);
   file->call(nc_create, std::filesystem::absolute(path).c_str(), NC_NETCDF4 | NC_NOCLOBBER,
              &file->id);
   file->call(nc_set_fill, file->id, NC_NOFILL, nullptr);
@@ -146,7 +154,8 @@ Group Group::open(const std::filesystem::path& path) {
   if (error) {
     throw UserError(fmt::format("cannot read {}: {}", quote(path.string()), error.message()));
   }
-  const auto file = std::make_shared<Handle>(quote(path.string()) + " is not a fit, or is damaged");
+  const auto file =
+      std::make_shared<Handle>(quote(path.string()) + " is not a fit, or is damaged", false);
   file->call(nc_open, whole.c_str(), NC_NOWRITE, &file->id);
   return {file, file->id};
 }

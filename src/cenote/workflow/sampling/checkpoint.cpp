@@ -118,7 +118,7 @@ void Checkpoint::begin(std::uint64_t seed) {
         fmt::format("cannot keep a checkpoint in {}, which is a file", quote(folder_.string())));
   }
   if (absent) {
-    throw UserError(fmt::format("cannot write {}: {}", quote(folder_.string()), absent.message()));
+    throw WriteError(fmt::format("{}: {}", quote(folder_.string()), absent.message()));
   }
   if (!fs::exists(folder_ / manifest_name, absent)) {
     return;
@@ -170,7 +170,7 @@ bool Checkpoint::claim() {
   std::error_code error;
   fs::create_directory(folder_, error);
   if (error) {
-    throw UserError(fmt::format("cannot write {}: {}", quote(folder_.string()), error.message()));
+    throw WriteError(fmt::format("{}: {}", quote(folder_.string()), error.message()));
   }
   if (!lock_.emplace(folder_).is_held()) {
     return false;

@@ -56,8 +56,8 @@ void Sampling::require_room(std::size_t draws) const {
   const auto available =
       static_cast<double>(std::filesystem::space(spool_.folder(), unknown).available);
   if (const double needed = 2 * chains * draws * record; !unknown && needed > available) {
-    throw UserError(
-        fmt::format("cannot write the draws in {}: they need {} there, and {} are free. Save "
+    throw WriteError(
+        fmt::format("the draws in {}: they need {} there, and {} are free. Save "
                     "fewer, with --draws or --keep.",
                     quote(spool_.folder().string()), as_size(needed), as_size(available)));
   }

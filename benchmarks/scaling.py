@@ -12,6 +12,7 @@ import pandas as pd
 
 USUAL = {"rows": 100_000, "settings": 10, "options": 20}
 STATEMENTS = 100
+LONG_SECONDS = 60
 
 
 def write_table(path: Path, rows: int, settings: int, options: int) -> None:
@@ -29,25 +30,19 @@ def write_model(path: Path, statements: int) -> None:
 
 
 def measure(command: list[str | Path]) -> tuple[float, float]:
-    """The medians of three runs, in seconds and MB."""
+    """The medians of three runs, in seconds and MB. A long run is made once."""
+    # Through GNU time, since a child's own peak starts at its parent's size.
+    words = ["/usr/bin/time", "-f", "%M", *map(str, command), "--draws", "1000", "--quiet"]
     seconds, sizes = [], []
     for seed in "123":
         start = time.perf_counter()
-        # Through GNU time, since a child's own peak starts at its parent's size.
-        words = [
-            "/usr/bin/time",
-            "-f",
-            "%M",
-            *command,
-            "--draws",
-            "1000",
-            "--quiet",
-            "--seed",
-            seed,
-        ]
-        result = subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True)
+        result = subprocess.run(
+            [*words, "--seed", seed], check=True, capture_output=True, text=True
+        )
         seconds.append(time.perf_counter() - start)
         sizes.append(int(result.stderr.split()[-1]) / 1000)
+        if seconds[0] > LONG_SECONDS:
+            break
     return statistics.median(seconds), statistics.median(sizes)
 
 

@@ -163,3 +163,11 @@ def test_many_binary_columns_give_the_sums_of_the_draws(cenote):
     np.testing.assert_allclose(
         cenote.predict(rows.to_csv(index=False))["mean"], expected, atol=1e-5
     )
+
+
+@pytest.mark.parametrize(
+    ("noise", "is_warned"), [("student_t(2, m, 2)", True), ("normal(m, 0.5)", False)]
+)
+def test_a_mean_that_a_few_draws_set_gets_a_warning(cenote, noise, is_warned):
+    cenote.fit_text(f"data y with log\ndata a\nm ~ normal(0, 1)\ny ~ {noise}", "y,a\n1,1\n2,1")
+    assert ("go by the median" in cenote("predict", "fit.nc", "data.csv").stderr) == is_warned

@@ -373,3 +373,38 @@ def test_a_label_does_not_drive_the_terminal(cenote, form):
     os.close(ours)
     assert "2J" in shown
     assert not {"\x1b", "\x9b"} & set(shown)
+
+
+def test_stacked_files_do_not_guess_a_decimal_mark_apart(cenote):
+    first = cenote.write("a.tsv", "a\tz\ty\n0\t0.5\t639\n1\t0.25\t1.091\n")
+    second = cenote.write("b.tsv", "a\tz\ty\n0\t0,5\t640\n1\t0,25\t1.090\n")
+    words = ["check", cenote.write("m.pool", REGRESSION), first, second, "--ignore", "z"]
+    assert "--decimal" in cenote.error(*words)
+    assert "1090" not in cenote(*words, "--decimal", ".").stderr
+
+
+def test_a_label_spelt_na_is_not_missing_in_new_rows(cenote):
+    cenote.fit_text(REGRESSION, PRESETS)
+    rows = cenote.write("new.csv", "a,preset\n0,NA")
+    for flags in (["--drop-missing"], ["--fill-missing", 0]):
+        predicted = cenote.table("predict", "fit.nc", rows, *flags)
+        assert list(predicted["mean"]) == pytest.approx([11], abs=0.01)
+
+
+def test_different_programs_are_not_silently_taken_as_repeats(cenote):
+    results = [
+        {"command": f"{program} -{level}", "times": [1, 2], "parameters": {"level": level}}
+        for program in ("xz", "gzip")
+        for level in "19"
+    ]
+    table = cenote.write("h.json", json.dumps({"results": results}))
+    words = ["check", cenote.write("m.pool", REGRESSION), table, "--bind", "y=time"]
+    assert "tells 'gzip -1' from 'xz -1'" in cenote(*words).stderr
+    assert "warning" not in cenote(*words, "--ignore", "command").stderr
+    assert "warning" not in cenote(*words, "--bind", "x=command").stderr
+
+
+def test_numbers_taken_as_labels_on_request_get_no_advice_about_units(cenote):
+    table = cenote.write("t.csv", "threads,y\n1,1\n2,5\n87,2\n")
+    words = ["check", cenote.write("m.pool", REGRESSION), table, "--categorical", "threads"]
+    assert "warning" not in cenote(*words).stderr

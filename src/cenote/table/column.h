@@ -57,6 +57,7 @@ struct Column {
   std::string doubt;                     // why it cannot be read as numbers, if they are ambiguous
   std::string unevenly_padded;           // a label that was written both with padding and without
   std::shared_ptr<const Places> places;  // if they are not its table's, as after a join
+  bool has_guessed_mark = false;         // its own cells do not show which mark is the decimal one
 };
 
 }  // namespace cenote

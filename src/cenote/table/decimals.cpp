@@ -1,5 +1,6 @@
 #include "cenote/table/decimals.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -52,6 +53,17 @@ Evidence evidence_in(const Column& column) {
   return found;
 }
 
+std::string describe(const Places& places, const Column& column, std::size_t row) {
+  return fmt::format("{}, column {}: {}", places.of(row), quote(column.name),
+                     quote(column.cells[row]));
+}
+
+std::string describe_doubt(const Places& places, const Column& column, std::size_t row) {
+  return fmt::format("{} may be {} or {}; {}", describe(places, column, row),
+                     parse_numeral(column.cells[row], '.').value_or(0),
+                     parse_numeral(column.cells[row], ',').value_or(0), advice);
+}
+
 class MarkChooser {
  public:
   MarkChooser(const Places& places, char separator, const std::vector<Evidence>& all)
@@ -66,12 +78,12 @@ class MarkChooser {
     if (own.point && own.comma) {
       column.doubt =
           fmt::format("{} has a decimal comma, but {} at {} has a point; mend the one, or {}",
-                      describe(column, *own.comma), quote(column.cells[*own.point]),
+                      describe(places_, column, *own.comma), quote(column.cells[*own.point]),
                       places_.of(*own.point), advice);
     } else if (own.comma) {
       if (!has_noted_commas_) {
-        notes.push_back(
-            fmt::format("note: {} is read with a decimal comma", describe(column, *own.comma)));
+        notes.push_back(fmt::format("note: {} is read with a decimal comma",
+                                    describe(places_, column, *own.comma)));
       }
       has_noted_commas_ = true;
       return ',';
@@ -84,30 +96,24 @@ class MarkChooser {
   std::vector<std::string> notes;
 
  private:
-  std::string describe(const Column& column, std::size_t row) const {
-    return fmt::format("{}, column {}: {}", places_.of(row), quote(column.name),
-                       quote(column.cells[row]));
-  }
-
   char choose_by_file(Column& column, std::size_t row, bool has_whole_numbers) {
     const std::string_view cell = column.cells[row];
     const char mark = cell[cell.find_first_of(".,")];
+    column.has_guessed_mark = mark != '.' || separator_ != ',';
     const bool is_usual =
         separator_ == ',' || (separator_ != ';' && !file_has_commas_ && !has_whole_numbers);
     if (mark == '.' && is_usual) {
       return '.';
     }
     if (file_has_points_ == file_has_commas_) {
-      column.doubt = fmt::format("{} may be {} or {}; {}", describe(column, row),
-                                 parse_numeral(cell, '.').value_or(0),
-                                 parse_numeral(cell, ',').value_or(0), advice);
+      column.doubt = describe_doubt(places_, column, row);
       return '.';
     }
     const char decimal = file_has_points_ ? '.' : ',';
     if (decimal != mark) {
       notes.push_back(fmt::format(
           "note: {} is read as {}, as other columns suggest; if it is not, add --decimal {}",
-          describe(column, row), parse_numeral(cell, decimal).value_or(0), mark));
+          describe(places_, column, row), parse_numeral(cell, decimal).value_or(0), mark));
     }
     return decimal;
   }
@@ -141,6 +147,29 @@ std::vector<std::string> read_numbers(std::vector<Column>& columns, const Places
     columns[j].classify();
   }
   return chooser.notes;
+}
+
+void check_guessed_marks(std::vector<Column>& columns, const Places& places) {
+  if (std::ranges::none_of(columns, &Column::has_guessed_mark)) {
+    return;
+  }
+  std::vector<Column> as_one_file(columns.size());
+  std::ranges::transform(columns, as_one_file.begin(), [](const Column& column) {
+    return Column{.name = column.name, .cells = column.cells};
+  });
+  read_numbers(as_one_file, places, {.separator = '\t'});  // which favours neither mark
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    Column& column = columns[j];
+    if (!column.has_guessed_mark || !column.doubt.empty()) {
+      continue;
+    }
+    column.doubt = as_one_file[j].doubt;
+    for (std::size_t row = 0; row < column.cells.size() && column.doubt.empty(); ++row) {
+      if (std::islessgreater(column.value(row), as_one_file[j].value(row))) {
+        column.doubt = describe_doubt(places, column, row);
+      }
+    }
+  }
 }
 
 }  // namespace cenote

@@ -10,4 +10,8 @@ namespace cenote {
 std::vector<std::string> read_numbers(std::vector<Column>& columns, const Places& places,
                                       const NumberHints& hints);
 
+/// For the columns of several files together. Gives a doubt to each whose mark a file had to
+/// guess, if one file with all the rows would be read otherwise.
+void check_guessed_marks(std::vector<Column>& columns, const Places& places);
+
 }  // namespace cenote

@@ -8,6 +8,7 @@
 #include "cenote/support/files.h"
 #include "cenote/support/text.h"
 #include "cenote/table/combine.h"
+#include "cenote/table/decimals.h"
 
 namespace cenote {
 namespace {
@@ -48,6 +49,7 @@ Column stacked_column(const std::vector<Table>& parts, const std::string& name, 
     }
     if (own != nullptr) {
       all.is_metadata = all.is_metadata || own->is_metadata;
+      all.has_guessed_mark = all.has_guessed_mark || own->has_guessed_mark;
       all.doubt = all.doubt.empty() ? own->doubt : all.doubt;
       all.unevenly_padded =
           all.unevenly_padded.empty() ? own->unevenly_padded : all.unevenly_padded;
@@ -105,8 +107,13 @@ Table stack(const std::vector<Table>& parts) {
                                       printable(part.origin()), quote_all(lacking, 5)));
     }
   }
-  for (const std::string& name : names) {
-    all.add(stacked_column(parts, name, all.rows()));
+  std::vector<Column> columns(names.size());
+  std::ranges::transform(names, columns.begin(), [&](const std::string& name) {
+    return stacked_column(parts, name, all.rows());
+  });
+  check_guessed_marks(columns, all.places());
+  for (Column& column : columns) {
+    all.add(std::move(column));
   }
   std::string name = "file";
   while (all.has(name)) {

@@ -10,6 +10,7 @@
 #include "cenote/support/text.h"
 #include "cenote/support/unicode.h"
 #include "cenote/table/cells.h"
+#include "cenote/table/rearrange.h"
 
 namespace cenote {
 namespace {
@@ -190,6 +191,30 @@ std::vector<std::string> suspect_options(const Table& table,
     return {};
   }
   return {advise_ignoring(table, identifiers, outcomes)};
+}
+
+std::vector<std::string> suspect_programs(const Table& table,
+                                          const std::vector<std::string>& used) {
+  const std::string name =
+      table.has("command") && table.at("command").is_metadata ? "command" : "benchmark";
+  if (!table.has(name) || !table.at(name).is_metadata) {
+    return {};
+  }
+  std::vector<std::string> telling = used;
+  std::ranges::copy_if(table.names(), std::back_inserter(telling),
+                       [&](const std::string& each) { return !table.at(each).is_metadata; });
+  const Partition alike = partition_by(table, telling);
+  const TextColumn& programs = table.column(name);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view first = programs[alike.first_row[alike.class_of_row[row]]];
+    if (programs[row] != first) {
+      return {fmt::format(
+          "warning: {}: nothing that the model reads tells {} from {}, so their runs are taken as "
+          "repeats\nBind {} to a factor or in a block, or add --ignore {}",
+          table.place(row, name), quote(programs[row]), quote(first), quote(name), name)};
+    }
+  }
+  return {};
 }
 
 }  // namespace cenote

@@ -16,4 +16,7 @@ std::vector<std::string> suspect_numbers(const Table& table, const std::string& 
 std::vector<std::string> suspect_options(const Table& table,
                                          const std::vector<std::string>& columns);
 
+/// Of a benchmark file's rows that are alike in all of `used`, but time different programs.
+std::vector<std::string> suspect_programs(const Table& table, const std::vector<std::string>& used);
+
 }  // namespace cenote

@@ -36,6 +36,7 @@ class TableReader {
  public:
   TableReader(const Model& model, const Table& table, const BindOptions& options)
       : model_(model), table_(table), columns_(resolve_columns(model, table, options)) {
+    warn(suspect_programs(table, predictors_and_ignored(options)));
     for (const Symbol* block : model.all(Symbol::Kind::Block)) {
       if (block->is_derived()) {
         continue;
@@ -82,6 +83,19 @@ class TableReader {
  private:
   void warn(const std::vector<std::string>& lines) {
     data_.warnings.insert(data_.warnings.end(), lines.begin(), lines.end());
+  }
+
+  std::vector<std::string> predictors_and_ignored(const BindOptions& options) const {
+    std::vector<std::string> all;
+    for (const auto& [name, columns] : columns_) {
+      if (!model_.is_response(name)) {
+        std::ranges::copy(columns, std::back_inserter(all));
+      }
+    }
+    for (const std::string& pattern : options.ignored) {
+      std::ranges::copy(matching_columns(table_, pattern), std::back_inserter(all));
+    }
+    return all;
   }
 
   Levels read_labels(const std::string& column) {
@@ -134,11 +148,15 @@ class TableReader {
                        "empty those cells",
                        place, quote(*gap))});
     }
-    if (std::ranges::all_of(labels, starts_as_number) && labels.size() > 2) {
+    const auto with_unit = std::ranges::find_if(labels, [](const std::string& label) {
+      return !parse_numeral(label, '.') && !parse_numeral(label, ',');
+    });
+    if (with_unit != labels.end() && std::ranges::all_of(labels, starts_as_number) &&
+        labels.size() > 2) {
       warn(
           {fmt::format("warning: {}: cells such as {} are no numbers, so each is taken as a label. "
                        "If they are amounts, write them without units.",
-                       place, quote(labels[0]))});
+                       place, quote(*with_unit))});
     }
   }
 

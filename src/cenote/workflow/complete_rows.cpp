@@ -54,10 +54,17 @@ Table complete_new_rows(const Table& table, const Model& model, const ModelData&
                              &ColumnData::column);
     }
   }
-  for (const auto& [column, labels] : training.text_columns) {
-    used.of_blocks.push_back(column);
+  Table as_trained = table;
+  for (const auto& [name, labels] : training.text_columns) {
+    used.of_blocks.push_back(name);
+    // A few rows whose labels are all spelt NA would pass for numbers that are missing.
+    if (table.has(name) && !table.at(name).is_text) {
+      Column column = table.at(name);
+      column.is_text = true;
+      as_trained.put(std::move(column));
+    }
   }
-  return without_missing(table, used);
+  return without_missing(as_trained, used);
 }
 
 }  // namespace cenote

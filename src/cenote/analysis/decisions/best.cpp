@@ -44,6 +44,16 @@ class Winners {
   std::vector<Winner> by_draw_;
 };
 
+std::vector<std::size_t> unsteady_rows(const std::vector<Leaders::Leader>& leaders) {
+  std::vector<std::size_t> rows;
+  for (const Leaders::Leader& leader : leaders) {
+    if (!leader.expected.has_steady_mean) {
+      rows.push_back(leader.row);
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& options) {
@@ -76,6 +86,8 @@ Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& o
       result.leaders.push_back(each);
     }
   }
+  std::ranges::copy(describe_unsteady_means(result.candidates, unsteady_rows(result.leaders)),
+                    std::back_inserter(result.notes));
   return result;
 }
 

@@ -146,6 +146,18 @@ bool fill_rows(const ResponseStep& step, const PredictedRows& rows, Noise noise,
   return all_exist;
 }
 
+std::vector<std::size_t> unsteady_rows(const std::vector<ResponsePredictions>& responses) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < responses[0].rows.size(); ++row) {
+    if (!std::ranges::all_of(responses, [&](const ResponsePredictions& each) {
+          return each.rows[row].has_steady_mean;
+        })) {
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
@@ -203,7 +215,24 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
 
 Prediction Prediction::of(std::span<double> draws) {
   const double mean = math::mean(draws);
-  return {mean, quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)};
+  Prediction result{mean, quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)};
+  // A draw this far out moves the mean, all alone, by a fiftieth of the interval.
+  const double far = (result.q95 - result.q05) * std::max(20.0, draws.size() / 50.0);
+  result.has_steady_mean = far == 0 || std::ranges::all_of(draws, [&](double draw) {
+                             return std::abs(draw - result.q50) <= far;
+                           });
+  return result;
+}
+
+std::vector<std::string> describe_unsteady_means(const Table& table,
+                                                 const std::vector<std::size_t>& rows) {
+  if (rows.empty()) {
+    return {};
+  }
+  return {
+      fmt::format("warning: a few extreme draws set the mean of {}, the first at {}, so it changes "
+                  "with the seed; go by the median, q50",
+                  counted(rows.size(), "row"), table.place(rows[0]))};
 }
 
 Predictions predict(const Posterior& fit, const Table& table, const PredictOptions& options) {
@@ -216,6 +245,8 @@ Predictions predict(const Posterior& fit, const Table& table, const PredictOptio
       result.responses[rows.response].rows[rows.first + i] = Prediction::of(rows.draws(i));
     });
   });
+  std::ranges::copy(describe_unsteady_means(table, unsteady_rows(result.responses)),
+                    std::back_inserter(result.notes));
   const Model& model = fit.record().model;
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
     if (parameter->is_per_row() && model.likelihoods.size() > 1) {

@@ -48,10 +48,15 @@ struct Prediction {
   double q05;
   double q50;
   double q95;
+  bool has_steady_mean = true;  // false if a few extreme draws set it
 
   /// It reorders the draws.
   static Prediction of(std::span<double> draws);
 };
+
+/// A warning about these rows of the table, whose means are not steady; none if there are none.
+std::vector<std::string> describe_unsteady_means(const Table& table,
+                                                 const std::vector<std::size_t>& rows);
 
 struct ResponsePredictions {
   std::string response;  // the model's name for it

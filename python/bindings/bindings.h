@@ -34,7 +34,11 @@ struct Output {
   ResultTable table;
   Notes notes;
   TablePointer input;
+  std::vector<std::string> labels;  // the columns of `input` that the model takes as labels
 };
+
+/// The columns of its factors, and those of text in its blocks.
+std::vector<std::string> label_columns(const ModelData& data);
 
 /// What reading the table had to assume comes first.
 inline Notes with_notes_of(const Table& table, Notes notes) {

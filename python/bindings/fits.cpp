@@ -29,14 +29,16 @@ Output predictions_of(const FitFile& fit, const Table& table, bool with_noise, S
   const Predictions result =
       predict(fit, *rows,
               {seed, {}, with_noise ? PredictOptions::Noise::Shared : PredictOptions::Noise::None});
-  return {prediction_table(*rows, result.responses), with_notes_of(*rows, result.notes), rows};
+  return {prediction_table(*rows, result.responses), with_notes_of(*rows, result.notes), rows,
+          label_columns(fit.record().data)};
 }
 
 Output simulation_of(const FitFile& fit, const Table* rows, std::size_t draws, std::uint64_t seed) {
   const Table table = rows != nullptr ? new_rows(fit, *rows) : training_table(fit.record());
   const Simulation result = simulate_from_posterior(fit, table, {draws, seed, available_threads()});
   const auto design = std::make_shared<Table>(without_columns(table, result.columns));
-  return {simulated_table(result, *design), with_notes_of(table, result.notes), design};
+  return {simulated_table(result, *design), with_notes_of(table, result.notes), design,
+          label_columns(fit.record().data)};
 }
 
 EffectOptions effect_options(const std::string& effect, bool is_hyperfs) {
@@ -67,10 +69,10 @@ Output contrast_of(const FitFile& fit, const Table& rows, const Assignment& from
 
 /// The table of a result that has its own candidates, which it keeps alive.
 template <typename Result>
-Output with_candidates(Result result, ResultTable (*table_of)(const Result&)) {
+Output with_candidates(const FitFile& fit, Result result, ResultTable (*table_of)(const Result&)) {
   const auto kept = std::make_shared<Result>(std::move(result));
   return {table_of(*kept), with_notes_of(kept->candidates, kept->notes),
-          TablePointer(kept, &kept->candidates)};
+          TablePointer(kept, &kept->candidates), label_columns(fit.record().data)};
 }
 
 Output sensitivity_of(const FitFile& fit, const Notes& priors, double threshold) {
@@ -104,14 +106,15 @@ void bind_fits(nb::module_& module) {
           "best",
           [](const FitFile& fit, const Table& rows, bool minimise, std::size_t count,
              const std::string& by) {
-            return with_candidates(best(fit, new_rows(fit, rows), {minimise, count, by}),
+            return with_candidates(fit, best(fit, new_rows(fit, rows), {minimise, count, by}),
                                    leaders_table);
           },
           WithoutGil())
       .def(
           "suggest",
           [](const FitFile& fit, const Table& rows, std::size_t count) {
-            return with_candidates(suggest(fit, new_rows(fit, rows), count), suggestions_table);
+            return with_candidates(fit, suggest(fit, new_rows(fit, rows), count),
+                                   suggestions_table);
           },
           WithoutGil())
       .def("sensitivity", sensitivity_of, WithoutGil())

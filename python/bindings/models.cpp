@@ -80,9 +80,9 @@ std::pair<Output, Output> simulate(const Model& model, const Table& design_with_
   const Simulation simulation =
       simulate_from_prior(record, table, given_values(record, given), {draws, seed});
   const auto design = std::make_shared<Table>(without_columns(table, simulation.columns));
-  return {
-      {simulated_table(simulation, *design), with_notes_of(table, record.data.warnings), design},
-      {simulated_parameters_table(simulation)}};
+  return {{simulated_table(simulation, *design), with_notes_of(table, record.data.warnings), design,
+           label_columns(record.data)},
+          {simulated_parameters_table(simulation)}};
 }
 
 void bind_options(nb::module_& module) {

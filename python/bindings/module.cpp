@@ -19,6 +19,13 @@ std::vector<std::string> input_cells(const Output& output, const std::string& na
   return cells;
 }
 
+bool has_labels(const Output& output, const std::string& name) {
+  const Column& column = output.input->at(name);
+  return column.is_text || std::ranges::any_of(output.labels, [&](const std::string& each) {
+           return output.input->has(each) && &output.input->at(each) == &column;
+         });
+}
+
 std::vector<std::size_t> input_lines(const Output& output) {
   std::vector<std::size_t> lines = output.table.input_rows;
   for (std::size_t& line : lines) {
@@ -28,6 +35,18 @@ std::vector<std::size_t> input_lines(const Output& output) {
 }
 
 }  // namespace
+
+std::vector<std::string> label_columns(const ModelData& data) {
+  std::vector<std::string> columns;
+  columns.reserve(data.factors.size() + data.text_columns.size());
+  for (const auto& [name, factor] : data.factors) {
+    columns.push_back(factor.column);
+  }
+  for (const auto& [column, labels] : data.text_columns) {
+    columns.push_back(column);
+  }
+  return columns;
+}
 
 std::function<void(const Progress&)> Monitor::hook() {
   return [this](const Progress& progress) {
@@ -57,7 +76,8 @@ void bind_results(nb::module_& module) {
           "input_names",
           [](const Output& output) { return output.input ? output.input->names() : Notes(); })
       .def_prop_ro("input_lines", input_lines)
-      .def("input_cells", input_cells);
+      .def("input_cells", input_cells)
+      .def("has_labels", has_labels);
   nb::class_<Monitor>(module, "Monitor")
       .def(nb::init<>())
       .def_prop_ro("progress",

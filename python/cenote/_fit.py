@@ -2,7 +2,6 @@
 
 import html
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Any, Literal
 import pandas as pd
 
 import cenote._core as core
-from cenote._files import Scratch, replace
-from cenote._running import interruptibly, listed
-from cenote._tables import Data, as_table, frame_of, values_of, warn
+from cenote._arguments import MOST_DRAWS, listed, number, seed_of, whole
+from cenote._files import Scratch, replace, spare_inputs
+from cenote._running import interruptibly
+from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
 
@@ -24,11 +24,32 @@ def _is_hyperfs(kld: Estimator) -> bool:
     return kld == "hyperf"
 
 
+def _name(name: object) -> str:
+    return "" if name is None else spelt(name)
+
+
+def _rise(threshold: float | str) -> float:
+    rise = number("threshold", threshold, above=-1)
+    if rise >= 1 and not str(threshold).endswith("%"):
+        raise core.Error(
+            f"error: a threshold of {threshold} would be {threshold} times more; "
+            f"for a percentage write '{threshold}%'"
+        )
+    return rise
+
+
 class Fit:
     """A posterior with its model and data. Each method returns the table of its command."""
 
-    def __init__(self, scratch: Scratch, summary: pd.DataFrame | None = None) -> None:
-        self._scratch, self._summary = scratch, summary
+    def __init__(
+        self,
+        scratch: Scratch,
+        summary: pd.DataFrame | None = None,
+        inputs: Sequence[Path] = (),
+        stored_as: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._scratch, self._summary, self._inputs = scratch, summary, list(inputs)
+        self._stored_as = [] if stored_as is None else [Path(stored_as).resolve()]
         self._core = core.Fit(scratch.file)
         self.chains: int = self._core.shape[0]
         self.draws: int = self._core.shape[1]
@@ -45,14 +66,14 @@ class Fit:
         return self._summary.set_index("parameter")
 
     def predict(self, data: Data, *, noise: bool = True, seed: int | None = None) -> pd.DataFrame:
-        rows = as_table(data)
-        return frame_of(interruptibly(self._core.predict, rows._core, noise, seed), rows)
+        rows, seed = as_table(data), None if seed is None else seed_of(seed)
+        return frame_of(interruptibly(self._core.predict, rows._core, bool(noise), seed), rows)
 
     def simulate(
         self, data: "Data | None" = None, *, draws: int = 1, seed: int | None = None
     ) -> pd.DataFrame:
         """Posterior predictive tables, of the fit's own rows unless others are given."""
-        rows, seed = as_table(data), secrets.randbits(32) if seed is None else seed
+        rows, draws, seed = as_table(data), whole("draws", draws, 1, MOST_DRAWS), seed_of(seed)
         return frame_of(
             interruptibly(self._core.simulate, None if data is None else rows._core, draws, seed),
             rows,
@@ -66,10 +87,9 @@ class Fit:
         informative: float = 1,
         outlier: float = 1.5,
     ) -> pd.DataFrame:
+        limits = number("informative", informative), number("outlier", outlier)
         return frame_of(
-            interruptibly(
-                self._core.influences, effect or "", _is_hyperfs(kld), informative, outlier
-            )
+            interruptibly(self._core.influences, effect or "", _is_hyperfs(kld), *limits)
         )
 
     def coverage(
@@ -86,9 +106,9 @@ class Fit:
                 self._core.coverage,
                 effect or "",
                 _is_hyperfs(kld),
-                covered,
-                least_gain,
-                candidate or "",
+                number("covered", covered),
+                number("least_gain", least_gain, below=1),
+                _name(candidate),
             )
         )
 
@@ -98,14 +118,16 @@ class Fit:
         before: Mapping[str, object],
         after: Mapping[str, object],
         *,
-        threshold: float = 0,
+        threshold: float | str = 0,
         by: str | None = None,
     ) -> pd.DataFrame:
-        """A `threshold` of 0.02 asks for a rise of over 2%."""
-        cells = [{name: str(cell) for name, cell in side.items()} for side in (before, after)]
-        rows = as_table(data)
+        """A `threshold` of 0.02, or "2%", asks for a rise of over 2%."""
+        cells = [
+            {str(name): spelt(cell) for name, cell in side.items()} for side in (before, after)
+        ]
+        rows, by = as_table(data), _name(by)
         frame = frame_of(
-            interruptibly(self._core.contrast, rows._core, *cells, threshold, by or "")
+            interruptibly(self._core.contrast, rows._core, *cells, _rise(threshold), by)
         )
         if by:
             frame[frame.columns[0]] = values_of(list(frame.iloc[:, 0]), by, rows).array
@@ -114,32 +136,39 @@ class Fit:
     def best(
         self, candidates: Data, *, minimize: bool, n: int = 5, by: str | None = None
     ) -> pd.DataFrame:
-        rows = as_table(candidates)
-        return frame_of(interruptibly(self._core.best, rows._core, minimize, n, by or ""), rows)
+        rows, n = as_table(candidates), whole("n", n, 1, 10**9)
+        return frame_of(
+            interruptibly(self._core.best, rows._core, bool(minimize), n, _name(by)), rows
+        )
 
     def suggest(self, candidates: Data, *, n: int = 10) -> pd.DataFrame:
         rows = as_table(candidates)
-        return frame_of(interruptibly(self._core.suggest, rows._core, n), rows)
+        return frame_of(interruptibly(self._core.suggest, rows._core, whole("n", n, 1, 1000)), rows)
 
     def sensitivity(
         self, priors: str | Sequence[str] = (), *, threshold: float = 0.05
     ) -> pd.DataFrame:
-        return frame_of(interruptibly(self._core.sensitivity, listed(priors), threshold))
+        return frame_of(
+            interruptibly(self._core.sensitivity, listed(priors), number("threshold", threshold))
+        )
 
     def report(
         self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
     ) -> None:
+        spare_inputs(path, self._inputs + self._stored_as, "report")
         page = interruptibly(self._core.report, Path(path).stem, effect or "")
         replace(path, lambda file: file.write_text(page, encoding="utf-8"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file that `cenote fit` writes."""
+        spare_inputs(path, self._inputs, "fit")
         replace(path, lambda file: shutil.copyfile(self._scratch.file, file))
 
     def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
         """Tidy CSV to a file, or Stan's CSV to a folder."""
         if format not in ("csv", "stan"):
             raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
+        spare_inputs(path, self._inputs + self._stored_as, "export")
         (self._core.export_stan if format == "stan" else self._core.export_csv)(path)
 
     def to_arviz(self) -> Any:
@@ -174,8 +203,14 @@ def _from_bytes(content: bytes) -> Fit:
 
 def compare(fits: Mapping[str, Fit], *, pointwise: bool = False) -> pd.DataFrame:
     """Ranks fits of the same rows by leave-one-out cross-validation."""
-    if not isinstance(fits, Mapping) or not fits:
+    if (
+        not isinstance(fits, Mapping)
+        or not fits
+        or not all(isinstance(it, Fit) for it in fits.values())
+    ):
         raise core.Error("error: compare takes a dict of names and fits")
     return frame_of(
-        interruptibly(core.compare, [(name, fit._core) for name, fit in fits.items()], pointwise)
+        interruptibly(
+            core.compare, [(str(name), fit._core) for name, fit in fits.items()], bool(pointwise)
+        )
     )

@@ -2,9 +2,8 @@
 
 import html
 import os
-import secrets
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -14,13 +13,24 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 import cenote._core as core
+from cenote._arguments import (
+    MOST_DRAWS,
+    Bindings,
+    Constants,
+    Sampling,
+    bind_options,
+    finite_values,
+    fit_options,
+    listed,
+    seed_of,
+    whole,
+)
 from cenote._cluster import conduct
-from cenote._files import Scratch
+from cenote._files import Scratch, spare_inputs
 from cenote._fit import Fit
-from cenote._running import Bindings, Sampling, bind_options, fit_options, listed, run
+from cenote._running import run
 from cenote._tables import Data, Table, as_table, frame_of, warn
 
-Constants = Mapping[str, float]
 Form = Literal["text", "latex", "svg", "dot", "ast", "rewrites", "ir", "gradient", "llvm", "asm"]
 
 
@@ -29,16 +39,21 @@ def models() -> pd.DataFrame:
     return frame_of(core.standard_models())
 
 
+def _name_with(name: str, priors: Sequence[str]) -> str:
+    return f"{name} with {'; '.join(priors)}" if priors else name
+
+
 class Model:
     """A Pool program, from a standard model's name, a path or source text."""
 
-    def __init__(self, model: str | os.PathLike[str], *, priors: Sequence[str] = ()) -> None:
+    def __init__(self, model: str | os.PathLike[str], *, priors: str | Sequence[str] = ()) -> None:
         is_source = (
             isinstance(model, str)
             and ("\n" in model or "~" in model[1:] or model.startswith("use "))
             and not os.path.isfile(model)
         )
-        self.name = "model" if is_source else os.fspath(model)
+        self.name = _name_with("model" if is_source else os.fspath(model), listed(priors))
+        self._files = [] if is_source else [Path(model).resolve()]
         self._core = (core.Model.of if is_source else core.Model.named)(
             os.fspath(model), listed(priors)
         )
@@ -49,9 +64,12 @@ class Model:
         """With every `use` and replacement resolved."""
         return str(self._core.source)
 
-    def with_priors(self, *statements: str) -> "Model":
+    def with_priors(self, *statements: str | Sequence[str]) -> "Model":
         """A model in which these replace the statements of the same names."""
-        return Model(self.source, priors=statements)
+        priors = [statement for each in statements for statement in listed(each)]
+        model = Model(self.source, priors=priors)
+        model.name, model._files = _name_with(self.name, priors), self._files
+        return model
 
     def _rows(self, data: "Data | None") -> Table:
         if self._core.reads_table == (data is None):
@@ -75,11 +93,23 @@ class Model:
         prior_only: bool = False,
     ) -> "BoundModel":
         """Compiles the model for these data. `bind` maps its names to their columns."""
-        fixed = {"keep": listed(keep), "prior_only": prior_only, "constants": dict(constants or {})}
+        fixed: dict[str, Any] = {
+            "keep": listed(keep),
+            "prior_only": bool(prior_only),
+            "constants": finite_values(constants),
+        }
         options = fit_options({}, no_rewrite, core.FitOptions, **fixed)
         rows = self._rows(data)
         compiled = core.Compiled(self._core, rows._core, bind_options(bind, ignore), options)
-        return BoundModel(compiled, options, [*rows._files(), Path(self.name).resolve()])
+        again = partial(
+            self.bind,
+            None if data is None else rows,
+            bind and dict(bind),
+            ignore=ignore,
+            no_rewrite=no_rewrite,
+            **fixed,
+        )
+        return BoundModel(compiled, options, [*rows._files(), *self._files], again)
 
     def fit(
         self,
@@ -127,10 +157,10 @@ class Model:
         seed: int | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Tables from the prior, and the parameters that made them."""
-        rows, seed = self._rows(data), secrets.randbits(32) if seed is None else seed
-        values = dict(constants or {}), dict(given or {})
+        rows, draws = self._rows(data), whole("draws", draws, 1, MOST_DRAWS)
+        values = finite_values(constants), finite_values(given)
         tables, parameters = self._core.simulate(
-            rows._core, bind_options(bind, ignore), *values, draws, seed
+            rows._core, bind_options(bind, ignore), *values, draws, seed_of(seed)
         )
         return frame_of(tables, rows), frame_of(parameters)
 
@@ -153,9 +183,9 @@ class Model:
             self._rows(data),
             bind,
             ignore,
-            dict(constants or {}),
+            finite_values(constants),
             no_rewrite,
-            simulations,
+            whole("simulations", simulations, 10, MOST_DRAWS),
             sampling,
         )
         return conduct(study, client, progress)
@@ -194,8 +224,8 @@ class Model:
         inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)
         return str(self._core.stage(core.Stage[form], *inputs))
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, str]]:
-        return Model, (self.source,), {"name": self.name}
+    def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, Any]]:
+        return Model, (self.source,), {"name": self.name, "_files": self._files}
 
     def __repr__(self) -> str:
         return self.source
@@ -208,13 +238,22 @@ class BoundModel:
     """What `Model.bind` returns. It can be fitted again and again with no more compiling."""
 
     def __init__(
-        self, compiled: core.Compiled, options: core.FitOptions, inputs: list[Path]
+        self,
+        compiled: core.Compiled,
+        options: core.FitOptions,
+        inputs: list[Path],
+        again: Callable[[], "BoundModel"],
     ) -> None:
+        self._again = again
         self._core, self._options, self._inputs = compiled, options, inputs
         self.names = frame_of(compiled.describe())
         """The model's names, with their sizes and columns."""
         self.coordinates: dict[str, int] = dict(compiled.coordinates())
         """The parts of a position, with their sizes: what is left to sample after the rewrites."""
+
+    def __reduce__(self) -> tuple[Callable[[], "BoundModel"], tuple[()]]:
+        """Machine code is for one processor, so it is compiled again."""
+        return self._again, ()
 
     def __repr__(self) -> str:
         return f"<BoundModel with {self.dimension} coordinates>"
@@ -242,17 +281,17 @@ class BoundModel:
         """With an `output`, the fit is written there, and a run that is stopped can be resumed."""
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
-        if output is not None and Path(output).resolve() in self._inputs:
-            raise core.Error(f"error: the fit would replace its own input, {os.fspath(output)!r}")
+        if output is not None:
+            spare_inputs(output, self._inputs, "fit")
         own = self._options
         options = fit_options(
             sampling,
             own.no_rewrite,
-            resume=resume,
+            resume=bool(resume),
             keep=own.keep,
             prior_only=own.prior_only,
-            log_likelihood=log_likelihood,
-            constants={**own.constants, **(constants or {})},
+            log_likelihood=bool(log_likelihood),
+            constants=own.constants | finite_values(constants),
         )
         scratch = Scratch()
         if output is None:
@@ -262,4 +301,4 @@ class BoundModel:
         )
         if output is not None:
             shutil.copyfile(output, scratch.file)
-        return Fit(scratch, frame_of(summary))
+        return Fit(scratch, frame_of(summary), self._inputs, output)

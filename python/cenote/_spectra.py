@@ -3,14 +3,16 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
 import cenote._core as core
-from cenote._files import Scratch, replace
+from cenote._arguments import finite, listed, number, seed_of, several, whole
+from cenote._files import Scratch, replace, spare_inputs
 from cenote._model import Model
-from cenote._running import listed, run
+from cenote._running import run
 from cenote._tables import Data, as_table, frame_of, warn
 
 
@@ -35,14 +37,30 @@ def _options(
 ) -> core.FourierOptions:
     if method not in ("sparse", "progressive"):
         raise core.Error(f"error: method is 'sparse' or 'progressive', not {method!r}")
-    return core.FourierOptions.of(method == "progressive", error, confidence, growth, budget, seed)
+    return core.FourierOptions.of(
+        method == "progressive",
+        None if error is None else number("error", error, 1e-6, 4),
+        number("confidence", confidence, below=1),
+        number("growth", growth, above=1),
+        None if budget is None else whole("budget", budget, 1, 100_000),
+        seed_of(seed),
+    )
+
+
+def _bounds(given: tuple[float, float] | None) -> tuple[float, ...] | None:
+    if given is None:
+        return None
+    bounds = tuple(finite("range", bound) for bound in several(given))
+    if len(bounds) != 2 or bounds[0] >= bounds[1]:
+        raise core.Error(f"error: range is a lower and a higher number, not {given!r}")
+    return bounds
 
 
 class Spectrum:
     """A model of performance over binary options."""
 
-    def __init__(self, text: str, notes: Sequence[str] = ()) -> None:
-        self._text, self.notes = text, list(notes)
+    def __init__(self, text: str, notes: Sequence[str] = (), inputs: Sequence[Path] = ()) -> None:
+        self._text, self.notes, self._inputs = text, list(notes), inputs
         scratch = Scratch()
         scratch.file.write_text(text, encoding="utf-8")
         self._core = core.Predictor.read(scratch.file)
@@ -62,6 +80,7 @@ class Spectrum:
         return Model(self._core.pool())
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        spare_inputs(path, self._inputs, "model")
         replace(path, lambda file: file.write_text(self._text, encoding="utf-8"))
 
     def __reduce__(self) -> tuple[type["Spectrum"], tuple[str, list[str]]]:
@@ -82,9 +101,11 @@ def fourier(
     **learning: Unpack[Learning],
 ) -> Spectrum:
     """Learns from a table of measurements."""
-    columns = core.TableColumns(target, listed(options), listed(ignore), whole)
-    arguments = as_table(data)._core, columns, range, _options(**learning)
-    return Spectrum(*run(lambda it: core.learn_table(*arguments, it), "", progress=False))
+    rows = as_table(data)
+    columns = core.TableColumns(str(target), listed(options), listed(ignore), bool(whole))
+    arguments = rows._core, columns, _bounds(range), _options(**learning)
+    text, notes = run(lambda it: core.learn_table(*arguments, it), "", progress=False)
+    return Spectrum(text, notes, rows._files())
 
 
 def measure(
@@ -102,15 +123,11 @@ def measure(
     **learning: Unpack[Learning],
 ) -> Spectrum:
     """Learns by running a program. The same call goes on from the runs in `log`."""
-    if repeats < 1 or time_limit <= 0:
-        raise core.Error("error: repeats and time_limit must be positive")
+    limits = number("time_limit", time_limit), whole("repeats", repeats, 1, 1000)
     program = core.ProgramOptions(
-        command, listed(options), read_output, time_limit, repeats, log, retry_failed
+        command, listed(options), bool(read_output), *limits, log, bool(retry_failed)
     )
-    arguments = (
-        program,
-        None if valid is None else as_table(valid)._core,
-        range,
-        _options(**learning),
-    )
-    return Spectrum(*run(lambda it: core.learn_program(*arguments, it), "measuring", progress))
+    rows = as_table(valid)
+    arguments = program, None if valid is None else rows._core, _bounds(range), _options(**learning)
+    text, notes = run(lambda it: core.learn_program(*arguments, it), "measuring", progress)
+    return Spectrum(text, notes, [*rows._files(), Path(log).resolve()])

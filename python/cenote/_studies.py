@@ -1,5 +1,6 @@
 """What takes many fits of several models."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,9 +9,21 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
 import pandas as pd
 
 import cenote._core as core
+from cenote._arguments import (
+    Bindings,
+    Constants,
+    Sampling,
+    bind_options,
+    finite,
+    finite_values,
+    fit_options,
+    listed,
+    number,
+    several,
+    whole,
+)
 from cenote._cluster import conduct
-from cenote._model import Constants, Model
-from cenote._running import Bindings, Sampling, bind_options, fit_options, listed
+from cenote._model import Model
 from cenote._tables import Data, Table, as_table
 
 Value = TypeVar("Value")
@@ -23,9 +36,9 @@ BASELINES = ("lasso_no_pooling", "lasso_complete_pooling")
 def _by_name(models: Models) -> dict[str, Model | None]:
     """A baseline has no model."""
     if not isinstance(models, Mapping):
-        several = [models] if isinstance(models, str | os.PathLike | Model) else models
-        models = {it.name if isinstance(it, Model) else os.fspath(it): it for it in several}
-        if len(models) < len(several):
+        given = [models] if isinstance(models, str | os.PathLike | Model) else models
+        models = {it.name if isinstance(it, Model) else os.fspath(it): it for it in given}
+        if len(models) < len(given):
             raise core.Error("error: two models have one name; give a dict of names and models")
     return {
         name: it if isinstance(it, Model) else None if it in BASELINES else Model(it)
@@ -48,7 +61,7 @@ class _Learners(NamedTuple):
                 name,
                 it and it._core,
                 bind_options(self._own(it, self.bind), self.ignore),
-                self._own(it, self.constants),
+                self._own(it, finite_values(self.constants)),
             )
             for name, it in self.named.items()
         ]
@@ -66,6 +79,13 @@ def _has(model: Model | None, name: str) -> bool:
     return name in ("setting", "x", "y") if model is None else bool(model._core.has(name))
 
 
+def _alphas(given: object) -> list[float]:
+    alphas = [math.inf if it in ("all", math.inf) else number("alpha", it) for it in several(given)]
+    if not alphas or len(set(alphas)) < len(alphas):
+        raise core.Error(f"error: alpha takes different positive numbers or 'all', not {given!r}")
+    return alphas
+
+
 def evaluate(
     models: Models,
     data: Data,
@@ -74,7 +94,7 @@ def evaluate(
     ignore: str | Sequence[str] = (),
     constants: Constants | None = None,
     no_rewrite: str | Sequence[str] = (),
-    alpha: float | Sequence[float] = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 2, 3),
+    alpha: float | str | Sequence[float | str] = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 2, 3),
     repetitions: int = 30,
     test: "Data | None" = None,
     scores: str | os.PathLike[str] = "cenote-scores",
@@ -83,13 +103,11 @@ def evaluate(
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
-    alpha = [alpha] if isinstance(alpha, int | float) else list(alpha)
-    if repetitions < 1 or not all(share > 0 for share in alpha):
-        raise core.Error("error: repetitions and each alpha must be positive")
+    alphas, repetitions = _alphas(alpha), whole("repetitions", repetitions, 1, 100_000)
     learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     rows, test_rows = as_table(data), None if test is None else as_table(test)
     return conduct(
-        partial(_evaluation, learners, rows, test_rows, alpha, repetitions, scores, sampling),
+        partial(_evaluation, learners, rows, test_rows, alphas, repetitions, scores, sampling),
         client,
         progress,
     )
@@ -125,7 +143,10 @@ def sensitivity(
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Fits each model under each combination of the values in `vary`."""
-    values = {name: [float(value) for value in choices] for name, choices in (vary or {}).items()}
+    values = {
+        name: [finite(name, it) for it in several(choices)]
+        for name, choices in (vary or {}).items()
+    }
     learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     return conduct(
         partial(_sweep, learners, as_table(data), values, sampling, listed(keep)), client, progress

@@ -1,5 +1,6 @@
 """Between data frames and the library's tables."""
 
+import datetime
 import os
 import sys
 import warnings
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import cenote._core as core
-from cenote._running import listed
+from cenote._arguments import finite, listed, whole
 
 
 class _Polars(Protocol):
@@ -34,20 +35,27 @@ class CenoteNote(UserWarning):
     """What it would print as a note: something that was assumed, and is likely right."""
 
 
+def _from_polars(column: Any) -> Any:
+    """polars' own conversion would need pyarrow."""
+    kind = str(column.dtype)
+    if kind.startswith(("Categorical", "Enum")):
+        return pd.Categorical(column.to_list())
+    return pd.array(column.to_list(), "Float32" if kind == "Float32" else None)
+
+
 def _as_pandas(data: Any) -> pd.DataFrame:
-    if not type(data).__module__.startswith("polars"):
-        return pd.DataFrame(data)
-    # polars' own conversion would need pyarrow.
-    return pd.DataFrame(
-        {
-            column.name: (
-                pd.Categorical
-                if str(column.dtype).startswith(("Categorical", "Enum"))
-                else pd.array
-            )(column.to_list())
-            for column in data.lazy().collect().get_columns()
-        }
-    )
+    if type(data).__module__.startswith("polars"):
+        return pd.DataFrame(
+            {it.name: _from_polars(it) for it in data.lazy().collect().get_columns()}
+        )
+    is_one_row = isinstance(data, Mapping) and all(map(pd.api.types.is_scalar, data.values()))
+    try:
+        frame = pd.DataFrame([data] if is_one_row else data)
+    except (TypeError, ValueError) as error:
+        raise core.Error(f"error: the data are no table: {error}") from None
+    if frame.columns.nlevels > 1:
+        raise core.Error("error: the frame's columns have several levels of names; give each one")
+    return frame
 
 
 def _declared_labels(source: "_Source | None") -> list[str]:
@@ -60,18 +68,34 @@ def _declared_labels(source: "_Source | None") -> list[str]:
     ]
 
 
+def spelt(value: object) -> str:
+    """A value's cell. It depends on no other value, so a label is the same in every frame."""
+    if isinstance(value, np.datetime64 | datetime.date):
+        return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
+    if isinstance(value, np.timedelta64 | datetime.timedelta):
+        return str(pd.Timedelta(value))
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def _spellings(values: pd.Index | pd.Series) -> list[str]:
+    if isinstance(values.dtype, pd.CategoricalDtype):  # or a short float would be widened
+        values = values.astype(values.dtype.categories.dtype)
+    return [spelt(value) for value in values.array]
+
+
 def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
     """A missing value is an empty cell. Whole numbers keep every digit."""
-    if column.dtype == np.float32:
-        column = column.astype(str).astype(float)  # 0.1, as a file would have it
     if pd.api.types.is_float_dtype(column.dtype):
+        if column.dtype.itemsize < 8:  # 0.1, as a file would have it
+            short = column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan)
+            return short.astype(str).astype(float)
         return np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "ib":
         return np.ascontiguousarray(column, np.int64 if column.dtype.kind == "i" else bool)
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        column = column.map(str, na_action="ignore")  # or 1 and True would be one value
+        column = column.map(spelt, na_action="ignore")  # or 1 and True would be one value
     codes, distinct = pd.factorize(column)
-    return list(distinct.astype(str)), np.ascontiguousarray(codes, np.int64)
+    return _spellings(distinct), np.ascontiguousarray(codes, np.int64)
 
 
 class _File(NamedTuple):
@@ -80,6 +104,12 @@ class _File(NamedTuple):
 
 
 _Source: TypeAlias = _File | pd.DataFrame
+
+
+def _parts(data: Any) -> Sequence[Any]:
+    """A list of paths stands for those files."""
+    is_list = isinstance(data, list | tuple) and len(data) > 0 and not isinstance(data, _File)
+    return data if is_list and all(isinstance(it, str | os.PathLike) for it in data) else [data]
 
 
 def _source(data: "Data | _File") -> _Source:
@@ -120,22 +150,22 @@ class Table:
     ) -> None:
         if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):
             raise core.Error("error: decimal is '.' or ',', and a separator is one character")
-        if fill_missing is not None and not np.isfinite(fill_missing):
-            raise core.Error("error: fill_missing must be a finite number")
-        self._sources = [_source(part) for part in data]
+        self._sources = [_source(part) for each in data for part in _parts(each)]
         self._joined = None if join is None else _source(join)
         declared = [name for it in [*self._sources, self._joined] for name in _declared_labels(it)]
         self._dialect = {
             "separator": separator,
             "decimal": decimal,
-            "header_line": header_line,
+            "header_line": None
+            if header_line is None
+            else whole("header_line", header_line, 1, 10**9),
             "encoding": encoding or "",
         }
         self._options = {
             "on": listed(on),
             "categorical": listed(categorical) + declared,
             "drop_missing": bool(drop_missing),
-            "fill_missing": fill_missing,
+            "fill_missing": None if fill_missing is None else finite("fill_missing", fill_missing),
         }
         self._core = self._assemble() if data else core.Table()
 
@@ -168,8 +198,6 @@ class Table:
 def as_table(data: "Data | None") -> Table:
     if isinstance(data, Table):
         return data
-    if isinstance(data, list | tuple) and all(isinstance(it, str | os.PathLike) for it in data):
-        return Table(*data)
     return Table() if data is None else Table(data)
 
 
@@ -185,26 +213,35 @@ def warn(notes: Iterable[str]) -> None:
             warnings.warn(note.removeprefix("note: "), CenoteNote, stacklevel=level)
 
 
-def _typed(cells: list[str]) -> pd.Series:
-    """Text is taken for numbers unless one has leading zeros, as a label may."""
-    text = pd.Series(cells, dtype=str)
+def _typed(cells: list[str], are_labels: bool) -> pd.Series:
+    """Text is taken for numbers, unless that would change a label: `007`, or `1.10`."""
+    text = pd.Series(cells, dtype=str).replace("", np.nan)
     numbers = pd.to_numeric(text, errors="coerce")
-    return text if numbers.isna().any() or text.str.match(r"0\d").any() else numbers
+    if numbers.count() < text.count() or text.str.match(r"0\d", na=False).any():
+        return text
+    if are_labels:
+        number_of = dict(zip(text.dropna(), numbers.dropna(), strict=True))
+        is_kept = all(label in (str(it), spelt(it)) for label, it in number_of.items())
+        if not is_kept or numbers.nunique() < len(number_of):
+            return text
+    return numbers
 
 
 def values_of(labels: list[str], name: str, rows: Table) -> pd.Series:
     """Labels of a column, as the values that the user's frame has for them."""
-    whole = rows._frame()
-    if whole is None or name not in whole:
-        return _typed(labels)
-    distinct = whole[name].dropna().drop_duplicates()
-    cells = distinct.astype(str)
-    if pd.api.types.is_float_dtype(distinct.dtype):
-        cells = cells.str.removesuffix(".0")
-    place_of = {cell: place for place, cell in enumerate(cells)}
-    if not place_of.keys() >= set(labels):
-        return _typed(labels)
-    return distinct.iloc[[place_of[label] for label in labels]]
+    frame = rows._frame()
+    if frame is not None and name in frame:
+        distinct = frame[name].dropna().drop_duplicates()
+        place_of = {cell: place for place, cell in enumerate(_spellings(distinct))}
+        if place_of.keys() >= set(labels):
+            return distinct.iloc[[place_of[label] for label in labels]]
+    return _typed(labels, are_labels=True)
+
+
+def _input_column(output: core.Output, name: str, given: pd.DataFrame) -> pd.Series:
+    return (
+        given[name] if name in given else _typed(output.input_cells(name), output.has_labels(name))
+    )
 
 
 def frame_of(output: core.Output, rows: Table | None = None) -> pd.DataFrame:
@@ -217,12 +254,9 @@ def frame_of(output: core.Output, rows: Table | None = None) -> pd.DataFrame:
         if pd.api.types.infer_dtype(own[name].dropna()) == "boolean":
             own[name] = own[name].astype("boolean")
     given = pd.DataFrame(index=own.index)
-    if output.input_names and rows is not None and (whole := rows._frame()) is not None:
-        given = whole.iloc[output.input_lines]
-    inputs = {
-        name: given[name].array if name in given else _typed(output.input_cells(name)).array
-        for name in output.input_names
-    }
+    if output.input_names and rows is not None and (source := rows._frame()) is not None:
+        given = source.iloc[output.input_lines]
+    inputs = {name: _input_column(output, name, given).array for name in output.input_names}
     frame = pd.concat([pd.DataFrame(inputs, index=own.index), own], axis=1).set_axis(given.index)
     frame.attrs["notes"] = output.notes
     warn(output.notes)

@@ -160,7 +160,7 @@ def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it(capsys):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        bound.fit(warmup=1_000_000_000, progress=True)
+        bound.fit(warmup=1_000_000, progress=True)
     assert "sampling [" in capsys.readouterr().err
 
 
@@ -242,3 +242,121 @@ def test_a_contrasts_groups_keep_their_type(fit, kind):
     rows = FRAME.assign(batch=pd.Series(np.arange(len(FRAME)) % 3 + 9).astype(kind))
     result = fit.contrast(rows, {"denoise": 0}, {"denoise": 1}, by="batch")
     pd.testing.assert_series_equal(result.batch, rows.batch.head(3))
+
+
+GROUPS = package.Model("factor g\ndata y\nm[g] ~ normal(0, 10)\ny ~ normal(m[g], 0.01)")
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("1.1 1.10", ["1.1", "1.10"]),
+        ("1e3 2", ["1e3", "2"]),
+        ("1 1.0", ["1", "1.0"]),
+        ("1 2.5", [1, 2.5]),
+    ],
+)
+def test_a_files_labels_become_numbers_only_if_nothing_is_lost(tmp_path, labels, expected):
+    first, second = labels.split()
+    (tmp_path / "t.csv").write_text(f"g,y,unused\n{first},1.50,\n{second},2,3\n")
+    predicted = GROUPS.fit([tmp_path / "t.csv"], seed=1).predict(tmp_path / "t.csv")
+    assert list(predicted.g) == expected
+    assert list(predicted.y) == [1.5, 2]
+    assert list(predicted.unused.fillna(-1)) == [-1, 3]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.to_datetime(["2024-01-01 00:00", "2024-01-01 12:00"]),
+        pd.to_timedelta(["1D", "36h"]),
+        np.array([0.1, 0.7], np.float32),
+        pd.array([0.1, 0.7], "Float32"),
+        pd.Categorical(np.array([0.1, 0.7], np.float32)),
+    ],
+    ids=["date", "duration", "float32", "nullable", "categorical"],
+)
+def test_a_label_is_spelt_alike_whatever_stands_beside_it(labels):
+    rows = pd.DataFrame({"g": labels, "y": [1, 3]})
+    fit = GROUPS.fit(rows, seed=1)
+    assert all(len(name) < 25 for name in fit.summary().index)
+    assert "0.10" not in fit.summary().index[0]
+    assert list(fit.predict(rows.head(1))["mean"]) == pytest.approx([1], abs=0.01)
+    assert list(fit.predict({"g": rows.g.iloc[1]})["mean"]) == pytest.approx([3], abs=0.01)
+    ratio = fit.contrast(rows, {"g": rows.g.iloc[0]}, {"g": rows.g.iloc[1]})["ratio"]
+    assert list(ratio) == pytest.approx([3], abs=0.01)
+
+
+def test_polars_short_floats_are_spelt_as_in_a_file():
+    rows = pl.DataFrame({"g": pl.Series([0.1, 0.7], dtype=pl.Float32), "y": [1, 3]})
+    assert list(GROUPS.fit(rows, seed=1).summary().index) == ["m[0.1]", "m[0.7]"]
+
+
+def test_a_threshold_is_a_share_or_a_percentage(fit):
+    sides = FRAME, {"denoise": 0}, {"denoise": 1}
+    assert fit.contrast(*sides, threshold="40%").equals(fit.contrast(*sides, threshold=0.4))
+    with pytest.raises(package.Error, match="write '2%'"):
+        fit.contrast(*sides, threshold=2)
+
+
+def test_nothing_that_is_saved_replaces_what_it_came_from(tmp_path):
+    data, source, stored = (tmp_path / name for name in ("t.csv", "m.pool", "fit.nc"))
+    data.write_text("g,y\n0,1\n1,3\n")
+    source.write_text(GROUPS.source)
+    fit = package.Model(source).with_priors(["m ~ normal(0, 5)"]).fit(data, seed=1, output=stored)
+    before = [path.read_bytes() for path in (data, source, stored)]
+    loaded = package.load(stored)
+    for write, path in [
+        (fit.save, data),
+        (fit.save, source),
+        (fit.export, data),
+        (fit.report, stored),
+        (loaded.export, stored),
+        (package.fourier(data, "y").save, data),
+    ]:
+        with pytest.raises(package.Error, match="its own input"):
+            write(path)
+    loaded.save(stored)
+    assert before == [path.read_bytes() for path in (data, source, stored)]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda fit: fit.predict(FRAME, seed=-1), "seed cannot be -1"),
+        (lambda fit: fit.simulate(draws=0), "draws cannot be 0"),
+        (lambda fit: fit.best(FRAME, minimize=True, n=1.5), "n cannot be 1.5"),
+        (lambda fit: fit.coverage(least_gain=10), "above 0 and below 1"),
+        (lambda fit: fit.influences(outlier="x"), "outlier cannot be 'x'"),
+        (lambda fit: fit.predict({"a": [1], "b": [1, 2]}), "no table"),
+        (lambda fit: fit.predict(pd.concat({"a": FRAME}, axis=1)), "several levels"),
+        (lambda _: GROUPS.fit(FRAME, "y=time"), "bind is a dict"),
+        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains="4"), "chains cannot be '4'"),
+        (lambda _: package.Model(COIN[0]).fit(COIN[1], constants={"belief": None}), "finite"),
+        (lambda _: package.evaluate("no_pooling", FRAME, BIND, alpha=[1, 1]), "different"),
+        (lambda _: package.fourier({"a": [0, 1], "f": [1, 2]}, "f", range=(2, 1)), "lower"),
+    ],
+)
+def test_a_bad_argument_is_named(fit, call, message):
+    with pytest.raises(package.Error, match=message):
+        call(fit)
+
+
+def test_columns_may_be_numbered_and_a_bound_model_is_pickled():
+    bound = GROUPS.bind(pd.DataFrame([["a", 1.0], ["b", 3.0]]), {"g": 0, "y": 1})
+    copy = pickle.loads(pickle.dumps(bound))
+    assert copy.fit(seed=1).summary().equals(bound.fit(seed=1).summary())
+
+
+def test_swapped_priors_name_their_models_in_a_study():
+    model = package.Model(COIN[0])
+    table = package.sensitivity([model, model.with_priors("p ~ beta(9, 9)")], COIN[1])
+    assert list(table.model.unique()) == [model.name, f"{model.name} with p ~ beta(9, 9)"]
+
+
+def test_swapped_priors_are_evaluated_apart(tmp_path):
+    model = package.Model("complete_pooling")
+    models = [model, model.with_priors("beta[option] ~ normal(0, b / 1000)")]
+    table = package.evaluate(models, FRAME, BIND, alpha=2, repetitions=1, scores=tmp_path, seed=1)
+    assert list(table.model) == [it.name for it in models]
+    assert table.pmape.is_unique

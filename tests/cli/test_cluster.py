@@ -54,8 +54,9 @@ def test_ctrl_c_frees_the_workers(client):
 
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Thread(target=interrupt_when_busy, daemon=True).start()
+    endless = {"warmup": 1_000_000, "chains": 512, "draws": 10}
     with pytest.raises(KeyboardInterrupt):
-        package.sensitivity(*COIN, vary={"belief": [1, 3]}, warmup=10**10, client=client)
+        package.sensitivity(*COIN, vary={"belief": [1, 3]}, client=client, **endless)
     assert client.submit(abs, -1).result(timeout=60) == 1
 
 

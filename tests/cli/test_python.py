@@ -160,7 +160,7 @@ def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it(capsys):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        bound.fit(warmup=1_000_000, progress=True)
+        bound.fit(warmup=1_000_000, chains=512, draws=10, progress=True)
     assert "sampling [" in capsys.readouterr().err
 
 

@@ -56,9 +56,8 @@ def number(name: str, value: Any, above: float = 0, below: float = math.inf) -> 
     except (ArithmeticError, TypeError, ValueError):
         result = math.nan
     if not above < result < below:
-        limits = [f"above {above:g}"] * (above > -math.inf) + [f"below {below:g}"] * (
-            below < math.inf
-        )
+        bounds = {"above": above, "below": below}
+        limits = [f"{side} {bound:g}" for side, bound in bounds.items() if math.isfinite(bound)]
         kind = f"a number {' and '.join(limits)}" if limits else "a finite number"
         raise Error(f"error: {name} cannot be {value!r}; it is {kind}")
     return result

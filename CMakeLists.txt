@@ -4,6 +4,7 @@ project(cenote LANGUAGES C CXX)
 option(CENOTE_WERROR "Make compiler warnings errors" OFF)
 option(CENOTE_TESTS "Build the tests and the benchmark's timer" ON)
 option(CENOTE_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
+option(CENOTE_UNITY "Compile the files of a folder as one, which a whole build repays" ON)
 set(CENOTE_SANITIZE "" CACHE STRING "What -fsanitize takes, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

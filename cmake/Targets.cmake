@@ -11,6 +11,18 @@ function(cenote_compile_options target)
   endif()
 endfunction()
 
+# Most of a compiler's time goes to the same headers and templates, so the files of a folder are
+# compiled as one.
+function(cenote_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CENOTE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # One folder of src/cenote as a library. USES are the layers and libraries that its headers show,
 # HIDES those that only its sources need.
 function(cenote_layer name)
@@ -20,8 +32,12 @@ function(cenote_layer name)
   target_include_directories(cenote_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(cenote_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_HIDES})
   cenote_compile_options(cenote_${name})
-  # Only the layers that a sampler waits for repay the time that -O3 takes to compile.
-  if(NOT name MATCHES "^(math|runtime|table)$" AND NOT CENOTE_SANITIZE)
-    target_compile_options(cenote_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+  # Only the layers that a sampler waits for repay the time that -O3 takes to compile. Their files
+  # stay apart, since GCC inlines less in a large one.
+  if(NOT name MATCHES "^(math|runtime|table)$")
+    cenote_compile_by_folder(cenote_${name})
+    if(NOT CENOTE_SANITIZE)
+      target_compile_options(cenote_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+    endif()
   endif()
 endfunction()

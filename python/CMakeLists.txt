@@ -7,6 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE cenote_report cereal_headers)
 cenote_compile_options(_core)
+cenote_compile_by_folder(_core)
 # Another package may bring another LLVM into the process.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

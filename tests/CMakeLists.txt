@@ -14,9 +14,9 @@ file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE
   cenote_report fuzz_targets Eigen3::Eigen GTest::gtest GTest::gtest_main)
-set_source_files_properties(unit/mutation_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS CENOTE_ROOT="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(unit_tests PRIVATE CENOTE_ROOT="${PROJECT_SOURCE_DIR}")
 cenote_compile_options(unit_tests)
+cenote_compile_by_folder(unit_tests)
 target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 include(GoogleTest)

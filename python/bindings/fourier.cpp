@@ -70,7 +70,7 @@ Options options_of(bool is_progressive, std::optional<double> error, double conf
           {seed}};
 }
 
-Output predictions_of(const Predictor& predictor, const Table& table) {
+Output spectral_predictions(const Predictor& predictor, const Table& table) {
   const auto rows =
       std::make_shared<Table>(without_missing(table, {.of_blocks = predictor.options}));
   Notes notes = rows->notes;
@@ -89,7 +89,7 @@ void bind_fourier(nb::module_& module) {
   nb::class_<Predictor>(module, "Predictor")
       .def_static("read", read_model)
       .def("terms", [](const Predictor& predictor) { return Output{terms_table(predictor)}; })
-      .def("predict", predictions_of, WithoutGil())
+      .def("predict", spectral_predictions, WithoutGil())
       .def("pool", [](const Predictor& predictor) {
         require_quotable(predictor.options);
         return to_pool(predictor);

@@ -49,7 +49,10 @@ class Fit:
         stored_as: str | os.PathLike[str] | None = None,
     ) -> None:
         self._scratch, self._summary, self._inputs = scratch, summary, list(inputs)
-        self._stored_as = [] if stored_as is None else [Path(stored_as).resolve()]
+        self._inputs_and_own = [
+            *inputs,
+            *([] if stored_as is None else [Path(stored_as).resolve()]),
+        ]
         self._core = core.Fit(scratch.file)
         self.chains: int = self._core.shape[0]
         self.draws: int = self._core.shape[1]
@@ -155,7 +158,7 @@ class Fit:
     def report(
         self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
     ) -> None:
-        spare_inputs(path, self._inputs + self._stored_as, "report")
+        spare_inputs(path, self._inputs_and_own, "report")
         page = interruptibly(self._core.report, Path(path).stem, effect or "")
         replace(path, lambda file: file.write_text(page, encoding="utf-8"))
 
@@ -168,7 +171,7 @@ class Fit:
         """Tidy CSV to a file, or Stan's CSV to a folder."""
         if format not in ("csv", "stan"):
             raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
-        spare_inputs(path, self._inputs + self._stored_as, "export")
+        spare_inputs(path, self._inputs_and_own, "export")
         (self._core.export_stan if format == "stan" else self._core.export_csv)(path)
 
     def to_arviz(self) -> Any:

@@ -108,7 +108,7 @@ _Source: TypeAlias = _File | pd.DataFrame
 
 def _parts(data: Any) -> Sequence[Any]:
     """A list of paths stands for those files."""
-    is_list = isinstance(data, list | tuple) and len(data) > 0 and not isinstance(data, _File)
+    is_list = isinstance(data, list | tuple) and len(data) > 0
     return data if is_list and all(isinstance(it, str | os.PathLike) for it in data) else [data]
 
 

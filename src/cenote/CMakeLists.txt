@@ -15,6 +15,7 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cenote ${command_sources})
 target_link_libraries(cenote PRIVATE cenote_report CLI11::CLI11)
 cenote_compile_options(cenote)
+cenote_compile_by_folder(cenote)
 target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Lanes are only passed between inlined functions, so their calling convention does not matter.

@@ -13,17 +13,17 @@ namespace cenote::test {
 namespace {
 
 using ir::Op;
-using Position = std::map<int, std::size_t>;  // by axis
+using IndexByAxis = std::map<int, std::size_t>;
 
-Position position_of(const ir::Axes& axes, std::size_t element) {
-  Position position;
+IndexByAxis position_of(const ir::Axes& axes, std::size_t element) {
+  IndexByAxis position;
   for (std::size_t i = axes.size(); i-- > 0; element /= axes[i].extent) {
     position[axes[i].id] = element % axes[i].extent;
   }
   return position;
 }
 
-std::size_t element_at(const ir::Axes& axes, const Position& position,
+std::size_t element_at(const ir::Axes& axes, const IndexByAxis& position,
                        const ir::Bindings& bindings = {}) {
   std::size_t element = 0;
   for (const ir::Axis& axis : axes) {
@@ -129,7 +129,7 @@ Values Interpreter::evaluate(ir::Expr node) {
   const ir::Bindings none;
   Values result(size_of(node->axes));
   for (std::size_t element = 0; element < size_of(domain); ++element) {
-    const Position position = position_of(domain, element);
+    const IndexByAxis position = position_of(domain, element);
     Values operands;
     for (const ir::Expr operand : node->operands) {
       operands.push_back(values_.at(operand)[element_at(

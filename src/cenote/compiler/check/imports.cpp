@@ -14,7 +14,6 @@ namespace cenote {
 namespace {
 
 using ast::Statement;
-using Kind = Statement::Kind;
 using Statements = std::vector<Statement>;
 
 constexpr std::size_t most_files = 256;
@@ -23,7 +22,8 @@ constexpr std::size_t most_files = 256;
 using Key = std::pair<std::string, bool>;
 
 bool is_declaration(const Statement& statement) {
-  return statement.is_column() || statement.kind == Kind::Factor || statement.kind == Kind::Dim;
+  return statement.is_column() || statement.kind == Statement::Kind::Factor ||
+         statement.kind == Statement::Kind::Dim;
 }
 
 Key key_of(const Statement& statement) { return {statement.name.text, is_declaration(statement)}; }
@@ -66,8 +66,9 @@ void inherit_subscripts(Statement& replacement, const Statement& old) {
 /// Parameters, and definitions that are not saved, are there only for what uses them.
 bool only_serves_others(const Statement& statement) {
   const auto is_row = [](const ast::Name& subscript) { return subscript.text == "row"; };
-  return statement.kind == Kind::Random ||
-         (statement.kind == Kind::Definition && std::ranges::any_of(statement.subscripts, is_row));
+  return statement.kind == Statement::Kind::Random ||
+         (statement.kind == Statement::Kind::Definition &&
+          std::ranges::any_of(statement.subscripts, is_row));
 }
 
 Statements overlay(Statements statements, Statements own) {
@@ -105,7 +106,7 @@ class Importer {
     Statements imported;
     Statements own;
     for (Statement& statement : parse(source)) {
-      if (statement.kind == Kind::Use) {
+      if (statement.kind == Statement::Kind::Use) {
         imported = overlay(std::move(imported), import(statement.name));
       } else {
         own.push_back(std::move(statement));
@@ -156,13 +157,14 @@ Statements override_statements(Statements statements, const std::vector<std::str
   }
   const std::set<std::string> used = used_names(own);
   for (const Statement& statement : own) {
-    if (statement.kind == Kind::Use) {
+    if (statement.kind == Statement::Kind::Use) {
       throw messages::use_in_prior(statement.name);
     }
     const std::string& name = statement.name.text;
     // A new definition is a quantity to save, unless its name looks like a slip.
-    const bool may_stand_alone = is_declaration(statement) || (statement.kind == Kind::Definition &&
-                                                               did_you_mean(name, known).empty());
+    const bool may_stand_alone =
+        is_declaration(statement) ||
+        (statement.kind == Statement::Kind::Definition && did_you_mean(name, known).empty());
     if (!may_stand_alone && !used.contains(name) && std::ranges::find(known, name) == known.end()) {
       throw messages::prior_replaces_nothing(statement.name, known);
     }

@@ -11,7 +11,7 @@ namespace {
 using ir::Expr;
 
 /// Merging has a price, a weight for each row and a copy of the data.
-constexpr double largest_share_left = 0.8;
+constexpr double largest_share_of_rows = 0.8;
 
 /// Copies gathered data once, in `prepare`, so that the loop reads them in order.
 Expr with_data_in_place(Expr expr) {
@@ -34,7 +34,7 @@ bool merge(ir::Program& program, const ir::Random& likelihood) {
   const std::optional<RowKeys> keys = row_keys(varying, row);
   const std::optional<RowGroups> groups =
       keys ? std::optional(groups_of_keys(*program.graph, row, *keys)) : std::nullopt;
-  if (!groups || groups->axis().extent > largest_share_left * row.extent) {
+  if (!groups || groups->axis().extent > largest_share_of_rows * row.extent) {
     program.notes.push_back(
         {rewrite::merge, false, fmt::format("few rows of {} are alike", likelihood.name)});
     return false;

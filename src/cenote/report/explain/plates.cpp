@@ -13,7 +13,6 @@
 namespace cenote {
 namespace {
 
-using plots::Point;
 using plots::Svg;
 using Plates = std::set<std::string>;
 
@@ -22,7 +21,7 @@ struct Node {
   Plates plates;
   std::set<std::string> parents;
   std::size_t layer = 0;  // counted upwards from the data
-  Point centre{};
+  plots::Point centre{};
 
   double width() const { return Svg::width_of(symbol->name()) + 26; }
   bool is_round(const Model& model) const {
@@ -177,13 +176,13 @@ class Diagram {
   }
 
   static void draw_arrow(Svg& svg, const Node& from, const Node& to) {
-    const Point start{from.centre.x, from.centre.y + node_height / 2};
-    const Point end{to.centre.x + std::clamp((start.x - to.centre.x) / 12, 12 - to.width() / 2,
-                                             to.width() / 2 - 12),
-                    to.centre.y - node_height / 2};
+    const plots::Point start{from.centre.x, from.centre.y + node_height / 2};
+    const plots::Point end{to.centre.x + std::clamp((start.x - to.centre.x) / 12,
+                                                    12 - to.width() / 2, to.width() / 2 - 12),
+                           to.centre.y - node_height / 2};
     const double angle = std::atan2(start.y - end.y, start.x - end.x);
     const auto barb = [&](double turn) {
-      return Point{end.x + 8 * std::cos(angle + turn), end.y + 8 * std::sin(angle + turn)};
+      return plots::Point{end.x + 8 * std::cos(angle + turn), end.y + 8 * std::sin(angle + turn)};
     };
     svg.line({start, end}, {"#555"});
     svg.line({barb(-0.35), end, barb(0.35)}, {"#555", 1.3});

@@ -8,7 +8,7 @@ namespace cenote::fourier {
 namespace {
 
 using Kind = Pattern::Kind;
-using Options = std::vector<std::uint32_t>;
+using OptionIndices = std::vector<std::uint32_t>;
 
 constexpr std::size_t most_options_paired = 250;
 constexpr std::size_t most_options_in_triples = 40;
@@ -16,7 +16,7 @@ constexpr std::size_t shortlist = 30;
 constexpr int most_scans = 60;
 
 /// Those of the regression's patterns, the heaviest first.
-Options active_options(const Regression& regression) {
+OptionIndices active_options(const Regression& regression) {
   const Eigen::VectorXd weights = regression.weights();
   std::map<std::uint32_t, double> energy;
   for (std::size_t i = 0; i < regression.size(); ++i) {
@@ -24,7 +24,7 @@ Options active_options(const Regression& regression) {
       energy[option] += std::pow(weights[static_cast<Eigen::Index>(i)], 2);
     }
   }
-  Options options;
+  OptionIndices options;
   options.reserve(energy.size());
   for (const auto& [option, sum] : energy) {
     options.push_back(option);
@@ -88,8 +88,8 @@ class Scan {
 /// Every option, each pattern with one option more, and parities of two and three options: among
 /// those that matter, where all would be too many.
 Scan scan_candidates(const Sample& sample, const Regression& regression) {
-  const Options& all = sample.varying_options;
-  const Options active = active_options(regression);
+  const OptionIndices& all = sample.varying_options;
+  const OptionIndices active = active_options(regression);
   Scan scan(sample, regression);
   scan.extend({}, all);
   for (std::size_t i = 0; i < regression.size(); ++i) {

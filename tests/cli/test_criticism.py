@@ -56,7 +56,10 @@ def test_models_of_y_and_of_its_log_compare_rightly_and_other_rows_do_not(cenote
 @needs_arviz_1
 @pytest.mark.parametrize("scaled", [["mu", "tau", "theta"], ["mu", "tau"], ["tau"]])
 def test_power_scaling_equals_arviz(cenote, scaled):
-    cenote.fit(*SCHOOLS, "--log-likelihood")
+    # Integrated effects are drawn anew where a chain stays put. Such draws tie in tau's prior, and
+    # smoothing orders ties at will, so there the answer is not unique.
+    rewrites = ["--no-rewrite", "marginalise"] if scaled == ["tau"] else []
+    cenote.fit(*SCHOOLS, "--log-likelihood", *rewrites)
     fit = opened(cenote)
     draws = fit.posterior.to_dataset()
     fit["log_prior"] = xr.Dataset(
@@ -70,7 +73,7 @@ def test_power_scaling_equals_arviz(cenote, scaled):
     flags = {1: ["--priors", "tau"], 2: [], 3: ["--priors", "all"]}[len(scaled)]
     ours = cenote.table("sensitivity", "fit.nc", *flags).set_index("parameter").loc[theirs.index]
     np.testing.assert_allclose(
-        ours[["prior", "likelihood"]], theirs[["prior", "likelihood"]], atol=1e-5
+        ours[["prior", "likelihood"]], theirs[["prior", "likelihood"]], atol=1e-7
     )
     assert list(ours.diagnosis == "fine") == list(theirs.diagnosis == "✓")
 

@@ -20,3 +20,7 @@ target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Lanes are only passed between inlined functions, so their calling convention does not matter.
 target_compile_options(cenote_math PUBLIC -Wno-psabi PRIVATE -ffp-contract=fast)
+# Tracking the scope of each temporary keeps all lanes in memory, and makes the kernels crawl.
+if(CENOTE_SANITIZE MATCHES address)
+  target_compile_options(cenote_math PRIVATE -O2 -fno-sanitize-address-use-after-scope)
+endif()

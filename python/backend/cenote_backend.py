@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import cenote_licences
+from cenote_symbols import make_unique_symbols_ordinary
 from scikit_build_core import build
 from scikit_build_core.build import build_sdist
 
@@ -49,6 +50,7 @@ def bundle(binaries: list[Path], folder: Path) -> list[Path]:
         shutil.copyfile(source, folder / renamed[name])
         output_of("patchelf", "--set-soname", renamed[name], folder / renamed[name])
     for binary in [*binaries, *folder.iterdir()]:
+        make_unique_symbols_ordinary(binary)
         for name in renamed.keys() & output_of("patchelf", "--print-needed", binary).split():
             output_of("patchelf", "--replace-needed", name, renamed[name], binary)
         output_of(

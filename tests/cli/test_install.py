@@ -1,25 +1,51 @@
-"""A C++ program builds against the installed library."""
+"""A C++ program builds against the installed library, and a wheel's libraries keep apart."""
 
 import re
+import runpy
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from conftest import BINARY, EXAMPLES
+from conftest import BINARY, EXAMPLES, ROOT
+
+BUILD = BINARY.parents[1]
 
 
-@pytest.mark.skipif(shutil.which("cmake") is None, reason="cmake is not on the PATH")
-def test_the_example_builds_against_the_installed_package(tmp_path):
-    def run(*words):
+@pytest.fixture
+def run(tmp_path):
+    def output_of(*words):
         result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    build = BINARY.parents[1]
-    compiler = re.search("CMAKE_CXX_COMPILER:.*=(.*)", (build / "CMakeCache.txt").read_text())[1]
-    run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
-    flags = [f"-DCMAKE_CXX_COMPILER={compiler}", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"]
+    return output_of
+
+
+def compiler(language):
+    return re.search(f"CMAKE_{language}_COMPILER:.*=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+
+
+@pytest.mark.skipif(shutil.which("cmake") is None, reason="cmake is not on the PATH")
+def test_the_example_builds_against_the_installed_package(tmp_path, run):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
+    flags = [f"-DCMAKE_CXX_COMPILER={compiler('CXX')}", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"]
     run("cmake", "-S", EXAMPLES / "cpp", "-B", "coin", "-G", "Ninja", *flags)
     run("cmake", "--build", "coin")
     assert float(run("coin/coin")) == pytest.approx(4 / 6, abs=0.015)
     assert "p " in run("prefix/bin/cenote", "summary", "coin.nc")
+
+
+def test_a_bundled_libstdcxx_reads_numbers_beside_another(tmp_path, run):
+    original = Path(run(compiler("CXX"), "-print-file-name=libstdc++.so.6").strip())
+    copy = tmp_path / "libstdc++.so.x"
+    copy.write_bytes(original.read_bytes().replace(b"libstdc++.so.6\0", b"libstdc++.so.x\0"))
+    runpy.run_path(ROOT / "python/backend/cenote_symbols.py")["make_unique_symbols_ordinary"](copy)
+    (tmp_path / "n.cpp").write_text(
+        '#include <sstream>\nextern "C" int number() '
+        '{ int n = 0; std::istringstream("42") >> n; return n; }'
+    )
+    run(compiler("C"), "-shared", "-fPIC", "n.cpp", copy, f"-Wl,-rpath,{tmp_path}", "-o", "n.so")
+    load_both = f"from ctypes import CDLL; CDLL('{original}'); print(CDLL('./n.so').number())"
+    assert run(sys.executable, "-c", load_both) == "42\n"

@@ -23,7 +23,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cenote
 
 # These see nothing in an included file, so one that they have work in is also checked alone.
 MAIN_FILE_CHECKS = "--checks=-*,misc-unused-using-decls,misc-unused-alias-decls"
-USING_OR_ALIAS = re.compile(r"^\s*(using [\w:]+;|namespace \w+ =)", re.MULTILINE)
+USING_OR_ALIAS = re.compile(r"^\s*(using [\w:, ]+;|namespace \w+ =)", re.MULTILINE)
 
 
 class Job(NamedTuple):

@@ -1,5 +1,6 @@
 """Files that are ours for a while, and files that are written whole."""
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -30,11 +31,13 @@ def spare_inputs(output: str | os.PathLike[str], inputs: Sequence[Path], what: s
 
 
 def replace(path: str | os.PathLike[str], write: Callable[[Path], object]) -> None:
-    """Whole or not at all."""
+    """Whole or not at all, and with the permissions that it had."""
     target = Path(path).resolve()
     pending = target.with_name(f".cenote-{secrets.token_hex(8)}.tmp")
     try:
         write(pending)
+        with contextlib.suppress(OSError):  # there may be no earlier file, or no permissions
+            shutil.copymode(target, pending)
         pending.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None

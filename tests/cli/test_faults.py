@@ -255,3 +255,11 @@ def test_a_long_chain_of_statements_has_its_known_posterior(cenote):
         middle = cenote.fit_text(source, "y\n40", *flags).loc["a50"]
         assert middle["mean"] == pytest.approx(40 * 50 / 200, abs=4 * middle.mcse_mean)
         assert middle.sd == pytest.approx((50 - 50**2 / 200) ** 0.5, rel=0.08)
+
+
+def test_a_replaced_output_keeps_its_permissions(cenote):
+    output = cenote.folder / cenote.write("fit.nc", "earlier")
+    output.chmod(0o600)
+    cenote.fit(*SCHOOLS)
+    assert output.read_bytes().startswith(b"\x89HDF")
+    assert output.stat().st_mode & 0o777 == 0o600

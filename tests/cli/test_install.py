@@ -24,7 +24,9 @@ def run(tmp_path):
 
 
 def compiler(language):
-    return re.search(f"CMAKE_{language}_COMPILER:.*=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    return re.search(f"CMAKE_{language}_COMPILER:.*=(.*)", (BUILD / "CMakeCache.txt").read_text())[
+        1
+    ]
 
 
 @pytest.mark.skipif(shutil.which("cmake") is None, reason="cmake is not on the PATH")

@@ -360,3 +360,11 @@ def test_swapped_priors_are_evaluated_apart(tmp_path):
     table = package.evaluate(models, FRAME, BIND, alpha=2, repetitions=1, scores=tmp_path, seed=1)
     assert list(table.model) == [it.name for it in models]
     assert table.pmape.is_unique
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    output = tmp_path / "fit.nc"
+    output.touch(0o600)
+    package.load(ROOT / "tests/formats/1.nc").save(output)
+    assert output.stat().st_size > 0
+    assert output.stat().st_mode & 0o777 == 0o600

@@ -1,7 +1,9 @@
 """Tables as people save them, with gaps, in parts, and from benchmarks."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import pty
 import subprocess
@@ -340,6 +342,7 @@ def test_one_column_does_not_stand_for_two_names(cenote):
 DOUBTFUL = {
     'a,note,y\n0,",1\n1,x,2\n1,",3\n0,x,4': "line 2: a quoted cell goes on to line 4",
     "note,a,y\nx,0,1\n#x,1,2\nx,1,3": "line 3: it starts with # but has every cell",
+    "note,a,y\n#1,0,1\n#2,1\n#3,1,3": "line 3: it starts with # as some rows do",
     "note,a,y,\nx,0,1,5\nx,1,2,5": "the column after 'y' has cells but no name",
     "note,a,y\nx,fast,1\nx,NA,2\nx,slow,3": "'NA' is taken as a label",
     "note,a,y\nx,1.1,1\nx,1.9,2\nx,1.10,3": "'1.10' and '1.1' are taken as one number",
@@ -408,3 +411,26 @@ def test_numbers_taken_as_labels_on_request_get_no_advice_about_units(cenote):
     table = cenote.write("t.csv", "threads,y\n1,1\n2,5\n87,2\n")
     words = ["check", cenote.write("m.pool", REGRESSION), table, "--categorical", "threads"]
     assert "warning" not in cenote(*words).stderr
+
+
+@pytest.mark.parametrize(
+    "table", ["a;y;note\n0;1.234;2.1\n1;987;2.2", 'a,y,note\n0,1.234,"0,5"\n1,987,"1,5"']
+)
+def test_a_guessed_decimal_mark_is_said(cenote, table):
+    words = cenote.write("m.pool", REGRESSION), cenote.write("t.csv", table), "--ignore", "note"
+    said = cenote("check", *words).stderr
+    assert "column 'y': '1.234' is read as 1.234" in said
+    assert "add --decimal ," in said
+
+
+@pytest.mark.parametrize("second", ["g,y\na,3\nb,4", "g,y\na,3\nb,4\nTotal,7"])
+def test_a_total_at_the_end_of_any_stacked_file_gets_a_warning(cenote, second):
+    model = cenote.write("m.pool", "factor g\ndata y\nm[g] ~ normal(0, 9)\ny ~ normal(m[g], 1)")
+    files = cenote.write("a.csv", "g,y\na,1\nb,2\nTotal,3"), cenote.write("b.csv", second)
+    assert "a.csv, line 4, column 'g': the last row" in cenote("check", model, *files).stderr
+
+
+@pytest.mark.parametrize("packer", [bz2, lzma])
+def test_another_compression_is_named_as_the_cause(cenote, packer):
+    (cenote.folder / "t.csv").write_bytes(packer.compress(b"a,y\n0,1\n1,2"))
+    assert "unpack it first" in cenote.error("check", cenote.write("m.pool", REGRESSION), "t.csv")

@@ -54,12 +54,23 @@ std::string marked_encoding(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : "";
 }
 
-}  // namespace
-
-DecodedText decode_text(std::string bytes, const std::string& origin, const std::string& encoding) {
+void refuse_other_formats(std::string_view bytes, const std::string& origin) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) {
     throw UserError(printable(origin) + " is a workbook or an archive; save the sheet as CSV");
   }
+  if (bytes.starts_with("PAR1\x15") || bytes.starts_with("ARROW1\0"sv)) {
+    throw UserError(printable(origin) + " is in Parquet's or Arrow's format; save it as CSV");
+  }
+  const bool is_bzip2 = bytes.starts_with("BZh") && bytes.substr(3).find("1AY&SY") == 1;
+  if (is_bzip2 || bytes.starts_with("\3757zXZ") || bytes.starts_with("\x28\xb5\x2f\xfd")) {
+    throw UserError(printable(origin) + " is compressed, and only gzip is read; unpack it first");
+  }
+}
+
+}  // namespace
+
+DecodedText decode_text(std::string bytes, const std::string& origin, const std::string& encoding) {
+  refuse_other_formats(bytes, origin);
   const std::string known = encoding.empty() ? marked_encoding(bytes) : encoding;
   DecodedText decoded{known.empty() ? std::move(bytes)
                                     : converted(std::move(bytes), known, origin)};

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -135,6 +136,10 @@ void PendingFile::commit() {
   const int descriptor = ::open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     fail_to_write("", target_);
+  }
+  // A private file stays private. Where a file system has no permissions, there are none to lose.
+  if (struct stat earlier{}; ::stat(target_.c_str(), &earlier) == 0) {
+    ::fchmod(descriptor, earlier.st_mode & ACCESSPERMS);
   }
   const int flush_error = ::fsync(descriptor) == 0 ? 0 : errno;
   ::close(descriptor);

@@ -98,8 +98,9 @@ bool spells_missing(std::string_view cell) {
   cell = trim(cell);
   // Not "none", which is a common value of an option.
   return cell == "None" ||
-         is_one_of(cell, {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "-", "?", "inf",
-                          "+inf", "-inf", "infinity", "-infinity", "#div/0!", "#value!", "#num!"});
+         is_one_of(cell, {"",          "na",      "n/a",     "#n/a",  "<na>",  "nan",    "-nan",
+                          "null",      "-",       "?",       "inf",   "+inf",  "-inf",   "infinity",
+                          "-infinity", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"});
 }
 
 }  // namespace cenote

@@ -30,6 +30,17 @@ std::vector<std::string> read_header(RecordReader& reader, const Layout& layout,
   return names;
 }
 
+struct LineTally {
+  void add(std::size_t line) {
+    if (count++ == 0) {
+      first = line;
+    }
+  }
+
+  std::size_t count = 0;
+  std::size_t first = 0;
+};
+
 class CsvReader {
  public:
   CsvReader(std::string_view text, const std::string& origin, const Layout& layout)
@@ -56,12 +67,7 @@ class CsvReader {
     if (builder_.rows() == 0) {
       throw UserError(fmt::format("{} has a header but no rows", printable(origin_)));
     }
-    if (commented_rows_ > 0 && 2 * commented_rows_ <= builder_.rows()) {
-      notes_.push_back(
-          fmt::format("warning: {}, line {}: it starts with # but has every cell, so it is read as "
-                      "a row ({} in all); delete what is meant to be left out",
-                      printable(origin_), first_commented_line_, commented_rows_));
-    }
+    suspect_comments();
     for (const auto& [position, counts] : padded_labels_) {
       find_uneven_padding(builder_.column(position), counts);
     }
@@ -79,6 +85,27 @@ class CsvReader {
       take_row(cells);
     } else if (!reader_.is_comment()) {
       take_row(fitted(cells));
+    } else if (!cells[0].starts_with("# ")) {
+      skipped_comments_.add(reader_.line());
+    }
+  }
+
+  /// A label may start with #, so only its number of cells tells a row from a comment.
+  void suspect_comments() {
+    if (commented_rows_.count == 0) {
+      return;
+    }
+    if (2 * commented_rows_.count <= builder_.rows()) {
+      notes_.push_back(
+          fmt::format("warning: {}, line {}: it starts with # but has every cell, so it is read as "
+                      "a row ({} in all); delete what is meant to be left out",
+                      printable(origin_), commented_rows_.first, commented_rows_.count));
+    }
+    if (skipped_comments_.count > 0) {
+      notes_.push_back(fmt::format(
+          "warning: {}, line {}: it starts with # as some rows do, but its cells do not fit the "
+          "header, so it is passed over as a comment ({} in all)",
+          printable(origin_), skipped_comments_.first, skipped_comments_.count));
     }
   }
 
@@ -117,8 +144,8 @@ class CsvReader {
       return;
     }
     builder_.add_row(cells, reader_.line());
-    if (reader_.is_comment() && commented_rows_++ == 0) {
-      first_commented_line_ = reader_.line();
+    if (reader_.is_comment()) {
+      commented_rows_.add(reader_.line());
     }
     if (reader_.last_line() > reader_.line()) {
       suspect_stray_quotes(cells);
@@ -164,8 +191,8 @@ class CsvReader {
   std::map<std::size_t, Counts> padded_labels_;
   bool has_repeated_header_ = false;
   bool has_suspected_quotes_ = false;
-  std::size_t commented_rows_ = 0;
-  std::size_t first_commented_line_ = 0;
+  LineTally commented_rows_;
+  LineTally skipped_comments_;
   std::vector<std::string> notes_;
 };
 

@@ -103,6 +103,9 @@ class MarkChooser {
     const bool is_usual =
         separator_ == ',' || (separator_ != ';' && !file_has_commas_ && !has_whole_numbers);
     if (mark == '.' && is_usual) {
+      if (file_has_commas_) {
+        note_guess(column, row, '.', "since commas separate the cells");
+      }
       return '.';
     }
     if (file_has_points_ == file_has_commas_) {
@@ -110,12 +113,15 @@ class MarkChooser {
       return '.';
     }
     const char decimal = file_has_points_ ? '.' : ',';
-    if (decimal != mark) {
-      notes.push_back(fmt::format(
-          "note: {} is read as {}, as other columns suggest; if it is not, add --decimal {}",
-          describe(places_, column, row), parse_numeral(cell, decimal).value_or(0), mark));
-    }
+    note_guess(column, row, decimal, "as other columns suggest");
     return decimal;
+  }
+
+  void note_guess(const Column& column, std::size_t row, char decimal, std::string_view reason) {
+    notes.push_back(fmt::format("note: {} is read as {}, {}; if it is not, add --decimal {}",
+                                describe(places_, column, row),
+                                parse_numeral(column.cells[row], decimal).value_or(0), reason,
+                                decimal == '.' ? ',' : '.'));
   }
 
   const Places& places_;

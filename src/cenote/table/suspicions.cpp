@@ -104,6 +104,28 @@ std::string advise_ignoring(const Table& table, const std::vector<std::string>& 
       printable(table.origin()), join(kinds, ", and "), shell_word(join(all, ",")));
 }
 
+/// The first row of a label that names a total, and is only ever in a file's last row.
+std::optional<std::size_t> row_of_totals(const Table& table, const Levels& levels) {
+  static const Words totals{"total", "totals", "grand total", "sum", "mean", "average"};
+  const auto& file_of_row = table.places().prefix_of_row;
+  std::vector<bool> is_ordinary(levels.labels.size());
+  std::vector<std::size_t> last_rows;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const bool is_last = row + 1 == table.rows() ||
+                         (!file_of_row.empty() && file_of_row[row] != file_of_row[row + 1]);
+    if (is_last && row > 0) {
+      last_rows.push_back(row);
+    } else {
+      is_ordinary[levels.of_row[row]] = true;
+    }
+  }
+  const auto found = std::ranges::find_if(last_rows, [&](std::size_t row) {
+    const std::size_t level = levels.of_row[row];
+    return !is_ordinary[level] && totals.contains(essence_of(levels.labels[level]));
+  });
+  return found == last_rows.end() ? std::nullopt : std::optional(*found);
+}
+
 }  // namespace
 
 std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
@@ -128,13 +150,10 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
         "warning: {}, column {}: {} is written with padding and without, and is taken as one label",
         printable(table.origin()), quote(column), quote(label)));
   }
-  static const Words totals{"total", "totals", "grand total", "sum", "mean", "average"};
-  const std::size_t last = table.rows() - 1;
-  if (const std::string& label = levels.labels[levels.of_row[last]];
-      last > 0 && totals.contains(essence_of(label)) && first_row(levels.of_row[last]) == last) {
+  if (const std::optional<std::size_t> row = row_of_totals(table, levels)) {
     lines.push_back(fmt::format(
         "warning: {}: the last row, {}, may be a summary of the others; if so, remove it",
-        table.place(last, column), quote(label)));
+        table.place(*row, column), quote(levels.labels[levels.of_row[*row]])));
   }
   return lines;
 }

@@ -15,6 +15,7 @@ dependencies:
   - ipykernel=7.4.0
   - distributed=2026.8.0
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - ruff=0.16.9
   - mypy=1.20.0
   - pip

@@ -10,14 +10,13 @@
 namespace cenote::python {
 namespace {
 
-using namespace fourier;
 using Bounds = std::optional<std::pair<double, double>>;
 
-std::optional<Range> range_from(const Bounds& bounds) {
+std::optional<fourier::Range> range_from(const Bounds& bounds) {
   if (bounds && !(bounds->first < bounds->second)) {
     throw UserError("the range is a lower and a higher number");
   }
-  return bounds ? std::optional(Range{bounds->first, bounds->second}) : std::nullopt;
+  return bounds ? std::optional(fourier::Range{bounds->first, bounds->second}) : std::nullopt;
 }
 
 /// The model's file, and the notes on it.
@@ -27,24 +26,25 @@ std::function<void()> tick_of(Monitor& monitor) {
   return [&monitor] { monitor.hook()({monitor.done, monitor.planned}); };
 }
 
-Learnt learn_from(const System& system, Options options, Monitor& monitor, Notes& notes) {
+Learnt learn_from(const fourier::System& system, fourier::Options options, Monitor& monitor,
+                  Notes& notes) {
   options.learning.threads = available_threads();
   options.learning.tick = tick_of(monitor);
   options.announce = [&](std::size_t ahead) { monitor.planned = monitor.done + ahead; };
-  const Result result = learn(system, options);
+  const fourier::Result result = learn(system, options);
   std::ranges::copy(describe(result), std::back_inserter(notes));
   std::ranges::copy(result.notes, std::back_inserter(notes));
   return {to_json(result), notes};
 }
 
-Learnt learn_table(const Table& table, const TableColumns& columns, const Bounds& bounds,
-                   const Options& options, Monitor& monitor) {
+Learnt learn_table(const Table& table, const fourier::TableColumns& columns, const Bounds& bounds,
+                   const fourier::Options& options, Monitor& monitor) {
   Notes notes;
   return learn_from(system_of_table(table, columns, range_from(bounds)), options, monitor, notes);
 }
 
-Learnt learn_program(ProgramOptions program, const Table* valid, const Bounds& bounds,
-                     Options options, Monitor& monitor) {
+Learnt learn_program(fourier::ProgramOptions program, const Table* valid, const Bounds& bounds,
+                     fourier::Options options, Monitor& monitor) {
   Notes notes;
   program.tick = tick_of(monitor);
   program.on_measured = [&](const std::string& warning) {
@@ -55,14 +55,14 @@ Learnt learn_program(ProgramOptions program, const Table* valid, const Bounds& b
     }
   };
   if (!options.error && !options.budget) {
-    options.error = default_error;
+    options.error = fourier::default_error;
   }
   return learn_from(system_of_program(program, valid, range_from(bounds)), options, monitor, notes);
 }
 
-Options options_of(bool is_progressive, std::optional<double> error, double confidence,
-                   double growth, std::optional<std::size_t> budget, std::uint64_t seed) {
-  return {is_progressive ? Method::Progressive : Method::Sparse,
+fourier::Options options_of(bool is_progressive, std::optional<double> error, double confidence,
+                            double growth, std::optional<std::size_t> budget, std::uint64_t seed) {
+  return {is_progressive ? fourier::Method::Progressive : fourier::Method::Sparse,
           error,
           confidence,
           growth,
@@ -70,7 +70,7 @@ Options options_of(bool is_progressive, std::optional<double> error, double conf
           {seed}};
 }
 
-Output spectral_predictions(const Predictor& predictor, const Table& table) {
+Output spectral_predictions(const fourier::Predictor& predictor, const Table& table) {
   const auto rows =
       std::make_shared<Table>(without_missing(table, {.of_blocks = predictor.options}));
   Notes notes = rows->notes;
@@ -80,18 +80,20 @@ Output spectral_predictions(const Predictor& predictor, const Table& table) {
 }  // namespace
 
 void bind_fourier(nb::module_& module) {
-  nb::class_<TableColumns>(module, "TableColumns").def(nb::init<std::string, Notes, Notes, bool>());
-  nb::class_<ProgramOptions>(module, "ProgramOptions")
+  nb::class_<fourier::TableColumns>(module, "TableColumns")
+      .def(nb::init<std::string, Notes, Notes, bool>());
+  nb::class_<fourier::ProgramOptions>(module, "ProgramOptions")
       .def(nb::init<std::string, Notes, bool, double, std::size_t, std::filesystem::path, bool>());
-  nb::class_<Options>(module, "FourierOptions")
+  nb::class_<fourier::Options>(module, "FourierOptions")
       .def_static("of", options_of, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
                   nb::arg().none(), nb::arg());
-  nb::class_<Predictor>(module, "Predictor")
-      .def_static("read", read_model)
-      .def("terms", [](const Predictor& predictor) { return Output{terms_table(predictor)}; })
+  nb::class_<fourier::Predictor>(module, "Predictor")
+      .def_static("read", fourier::read_model)
+      .def("terms",
+           [](const fourier::Predictor& predictor) { return Output{terms_table(predictor)}; })
       .def("predict", spectral_predictions, WithoutGil())
-      .def("pool", [](const Predictor& predictor) {
-        require_quotable(predictor.options);
+      .def("pool", [](const fourier::Predictor& predictor) {
+        fourier::require_quotable(predictor.options);
         return to_pool(predictor);
       });
   module.def("learn_table", learn_table, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),

@@ -434,3 +434,23 @@ def test_a_total_at_the_end_of_any_stacked_file_gets_a_warning(cenote, second):
 def test_another_compression_is_named_as_the_cause(cenote, packer):
     (cenote.folder / "t.csv").write_bytes(packer.compress(b"a,y\n0,1\n1,2"))
     assert "unpack it first" in cenote.error("check", cenote.write("m.pool", REGRESSION), "t.csv")
+
+
+@pytest.mark.parametrize("mark", "|: ")
+def test_another_separator_is_named_with_its_flag(cenote, mark):
+    words = (
+        cenote.write("m.pool", REGRESSION),
+        cenote.write("t.txt", "a,y\n0,1\n1,3".replace(",", mark)),
+    )
+    assert f"add --separator '{mark}'" in cenote.error("check", *words)
+    cenote("check", *words, "--separator", mark)
+
+
+def test_json_records_are_named_as_the_cause(cenote):
+    words = cenote.write("m.pool", REGRESSION), cenote.write("t.json", '[{"a": 0, "y": 1}]')
+    assert "Save other records as CSV" in cenote.error("check", *words)
+
+
+def test_one_table_says_why_it_has_no_file_column(cenote):
+    words = cenote.write("t.csv", "a,y\n0,1\n1,3"), "--bind", "setting=file"
+    assert "two or more files" in cenote.error("check", "no_pooling", *words)

@@ -120,8 +120,8 @@ std::string printable(std::string_view text) {
   for (const char* next = text.begin(); next != text.end();) {
     const char* start = next;
     const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
-    if (code == '\n') {
-      shown += "\\n";
+    if (code == '\n' || code == '\t') {
+      shown += code == '\n' ? "\\n" : "\\t";
     } else if (code < ' ' || code == 0x7f || code == utf::illegal || code == utf::incomplete) {
       shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
       next = start + 1;

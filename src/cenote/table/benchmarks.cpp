@@ -129,9 +129,10 @@ std::vector<Run> runs_in(std::string text, const std::string& origin) {
                                 printable(origin), quote(cause.substr(cause.find(' ') + 1))));
   }
   if (runs.empty()) {
-    throw UserError(printable(origin) +
-                    " has no runs; JSON is read as hyperfine's --export-json writes it, or as "
-                    "Google Benchmark does unless it reports aggregates only");
+    throw UserError(
+        printable(origin) +
+        " has no runs; JSON is read as hyperfine's --export-json writes it, or as "
+        "Google Benchmark does unless it reports aggregates only. Save other records as CSV");
   }
   // Where some benchmarks name their threads, the others have one.
   const bool has_threads = std::ranges::any_of(runs, [](const Run& run) {
@@ -190,7 +191,10 @@ Table table_of(std::vector<Run>& runs, const std::string& origin) {
 
 bool is_json(std::string_view text) {
   constexpr const char* blank = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blank);
+  std::size_t first = text.find_first_not_of(blank);
+  if (first != std::string_view::npos && text[first] == '[') {
+    first = text.find_first_not_of(blank, first + 1);
+  }
   if (first == std::string_view::npos || text[first] != '{') {
     return false;
   }

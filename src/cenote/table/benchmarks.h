@@ -4,7 +4,7 @@
 
 namespace cenote {
 
-/// Whether it starts as a JSON object does.
+/// Whether it starts as a JSON object does, or a list of them.
 bool is_json(std::string_view text);
 
 /// The JSON of hyperfine or Google Benchmark, with a row for each run that succeeded and times in

@@ -110,6 +110,14 @@ void Table::require_distinct(const std::vector<std::string>& names) const {
 std::string Table::describe_columns(const std::vector<std::string>& lacking) const {
   constexpr std::size_t rows_searched = 20;
   std::string text = fmt::format("Its columns are {}.", quote_all(names_));
+  if (std::ranges::count(lacking, "file") > 0) {
+    return text + "\nA column 'file' is added only where two or more files are named together.";
+  }
+  for (const char mark : {'|', ':', ' '}) {
+    if (names_.size() == 1 && names_[0].find(mark) != std::string::npos) {
+      return fmt::format("{0}\nIf '{1}' separates its cells, add --separator '{1}'", text, mark);
+    }
+  }
   for (std::size_t row = 0; row < std::min(rows(), rows_searched); ++row) {
     for (const auto& column : columns_) {
       if (std::ranges::count(lacking, column->cells[row]) > 0) {

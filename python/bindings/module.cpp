@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/version.h"
 
@@ -90,6 +91,17 @@ void bind_results(nb::module_& module) {
       .def("cancel", [](Monitor& it) { it.is_cancelled = true; });
 }
 
+void bind_outputs(nb::module_& module) {
+  module.def(
+      "require_harmless_output",
+      [](const std::string& asked_by, const std::filesystem::path& output,
+         const std::vector<std::filesystem::path>& inputs, bool is_table) {
+        require_harmless_output(asked_by, output, is_table ? OutputKind::Table : OutputKind::Other,
+                                {inputs.begin(), inputs.end()});
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg("is_table") = false);
+}
+
 }  // namespace cenote::python
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param, readability-identifier-naming): the library's
@@ -100,6 +112,7 @@ NB_MODULE(_core, module) {
   const nanobind::exception<UserError> error(module, "Error", PyExc_ValueError);
   python::bind_tables(module);
   python::bind_results(module);
+  python::bind_outputs(module);
   python::bind_models(module);
   python::bind_fits(module);
   python::bind_fourier(module);

@@ -6,10 +6,8 @@ import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-
-from cenote._core import Error
 
 
 class Scratch:
@@ -23,11 +21,6 @@ class Scratch:
 def _remove(folder: Path, owner: int) -> None:
     if os.getpid() == owner:  # a forked child must leave its parent's file
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def spare_inputs(output: str | os.PathLike[str], inputs: Sequence[Path], what: str) -> None:
-    if os.path.exists(output) and any(it.exists() and it.samefile(output) for it in inputs):
-        raise Error(f"error: the {what} would replace its own input, {os.fspath(output)!r}")
 
 
 def replace(path: str | os.PathLike[str], write: Callable[[Path], object]) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._arguments import MOST_DRAWS, listed, number, seed_of, whole
-from cenote._files import Scratch, replace, spare_inputs
+from cenote._files import Scratch, replace
 from cenote._running import interruptibly
 from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
 
@@ -158,20 +158,20 @@ class Fit:
     def report(
         self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
     ) -> None:
-        spare_inputs(path, self._inputs_and_own, "report")
+        core.require_harmless_output("report", path, self._inputs_and_own)
         page = interruptibly(self._core.report, Path(path).stem, effect or "")
         replace(path, lambda file: file.write_text(page, encoding="utf-8"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file that `cenote fit` writes."""
-        spare_inputs(path, self._inputs, "fit")
+        core.require_harmless_output("save", path, self._inputs)
         replace(path, lambda file: shutil.copyfile(self._scratch.file, file))
 
     def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
         """Tidy CSV to a file, or Stan's CSV to a folder."""
         if format not in ("csv", "stan"):
             raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
-        spare_inputs(path, self._inputs_and_own, "export")
+        core.require_harmless_output("export", path, self._inputs_and_own, is_table=True)
         (self._core.export_stan if format == "stan" else self._core.export_csv)(path)
 
     def to_arviz(self) -> Any:

@@ -26,7 +26,7 @@ from cenote._arguments import (
     whole,
 )
 from cenote._cluster import conduct
-from cenote._files import Scratch, spare_inputs
+from cenote._files import Scratch
 from cenote._fit import Fit
 from cenote._running import run
 from cenote._tables import Data, Table, as_table, frame_of, warn
@@ -282,7 +282,7 @@ class BoundModel:
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
         if output is not None:
-            spare_inputs(output, self._inputs, "fit")
+            core.require_harmless_output("output", output, self._inputs)
         own = self._options
         options = fit_options(
             sampling,

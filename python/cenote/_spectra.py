@@ -10,7 +10,7 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._arguments import finite, listed, number, seed_of, several, whole
-from cenote._files import Scratch, replace, spare_inputs
+from cenote._files import Scratch, replace
 from cenote._model import Model
 from cenote._running import run
 from cenote._tables import Data, as_table, frame_of, warn
@@ -80,7 +80,7 @@ class Spectrum:
         return Model(self._core.pool())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        spare_inputs(path, self._inputs, "model")
+        core.require_harmless_output("save", path, self._inputs)
         replace(path, lambda file: file.write_text(self._text, encoding="utf-8"))
 
     def __reduce__(self) -> tuple[type["Spectrum"], tuple[str, list[str]]]:

@@ -263,3 +263,25 @@ def test_a_replaced_output_keeps_its_permissions(cenote):
     cenote.fit(*SCHOOLS)
     assert output.read_bytes().startswith(b"\x89HDF")
     assert output.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["v1.csv", "V1.TSV", "v1.csv.gz"])
+def test_a_slip_after_an_output_flag_costs_no_measurements(cenote, name):
+    cenote.write(name, "measured")
+    cenote("fit", *SCHOOLS, "--seed", 1)
+    for words in [
+        ("fit", *SCHOOLS, "-o"),
+        ("report", "fit.nc", "-o"),
+        ("evaluate", "no_pooling", *ENCODER, "--plot"),
+        ("fourier", ENCODER[0], "--target", "time", "-o"),
+        ("fourier", ENCODER[0], "--target", "time", "--emit-model"),
+    ]:
+        assert "is a table's name" in cenote.error(*words, name)
+    assert (cenote.folder / name).read_text() == "measured"
+
+
+def test_a_dash_is_never_an_output_file(cenote):
+    assert "standard output" in cenote.error("fit", *SCHOOLS, "-o", "-")
+    cenote("fit", *SCHOOLS, "--seed", 1)
+    assert cenote("export", "fit.nc", "-o", "-").stdout == cenote("export", "fit.nc").stdout
+    assert not (cenote.folder / "-").exists()

@@ -316,6 +316,8 @@ def test_nothing_that_is_saved_replaces_what_it_came_from(tmp_path):
     ]:
         with pytest.raises(package.Error, match="its own input"):
             write(path)
+    with pytest.raises(package.Error, match="is a table's name"):
+        loaded.save(data)
     loaded.save(stored)
     assert before == [path.read_bytes() for path in (data, source, stored)]
 

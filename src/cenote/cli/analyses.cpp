@@ -10,6 +10,7 @@
 #include "cenote/cli/tables.h"
 #include "cenote/report/analysis_tables.h"
 #include "cenote/report/plots/figures.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 
@@ -75,10 +76,15 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
   options.test = own.test_file.empty() ? nullptr : &test;
   options.fit.disabled_rewrites = disabled_rewrites(arguments);
 
+  std::vector<std::string> others = input_files(arguments, words);
+  others.push_back(own.test_file);
+  if (!own.splits_file.empty()) {
+    require_harmless_output("--save-splits", own.splits_file, OutputKind::Table, others);
+    others.push_back(own.splits_file);
+  }
   std::optional<TextFile> plot;
   if (!own.plot_file.empty()) {
-    refuse_to_replace("--plot", own.plot_file, input_files(arguments, words));
-    refuse_same_file("--plot", own.plot_file, {own.test_file, own.splits_file});
+    require_harmless_output("--plot", own.plot_file, OutputKind::Other, others);
     plot.emplace(own.plot_file);
   }
   Evaluation evaluation;
@@ -87,8 +93,6 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
     options.fit.on_progress = [&](const Progress& state) { progress.update(state); };
     const Experiment experiment(learners, table, options);
     if (!own.splits_file.empty()) {
-      refuse_to_replace("--save-splits", own.splits_file, input_files(arguments, words));
-      refuse_to_replace("--save-splits", own.splits_file, {own.test_file});
       save_splits(experiment, own.splits_file);
     }
     evaluation = experiment.run();

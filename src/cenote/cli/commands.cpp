@@ -13,6 +13,7 @@
 #include "cenote/cli/tables.h"
 #include "cenote/report/fourier_tables.h"
 #include "cenote/report/tables.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/table/missing.h"
@@ -78,7 +79,7 @@ ExitCode warn_about(const Summary& summary, bool strict) {
 
 ExitCode run_fit(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  refuse_to_replace("-o", arguments.fit_file, input_files(arguments));
+  require_harmless_output("-o", arguments.fit_file, OutputKind::Other, input_files(arguments));
   FitOptions options = arguments.options;
   options.constants = changed_constants(arguments);
   options.disabled_rewrites = disabled_rewrites(arguments);

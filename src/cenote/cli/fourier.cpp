@@ -10,6 +10,7 @@
 #include "cenote/report/fourier_tables.h"
 #include "cenote/report/plots/figures.h"
 #include "cenote/support/files.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 
@@ -32,14 +33,14 @@ void check_files(const Arguments& arguments, const FourierArguments& own) {
   }
   std::vector<std::string> others = input_files(arguments, {own.valid_file});
   if (runs_program(own)) {
-    refuse_to_replace("--log", log_file(own), others);
+    require_harmless_output("--log", log_file(own), OutputKind::Table, others);
     others.push_back(log_file(own));
   }
-  refuse_to_replace("-o", own.model_file, others);
+  require_harmless_output("-o", own.model_file, OutputKind::Other, others);
   others.push_back(own.model_file);
-  refuse_same_file("--emit-model", own.pool_file, others);
+  require_harmless_output("--emit-model", own.pool_file, OutputKind::Model, others);
   others.push_back(own.pool_file);
-  refuse_to_replace("--plot", own.plot_file, others);
+  require_harmless_output("--plot", own.plot_file, OutputKind::Other, others);
 }
 
 fourier::System read_table_system(const Arguments& arguments, const FourierArguments& own) {

@@ -6,7 +6,6 @@
 
 #include "cenote/cli/output.h"
 #include "cenote/report/tables.h"
-#include "cenote/support/files.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/models.h"
 
@@ -105,25 +104,6 @@ ModelData read_data(const Arguments& arguments, const Model& model, const Table&
 bool changes_model(const Arguments& arguments) {
   return !arguments.bindings.empty() || !arguments.ignored.empty() || !arguments.settings.empty() ||
          !arguments.priors.empty();
-}
-
-void refuse_same_file(const std::string& flag, const std::string& output,
-                      const std::vector<std::string>& others) {
-  for (const std::string& other : others) {
-    if (!other.empty() && is_same_file(other, output)) {
-      throw UserError(
-          fmt::format("{}: the result would replace its own input, {}", flag, quote(other)));
-    }
-  }
-}
-
-void refuse_to_replace(const std::string& flag, const std::string& output,
-                       const std::vector<std::string>& inputs) {
-  if (output.ends_with(".pool")) {  // the model may use it
-    throw UserError(
-        fmt::format("{}: {} is a model's name; choose another ending", flag, quote(output)));
-  }
-  refuse_same_file(flag, output, inputs);
 }
 
 }  // namespace cenote::cli

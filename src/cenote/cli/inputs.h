@@ -41,12 +41,4 @@ Values those_for(const Model& model, const std::vector<Model>& all, Values value
 /// The names in lists with commas. A column's own name is never a list.
 std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table);
 
-/// Throws if writing `output` would destroy one of the `others`.
-void refuse_same_file(const std::string& flag, const std::string& output,
-                      const std::vector<std::string>& others);
-
-/// The same, and for what may be a model.
-void refuse_to_replace(const std::string& flag, const std::string& output,
-                       const std::vector<std::string>& inputs);
-
 }  // namespace cenote::cli

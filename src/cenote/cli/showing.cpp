@@ -10,6 +10,7 @@
 #include "cenote/report/export.h"
 #include "cenote/report/files.h"
 #include "cenote/report/page.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
@@ -55,7 +56,7 @@ ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own) 
 
 ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
   const std::string output = own.output.empty() ? "report.html" : own.output;
-  refuse_to_replace("-o", output, {arguments.fit_file});
+  require_harmless_output("-o", output, OutputKind::Other, {arguments.fit_file});
   const FitFile fit = open_fit(arguments.fit_file);
   write_file(output, [&](const LineWriter& write) {
     const Page page(fit, std::filesystem::path(arguments.fit_file).filename(),
@@ -76,19 +77,19 @@ ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
 
 ExitCode run_export(const Arguments& arguments, const CriticismArguments& own) {
   const FitFile fit = open_fit(arguments.fit_file);
+  const bool is_printed = own.output.empty() || own.output == "-";
   if (own.format == "stan") {
-    if (own.output.empty()) {
+    if (is_printed) {
       throw UserError(
           "Stan CSV has a file for each chain; name a folder for them, as in -o chains");
     }
     export_for_stan(fit, own.output);
     print_notes({fmt::format("Wrote {} to {}, and the labels of their columns to names.txt.",
                              counted(fit.chains(), "chain"), printable(own.output))});
-
-  } else if (own.output.empty()) {
+  } else if (is_printed) {
     write_tidy_csv(fit, print_result);
   } else {
-    refuse_to_replace("-o", own.output, {arguments.fit_file});
+    require_harmless_output("-o", own.output, OutputKind::Table, {arguments.fit_file});
     write_file(own.output, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
   }
   return Done;

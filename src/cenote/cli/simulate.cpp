@@ -8,6 +8,7 @@
 #include "cenote/cli/tables.h"
 #include "cenote/report/criticism_tables.h"
 #include "cenote/report/files.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/text.h"
 #include "cenote/table/rearrange.h"
@@ -93,7 +94,8 @@ ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own)
   const Simulation simulation =
       simulate_from_prior(record, table, given_values(record, read_given(own.given)), options);
   if (!own.parameters_file.empty()) {
-    refuse_to_replace("--parameters", own.parameters_file, input_files(arguments));
+    require_harmless_output("--parameters", own.parameters_file, OutputKind::Table,
+                            input_files(arguments));
     write_table(own.parameters_file, simulated_parameters_table(simulation));
   }
   print_simulation(arguments, simulation, table, options.seed);

@@ -16,6 +16,8 @@ add_executable(cenote ${command_sources})
 target_link_libraries(cenote PRIVATE cenote_report CLI11::CLI11)
 cenote_compile_options(cenote)
 cenote_compile_by_folder(cenote)
+# With the rest in sight, clang-tidy takes minutes to follow each call of main's through CLI11.
+set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Lanes are only passed between inlined functions, so their calling convention does not matter.

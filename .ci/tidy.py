@@ -1,8 +1,8 @@
 """Run clang-tidy on every C++ file of the project, skipping those that passed and have not changed.
 
 Files are checked as the build compiles them, most of them a folder at once. A pass is remembered
-under a hash of the preprocessed text (comments kept), its compiler flags, the checks and
-clang-tidy's version.
+under a hash of the text with all that it includes, its compiler flags, the checks and clang-tidy's
+version.
 """
 
 import hashlib
@@ -38,7 +38,8 @@ def output_of(command: list[str], folder: Path) -> bytes:
 
 
 def fingerprint(job: Job, setup: bytes) -> str:
-    text = output_of([*job.compiler_and_flags, "-E", "-C", "-P", str(job.file)], job.folder)
+    with_includes = [*job.compiler_and_flags, "-E", "-fdirectives-only", "-P", str(job.file)]
+    text = output_of(with_includes, job.folder)
     content = setup + " ".join([*job.compiler_and_flags, *job.tidy_flags]).encode() + text
     return hashlib.sha256(content.replace(bytes(ROOT), b"")).hexdigest()
 

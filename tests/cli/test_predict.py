@@ -171,3 +171,11 @@ def test_many_binary_columns_give_the_sums_of_the_draws(cenote):
 def test_a_mean_that_a_few_draws_set_gets_a_warning(cenote, noise, is_warned):
     cenote.fit_text(f"data y with log\ndata a\nm ~ normal(0, 1)\ny ~ {noise}", "y,a\n1,1\n2,1")
     assert ("go by the median" in cenote("predict", "fit.nc", "data.csv").stderr) == is_warned
+
+
+def test_a_prediction_that_overflows_is_called_so(cenote):
+    model = "data x\ndata y with log\nb ~ normal(0, 9)\ny ~ normal(b * x, 0.1)"
+    cenote.fit_text(model, "x,y\n1,3\n2,8")
+    said = cenote("predict", "fit.nc", cenote.write("new.csv", "x\n1\n1e6")).stderr
+    assert "too large for a number in 1 row, the first at new.csv, line 3" in said
+    assert "median" not in said

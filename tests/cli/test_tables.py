@@ -342,11 +342,11 @@ def test_one_column_does_not_stand_for_two_names(cenote):
 DOUBTFUL = {
     'a,note,y\n0,",1\n1,x,2\n1,",3\n0,x,4': "line 2: a quoted cell goes on to line 4",
     "note,a,y\nx,0,1\n#x,1,2\nx,1,3": "line 3: it starts with # but has every cell",
-    "note,a,y\n#1,0,1\n#2,1\n#3,1,3": "line 3: it starts with # as some rows do",
+    "note,a,y\n#1,0,1\n#2,1\n#3,1,3": "line 3: it starts with #, and its cells do not fit",
     "note,a,y,\nx,0,1,5\nx,1,2,5": "the column after 'y' has cells but no name",
     "note,a,y\nx,fast,1\nx,NA,2\nx,slow,3": "'NA' is taken as a label",
     "note,a,y\nx,1.1,1\nx,1.9,2\nx,1.10,3": "'1.10' and '1.1' are taken as one number",
-    "note,a,y\nx,off,1\nx,1,2\nx,4,3": "'off' is taken as 0, beside numbers such as '4'",
+    "note,a,y\nx,off,1\nx,1,2\nx,4,3": "'off' is taken as 0, beside other numbers than 0 and 1",
     "note,a,y\nx,12 ms,1\nx,1 s,2\nx,4 ms,3": "write them without units",
     "note,stddev,y\nx,0.1,1\nx,0.2,2\nx,0.3,3": "'stddev' may be an outcome",
 }
@@ -454,3 +454,39 @@ def test_json_records_are_named_as_the_cause(cenote):
 def test_one_table_says_why_it_has_no_file_column(cenote):
     words = cenote.write("t.csv", "a,y\n0,1\n1,3"), "--bind", "setting=file"
     assert "two or more files" in cenote.error("check", "no_pooling", *words)
+
+
+@pytest.mark.parametrize("table", ["g,y\na,1,\n#b,2,\n#b,3,", "g;y;\na;1\n#b;2\n#b;3"])
+def test_a_label_with_a_hash_survives_a_trailing_separator(cenote, table):
+    model = "factor g\ndata y\nm[g] ~ normal(0, 99)\ny ~ normal(m[g], 0.01)"
+    means = cenote.fit_text(model, table)["mean"]
+    assert means.to_dict() == pytest.approx({"m[a]": 1, "m[#b]": 2.5}, abs=0.01)
+
+
+def test_a_ragged_line_with_a_hash_is_counted(cenote):
+    words = cenote.write("m.pool", REGRESSION), cenote.write("t.csv", "a,b,y\n0,1,1\n#1,3\n1,0,2")
+    assert "line 3: it starts with #" in cenote("check", *words).stderr
+
+
+@pytest.mark.parametrize("new", ["a\n1.500", "a\tother\n1.500\tx"])
+def test_a_point_that_nothing_confirms_is_said(cenote, new):
+    cenote.fit_text(REGRESSION, "a\ty\n200\t0,2\n2.000\t2,0")
+    said = cenote("predict", "fit.nc", cenote.write("new.csv", new)).stderr
+    assert "'1.500' is read as 1.5" in said
+    assert "add --decimal ," in said
+
+
+def test_a_truth_value_is_no_measurement(cenote):
+    model = cenote.write("m.pool", REGRESSION)
+    table = "a,y\n" + "".join(f"{i % 2},{i}.5\n" for i in range(30))
+    cenote.write("t.csv", table + "1,TRUE")
+    for words in [("check", model, "t.csv"), ("fourier", "t.csv", "--target", "y")]:
+        assert "line 32, column 'y': 'TRUE' stands among" in cenote.error(*words)
+    cenote.write("t.csv", table.replace("a,y", "y,a") + "1,off")
+    assert "line 32, column 'a': 'off' is taken as 0" in cenote("check", model, "t.csv").stderr
+
+
+def test_a_categorical_number_is_known_with_or_without_a_point(cenote):
+    cenote.fit_text(REGRESSION, "c,y\n1,1\n2,5\n4,9", "--categorical", "c")
+    means = cenote.predict("c\n4.0\n2\n4\n1.0")["mean"]
+    assert list(means) == pytest.approx([9, 5, 9, 1], abs=0.01)

@@ -94,6 +94,12 @@ bool is_formula(std::string_view cell) {
   return cell.size() > 1 && cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
 }
 
+std::string other_spelling(const std::string& label) {
+  const std::string other =
+      label.ends_with(".0") ? label.substr(0, label.size() - 2) : label + ".0";
+  return parse_number(label) && parse_number(other) ? other : label;
+}
+
 bool spells_missing(std::string_view cell) {
   cell = trim(cell);
   // Not "none", which is a common value of an option.

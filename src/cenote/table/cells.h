@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 /// What the text of one cell says.
@@ -22,5 +23,9 @@ bool is_formula(std::string_view cell);
 
 /// Whether it is how a program writes a number that is absent or not finite.
 bool spells_missing(std::string_view cell);
+
+/// "2" for "2.0" and the other way, as a program that holds whole numbers as doubles may write
+/// either. Any other label is returned as it is.
+std::string other_spelling(const std::string& label);
 
 }  // namespace cenote

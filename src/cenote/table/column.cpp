@@ -54,6 +54,23 @@ bool Column::is_missing(std::size_t row) const {
   return is_text ? cells[row].empty() : std::isnan(value(row)) && spells_missing(cells[row]);
 }
 
+std::optional<std::size_t> Column::stray_truth_value() const {
+  if (!values) {
+    return std::nullopt;  // it is all digits, or all words
+  }
+  std::optional<std::size_t> first;
+  bool has_amounts = false;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const double number = value(row);
+    if (number != 0 && number != 1) {
+      has_amounts = has_amounts || !std::isnan(number);
+    } else if (!first && cells[row].back() > '9') {
+      first = row;
+    }
+  }
+  return has_amounts ? first : std::nullopt;
+}
+
 void Column::classify() {
   if (cells.is_all_digits()) {
     return;

@@ -46,6 +46,8 @@ struct Column {
   double value(std::size_t row) const;
   /// A text is missing only if it is empty, so that a label may be spelt NA.
   bool is_missing(std::size_t row) const;
+  /// The first row with a truth value, if other cells are numbers that no truth value has.
+  std::optional<std::size_t> stray_truth_value() const;
   /// Finds whether it is text: whether more cells are words than numbers.
   void classify();
 

@@ -83,7 +83,7 @@ class CsvReader {
     const std::vector<std::string_view>& cells = reader_.cells();
     if (cells.size() == names_.size() && !is_lone_comment(cells)) {
       take_row(cells);
-    } else if (!reader_.is_comment()) {
+    } else if (!reader_.is_comment() || (fits(cells) && !is_lone_comment(cells))) {
       take_row(fitted(cells));
     } else if (!cells[0].starts_with("# ")) {
       skipped_comments_.add(reader_.line());
@@ -92,20 +92,18 @@ class CsvReader {
 
   /// A label may start with #, so only its number of cells tells a row from a comment.
   void suspect_comments() {
-    if (commented_rows_.count == 0) {
-      return;
-    }
-    if (2 * commented_rows_.count <= builder_.rows()) {
+    if (commented_rows_.count > 0 && 2 * commented_rows_.count <= builder_.rows()) {
       notes_.push_back(
           fmt::format("warning: {}, line {}: it starts with # but has every cell, so it is read as "
                       "a row ({} in all); delete what is meant to be left out",
                       printable(origin_), commented_rows_.first, commented_rows_.count));
     }
     if (skipped_comments_.count > 0) {
-      notes_.push_back(fmt::format(
-          "warning: {}, line {}: it starts with # as some rows do, but its cells do not fit the "
-          "header, so it is passed over as a comment ({} in all)",
-          printable(origin_), skipped_comments_.first, skipped_comments_.count));
+      notes_.push_back(
+          fmt::format("{}: {}, line {}: it starts with #, and its cells do not fit the "
+                      "header, so it is passed over as a comment ({} in all)",
+                      commented_rows_.count > 0 ? "warning" : "note", printable(origin_),
+                      skipped_comments_.first, skipped_comments_.count));
     }
   }
 
@@ -115,9 +113,13 @@ class CsvReader {
   }
 
   /// A row and the header may differ in their empty cells at the end.
+  bool fits(std::span<const std::string_view> cells) const {
+    const std::span extra = cells.subspan(std::min(cells.size(), names_.size()));
+    return cells.size() >= named_ && std::ranges::all_of(extra, &std::string_view::empty);
+  }
+
   std::vector<std::string_view> fitted(std::vector<std::string_view> cells) const {
-    const std::span extra = std::span(cells).subspan(std::min(cells.size(), names_.size()));
-    if (cells.size() < named_ || !std::ranges::all_of(extra, &std::string_view::empty)) {
+    if (!fits(cells)) {
       const bool is_first = builder_.rows() == 0;
       throw UserError(fmt::format(
           "{}, line {}: this row has {}, but the header has {}{}", printable(origin_),

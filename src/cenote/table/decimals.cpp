@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -67,7 +68,9 @@ std::string describe_doubt(const Places& places, const Column& column, std::size
 class MarkChooser {
  public:
   MarkChooser(const Places& places, char separator, const std::vector<Evidence>& all)
-      : places_(places), separator_(separator) {
+      : places_(places),
+        separator_(separator),
+        shows_a_convention_(separator == ',' && all.size() > 1) {
     for (const Evidence& evidence : all) {
       file_has_points_ = file_has_points_ || (evidence.point && !evidence.comma);
       file_has_commas_ = file_has_commas_ || (evidence.comma && !evidence.point);
@@ -105,6 +108,9 @@ class MarkChooser {
     if (mark == '.' && is_usual) {
       if (file_has_commas_) {
         note_guess(column, row, '.', "since commas separate the cells");
+      } else if (!shows_a_convention_ && !file_has_points_ &&
+                 !std::exchange(has_noted_points_, true)) {
+        note_guess(column, row, '.', "as nothing in the file speaks against it");
       }
       return '.';
     }
@@ -126,9 +132,11 @@ class MarkChooser {
 
   const Places& places_;
   char separator_;
+  bool shows_a_convention_;  // commas between cells go with decimal points
   bool file_has_points_ = false;
   bool file_has_commas_ = false;
   bool has_noted_commas_ = false;
+  bool has_noted_points_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 
 namespace cenote {
 
@@ -21,9 +22,15 @@ std::vector<std::string> indicator_names(const std::string& column,
 void add_indicators(Table& table, const std::string& column,
                     const std::vector<std::string>& labels) {
   const Levels found = table.levels(column);
+  std::vector<std::size_t> known_level(found.labels.size());
   for (std::size_t level = 0; level < found.labels.size(); ++level) {
     const std::string& label = found.labels[level];
-    if (std::ranges::count(labels, label) > 0) {
+    auto known = std::ranges::find(labels, label);
+    if (known == labels.end()) {
+      known = std::ranges::find(labels, other_spelling(label));
+    }
+    if (known != labels.end()) {
+      known_level[level] = known - labels.begin();
       continue;
     }
     const std::size_t row = std::ranges::find(found.of_row, level) - found.of_row.begin();
@@ -33,10 +40,9 @@ void add_indicators(Table& table, const std::string& column,
   }
   const std::vector<std::string> names = indicator_names(column, labels);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto level = std::ranges::find(found.labels, labels[i + 1]) - found.labels.begin();
     Column indicator{.name = names[i], .places = table.at(column).places};
     for (const std::int32_t of_row : found.of_row) {
-      indicator.cells.push_back(of_row == level ? "1" : "0");
+      indicator.cells.push_back(known_level[of_row] == i + 1 ? "1" : "0");
     }
     table.put(std::move(indicator));
   }

@@ -160,36 +160,27 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
 
 std::vector<std::string> suspect_numbers(const Table& table, const std::string& name) {
   const Column& column = table.at(name);
+  const auto warning = [&](std::size_t row, const std::string& reading) {
+    return fmt::format("warning: {}: {} {}; if the cells are labels, add --categorical {}",
+                       table.place(row, name), quote(column.cells[row]), reading, shell_word(name));
+  };
+  if (const std::optional<std::size_t> row = column.stray_truth_value()) {
+    return {warning(*row, fmt::format("is taken as {:g}, beside other numbers than 0 and 1",
+                                      column.value(*row)))};
+  }
   if (!column.values) {
     return {};  // each cell is one digit
   }
   std::map<double, std::string_view> fractions;
-  std::string_view word;
-  std::string_view amount;
   for (std::size_t row = 0; row < table.rows() && fractions.size() <= many_values; ++row) {
     const double value = column.value(row);
-    const std::string_view cell = column.cells[row];
-    if (std::isnan(value)) {
+    if (std::isnan(value) || value == std::floor(value)) {
       continue;
     }
-    if (cell.back() > '9') {
-      word = cell;
-    }
-    if (value != 0 && value != 1) {
-      amount = cell;
-    }
-    const std::string_view first =
-        value == std::floor(value) ? cell : fractions.emplace(value, cell).first->second;
-    const bool is_longer_spelling =
-        first != cell && (first.starts_with(cell) || cell.starts_with(first));
-    if (is_longer_spelling || (!word.empty() && !amount.empty())) {
-      return {fmt::format(
-          "warning: {}: {}; if the cells are labels, add --categorical {}", table.place(row, name),
-          is_longer_spelling
-              ? fmt::format("{} and {} are taken as one number", quote(cell), quote(first))
-              : fmt::format("{} is taken as {:g}, beside numbers such as {}", quote(word),
-                            parse_truth(word).value_or(0), quote(amount)),
-          shell_word(name))};
+    const std::string_view cell = column.cells[row];
+    const std::string_view first = fractions.emplace(value, cell).first->second;
+    if (first != cell && (first.starts_with(cell) || cell.starts_with(first))) {
+      return {warning(row, fmt::format("and {} are taken as one number", quote(first)))};
     }
   }
   return {};

@@ -152,6 +152,17 @@ Numbers Table::numbers(const std::string& name) const {
   return values;
 }
 
+Numbers Table::measurements(const std::string& name) const {
+  Numbers values = numbers(name);
+  if (const std::optional<std::size_t> row = at(name).stray_truth_value()) {
+    throw UserError(
+        fmt::format("{}: {} stands among numbers other than 0 and 1; write the number that is "
+                    "meant, or empty the cell",
+                    place(*row, name), quote(column(name)[*row])));
+  }
+  return values;
+}
+
 Levels Table::levels(const std::string& name) const {
   const TextColumn& cells = column(name);
   std::unordered_map<std::string_view, std::int32_t> level_of;

@@ -60,6 +60,8 @@ class Table {
 
   /// A cell that is neither a finite number nor a truth value is a UserError.
   Numbers numbers(const std::string& name) const;
+  /// So is a truth value among numbers other than 0 and 1: FALSE is no time of 0 seconds.
+  Numbers measurements(const std::string& name) const;
   /// Labels are sorted, by value if all are numbers, so that the order of rows does not matter.
   Levels levels(const std::string& name) const;
 

@@ -192,7 +192,8 @@ class TableReader {
 
   Numbers read_numbers(const Symbol& symbol, const std::string& column) const {
     try {
-      return table_.numbers(column);
+      return symbol.kind == Symbol::Kind::Block ? table_.numbers(column)
+                                                : table_.measurements(column);
     } catch (const UserError& error) {
       const Column& cells = table_.at(column);
       std::size_t row = 0;

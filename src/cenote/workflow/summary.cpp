@@ -56,8 +56,12 @@ void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warni
       warnings.push_back(fmt::vformat(wording, fmt::make_format_args(which)));
     }
   };
+  const bool has_spread = summary.chains * summary.draws > 1;
   warn(offenders(
-           summary, [](const DrawSummary& element) { return std::isfinite(element.sd) ? 0 : 1; },
+           summary,
+           [&](const DrawSummary& element) {
+             return std::isfinite(has_spread ? element.sd : element.mean) ? 0 : 1;
+           },
            [](const DrawSummary&) { return "not finite"; }),
        "draws are infinite or undefined for {}. Check the definition, or give the parameter a "
        "proper prior.");

@@ -74,7 +74,7 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
       }
     }
     if (options_.test != nullptr) {
-      options_.test->numbers(bound.response_column());  // throws if it cannot be read
+      options_.test->measurements(bound.response_column());  // throws if it cannot be read
     }
   }
   const double held_back = options_.test != nullptr

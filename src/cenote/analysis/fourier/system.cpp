@@ -89,7 +89,7 @@ System system_of_table(const Table& given, const TableColumns& columns,
   System system{options_of(given, columns), columns.target};
   const Table table = without_missing(given, {{}, {columns.target}, system.options});
   system.notes = table.notes;
-  const Numbers values = table.numbers(columns.target);
+  const Numbers values = table.measurements(columns.target);
   for (std::size_t row = 0; range && row < table.rows(); ++row) {
     require_within(*range, values[row], [&] { return table.place(row, columns.target); });
   }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/table/cells.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/predict/extrapolation.h"
 
@@ -17,17 +18,6 @@ std::size_t nesting_depth(const Model& model, const Symbol* factor) {
   return factor->statement.is_nested()
              ? 1 + nesting_depth(model, &model.at(factor->statement.parents[0].text))
              : 0;
-}
-
-/// A program that holds whole numbers as doubles may write 2 as 2.0, or the other way.
-std::string as_spelt_among(const std::unordered_map<std::string, std::int32_t>& known,
-                           const std::string& label) {
-  const std::string other =
-      label.ends_with(".0") ? label.substr(0, label.size() - 2) : label + ".0";
-  return !known.contains(label) && known.contains(other) && parse_number(label) &&
-                 parse_number(other)
-             ? other
-             : label;
 }
 
 }  // namespace
@@ -131,8 +121,9 @@ void NewRows::read_factor(const Symbol& factor) {
   const Levels found = table_.levels(data.column);
   Indices matched;
   for (const std::string& label : found.labels) {
-    const auto [entry, is_unseen] =
-        level_of.emplace(as_spelt_among(level_of, label), level_of.size());
+    const std::string other = other_spelling(label);
+    const bool is_respelt = !level_of.contains(label) && level_of.contains(other);
+    const auto [entry, is_unseen] = level_of.emplace(is_respelt ? other : label, level_of.size());
     if (is_unseen) {
       labels.push_back(label);
     }

@@ -146,12 +146,15 @@ bool fill_rows(const ResponseStep& step, const PredictedRows& rows, Noise noise,
   return all_exist;
 }
 
-std::vector<std::size_t> unsteady_rows(const std::vector<ResponsePredictions>& responses) {
+bool is_unsteady(const Prediction& row) { return !row.has_steady_mean; }
+bool overflows(const Prediction& row) { return !std::isfinite(row.q50); }
+
+std::vector<std::size_t> rows_where(const std::vector<ResponsePredictions>& responses,
+                                    bool (*holds)(const Prediction&)) {
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < responses[0].rows.size(); ++row) {
-    if (!std::ranges::all_of(responses, [&](const ResponsePredictions& each) {
-          return each.rows[row].has_steady_mean;
-        })) {
+    if (std::ranges::any_of(
+            responses, [&](const ResponsePredictions& each) { return holds(each.rows[row]); })) {
       rows.push_back(row);
     }
   }
@@ -218,9 +221,9 @@ Prediction Prediction::of(std::span<double> draws) {
   Prediction result{mean, quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)};
   // A draw this far out moves the mean, all alone, by a fiftieth of the interval.
   const double far = (result.q95 - result.q05) * std::max(20.0, draws.size() / 50.0);
-  result.has_steady_mean = far == 0 || std::ranges::all_of(draws, [&](double draw) {
-                             return std::abs(draw - result.q50) <= far;
-                           });
+  result.has_steady_mean =
+      far == 0 || overflows(result) ||
+      std::ranges::all_of(draws, [&](double draw) { return std::abs(draw - result.q50) <= far; });
   return result;
 }
 
@@ -245,8 +248,13 @@ Predictions predict(const Posterior& fit, const Table& table, const PredictOptio
       result.responses[rows.response].rows[rows.first + i] = Prediction::of(rows.draws(i));
     });
   });
-  std::ranges::copy(describe_unsteady_means(table, unsteady_rows(result.responses)),
+  std::ranges::copy(describe_unsteady_means(table, rows_where(result.responses, is_unsteady)),
                     std::back_inserter(result.notes));
+  if (const auto rows = rows_where(result.responses, overflows); !rows.empty()) {
+    result.notes.push_back(
+        fmt::format("warning: the prediction is too large for a number in {}, the first at {}",
+                    counted(rows.size(), "row"), table.place(rows[0])));
+  }
   const Model& model = fit.record().model;
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
     if (parameter->is_per_row() && model.likelihoods.size() > 1) {

@@ -1,4 +1,6 @@
 #include "bindings.h"
+#include "cenote/report/files.h"
+#include "cenote/support/files.h"
 #include "cenote/support/outputs.h"
 #include "cenote/support/parallel.h"
 #include "cenote/support/version.h"
@@ -92,14 +94,20 @@ void bind_results(nb::module_& module) {
 }
 
 void bind_outputs(nb::module_& module) {
-  module.def(
-      "require_harmless_output",
-      [](const std::string& asked_by, const std::filesystem::path& output,
-         const std::vector<std::filesystem::path>& inputs, bool is_table) {
-        require_harmless_output(asked_by, output, is_table ? OutputKind::Table : OutputKind::Other,
-                                {inputs.begin(), inputs.end()});
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg("is_table") = false);
+  using Path = std::filesystem::path;
+  const nb::class_<OutputKind> kind(module, "OutputKind");
+  kind.attr("fit") = outputs::fit;
+  kind.attr("report") = outputs::report;
+  kind.attr("draws") = outputs::draws;
+  kind.attr("spectrum") = outputs::spectrum;
+  kind.attr("run_log") = outputs::run_log;
+  module.def("require_harmless_output",
+             [](const std::string& asked_by, const Path& output, const OutputKind& sort) {
+               require_harmless_output(asked_by, output, sort);
+             });
+  module.def("write_text",
+             [](const Path& path, const std::string& text) { write_text(path, text); });
+  module.def("copy_whole", copy_whole, WithoutGil());
 }
 
 }  // namespace cenote::python

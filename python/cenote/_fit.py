@@ -11,7 +11,7 @@ import pandas as pd
 
 import cenote._core as core
 from cenote._arguments import MOST_DRAWS, listed, number, seed_of, whole
-from cenote._files import Scratch, replace
+from cenote._files import Scratch
 from cenote._running import interruptibly
 from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
 
@@ -41,18 +41,8 @@ def _rise(threshold: float | str) -> float:
 class Fit:
     """A posterior with its model and data. Each method returns the table of its command."""
 
-    def __init__(
-        self,
-        scratch: Scratch,
-        summary: pd.DataFrame | None = None,
-        inputs: Sequence[Path] = (),
-        stored_as: str | os.PathLike[str] | None = None,
-    ) -> None:
-        self._scratch, self._summary, self._inputs = scratch, summary, list(inputs)
-        self._inputs_and_own = [
-            *inputs,
-            *([] if stored_as is None else [Path(stored_as).resolve()]),
-        ]
+    def __init__(self, scratch: Scratch, summary: pd.DataFrame | None = None) -> None:
+        self._scratch, self._summary = scratch, summary
         self._core = core.Fit(scratch.file)
         self.chains: int = self._core.shape[0]
         self.draws: int = self._core.shape[1]
@@ -158,21 +148,24 @@ class Fit:
     def report(
         self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
     ) -> None:
-        core.require_harmless_output("report", path, self._inputs_and_own)
+        core.require_harmless_output("report", path, core.OutputKind.report)
         page = interruptibly(self._core.report, Path(path).stem, effect or "")
-        replace(path, lambda file: file.write_text(page, encoding="utf-8"))
+        core.write_text(path, page)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file that `cenote fit` writes."""
-        core.require_harmless_output("save", path, self._inputs)
-        replace(path, lambda file: shutil.copyfile(self._scratch.file, file))
+        core.require_harmless_output("save", path, core.OutputKind.fit)
+        core.copy_whole(self._scratch.file, path)
 
     def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
         """Tidy CSV to a file, or Stan's CSV to a folder."""
         if format not in ("csv", "stan"):
             raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
-        core.require_harmless_output("export", path, self._inputs_and_own, is_table=True)
-        (self._core.export_stan if format == "stan" else self._core.export_csv)(path)
+        if format == "stan":
+            self._core.export_stan(path)
+        else:
+            core.require_harmless_output("export", path, core.OutputKind.draws)
+            self._core.export_csv(path)
 
     def to_arviz(self) -> Any:
         """All in memory, so that it outlives the fit."""

@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -53,7 +52,6 @@ class Model:
             and not os.path.isfile(model)
         )
         self.name = _name_with("model" if is_source else os.fspath(model), listed(priors))
-        self._files = [] if is_source else [Path(model).resolve()]
         self._core = (core.Model.of if is_source else core.Model.named)(
             os.fspath(model), listed(priors)
         )
@@ -68,7 +66,7 @@ class Model:
         """A model in which these replace the statements of the same names."""
         priors = [statement for each in statements for statement in listed(each)]
         model = Model(self.source, priors=priors)
-        model.name, model._files = _name_with(self.name, priors), self._files
+        model.name = _name_with(self.name, priors)
         return model
 
     def _rows(self, data: "Data | None") -> Table:
@@ -109,7 +107,7 @@ class Model:
             no_rewrite=no_rewrite,
             **fixed,
         )
-        return BoundModel(compiled, options, [*rows._files(), *self._files], again)
+        return BoundModel(compiled, options, again)
 
     def fit(
         self,
@@ -217,6 +215,8 @@ class Model:
         no_rewrite: str | Sequence[str] = (),
     ) -> str:
         """The model in another form. From `rewrites` on, the forms depend on the data."""
+        if not isinstance(form, str):
+            raise TypeError("the form comes first, as in explain('rewrites', data, bind)")
         if form in ("text", "latex", "svg", "dot", "ast"):
             return str(getattr(self._core, form)())
         if form not in core.Stage.__members__:
@@ -225,7 +225,7 @@ class Model:
         return str(self._core.stage(core.Stage[form], *inputs))
 
     def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, Any]]:
-        return Model, (self.source,), {"name": self.name, "_files": self._files}
+        return Model, (self.source,), {"name": self.name}
 
     def __repr__(self) -> str:
         return self.source
@@ -241,11 +241,10 @@ class BoundModel:
         self,
         compiled: core.Compiled,
         options: core.FitOptions,
-        inputs: list[Path],
         again: Callable[[], "BoundModel"],
     ) -> None:
         self._again = again
-        self._core, self._options, self._inputs = compiled, options, inputs
+        self._core, self._options = compiled, options
         self.names = frame_of(compiled.describe())
         """The model's names, with their sizes and columns."""
         self.coordinates: dict[str, int] = dict(compiled.coordinates())
@@ -282,7 +281,7 @@ class BoundModel:
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
         if output is not None:
-            core.require_harmless_output("output", output, self._inputs)
+            core.require_harmless_output("output", output, core.OutputKind.fit)
         own = self._options
         options = fit_options(
             sampling,
@@ -301,4 +300,4 @@ class BoundModel:
         )
         if output is not None:
             shutil.copyfile(output, scratch.file)
-        return Fit(scratch, frame_of(summary), self._inputs, output)
+        return Fit(scratch, frame_of(summary))

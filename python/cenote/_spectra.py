@@ -3,14 +3,13 @@
 import json
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
 import cenote._core as core
 from cenote._arguments import finite, listed, number, seed_of, several, whole
-from cenote._files import Scratch, replace
+from cenote._files import Scratch
 from cenote._model import Model
 from cenote._running import run
 from cenote._tables import Data, as_table, frame_of, warn
@@ -59,8 +58,8 @@ def _bounds(given: tuple[float, float] | None) -> tuple[float, ...] | None:
 class Spectrum:
     """A model of performance over binary options."""
 
-    def __init__(self, text: str, notes: Sequence[str] = (), inputs: Sequence[Path] = ()) -> None:
-        self._text, self.notes, self._inputs = text, list(notes), inputs
+    def __init__(self, text: str, notes: Sequence[str] = ()) -> None:
+        self._text, self.notes = text, list(notes)
         scratch = Scratch()
         scratch.file.write_text(text, encoding="utf-8")
         self._core = core.Predictor.read(scratch.file)
@@ -80,8 +79,8 @@ class Spectrum:
         return Model(self._core.pool())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        core.require_harmless_output("save", path, self._inputs)
-        replace(path, lambda file: file.write_text(self._text, encoding="utf-8"))
+        core.require_harmless_output("save", path, core.OutputKind.spectrum)
+        core.write_text(path, self._text)
 
     def __reduce__(self) -> tuple[type["Spectrum"], tuple[str, list[str]]]:
         return Spectrum, (self._text, self.notes)
@@ -105,7 +104,7 @@ def fourier(
     columns = core.TableColumns(str(target), listed(options), listed(ignore), bool(whole))
     arguments = rows._core, columns, _bounds(range), _options(**learning)
     text, notes = run(lambda it: core.learn_table(*arguments, it), "", progress=False)
-    return Spectrum(text, notes, rows._files())
+    return Spectrum(text, notes)
 
 
 def measure(
@@ -123,6 +122,7 @@ def measure(
     **learning: Unpack[Learning],
 ) -> Spectrum:
     """Learns by running a program. The same call goes on from the runs in `log`."""
+    core.require_harmless_output("log", log, core.OutputKind.run_log)
     limits = number("time_limit", time_limit), whole("repeats", repeats, 1, 1000)
     program = core.ProgramOptions(
         command, listed(options), bool(read_output), *limits, log, bool(retry_failed)
@@ -130,4 +130,4 @@ def measure(
     rows = as_table(valid)
     arguments = program, None if valid is None else rows._core, _bounds(range), _options(**learning)
     text, notes = run(lambda it: core.learn_program(*arguments, it), "measuring", progress)
-    return Spectrum(text, notes, [*rows._files(), Path(log).resolve()])
+    return Spectrum(text, notes)

@@ -15,7 +15,7 @@ def load(path: str | os.PathLike[str]) -> Fit:
     core.Fit(path)  # refuses what is no fit, by its own name
     scratch = Scratch()
     shutil.copyfile(path, scratch.file)
-    return Fit(scratch, stored_as=path)
+    return Fit(scratch)
 
 
 def load_spectrum(path: str | os.PathLike[str]) -> Spectrum:

@@ -6,7 +6,6 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -182,13 +181,6 @@ class Table:
         """The one whose rows these are, if there is one."""
         is_one_frame = len(self._sources) == 1 and isinstance(self._sources[0], pd.DataFrame)
         return self._sources[0] if is_one_frame else None
-
-    def _files(self) -> list[Path]:
-        return [
-            Path(it.origin).resolve()
-            for it in [*self._sources, self._joined]
-            if isinstance(it, _File)
-        ]
 
     def __reduce__(self) -> tuple["partial[Table]", tuple[_Source, ...]]:
         flags: dict[str, Any] = self._dialect | self._options | {"join": self._joined}

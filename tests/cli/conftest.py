@@ -18,6 +18,7 @@ SCHOOLS = (
     EXAMPLES / "eight_schools/eight_schools.csv",
 )
 ENCODER = (EXAMPLES / "encoder/encoder.csv", "--bind", "y=time,setting=workload")
+EARLIER_FIT = (ROOT / "tests/formats/1.nc").read_bytes()
 
 
 class Cenote:

@@ -10,7 +10,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BINARY, ENCODER, ROOT, SCHOOLS
+from conftest import BINARY, EARLIER_FIT, ENCODER, ROOT, SCHOOLS
 
 TABLE = "setting,a,b,y\nu,0,1,1\nu,1,3,2\nv,1,0,5\nv,0,2,3\n"
 
@@ -118,7 +118,7 @@ BAD_FLAGS = {
     "--prior 'const noise_flor = 1'": "did you mean 'noise_floor'?",
     "--prior 'noise_flor = 1'": "did you mean 'noise_floor'?",
     "--bind x=a+y": "'y' is the response",
-    "-o base.pool": "is a model's name",
+    "-o base.pool": "the ending of another format",
     "--colour": "--colour",
     "-o absent/fit.nc": "cannot write 'absent/fit.nc'",
     "-o .": "not a regular file",
@@ -179,11 +179,11 @@ BAD_DATA = [
 @pytest.mark.parametrize("command", ["fit", "check"])
 @pytest.mark.parametrize(("source", "table", "message"), BAD_DATA, ids=range(len(BAD_DATA)))
 def test_bad_data_are_named_and_harm_no_output(cenote, command, source, table, message):
-    cenote.write("fit.nc", "an earlier fit")
+    (cenote.folder / "fit.nc").write_bytes(EARLIER_FIT)
     assert message in cenote.error(
         command, cenote.write("m.pool", source), cenote.write("t.csv", table)
     )
-    assert (cenote.folder / "fit.nc").read_text() == "an earlier fit"
+    assert (cenote.folder / "fit.nc").read_bytes() == EARLIER_FIT
     assert len(os.listdir(cenote.folder)) == 3
 
 
@@ -198,7 +198,7 @@ def test_bad_files_and_commands_are_named(cenote):
 
 @pytest.mark.parametrize("limit", [2_000, 30_000], ids=["spool", "fit"])
 def test_a_failed_write_harms_no_output(cenote, limit):
-    cenote.write("fit.nc", "an earlier fit")
+    (cenote.folder / "fit.nc").write_bytes(EARLIER_FIT)
     result = cenote(
         "fit",
         *SCHOOLS,
@@ -208,12 +208,12 @@ def test_a_failed_write_harms_no_output(cenote, limit):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert "cannot write" in result.stderr
-    assert [path.read_text() for path in cenote.folder.iterdir()] == ["an earlier fit"]
+    assert [path.read_bytes() for path in cenote.folder.iterdir()] == [EARLIER_FIT]
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_terminal_shows_progress_and_a_fit_stopped_in_warm_up_harms_no_output(cenote, stop, code):
-    cenote.write("fit.nc", "an earlier fit")
+    (cenote.folder / "fit.nc").write_bytes(EARLIER_FIT)
     ours, theirs = pty.openpty()
     command = [
         BINARY,
@@ -235,4 +235,15 @@ def test_a_terminal_shows_progress_and_a_fit_stopped_in_warm_up_harms_no_output(
     os.close(ours)
     assert b"sampling [" in shown
     assert process.returncode == code
-    assert [path.read_text() for path in cenote.folder.iterdir()] == ["an earlier fit"]
+    assert [path.read_bytes() for path in cenote.folder.iterdir()] == [EARLIER_FIT]
+
+
+def test_quiet_keeps_a_summary_that_a_format_asks_for(cenote):
+    words = "fit", *SCHOOLS, "--seed", 1
+    assert cenote(*words, "--quiet").stdout == ""
+    quiet = cenote(*words, "--quiet", "--format", "csv")
+    assert (quiet.stdout, quiet.stderr) == (cenote(*words, "--format", "csv").stdout, "")
+
+
+def test_a_count_is_a_whole_number_in_json(cenote):
+    assert '"size": 8,' in cenote("check", *SCHOOLS, "--format", "json").stdout

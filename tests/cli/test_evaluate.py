@@ -79,7 +79,7 @@ def test_shards_and_a_resumed_sweep_give_the_whole_ones_result(cenote):
         (["--alpha", "20"], "left to test on"),
         (["--shard", "3/2"], "--shard takes"),
         (["--set", "floor=1"], "no const 'floor'"),
-        (["--save-splits", "m.pool"], "a model's name"),
+        (["--save-splits", "m.pool"], "the ending of another format"),
     ],
 )
 def test_bad_flags_fail_before_any_fit(cenote, flags, words):

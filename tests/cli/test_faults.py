@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import BINARY, ENCODER, IS_SANITIZED, ROOT, SCHOOLS
+from conftest import BINARY, EARLIER_FIT, ENCODER, IS_SANITIZED, ROOT, SCHOOLS
 
 unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="sanitizers reserve terabytes of addresses")
 
@@ -81,7 +81,7 @@ def test_a_run_stopped_at_random_moments_resumes_to_the_same_draws(cenote, words
     expected = draws_in(cenote.folder / "unbroken.nc")
     moments = random.Random(1)
     for _ in range(3):
-        cenote.write("fit.nc", "an earlier fit")
+        (cenote.folder / "fit.nc").write_bytes(EARLIER_FIT)
         for threads in (1, 2, 3):
             end = time.monotonic() + moments.uniform(0.1, 0.7) * whole
             notes, code = stop_when(
@@ -94,7 +94,7 @@ def test_a_run_stopped_at_random_moments_resumes_to_the_same_draws(cenote, words
                 threads,
             )
             assert code in (0, 130, -stop), notes
-            if (cenote.folder / "fit.nc").read_bytes() != b"an earlier fit":
+            if (cenote.folder / "fit.nc").read_bytes() != EARLIER_FIT:
                 cenote("summary", "fit.nc")
         cenote("fit", *words, "--resume")
         xr.testing.assert_equal(draws_in(cenote.folder / "fit.nc"), expected)
@@ -167,7 +167,7 @@ def test_a_running_fit_cannot_be_resumed_by_another(cenote):
 @pytest.mark.parametrize("limit", [200_000, 500_000], ids=["draws", "fit"])
 def test_a_full_disk_loses_neither_the_earlier_fit_nor_the_run(cenote, limit):
     words = ["fit", *SCHOOLS, "--draws", 2000]
-    cenote.write("fit.nc", "an earlier fit")
+    (cenote.folder / "fit.nc").write_bytes(EARLIER_FIT)
     result = cenote(
         *words,
         *OFTEN,
@@ -175,7 +175,7 @@ def test_a_full_disk_loses_neither_the_earlier_fit_nor_the_run(cenote, limit):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert "--resume" in result.stderr
-    assert (cenote.folder / "fit.nc").read_text() == "an earlier fit"
+    assert (cenote.folder / "fit.nc").read_bytes() == EARLIER_FIT
     seed = cenote(*words, "--resume").stderr.split("--seed ")[1].split(".")[0]
     cenote(*words, "--seed", seed, "-o", "unbroken.nc")
     xr.testing.assert_equal(*(draws_in(cenote.folder / name) for name in ("fit.nc", "unbroken.nc")))
@@ -258,26 +258,59 @@ def test_a_long_chain_of_statements_has_its_known_posterior(cenote):
 
 
 def test_a_replaced_output_keeps_its_permissions(cenote):
-    output = cenote.folder / cenote.write("fit.nc", "earlier")
+    output = cenote.folder / "fit.nc"
+    output.write_bytes(EARLIER_FIT)
     output.chmod(0o600)
     cenote.fit(*SCHOOLS)
-    assert output.read_bytes().startswith(b"\x89HDF")
+    assert output.read_bytes() != EARLIER_FIT
     assert output.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("name", ["v1.csv", "V1.TSV", "v1.csv.gz"])
-def test_a_slip_after_an_output_flag_costs_no_measurements(cenote, name):
-    cenote.write(name, "measured")
+BINARY_TABLE = "a,b,y\n0,0,1\n0,1,2\n1,0,4\n1,1,3\n"
+EVALUATE = ("evaluate", "no_pooling", *ENCODER, "--alpha", 2, "--repetitions", 1)
+WRITERS = {
+    "fit": ("fit", *SCHOOLS, "--seed", 1, "-o"),
+    "report": ("report", "fit.nc", "-o"),
+    "export": ("export", "fit.nc", "-o"),
+    "parameters": ("simulate", *SCHOOLS, "--seed", 1, "--parameters"),
+    "splits": (*EVALUATE, "--save-splits"),
+    "curve": (*EVALUATE, "--plot"),
+    "spectrum": ("fourier", "t.csv", "--target", "y", "-o"),
+    "terms": ("fourier", "t.csv", "--target", "y", "--emit-model"),
+    "bars": ("fourier", "t.csv", "--target", "y", "--plot"),
+}
+
+
+@pytest.mark.parametrize("words", WRITERS.values(), ids=WRITERS)
+def test_an_output_replaces_only_its_own_kind(cenote, words):
+    cenote.write("t.csv", BINARY_TABLE)
     cenote("fit", *SCHOOLS, "--seed", 1)
-    for words in [
-        ("fit", *SCHOOLS, "-o"),
-        ("report", "fit.nc", "-o"),
-        ("evaluate", "no_pooling", *ENCODER, "--plot"),
-        ("fourier", ENCODER[0], "--target", "time", "-o"),
-        ("fourier", ENCODER[0], "--target", "time", "--emit-model"),
-    ]:
-        assert "is a table's name" in cenote.error(*words, name)
-    assert (cenote.folder / name).read_text() == "measured"
+    (cenote.folder / "link").symlink_to(cenote.write("measured", BINARY_TABLE))
+    for name in ["measured", "link"]:
+        assert f"'{name}' is there already" in cenote.error(*words, name)
+    assert (cenote.folder / "measured").read_text() == BINARY_TABLE
+    for name in ["new.csv.gz", "new.PNG"]:
+        assert "the ending of another format" in cenote.error(*words, name)
+    cenote(*words, cenote.write("result", ""))
+    cenote(*words, "result")
+    assert (cenote.folder / "result").stat().st_size > 0
+
+
+@pytest.mark.parametrize("name", ["names.txt", "chain-2.csv"])
+def test_an_export_for_stan_spares_the_other_files_of_its_folder(cenote, name):
+    cenote("fit", *SCHOOLS, "--seed", 1)
+    words = "export", "fit.nc", "--format", "stan", "-o", "chains"
+    cenote(*words)
+    cenote(*words)
+    cenote.write(f"chains/{name}", "mine")
+    assert "is there already" in cenote.error(*words)
+    assert (cenote.folder / "chains" / name).read_text() == "mine"
+
+
+def test_one_draw_is_not_called_undefined(cenote):
+    assert (
+        "undefined" not in cenote("fit", *SCHOOLS, "--draws", 1, "--chains", 1, "--seed", 1).stderr
+    )
 
 
 def test_a_dash_is_never_an_output_file(cenote):

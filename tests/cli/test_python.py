@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import os
 import pickle
 import re
 import signal
@@ -223,7 +224,7 @@ def test_a_table_keeps_what_it_read_and_no_output_replaces_it(tmp_path):
     path, model = tmp_path / "t.csv", package.Model("no_pooling")
     FRAME.to_csv(path, index=False)
     table = package.Table(path)
-    with pytest.raises(package.Error, match="its own input"):
+    with pytest.raises(package.Error, match="another format"):
         model.fit(table, BIND, output=path)
     path.write_text("changed")
     fit = model.fit(pickle.loads(pickle.dumps(table)), BIND, seed=1, output=tmp_path / "fit.nc")
@@ -299,49 +300,26 @@ def test_a_threshold_is_a_share_or_a_percentage(fit):
         fit.contrast(*sides, threshold=2)
 
 
-def test_nothing_that_is_saved_replaces_what_it_came_from(tmp_path):
-    data, source, stored = (tmp_path / name for name in ("t.csv", "m.pool", "fit.nc"))
+def test_what_is_saved_replaces_only_its_own_kind(tmp_path):
+    data, source, stored, pipe = (tmp_path / name for name in ("table", "model", "fit", "pipe"))
     data.write_text("g,y\n0,1\n1,3\n")
     source.write_text(GROUPS.source)
-    fit = package.Model(source).with_priors(["m ~ normal(0, 5)"]).fit(data, seed=1, output=stored)
+    os.mkfifo(pipe)
+    package.Model(source).fit(data, seed=1, output=stored)
     before = [path.read_bytes() for path in (data, source, stored)]
-    loaded = package.load(stored)
-    for write, path in [
-        (fit.save, data),
-        (fit.save, source),
-        (fit.export, data),
-        (fit.report, stored),
-        (loaded.export, stored),
-        (package.fourier(data, "y").save, data),
-    ]:
-        with pytest.raises(package.Error, match="its own input"):
-            write(path)
-    with pytest.raises(package.Error, match="is a table's name"):
-        loaded.save(data)
-    loaded.save(stored)
+    fit = pickle.loads(pickle.dumps(package.load(stored)))
+    for write in [fit.save, fit.export, fit.report, package.fourier(data, "y").save]:
+        for path in [data, source] + ([] if write == fit.save else [stored]):
+            with pytest.raises(package.Error, match="is there already"):
+                write(path)
+        for path in [f"{data}/", pipe, tmp_path / "absent/result"]:
+            with pytest.raises(package.Error, match="cannot write"):
+                write(path)
+        write(tmp_path / "result")
+        write(tmp_path / "result")
+        (tmp_path / "result").unlink()
+    fit.save(stored)
     assert before == [path.read_bytes() for path in (data, source, stored)]
-
-
-@pytest.mark.parametrize(
-    ("call", "message"),
-    [
-        (lambda fit: fit.predict(FRAME, seed=-1), "seed cannot be -1"),
-        (lambda fit: fit.simulate(draws=0), "draws cannot be 0"),
-        (lambda fit: fit.best(FRAME, minimize=True, n=1.5), "n cannot be 1.5"),
-        (lambda fit: fit.coverage(least_gain=10), "above 0 and below 1"),
-        (lambda fit: fit.influences(outlier="x"), "outlier cannot be 'x'"),
-        (lambda fit: fit.predict({"a": [1], "b": [1, 2]}), "no table"),
-        (lambda fit: fit.predict(pd.concat({"a": FRAME}, axis=1)), "several levels"),
-        (lambda _: GROUPS.fit(FRAME, "y=time"), "bind is a dict"),
-        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains="4"), "chains cannot be '4'"),
-        (lambda _: package.Model(COIN[0]).fit(COIN[1], constants={"belief": None}), "finite"),
-        (lambda _: package.evaluate("no_pooling", FRAME, BIND, alpha=[1, 1]), "different"),
-        (lambda _: package.fourier({"a": [0, 1], "f": [1, 2]}, "f", range=(2, 1)), "lower"),
-    ],
-)
-def test_a_bad_argument_is_named(fit, call, message):
-    with pytest.raises(package.Error, match=message):
-        call(fit)
 
 
 def test_columns_may_be_numbered_and_a_bound_model_is_pickled():

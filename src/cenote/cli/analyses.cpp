@@ -79,12 +79,12 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
   std::vector<std::string> others = input_files(arguments, words);
   others.push_back(own.test_file);
   if (!own.splits_file.empty()) {
-    require_harmless_output("--save-splits", own.splits_file, OutputKind::Table, others);
+    require_harmless_output("--save-splits", own.splits_file, outputs::splits, others);
     others.push_back(own.splits_file);
   }
   std::optional<TextFile> plot;
   if (!own.plot_file.empty()) {
-    require_harmless_output("--plot", own.plot_file, OutputKind::Other, others);
+    require_harmless_output("--plot", own.plot_file, outputs::plot, others);
     plot.emplace(own.plot_file);
   }
   Evaluation evaluation;

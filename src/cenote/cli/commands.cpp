@@ -79,7 +79,7 @@ ExitCode warn_about(const Summary& summary, bool strict) {
 
 ExitCode run_fit(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  require_harmless_output("-o", arguments.fit_file, OutputKind::Other, input_files(arguments));
+  require_harmless_output("-o", arguments.fit_file, outputs::fit, input_files(arguments));
   FitOptions options = arguments.options;
   options.constants = changed_constants(arguments);
   options.disabled_rewrites = disabled_rewrites(arguments);
@@ -95,6 +95,8 @@ ExitCode run_fit(const Arguments& arguments) {
   if (!arguments.quiet) {
     print_outcome(arguments, result,
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  } else if (arguments.format != TableFormat::Aligned) {
+    print_table(summary_table(result.summary), arguments.format);
   }
   print_notes(result.notes);
   return warn_about(result.summary, arguments.strict);

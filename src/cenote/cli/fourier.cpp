@@ -33,14 +33,14 @@ void check_files(const Arguments& arguments, const FourierArguments& own) {
   }
   std::vector<std::string> others = input_files(arguments, {own.valid_file});
   if (runs_program(own)) {
-    require_harmless_output("--log", log_file(own), OutputKind::Table, others);
+    require_harmless_output("--log", log_file(own), outputs::run_log, others);
     others.push_back(log_file(own));
   }
-  require_harmless_output("-o", own.model_file, OutputKind::Other, others);
+  require_harmless_output("-o", own.model_file, outputs::spectrum, others);
   others.push_back(own.model_file);
-  require_harmless_output("--emit-model", own.pool_file, OutputKind::Model, others);
+  require_harmless_output("--emit-model", own.pool_file, outputs::emitted_model, others);
   others.push_back(own.pool_file);
-  require_harmless_output("--plot", own.plot_file, OutputKind::Other, others);
+  require_harmless_output("--plot", own.plot_file, outputs::plot, others);
 }
 
 fourier::System read_table_system(const Arguments& arguments, const FourierArguments& own) {

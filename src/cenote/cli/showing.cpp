@@ -56,7 +56,7 @@ ExitCode run_explain(const Arguments& arguments, const CriticismArguments& own) 
 
 ExitCode run_report(const Arguments& arguments, const CriticismArguments& own) {
   const std::string output = own.output.empty() ? "report.html" : own.output;
-  require_harmless_output("-o", output, OutputKind::Other, {arguments.fit_file});
+  require_harmless_output("-o", output, outputs::report, {arguments.fit_file});
   const FitFile fit = open_fit(arguments.fit_file);
   write_file(output, [&](const LineWriter& write) {
     const Page page(fit, std::filesystem::path(arguments.fit_file).filename(),
@@ -89,7 +89,7 @@ ExitCode run_export(const Arguments& arguments, const CriticismArguments& own) {
   } else if (is_printed) {
     write_tidy_csv(fit, print_result);
   } else {
-    require_harmless_output("-o", own.output, OutputKind::Table, {arguments.fit_file});
+    require_harmless_output("-o", own.output, outputs::draws, {arguments.fit_file});
     write_file(own.output, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
   }
   return Done;

@@ -94,8 +94,8 @@ ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own)
   const Simulation simulation =
       simulate_from_prior(record, table, given_values(record, read_given(own.given)), options);
   if (!own.parameters_file.empty()) {
-    require_harmless_output("--parameters", own.parameters_file, OutputKind::Table,
-                            input_files(arguments));
+    require_harmless_output("--parameters", own.parameters_file, outputs::parameters,
+                            input_files(arguments, own.given));
     write_table(own.parameters_file, simulated_parameters_table(simulation));
   }
   print_simulation(arguments, simulation, table, options.seed);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cenote/report/files.h"
+#include "cenote/support/outputs.h"
 #include "cenote/support/text.h"
 
 namespace cenote {
@@ -166,6 +167,10 @@ void export_for_stan(const Posterior& fit, const std::string& name) {
     throw UserError(fmt::format(
         "{} is of another fit, and would be read as a chain of this one; name another folder",
         quote(file_of(fit.chains()).string())));
+  }
+  require_harmless_output("export", folder / "names.txt", outputs::stan_names);
+  for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
+    require_harmless_output("export", file_of(chain), outputs::stan_chain);
   }
   for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
     write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });

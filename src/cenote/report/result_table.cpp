@@ -153,6 +153,9 @@ void render_json(const Cells& cells, const LineWriter& write) {
       line += keys[j];
       if (cells.is_flag(row, j)) {
         line += cells.text(row, j);
+      } else if (value != nullptr && cells.columns()[j].style == Style::Whole &&
+                 std::isfinite(*value)) {
+        line += fmt::format("{}", *value);  // a count is 3, not 3.0
       } else {
         line +=
             (value != nullptr ? nlohmann::json(*value) : nlohmann::json(cells.text(row, j))).dump();

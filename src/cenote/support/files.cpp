@@ -159,6 +159,14 @@ void TextFile::commit() {
   pending_.commit();
 }
 
+void copy_whole(const fs::path& source, const fs::path& target) {
+  PendingFile file(target);
+  if (std::error_code error; !fs::copy_file(source, file.path(), error)) {
+    fail_to_write("", target, error.value());
+  }
+  file.commit();
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) {
     ::close(number_);

@@ -55,6 +55,9 @@ class TextFile {
   std::ofstream stream_;
 };
 
+/// The copy takes the place of `target` whole or not at all.
+void copy_whole(const std::filesystem::path& source, const std::filesystem::path& target);
+
 /// Closes what `open` returned.
 class Descriptor {
  public:

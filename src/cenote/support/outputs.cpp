@@ -1,6 +1,9 @@
 #include "cenote/support/outputs.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 
 #include <fmt/format.h>
 
@@ -11,37 +14,46 @@
 namespace cenote {
 namespace {
 
-OutputKind kind_by_ending(const std::string& path) {
-  std::filesystem::path name = lower_case(path);
-  if (name.extension() == ".gz") {
-    name = name.stem();
+bool has_another_ending(const std::string& path, const OutputKind& kind) {
+  constexpr std::array known{".csv", ".gz",  ".html", ".jpg", ".json", ".nc",   ".parquet",
+                             ".pdf", ".png", ".pool", ".svg", ".tsv",  ".xlsx", ".zip"};
+  const std::string ending = lower_case(std::filesystem::path(path).extension().string());
+  return ending != kind.ending && std::ranges::count(known, ending) > 0;
+}
+
+bool holds_something_else(const std::string& path, const OutputKind& kind) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) {
+    return false;
   }
-  if (name.extension() == ".csv" || name.extension() == ".tsv") {
-    return OutputKind::Table;
-  }
-  return name.extension() == ".pool" ? OutputKind::Model : OutputKind::Other;
+  std::array<char, 256> bytes{};
+  std::ifstream file(path, std::ios::binary);
+  const std::string_view start(bytes.data(), file.read(bytes.data(), bytes.size()).gcount());
+  return !start.empty() && start.find(kind.mark) == std::string_view::npos;
 }
 
 }  // namespace
 
-void require_harmless_output(std::string_view asked_by, const std::string& output, OutputKind kind,
-                             const std::vector<std::string>& inputs) {
+void require_harmless_output(std::string_view asked_by, const std::string& output,
+                             const OutputKind& kind, const std::vector<std::string>& inputs) {
+  const auto refuse = [&](const std::string& cause) {
+    return UserError(fmt::format("{}: {}", asked_by, cause));
+  };
   if (output == "-") {
-    throw UserError(
-        fmt::format("{}: this cannot go to the standard output; name a file", asked_by));
+    throw refuse("this cannot go to the standard output; name a file");
   }
   for (const std::string& input : inputs) {
     if (!input.empty() && is_same_file(input, output)) {
-      throw UserError(
-          fmt::format("{}: the result would replace its own input, {}", asked_by, quote(input)));
+      throw refuse("the result would replace its own input, " + quote(input));
     }
   }
-  if (const OutputKind named = kind_by_ending(output);
-      named != OutputKind::Other && named != kind) {
-    const std::string_view noun = named == OutputKind::Table ? "table" : "model";
-    throw UserError(
-        fmt::format("{0}: {1} is a {2}'s name, and the result is no {2}; choose another ending",
-                    asked_by, quote(output), noun));
+  if (has_another_ending(output, kind)) {
+    throw refuse(fmt::format("{} has the ending of another format; {} ends in {}", quote(output),
+                             kind.noun, kind.ending));
+  }
+  if (holds_something_else(output, kind)) {
+    throw refuse(
+        fmt::format("{} is there already, and is not {}; remove it, or choose another name",
+                    quote(output), kind.noun));
   }
 }
 

@@ -20,4 +20,4 @@ dependencies:
   - mypy=1.20.0
   - pip
   - pip:
-      - cmdstanpy==1.3.0 # conda-forge's brings all of CmdStan, and the tests need only its reader
+      - cmdstanpy==2.0.0 # conda-forge's brings all of CmdStan, and the tests need only its reader

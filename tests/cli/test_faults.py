@@ -296,7 +296,9 @@ def test_an_output_replaces_only_its_own_kind(cenote, words):
     assert (cenote.folder / "result").stat().st_size > 0
 
 
-@pytest.mark.parametrize("name", ["names.txt", "chain-2.csv"])
+@pytest.mark.parametrize(
+    "name", ["names.txt", "chain-2.csv", "chain-1_config.json", "chain-4_metric.json"]
+)
 def test_an_export_for_stan_spares_the_other_files_of_its_folder(cenote, name):
     cenote("fit", *SCHOOLS, "--seed", 1)
     words = "export", "fit.nc", "--format", "stan", "-o", "chains"

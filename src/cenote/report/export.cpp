@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "cenote/report/files.h"
 #include "cenote/support/outputs.h"
@@ -88,6 +89,35 @@ std::string stan_configuration(const Posterior& fit, std::size_t chain) {
                      sampler.max_depth, chain + 1, fit.record().seed, chain + 1);
 }
 
+// CmdStanPy 1 reads a chain's settings from the comments above; CmdStanPy 2 from these two files.
+std::string stan_config_json(const Posterior& fit, std::size_t chain) {
+  const SamplerSettings& sampler = fit.record().sampler;
+  const nlohmann::ordered_json hmc{
+      {"engine", {{"value", "nuts"}, {"nuts", {{"max_depth", sampler.max_depth}}}}}};
+  const nlohmann::ordered_json sample{{"num_samples", fit.draws()},
+                                      {"num_warmup", sampler.warmup},
+                                      {"algorithm", {{"value", "hmc"}, {"hmc", hmc}}}};
+  const nlohmann::ordered_json config{
+      {"model_name", "cenote_model"},
+      {"stan_major_version", "2"},
+      {"stan_minor_version", "33"},
+      {"stan_patch_version", "0"},
+      {"method", {{"value", "sample"}, {"sample", sample}}},
+      {"id", chain + 1},
+      {"random", {{"seed", fit.record().seed}}},
+      {"output", {{"file", fmt::format("chain-{}.csv", chain + 1)}, {"sig_figs", 17}}}};
+  return config.dump(2) + "\n";
+}
+
+std::string stan_metric_json(const Posterior& fit, std::size_t chain) {
+  const nlohmann::ordered_json metric{
+      {"model_name", "cenote_model"},
+      {"stepsize", fit.read_statistic(Statistic::StepSize)[chain * fit.draws()]},
+      {"metric_type", "diag_e"},
+      {"inv_metric", Vector(total_size(fit.shapes()), 1.0)}};
+  return metric.dump() + "\n";
+}
+
 void write_stan_csv(const Posterior& fit, std::size_t chain, const LineWriter& write) {
   const std::vector<StanColumn> columns = stan_columns(fit);
   std::vector<Vector> statistics;
@@ -160,8 +190,8 @@ void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
 
 void export_for_stan(const Posterior& fit, const std::string& name) {
   const std::filesystem::path folder = folder_named(name);
-  const auto file_of = [&](std::size_t chain) {
-    return folder / fmt::format("chain-{}.csv", chain + 1);
+  const auto file_of = [&](std::size_t chain, std::string_view ending = ".csv") {
+    return folder / fmt::format("chain-{}{}", chain + 1, ending);
   };
   if (std::error_code absent; std::filesystem::exists(file_of(fit.chains()), absent)) {
     throw UserError(fmt::format(
@@ -171,9 +201,13 @@ void export_for_stan(const Posterior& fit, const std::string& name) {
   require_harmless_output("export", folder / "names.txt", outputs::stan_names);
   for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
     require_harmless_output("export", file_of(chain), outputs::stan_chain);
+    require_harmless_output("export", file_of(chain, "_config.json"), outputs::stan_settings);
+    require_harmless_output("export", file_of(chain, "_metric.json"), outputs::stan_settings);
   }
   for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
     write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
+    write_text(file_of(chain, "_config.json"), stan_config_json(fit, chain));
+    write_text(file_of(chain, "_metric.json"), stan_metric_json(fit, chain));
   }
   write_table(folder / "names.txt", stan_names_table(fit));
 }

@@ -9,7 +9,7 @@ namespace cenote {
 /// CSV with a line for each element of each draw: chain, draw, parameter, value.
 void write_tidy_csv(const Posterior& fit, const LineWriter& write);
 
-/// A file for each chain, as CmdStan would have written it. Its subscripts are positions, from 1,
+/// Each chain's files, as CmdStan would have written them. Their subscripts are positions, from 1,
 /// and `names.txt` has their labels. `name` is a folder's.
 void export_for_stan(const Posterior& fit, const std::string& name);
 

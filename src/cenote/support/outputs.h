@@ -23,6 +23,8 @@ inline constexpr OutputKind parameters{"a table of simulated parameters", ".csv"
                                        "draw,parameter,value\n"};
 inline constexpr OutputKind splits{"a table of splits", ".csv", "repetition,role,alpha,row\n"};
 inline constexpr OutputKind stan_chain{"a chain that Cenote exported", ".csv", "cenote_model"};
+inline constexpr OutputKind stan_settings{"the settings of a chain that Cenote exported", ".json",
+                                          "cenote_model"};
 inline constexpr OutputKind stan_names{"a table of a chain's columns", ".txt",
                                        "column,parameter\n"};
 inline constexpr OutputKind spectrum{"a Fourier model", ".json", "\"cenote-fourier\""};

@@ -95,12 +95,13 @@ void bind_results(nb::module_& module) {
 
 void bind_outputs(nb::module_& module) {
   using Path = std::filesystem::path;
-  const nb::class_<OutputKind> kind(module, "OutputKind");
-  kind.attr("fit") = outputs::fit;
-  kind.attr("report") = outputs::report;
-  kind.attr("draws") = outputs::draws;
-  kind.attr("spectrum") = outputs::spectrum;
-  kind.attr("run_log") = outputs::run_log;
+  // Properties, since a class that holds instances of itself is never freed.
+  nb::class_<OutputKind>(module, "OutputKind")
+      .def_ro_static("fit", &outputs::fit)
+      .def_ro_static("report", &outputs::report)
+      .def_ro_static("draws", &outputs::draws)
+      .def_ro_static("spectrum", &outputs::spectrum)
+      .def_ro_static("run_log", &outputs::run_log);
   module.def("require_harmless_output",
              [](const std::string& asked_by, const Path& output, const OutputKind& sort) {
                require_harmless_output(asked_by, output, sort);

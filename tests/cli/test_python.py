@@ -6,6 +6,8 @@ import os
 import pickle
 import re
 import signal
+import subprocess
+import sys
 import threading
 
 import nbclient
@@ -348,3 +350,10 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     package.load(ROOT / "tests/formats/1.nc").save(output)
     assert output.stat().st_size > 0
     assert output.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_script_ends_without_a_word_of_ours(tmp_path):
+    script = "import sys, cenote; cenote.Model(sys.argv[1]).fit(sys.argv[2], seed=1).save('a.nc')"
+    words = [sys.executable, "-c", script, *COIN]
+    ended = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")

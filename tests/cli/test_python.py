@@ -324,6 +324,28 @@ def test_what_is_saved_replaces_only_its_own_kind(tmp_path):
     assert before == [path.read_bytes() for path in (data, source, stored)]
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda fit: fit.predict(FRAME, seed=-1), "seed cannot be -1"),
+        (lambda fit: fit.simulate(draws=0), "draws cannot be 0"),
+        (lambda fit: fit.best(FRAME, minimize=True, n=1.5), "n cannot be 1.5"),
+        (lambda fit: fit.coverage(least_gain=10), "above 0 and below 1"),
+        (lambda fit: fit.influences(outlier="x"), "outlier cannot be 'x'"),
+        (lambda fit: fit.predict({"a": [1], "b": [1, 2]}), "no table"),
+        (lambda fit: fit.predict(pd.concat({"a": FRAME}, axis=1)), "several levels"),
+        (lambda _: GROUPS.fit(FRAME, "y=time"), "bind is a dict"),
+        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains="4"), "chains cannot be '4'"),
+        (lambda _: package.Model(COIN[0]).fit(COIN[1], constants={"belief": None}), "finite"),
+        (lambda _: package.evaluate("no_pooling", FRAME, BIND, alpha=[1, 1]), "different"),
+        (lambda _: package.fourier({"a": [0, 1], "f": [1, 2]}, "f", range=(2, 1)), "lower"),
+    ],
+)
+def test_a_bad_argument_is_named(fit, call, message):
+    with pytest.raises(package.Error, match=message):
+        call(fit)
+
+
 def test_columns_may_be_numbered_and_a_bound_model_is_pickled():
     bound = GROUPS.bind(pd.DataFrame([["a", 1.0], ["b", 3.0]]), {"g": 0, "y": 1})
     copy = pickle.loads(pickle.dumps(bound))

@@ -55,12 +55,16 @@ std::vector<StanColumn> stan_columns(const Posterior& fit) {
   return columns;
 }
 
+std::string chain_file_name(std::size_t chain, std::string_view ending = ".csv") {
+  return fmt::format("chain-{}{}", chain + 1, ending);
+}
+
 std::string stan_configuration(const Posterior& fit, std::size_t chain) {
   const SamplerSettings& sampler = fit.record().sampler;
   return fmt::format(R"(# stan_version_major = 2
 # stan_version_minor = 33
 # stan_version_patch = 0
-# model = cenote_model
+# model = {}
 # method = sample (Default)
 #   sample
 #     num_samples = {}
@@ -82,11 +86,12 @@ std::string stan_configuration(const Posterior& fit, std::size_t chain) {
 # random
 #   seed = {}
 # output
-#   file = chain-{}.csv
+#   file = {}
 #   sig_figs = 17
 )",
-                     fit.draws(), sampler.warmup, sampler.target_acceptance.value_or(0.8),
-                     sampler.max_depth, chain + 1, fit.record().seed, chain + 1);
+                     outputs::stan_model_name, fit.draws(), sampler.warmup,
+                     sampler.target_acceptance.value_or(0.8), sampler.max_depth, chain + 1,
+                     fit.record().seed, chain_file_name(chain));
 }
 
 // CmdStanPy 1 reads a chain's settings from the comments above; CmdStanPy 2 from these two files.
@@ -98,20 +103,20 @@ std::string stan_config_json(const Posterior& fit, std::size_t chain) {
                                       {"num_warmup", sampler.warmup},
                                       {"algorithm", {{"value", "hmc"}, {"hmc", hmc}}}};
   const nlohmann::ordered_json config{
-      {"model_name", "cenote_model"},
+      {"model_name", outputs::stan_model_name},
       {"stan_major_version", "2"},
       {"stan_minor_version", "33"},
       {"stan_patch_version", "0"},
       {"method", {{"value", "sample"}, {"sample", sample}}},
       {"id", chain + 1},
       {"random", {{"seed", fit.record().seed}}},
-      {"output", {{"file", fmt::format("chain-{}.csv", chain + 1)}, {"sig_figs", 17}}}};
+      {"output", {{"file", chain_file_name(chain)}, {"sig_figs", 17}}}};
   return config.dump(2) + "\n";
 }
 
 std::string stan_metric_json(const Posterior& fit, std::size_t chain) {
   const nlohmann::ordered_json metric{
-      {"model_name", "cenote_model"},
+      {"model_name", outputs::stan_model_name},
       {"stepsize", fit.read_statistic(Statistic::StepSize)[chain * fit.draws()]},
       {"metric_type", "diag_e"},
       {"inv_metric", Vector(total_size(fit.shapes()), 1.0)}};
@@ -191,7 +196,7 @@ void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
 void export_for_stan(const Posterior& fit, const std::string& name) {
   const std::filesystem::path folder = folder_named(name);
   const auto file_of = [&](std::size_t chain, std::string_view ending = ".csv") {
-    return folder / fmt::format("chain-{}{}", chain + 1, ending);
+    return folder / chain_file_name(chain, ending);
   };
   if (std::error_code absent; std::filesystem::exists(file_of(fit.chains()), absent)) {
     throw UserError(fmt::format(

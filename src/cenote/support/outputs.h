@@ -15,6 +15,9 @@ struct OutputKind {
 
 namespace outputs {
 
+/// What an export for Stan calls its model, and so how its files are known again.
+inline constexpr std::string_view stan_model_name = "cenote_model";
+
 inline constexpr OutputKind fit{"a fit", ".nc", "\x89HDF"};
 inline constexpr OutputKind report{"a report", ".html", "<!doctype html>"};
 inline constexpr OutputKind plot{"a plot", ".svg", "<svg "};
@@ -22,9 +25,9 @@ inline constexpr OutputKind draws{"a table of draws", ".csv", "chain,draw,parame
 inline constexpr OutputKind parameters{"a table of simulated parameters", ".csv",
                                        "draw,parameter,value\n"};
 inline constexpr OutputKind splits{"a table of splits", ".csv", "repetition,role,alpha,row\n"};
-inline constexpr OutputKind stan_chain{"a chain that Cenote exported", ".csv", "cenote_model"};
+inline constexpr OutputKind stan_chain{"a chain that Cenote exported", ".csv", stan_model_name};
 inline constexpr OutputKind stan_settings{"the settings of a chain that Cenote exported", ".json",
-                                          "cenote_model"};
+                                          stan_model_name};
 inline constexpr OutputKind stan_names{"a table of a chain's columns", ".txt",
                                        "column,parameter\n"};
 inline constexpr OutputKind spectrum{"a Fourier model", ".json", "\"cenote-fourier\""};

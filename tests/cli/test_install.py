@@ -29,14 +29,30 @@ def compiler(language):
     ]
 
 
-@pytest.mark.skipif(shutil.which("cmake") is None, reason="cmake is not on the PATH")
-def test_the_example_builds_against_the_installed_package(tmp_path, run):
-    run("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
-    flags = [f"-DCMAKE_CXX_COMPILER={compiler('CXX')}", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"]
-    run("cmake", "-S", EXAMPLES / "cpp", "-B", "coin", "-G", "Ninja", *flags)
-    run("cmake", "--build", "coin")
-    assert float(run("coin/coin")) == pytest.approx(4 / 6, abs=0.015)
-    assert "p " in run("prefix/bin/cenote", "summary", "coin.nc")
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if shutil.which("cmake") is None:
+        pytest.skip("cmake is not on the PATH")
+    folder = tmp_path_factory.mktemp("prefix")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder], check=True)
+    return folder
+
+
+def build(run, project, prefix):
+    flags = [f"-DCMAKE_CXX_COMPILER={compiler('CXX')}", f"-DCMAKE_PREFIX_PATH={prefix}"]
+    run("cmake", "-S", project, "-B", "built", "-G", "Ninja", *flags)
+    run("cmake", "--build", "built")
+
+
+def test_the_example_builds_against_the_installed_package(run, prefix):
+    build(run, EXAMPLES / "cpp", prefix)
+    assert float(run("built/coin")) == pytest.approx(4 / 6, abs=0.015)
+    assert "p " in run(prefix / "bin/cenote", "summary", "coin.nc")
+
+
+def test_programs_for_the_headers_of_the_first_release_build_and_run(run, prefix):
+    build(run, ROOT / "tests/formats/0.1.0/cpp", prefix)
+    assert run("built/release") == "all held\n"
 
 
 def test_a_bundled_libstdcxx_reads_numbers_beside_another(tmp_path, run):

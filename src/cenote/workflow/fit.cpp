@@ -10,6 +10,7 @@
 #include "cenote/workflow/diagnose.h"
 #include "cenote/workflow/fit_file/fit_file.h"
 #include "cenote/workflow/models.h"
+#include "cenote/workflow/sampling/earlier_run.h"
 #include "cenote/workflow/sampling/identity.h"
 #include "cenote/workflow/sampling/sampling.h"
 
@@ -182,6 +183,33 @@ FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkp
   }
 }
 
+fs::path checkpoint_of(const fs::path& output) { return output.string() + ".checkpoint"; }
+
+FitResult fit_resumably(const std::shared_ptr<const CompiledModel>& compiled, const Model& model,
+                        const ModelData& data, const Table& table, const FitOptions& options,
+                        const fs::path& output) {
+  Checkpoint checkpoint(checkpoint_of(output), options.chains, *options.checkpoint_interval,
+                        [&] { return identify_run(*compiled, model, data, options); });
+  return fit_with_checkpoints(Run(compiled, model, data, table, options), options, checkpoint,
+                              output);
+}
+
+/// Goes on with a checkpoint of a release to which the command meant something else. Nothing if
+/// the output has no such checkpoint.
+std::optional<FitResult> resume_earlier_run(const Model& model, const ModelData& data,
+                                            const Table& table, const FitOptions& options,
+                                            const fs::path& output) {
+  const std::optional<EarlierRun> earlier =
+      find_earlier_run(Checkpoint::identity_in(checkpoint_of(output)), model, data);
+  if (!earlier) {
+    return std::nullopt;
+  }
+  FitResult result = fit_resumably(compile(earlier->model, earlier->data, options), earlier->model,
+                                   earlier->data, table, options, output);
+  result.notes.insert(result.notes.begin(), earlier->notes.begin(), earlier->notes.end());
+  return result;
+}
+
 }  // namespace
 
 std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData& data,
@@ -222,11 +250,9 @@ FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model&
         "--log-likelihood needs a likelihood and every parameter, so it cannot go with --keep");
   }
   if (options.checkpoint_interval) {
-    Checkpoint checkpoint(output.string() + ".checkpoint", options.chains,
-                          *options.checkpoint_interval,
-                          [&] { return identify_run(*compiled, model, data, options); });
-    return fit_with_checkpoints(Run(compiled, model, data, table, options), options, checkpoint,
-                                output);
+    const std::optional<FitResult> resumed =
+        options.resumes ? resume_earlier_run(model, data, table, options, output) : std::nullopt;
+    return resumed ? *resumed : fit_resumably(compiled, model, data, table, options, output);
   }
   PendingFile file(output);
   const SampledFit sampled =

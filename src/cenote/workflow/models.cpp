@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
-#include "cenote/compiler/check/check.h"
 #include "cenote/compiler/check/imports.h"
 #include "cenote/compiler/syntax/parse.h"
 #include "cenote/support/files.h"
 #include "cenote/support/text.h"
+#include "cenote/workflow/released_models.h"
 
 namespace cenote {
 namespace {
@@ -76,8 +76,8 @@ SourceFile find_model(const std::string& name_or_path) {
 }
 
 Model load_model(const SourceFile& source, const std::vector<std::string>& overrides) {
-  return check(override_statements(resolve_imports(source, load_used), overrides),
-               {std::make_shared<const SourceFile>(source)});
+  return check_or_take_released(override_statements(resolve_imports(source, load_used), overrides),
+                                {std::make_shared<const SourceFile>(source)});
 }
 
 ConstantValues constants_of(const Model& model, const ConstantValues& changes) {

@@ -65,6 +65,12 @@ Checkpoint::Checkpoint(fs::path folder, std::size_t chains, double interval,
       identify_(std::move(identify)),
       chains_(chains, {.due = start_ + interval_}) {}
 
+Checkpoint::Identity Checkpoint::identity_in(const fs::path& folder) {
+  std::error_code absent;
+  return fs::exists(folder / manifest_name, absent) ? read_manifest(folder / manifest_name).identity
+                                                    : Identity();
+}
+
 fs::path Checkpoint::path_of(std::size_t chain, std::string_view ending) const {
   return folder_ / fmt::format("{}.{}", chain + 1, ending);
 }

@@ -24,6 +24,9 @@ class Checkpoint {
   Checkpoint(std::filesystem::path folder, std::size_t chains, double interval,
              std::function<Identity()> identify);
 
+  /// Of the run in a folder. Empty if there is none, or none that can be read.
+  static Identity identity_in(const std::filesystem::path& folder);
+
   const std::filesystem::path& folder() const { return folder_; }
 
   /// Takes up the run in the folder, and returns its seed; or nothing if there is none. A run with

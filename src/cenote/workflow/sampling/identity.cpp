@@ -58,4 +58,9 @@ Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& mo
           {"--prior-only", options.is_prior_only ? "yes" : "no"}};
 }
 
+bool is_of_model(const Checkpoint::Identity& stored, const Model& model) {
+  const auto found = stored.find("the model");
+  return found != stored.end() && found->second == cenote::fingerprint(model.source);
+}
+
 }  // namespace cenote

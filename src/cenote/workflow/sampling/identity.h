@@ -9,4 +9,6 @@ namespace cenote {
 Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
                                   const ModelData& data, const FitOptions& options);
 
+bool is_of_model(const Checkpoint::Identity& stored, const Model& model);
+
 }  // namespace cenote

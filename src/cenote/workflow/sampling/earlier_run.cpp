@@ -1,0 +1,57 @@
+#include "cenote/workflow/sampling/earlier_run.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cenote/compiler/syntax/parse.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/released_models.h"
+#include "cenote/workflow/sampling/identity.h"
+
+namespace cenote {
+namespace {
+
+/// The statements by which a table is bound.
+std::vector<std::string> table_statements(const Model& model) {
+  std::vector<std::string> texts;
+  for (const Symbol& symbol : model.symbols) {
+    if (symbol.is_column() || symbol.kind == Symbol::Kind::Factor) {
+      texts.push_back(symbol.statement.text);
+    }
+  }
+  return texts;
+}
+
+/// The data are bound already, so only a model that binds them alike will do.
+std::optional<ReleasedModel> released_model_of(const Checkpoint::Identity& stored,
+                                               const Model& model) {
+  if (is_of_model(stored, model)) {
+    return std::nullopt;
+  }
+  for (ReleasedModel& released : as_released(parse({"the model", model.source}))) {
+    if (is_of_model(stored, released.model) &&
+        table_statements(released.model) == table_statements(model)) {
+      return std::move(released);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<EarlierRun> find_earlier_run(const Checkpoint::Identity& stored, const Model& model,
+                                           const ModelData& data) {
+  const std::optional<ReleasedModel> released =
+      stored.empty() ? std::nullopt : released_model_of(stored, model);
+  if (!released) {
+    return std::nullopt;
+  }
+  return EarlierRun{released->model,
+                    data,
+                    {fmt::format("note: the checkpoint was made with {} as release {} had it, and "
+                                 "the run went on with that. A new fit has today's priors.",
+                                 quote(released->standard), released->release)}};
+}
+
+}  // namespace cenote

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cenote/workflow/model_data.h"
+#include "cenote/workflow/sampling/checkpoint.h"
+
+namespace cenote {
+
+/// What a command meant to the release that made a checkpoint.
+struct EarlierRun {
+  Model model;
+  ModelData data;
+  std::vector<std::string> notes;  // for the user, of how it differs from today's meaning
+};
+
+/// Nothing if the checkpoint is of the command as it is meant today, or of another command.
+std::optional<EarlierRun> find_earlier_run(const Checkpoint::Identity& stored, const Model& model,
+                                           const ModelData& data);
+
+}  // namespace cenote

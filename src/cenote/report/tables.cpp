@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/text.h"
+#include "cenote/workflow/exclusive_pairs.h"
 #include "cenote/workflow/models.h"
 
 namespace cenote {
@@ -138,6 +139,7 @@ std::vector<std::string> describe_blocks(const ModelData& data) {
     lines.push_back(fmt::format("drop_redundant removed from {}, as {}: {}", key.first,
                                 reasons.at(key.second), quote_all(columns)));
   }
+  std::ranges::copy(describe_exclusive_pairs(data), std::back_inserter(lines));
   return lines;
 }
 

@@ -9,6 +9,7 @@
 #include "cenote/table/cells.h"
 #include "cenote/table/suspicions.h"
 #include "cenote/workflow/derived_blocks.h"
+#include "cenote/workflow/exclusive_pairs.h"
 #include "cenote/workflow/model_data.h"
 
 namespace cenote {
@@ -75,6 +76,9 @@ class TableReader {
         const DerivedBlock refuses_unsound_terms(symbol, data_);
         require_binary_source(model_, data_, symbol, table_);
         data_.centres[symbol.name()] = learn_centres(model_, data_, symbol);
+        if (ColumnPairs pairs = learn_exclusive_pairs(model_, data_, symbol); !pairs.empty()) {
+          data_.exclusive_pairs[symbol.name()] = std::move(pairs);
+        }
       }
     }
     return std::move(data_);

@@ -50,9 +50,23 @@ void DerivedBlock::add_all_of_degree(std::size_t degree) {
   std::vector<std::size_t> subset(degree);
   std::iota(subset.begin(), subset.end(), 0);
   for (bool exists = degree <= source_.size(); exists; exists = advance(subset, source_.size())) {
-    terms_.push_back(subset);
-    require_room();
+    if (!has_exclusive_pair(subset)) {
+      terms_.push_back(subset);
+      require_room();
+    }
   }
+}
+
+bool DerivedBlock::has_exclusive_pair(const std::vector<std::size_t>& term) const {
+  const auto exclusive = data_.exclusive_pairs.find(block_.name());
+  for (std::size_t j = 1; exclusive != data_.exclusive_pairs.end() && j < term.size(); ++j) {
+    for (std::size_t i = 0; i < j; ++i) {
+      if (exclusive->second.contains({source_[term[i]].column, source_[term[j]].column})) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 /// A column's own name may have a colon, so the longest name that fits is taken.

@@ -5,13 +5,16 @@
 namespace cenote {
 
 /// A block that is computed from another, as in `columns z[pair] = pairs(x)`. Each of its columns
-/// is a product of some of the source's: centred for `pairs`, and as signs for `parities`.
+/// is a product of some of the source's: centred for `pairs`, and as signs for `parities`. None
+/// holds one of the data's exclusive pairs.
 class DerivedBlock {
  public:
   /// A term that names no column, or a block too large, is a UserError.
   DerivedBlock(const Symbol& block, const ModelData& data);
 
   std::size_t width() const { return terms_.size(); }
+  /// For each of its columns, the numbers of those of the source that it is the product of.
+  const std::vector<std::vector<std::size_t>>& terms() const { return terms_; }
   std::vector<std::string> labels() const;
 
   /// `source` is the source's values, row by row, after its transforms.
@@ -20,6 +23,7 @@ class DerivedBlock {
  private:
   void add_all_of_degree(std::size_t degree);
   void add_named(const ast::Name& label);
+  bool has_exclusive_pair(const std::vector<std::size_t>& term) const;
   void require_room() const;
 
   const Symbol& block_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct DroppedColumn {
   std::map<std::string, double> weights;
 };
 
+/// By their names, each pair in the order of its block.
+using ColumnPairs = std::set<std::pair<std::string, std::string>>;
+
 /// What a model reads of a table, and what its transforms learned. A fit stores it whole.
 struct ModelData {
   std::size_t rows = 0;
@@ -44,6 +48,8 @@ struct ModelData {
   TextColumns text_columns;  // whose indicators are among a block's columns
   std::vector<DroppedColumn> dropped;
   std::vector<std::string> warnings;
+  /// For each derived block that has any, the pairs of its source that get no term.
+  std::map<std::string, ColumnPairs> exclusive_pairs;
 
   /// The column of a user's table: for an indicator, its text column.
   std::string source_of(const std::string& column) const;

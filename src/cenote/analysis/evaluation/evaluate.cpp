@@ -31,10 +31,12 @@ std::size_t count_options(const BoundLearner& bound) {
 
 std::string describe_learner(const BoundLearner& bound, const Table& table) {
   const Learner& learner = bound.learner();
-  return fingerprint(fmt::format("{} {} {} {}", static_cast<int>(learner.kind),
+  const auto& left_out = bound.whole().exclusive_pairs;
+  return fingerprint(fmt::format("{} {} {} {}{}", static_cast<int>(learner.kind),
                                  learner.model.source,
                                  constants_of(learner.model, learner.constants),
-                                 resolve_columns(learner.model, table, learner.binding)));
+                                 resolve_columns(learner.model, table, learner.binding),
+                                 left_out.empty() ? "" : fmt::format(" without {}", left_out)));
 }
 
 std::string describe_sampler(const FitOptions& fit) {

@@ -86,6 +86,7 @@ ModelData BoundLearner::training_data(const Table& sample,
   data.dropped = whole_.dropped;
   data.text_columns = whole_.text_columns;
   data.centres = whole_.centres;
+  data.exclusive_pairs = whole_.exclusive_pairs;
   for (const auto& [name, columns] : whole_.columns) {
     if (learner_.model.is_response(name)) {
       continue;

@@ -31,6 +31,7 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
   const std::optional<double>& target = record.sampler.target_acceptance;
   const json metadata = {{"data", record.data},
                          {"centres", record.data.centres},
+                         {"exclusive_pairs", record.data.exclusive_pairs},
                          {"constants", record.constants},
                          {"seed", record.seed},
                          {"warmup", record.sampler.warmup},
@@ -50,6 +51,8 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     const json metadata = json::parse(text);
     metadata.at("data").get_to(record.data);
     metadata.at("centres").get_to(record.data.centres);
+    // A fit of release 0.1.0 has a term for every pair.
+    metadata.value("exclusive_pairs", json::object()).get_to(record.data.exclusive_pairs);
     metadata.at("constants").get_to(record.constants);
     metadata.at("seed").get_to(record.seed);
     metadata.at("warmup").get_to(record.sampler.warmup);

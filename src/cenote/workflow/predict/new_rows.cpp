@@ -9,6 +9,7 @@
 #include "cenote/support/text.h"
 #include "cenote/table/cells.h"
 #include "cenote/workflow/derived_blocks.h"
+#include "cenote/workflow/exclusive_pairs.h"
 #include "cenote/workflow/predict/extrapolation.h"
 
 namespace cenote {
@@ -211,6 +212,12 @@ std::vector<std::string> NewRows::notes() const {
 
 std::vector<std::string> NewRows::describe_extrapolations() const {
   std::vector<std::string> lines = find_broken_dependencies(training_, data_, table_);
+  for (const Symbol* block : model_.all(Symbol::Kind::Block)) {
+    if (needed_.contains(block->name())) {
+      std::ranges::copy(find_broken_exclusions(*block, training_, data_, table_),
+                        std::back_inserter(lines));
+    }
+  }
   for (const auto& [name, columns] : data_.columns) {
     for (std::size_t j = 0;
          needed_.contains(name) && model_.at(name).is_per_row() && j < columns.size(); ++j) {
@@ -306,7 +313,8 @@ void NewRows::require_transformable(const Symbol& symbol, const ColumnData& colu
 
 ModelData NewRows::slice(std::size_t first, std::size_t count) const {
   const std::size_t leading = training_rows();
-  ModelData part{.rows = leading + count, .centres = data_.centres};
+  ModelData part{
+      .rows = leading + count, .centres = data_.centres, .exclusive_pairs = data_.exclusive_pairs};
   for (const auto& [name, factor] : data_.factors) {
     const Indices& seen = training_.factors.at(name).levels.of_row;
     Indices of_row(part.rows);

@@ -42,16 +42,28 @@ std::optional<ReleasedModel> released_model_of(const Checkpoint::Identity& store
 
 std::optional<EarlierRun> find_earlier_run(const Checkpoint::Identity& stored, const Model& model,
                                            const ModelData& data) {
-  const std::optional<ReleasedModel> released =
-      stored.empty() ? std::nullopt : released_model_of(stored, model);
-  if (!released) {
+  if (stored.empty()) {
     return std::nullopt;
   }
-  return EarlierRun{released->model,
-                    data,
-                    {fmt::format("note: the checkpoint was made with {} as release {} had it, and "
-                                 "the run went on with that. A new fit has today's priors.",
-                                 quote(released->standard), released->release)}};
+  const std::optional<ReleasedModel> released = released_model_of(stored, model);
+  const bool has_every_pair = !data.exclusive_pairs.empty() && !leaves_out_pairs(stored);
+  if (!released && !has_every_pair) {
+    return std::nullopt;
+  }
+  EarlierRun run{released ? released->model : model, data};
+  if (released) {
+    run.notes.push_back(
+        fmt::format("note: the checkpoint was made with {} as release {} had it, and the run went "
+                    "on with that. A new fit has today's priors.",
+                    quote(released->standard), released->release));
+  }
+  if (has_every_pair) {
+    run.data.exclusive_pairs.clear();
+    run.notes.emplace_back(
+        "note: the checkpoint has terms for pairs that are never on together, and the fit keeps "
+        "them.");
+  }
+  return run;
 }
 
 }  // namespace cenote

@@ -7,6 +7,8 @@
 namespace cenote {
 namespace {
 
+constexpr const char* pairs_part = "the pairs without a term";
+
 std::string fingerprint(const ModelData& data) {
   Checksum sum;
   for (const auto& [name, factor] : data.factors) {
@@ -44,19 +46,34 @@ std::string describe_form(const passes::Lowered& form) {
 Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
                                   const ModelData& data, const FitOptions& options) {
   const std::optional<double>& target = options.sampler.target_acceptance;
-  return {{"the model", cenote::fingerprint(model.source)},
-          {"the data", fingerprint(data)},
-          {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
-          {"--set", fmt::format("{}", constants_of(model, options.constants))},
-          {"--chains", std::to_string(options.chains)},
-          {"--draws", options.draws ? std::to_string(*options.draws) : ""},
-          {"--warmup", std::to_string(options.sampler.warmup)},
-          {"--target-accept", target ? fmt::format("{}", *target) : ""},
-          {"--max-depth", std::to_string(options.sampler.max_depth)},
-          {"--no-rewrite", fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
-          {"--keep", fmt::format("{}", fmt::join(options.keep, ","))},
-          {"--prior-only", options.is_prior_only ? "yes" : "no"}};
+  Checkpoint::Identity identity{
+      {"the model", cenote::fingerprint(model.source)},
+      {"the data", fingerprint(data)},
+      {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
+      {"--set", fmt::format("{}", constants_of(model, options.constants))},
+      {"--chains", std::to_string(options.chains)},
+      {"--draws", options.draws ? std::to_string(*options.draws) : ""},
+      {"--warmup", std::to_string(options.sampler.warmup)},
+      {"--target-accept", target ? fmt::format("{}", *target) : ""},
+      {"--max-depth", std::to_string(options.sampler.max_depth)},
+      {"--no-rewrite", fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
+      {"--keep", fmt::format("{}", fmt::join(options.keep, ","))},
+      {"--prior-only", options.is_prior_only ? "yes" : "no"}};
+  if (!data.exclusive_pairs.empty()) {
+    Checksum sum;
+    for (const auto& [block, pairs] : data.exclusive_pairs) {
+      sum.add(block);
+      for (const auto& [first, second] : pairs) {
+        sum.add(first);
+        sum.add(second);
+      }
+    }
+    identity[pairs_part] = sum.text();
+  }
+  return identity;
 }
+
+bool leaves_out_pairs(const Checkpoint::Identity& stored) { return stored.contains(pairs_part); }
 
 bool is_of_model(const Checkpoint::Identity& stored, const Model& model) {
   const auto found = stored.find("the model");

@@ -10,5 +10,6 @@ Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& mo
                                   const ModelData& data, const FitOptions& options);
 
 bool is_of_model(const Checkpoint::Identity& stored, const Model& model);
+bool leaves_out_pairs(const Checkpoint::Identity& stored);
 
 }  // namespace cenote

@@ -21,6 +21,7 @@ class Case:
     stan_data: StanData
     parameters: list[str]
     reference: pd.DataFrame  # a mean and an sd by parameter; it may be empty
+    labels: dict[str, list[str]]  # of each array in the reference, in the order of Stan's data
 
 
 def pooling_data(table: Path) -> StanData:
@@ -34,6 +35,8 @@ def pooling_data(table: Path) -> StanData:
 
 def pooling_case(table: Path) -> Case:
     references = pd.read_csv(table.parent.parent / "reference.csv", index_col="parameter")
+    rows = pd.read_csv(table, dtype={"setting": str})
+    options = list(rows.columns[1:-1])
     return Case(
         table.stem,
         ["partial_pooling", str(table), "--set", "noise_floor=0"],
@@ -41,6 +44,7 @@ def pooling_case(table: Path) -> Case:
         pooling_data(table),
         POOLING_PARAMETERS.split(),
         references[references.table == table.stem],
+        {"beta_mu": options, "beta_sd": options, "sigma": list(rows.setting.unique())},
     )
 
 
@@ -112,4 +116,5 @@ def program_case(shared: Path, name: str) -> Case:
         {"N": len(rows), **to_stan(rows)},
         parameters.split(),
         references[references.case == name],
+        {"b": list(rows.columns.drop("y"))} if name == "diamonds" else {},
     )

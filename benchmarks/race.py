@@ -70,7 +70,9 @@ class Race:
     def run_other_seeds(self, seeds: int) -> None:
         leading = self.leading_score()
         for (peer, settings), runs in self.theirs.items():
-            if peer == YARDSTICK or OUT_OF_REACH * score(runs[0].result()) >= leading:
+            first = runs[0].result()
+            has_disagreed = score(first) == 0 and not first.was_stopped
+            if peer == YARDSTICK or has_disagreed or OUT_OF_REACH * score(first) >= leading:
                 runs += [self.submit(PEERS[peer], settings, seed) for seed in range(2, seeds + 1)]
         self.ours = [self.submit(CENOTE, DEFAULTS, seed) for seed in range(1, seeds + 1)]
 
@@ -118,11 +120,14 @@ def run(
         for race in starters.map(started, cases):
             ours, theirs = median_run(race.ours), {peer: race.result_of(peer) for peer in peers}
             scores = {peer: score(run) for peer, (run, _) in theirs.items()}
-            for rival in rivals:
-                ratios[rival].append(score(ours) / scores.get(rival, max(scores.values())))
             cells = [cell(run, count < seeds) for run, count in theirs.values()]
-            cells += [f"{values[-1]:.1f}" for values in ratios.values()]
+            for rival in rivals:
+                if pace := scores.get(rival, max(scores.values())):
+                    ratios[rival].append(score(ours) / pace)
+                cells.append(f"{ratios[rival][-1]:.1f}" if pace else "none agrees")
             print_row([race.case.name, cell(ours), *cells])
     for rival, values in ratios.items():
+        if not values:
+            continue
         median = statistics.median(values)
         print(f"\nBeside {rival}: median {median:.1f} times, least {min(values):.1f} times.")

@@ -6,7 +6,6 @@ peer's compiling is not counted.
 A peer is imported where it is used, so that one that is missing stops no other.
 """
 
-import io
 import json
 import multiprocessing
 import tempfile
@@ -19,17 +18,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
+from agreement import Draws, by_element, disagreements
 from cases import Case
 from workbench import STAN_PROGRAMS, Workbench
 
 CHAINS, DRAWS = 4, 1000
 SECONDS_TO_START = 10  # more than a peer takes to load and to compile
-
-# A run of ours counts only if each mean is within this many standard deviations of the reference,
-# and each standard deviation within this share.
-TOLERANCE = 0.15
 
 
 @dataclass(frozen=True)
@@ -57,33 +52,40 @@ class Run:
     was_stopped: bool = False
 
     @staticmethod
-    def of(seconds: float, draws: list[np.ndarray], divergences: int) -> "Run":
-        """Each array of draws has one chain after another along its leading axes."""
+    def of(case: Case, seconds: float, draws: list[np.ndarray], divergences: int) -> "Run":
+        """Each of the case's parameters has one chain after another along its leading axes.
+
+        A run that disagrees with the case's reference scores 0, whichever sampler made it.
+        """
         from arviz_stats.base import array_stats
 
-        columns = np.concatenate([values.reshape(CHAINS, DRAWS, -1) for values in draws], axis=2)
+        arrays = [values.reshape(CHAINS, DRAWS, -1) for values in draws]
+        columns = np.concatenate(arrays, axis=2)
         ess = array_stats.ess(columns, chain_axis=0, draw_axis=1).min()
         rhat = array_stats.rhat(columns, chain_axis=0, draw_axis=1).max()
-        return Run(float(ess) / seconds, float(rhat), int(divergences))
-
-
-def agrees(summary: str, reference: pd.DataFrame) -> bool:
-    ours = pd.read_csv(io.StringIO(summary), index_col="parameter").loc[reference.index]
-    shift = (ours["mean"] - reference["mean"]).abs() / reference.sd
-    return bool(
-        (shift <= TOLERANCE).all() and ((ours.sd / reference.sd - 1).abs() <= TOLERANCE).all()
-    )
+        elements: Draws = {}
+        for name, values in zip(case.parameters, arrays, strict=True):
+            if name in case.labels:
+                elements |= by_element(name, values, [case.labels[name]])
+            elif values.shape[2] == 1:
+                elements |= by_element(name, values, [])
+        speed = 0 if disagreements(elements, case.reference) else float(ess) / seconds
+        return Run(speed, float(rhat), int(divergences))
 
 
 def cenote(bench: Workbench, case: Case, seed: int, _: Settings) -> Run:
     flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed} --format csv"
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         output = Path(folder, "fit.nc")
-        summary, seconds = bench.run("cenote", "fit", *case.words, *flags.split(), "-o", output)
+        seconds = bench.run("cenote", "fit", *case.words, *flags.split(), "-o", output)[1]
         with xr.open_datatree(output, engine="h5netcdf") as fit:
-            draws = [fit["posterior"][name].to_numpy() for name in case.parameters]
-            run = Run.of(seconds, draws, int(fit["sample_stats"]["diverging"].sum()))
-    return run if agrees(summary, case.reference) else Run(0, run.rhat, run.divergences)
+            arrays = [fit["posterior"][name] for name in case.parameters]
+            draws = [
+                (it.sel({it.dims[2]: case.labels[it.name]}) if it.name in case.labels else it)
+                for it in arrays
+            ]
+            divergences = int(fit["sample_stats"]["diverging"].sum())
+            return Run.of(case, seconds, [it.to_numpy() for it in draws], divergences)
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -107,7 +109,7 @@ def cmdstan(bench: Workbench, case: Case, seed: int, settings: Settings) -> Run:
             )
         )
         draws = [fit.stan_variable(name) for name in case.parameters]
-        return Run.of(seconds, draws, fit.divergences.sum())
+        return Run.of(case, seconds, draws, fit.divergences.sum())
 
 
 def stanli(_: Workbench, case: Case, seed: int, settings: Settings) -> Run:
@@ -125,7 +127,7 @@ def stanli(_: Workbench, case: Case, seed: int, settings: Settings) -> Run:
             **settings.named("warmup", "delta"),
         )
     )
-    return Run.of(seconds, [fit.draws(name) for name in case.parameters], fit.divergences.sum())
+    return Run.of(case, seconds, [fit.draws(name) for name in case.parameters], fit.divergences.sum())
 
 
 def nutpie(adaptation: str, _: Workbench, case: Case, seed: int, settings: Settings) -> Run:
@@ -155,7 +157,7 @@ def nutpie(adaptation: str, _: Workbench, case: Case, seed: int, settings: Setti
         )
     )
     draws = [fit["posterior"][name].to_numpy() for name in case.parameters]
-    return Run.of(seconds, draws, fit["sample_stats"]["diverging"].sum())
+    return Run.of(case, seconds, draws, fit["sample_stats"]["diverging"].sum())
 
 
 def numpyro(_: Workbench, case: Case, seed: int, settings: Settings) -> Run:
@@ -175,7 +177,7 @@ def numpyro(_: Workbench, case: Case, seed: int, settings: Settings) -> Run:
     compiled = jax.jit(chain).lower(keys[0]).compile()
     chains, seconds = timed(lambda: [jax.block_until_ready(compiled(key)) for key in keys])
     draws = [np.stack([samples[name] for samples, _ in chains]) for name in case.parameters]
-    return Run.of(seconds, draws, sum(int(diverged.sum()) for _, diverged in chains))
+    return Run.of(case, seconds, draws, sum(int(diverged.sum()) for _, diverged in chains))
 
 
 @dataclass

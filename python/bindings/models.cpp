@@ -124,7 +124,7 @@ void bind_models(nb::module_& module) {
       .value("asm", Stage::Assembly);
   nb::class_<Model>(module, "Model")
       .def_static("named", [](const std::string& name,
-                              const Notes& priors) { return load_model(find_model(name), priors); })
+                              const Notes& priors) { return open_model(name, priors); })
       .def_static("of",
                   [](const std::string& source, const Notes& priors) {
                     return load_model({"the model", source}, priors);

@@ -89,11 +89,13 @@ void bind_tables(nb::module_& module) {
       .def_static(
           "assemble",
           [](const std::vector<Table>& parts, const Table* other, const Labels& keys,
-             const Labels& categorical, bool drops_rows, std::optional<double> fill) {
-            return assemble(parts, other, {categorical, {drops_rows, fill}, keys});
+             const Labels& categorical, bool drops_rows, std::optional<double> fill,
+             const Labels& numeric, const Labels& melted, const Labels& into) {
+            return assemble(parts, other,
+                            {categorical, {drops_rows, fill}, keys, numeric, {melted, into}});
           },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-          WithoutGil());
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+          nb::arg(), nb::arg(), WithoutGil());
   module.def("read_bytes", [](const std::filesystem::path& path) {
     const std::string bytes = read_bytes(path, available_memory() / 3);
     return nb::bytes(bytes.data(), bytes.size());

@@ -146,6 +146,9 @@ class Table:
         decimal: str | None = None,
         header_line: int | None = None,
         encoding: str | None = None,
+        numeric: str | Sequence[str] = (),
+        melt: str | Sequence[str] = (),
+        into: Sequence[str] = (),
     ) -> None:
         if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):
             raise core.Error("error: decimal is '.' or ',', and a separator is one character")
@@ -165,6 +168,9 @@ class Table:
             "categorical": listed(categorical) + declared,
             "drop_missing": bool(drop_missing),
             "fill_missing": None if fill_missing is None else finite("fill_missing", fill_missing),
+            "numeric": listed(numeric),
+            "melt": listed(melt),
+            "into": listed(into),
         }
         self._core = self._assemble() if data else core.Table()
 
@@ -180,7 +186,7 @@ class Table:
     def _frame(self) -> pd.DataFrame | None:
         """The one whose rows these are, if there is one."""
         is_one_frame = len(self._sources) == 1 and isinstance(self._sources[0], pd.DataFrame)
-        return self._sources[0] if is_one_frame else None
+        return self._sources[0] if is_one_frame and not self._options["melt"] else None
 
     def __reduce__(self) -> tuple["partial[Table]", tuple[_Source, ...]]:
         flags: dict[str, Any] = self._dialect | self._options | {"join": self._joined}

@@ -3,6 +3,10 @@ cenote_layer(support
   HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c utf8proc_c)
 cenote_layer(math USES cenote_support HIDES Eigen3::Eigen)
 cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
+# The readers of benchmark files spend most of their compiling on one JSON header.
+file(GLOB benchmark_readers table/benchmarks/*.cpp)
+set_target_properties(cenote_table PROPERTIES UNITY_BUILD ${CENOTE_UNITY} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${benchmark_readers} PROPERTIES UNITY_GROUP benchmarks)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
 cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
 cenote_layer(workflow

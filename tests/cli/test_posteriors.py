@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from agreement import disagreements, draws_of_fit
 from conftest import ENCODER, EXAMPLES, SCHOOLS
 
 REFERENCED = ["ark", "diamonds", "earnings", "eight_schools", "kidiq", "kilpisjarvi", "sblrc"]
@@ -10,11 +11,10 @@ POOLINGS = ["no_pooling", "partial_pooling", "complete_pooling"]
 TABLES = ["batik-1", "h2-3", "jump3r-1", "lrzip-all", "vp9-3", "x264-3", "xz-1", "z3-3"]
 
 
-def assert_matches(summary, reference):
-    reference = reference.set_index("parameter")
-    ours = summary.loc[reference.index]
-    assert ((ours["mean"] - reference["mean"]).abs() / reference.sd).max() < 0.15
-    assert (ours.sd / reference.sd - 1).abs().max() < 0.15
+def assert_matches(cenote, reference):
+    draws = draws_of_fit(cenote.folder / "fit.nc")
+    assert len(reference) > 0
+    assert disagreements(draws, reference.set_index("parameter")) == []
 
 
 def assert_same_within_error(first, second):
@@ -31,8 +31,8 @@ def program(shared, name):
 @pytest.mark.parametrize("name", REFERENCED)
 def test_posteriordb_reference(cenote, shared, name, flags):
     reference = pd.read_csv(shared / "data/posteriordb/reference.csv")
-    summary = cenote.fit(*program(shared, name), "--draws", 4000, *flags)
-    assert_matches(summary, reference[reference.case == name])
+    cenote.fit(*program(shared, name), "--draws", 4000, *flags)
+    assert_matches(cenote, reference[reference.case == name])
 
 
 @pytest.mark.parametrize("name", ["radon", "surgical", "election88"])
@@ -46,8 +46,8 @@ def test_programs_without_a_reference_converge(cenote, shared, name):
 def test_hyperf_reference(cenote, shared, name):
     reference = pd.read_csv(shared / "bench/reference.csv")
     table = shared / f"bench/tables/{name}.csv"
-    summary = cenote.fit("partial_pooling", table, "--set", "noise_floor=0", "--draws", 4000)
-    assert_matches(summary, reference[reference.table == name])
+    cenote.fit("partial_pooling", table, "--set", "noise_floor=0", "--draws", 4000)
+    assert_matches(cenote, reference[reference.table == name])
 
 
 def test_x264_at_the_defaults(cenote, shared):

@@ -98,6 +98,7 @@ bool try_program(std::string_view source) {
 }
 
 bool try_table(std::string_view bytes) {
+  is_accepted([&] { parse_table(std::string(bytes), "t.txt", {.separator = ' '}); });
   Table table;
   if (!is_accepted([&] { table = parse_table(std::string(bytes), "t.csv"); })) {
     return false;
@@ -113,6 +114,7 @@ bool try_table(std::string_view bytes) {
     });
   }
   is_accepted([&] { bind_and_match(table); });
+  is_accepted([&] { bind_and_match(melt(table, {{table.names().back()}, {"names", "cells"}})); });
   const Table other = parse_csv("g,b,y\nu,1,2\nv,0,3", "other.csv");
   is_accepted([&] { bind_and_match(assemble({table, other}, nullptr, {.missing = {true, 0}})); });
   is_accepted(

@@ -27,6 +27,8 @@ struct Arguments {
   std::string joined;
   std::vector<std::string> keys;
   std::vector<std::string> categorical;
+  std::vector<std::string> numeric;
+  Melting melting;
   MissingPolicy missing;
   std::string fit_file = "fit.nc";
   std::vector<std::string> bindings;

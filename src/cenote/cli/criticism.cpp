@@ -65,7 +65,7 @@ ExitCode run_sweep(const Arguments& arguments, const CriticismArguments& own) {
   const std::span names = std::span(own.files).first(count_models(own.files));
   std::vector<Model> loaded;
   for (const std::string& name : names) {
-    print_notes(loaded.emplace_back(load_model(find_model(name), arguments.priors)).warnings);
+    print_notes(loaded.emplace_back(open_model(name, arguments.priors)).warnings);
   }
   if (own.files.size() == 1 && loaded[0].reads_table()) {
     throw UserError(

@@ -83,7 +83,7 @@ BindOptions bind_options(const Arguments& arguments, const Table& table) {
 }
 
 Model read_model(const Arguments& arguments) {
-  Model model = load_model(find_model(arguments.model), arguments.priors);
+  Model model = open_model(arguments.model, arguments.priors);
   print_notes(model.warnings);
   return model;
 }

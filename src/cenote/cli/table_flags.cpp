@@ -51,6 +51,12 @@ void add_table_flags(CLI::App& command, Arguments& arguments) {
       parse_fill);
   add_list(command, "--categorical", arguments.categorical, "COLUMN,...",
            "A block takes these for labels, though they are numbers");
+  add_list(command, "--numeric", arguments.numeric, "COLUMN,...",
+           "A block takes these for amounts, though they have units");
+  add_list(command, "--melt", arguments.melting.columns, "COLUMN,...",
+           "Turn these columns of a wide table into rows; a * matches several");
+  add_list(command, "--into", arguments.melting.into, "NAMES,CELLS",
+           "The two columns that --melt makes (setting,y)");
   add("--separator", "CHARACTER", "Between cells (comma, semicolon or tab, by the file)",
       arguments.dialect.separator, parse_separator);
   add("--decimal", ".|,", "The decimal mark (by the file)", arguments.dialect.decimal,

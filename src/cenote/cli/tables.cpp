@@ -33,8 +33,12 @@ Table read_tables(const Arguments& arguments, const std::vector<std::string>& pa
   }
   const Table other =
       arguments.joined.empty() ? Table() : read_table(arguments.joined, arguments.dialect);
-  const TableOptions options{column_names(arguments.categorical, parts.at(0)), arguments.missing,
-                             column_names(arguments.keys, other)};
+  const TableOptions options{column_names(arguments.categorical, parts.at(0)),
+                             arguments.missing,
+                             column_names(arguments.keys, other),
+                             column_names(arguments.numeric, parts[0]),
+                             {column_names(arguments.melting.columns, parts[0]),
+                              column_names(arguments.melting.into, Table())}};
   return announced(
       arguments, assemble(std::move(parts), arguments.joined.empty() ? nullptr : &other, options));
 }
@@ -60,7 +64,7 @@ Table table_to_predict(const Arguments& arguments, const FitRecord& record) {
 }
 
 std::size_t count_models(const std::vector<std::string>& words) {
-  static const std::set<std::string> endings{".csv", ".tsv", ".txt", ".json", ".gz"};
+  static const std::set<std::string> endings{".csv", ".tsv", ".txt", ".json", ".jsonl", ".gz"};
   std::size_t count = 1;
   while (count + 1 < words.size() && words[count] != "-" &&
          !endings.contains(lower_case(std::filesystem::path(words[count]).extension().string()))) {

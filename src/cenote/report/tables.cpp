@@ -133,7 +133,7 @@ std::vector<std::string> describe_blocks(const ModelData& data) {
         labels.size() == 1
             ? fmt::format("{} is always {}, so it gives no column", quote(column), quote(labels[0]))
             : fmt::format("{} is text, so it gives {}, against {}", quote(column),
-                          quote_all(indicator_names(column, labels), 5), quote(labels[0])));
+                          quote_all(data.indicators_of(column), 5), quote(labels[0])));
   }
   for (const auto& [key, columns] : names) {
     lines.push_back(fmt::format("drop_redundant removed from {}, as {}: {}", key.first,

@@ -92,4 +92,8 @@ DecodedText decode_text(std::string bytes, const std::string& origin, const std:
   return decoded;
 }
 
+std::string note_of_guess(const std::string& origin) {
+  return fmt::format("note: {} is not UTF-8, so it is read as Windows-1252", printable(origin));
+}
+
 }  // namespace cenote

@@ -14,4 +14,7 @@ struct DecodedText {
 DecodedText decode_text(std::string bytes, const std::string& origin,
                         const std::string& encoding = "");
 
+/// The start of the note for text that `was_guessed`.
+std::string note_of_guess(const std::string& origin);
+
 }  // namespace cenote

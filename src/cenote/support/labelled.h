@@ -17,7 +17,7 @@ struct LabelledShape {
   std::vector<Dimension> dimensions;
 
   std::size_t size() const;
-  /// "beta[cctv,threads]".
+  /// "beta[cctv,threads]"; or "beta[(a,b),c]", where "beta[a,b,c]" could be another element too.
   std::string element_name(std::size_t element) const;
 };
 

@@ -7,6 +7,7 @@
 
 #include "cenote/support/text.h"
 #include "cenote/table/cells.h"
+#include "cenote/table/units.h"
 
 namespace cenote {
 
@@ -51,7 +52,7 @@ double Column::value(std::size_t row) const {
 }
 
 bool Column::is_missing(std::size_t row) const {
-  return is_text ? cells[row].empty() : std::isnan(value(row)) && spells_missing(cells[row]);
+  return is_text ? lacks_label(row) : std::isnan(value(row)) && spells_missing(cells[row]);
 }
 
 std::optional<std::size_t> Column::stray_truth_value() const {
@@ -64,7 +65,7 @@ std::optional<std::size_t> Column::stray_truth_value() const {
     const double number = value(row);
     if (number != 0 && number != 1) {
       has_amounts = has_amounts || !std::isnan(number);
-    } else if (!first && cells[row].back() > '9') {
+    } else if (!first && cells[row].back() > '9' && parse_truth(cells[row])) {
       first = row;
     }
   }
@@ -80,12 +81,14 @@ void Column::classify() {
   for (std::size_t row = 0; row < cells.size(); ++row) {
     if (std::isnan(value(row))) {
       words += spells_missing(cells[row]) ? 0 : 1;
+    } else if (!unit.empty() && parse_quantity(cells[row])) {
+      ++words;
     } else {
       numbers += cells[row].empty() || cells[row].back() <= '9' ? 1 : 0;  // so no truth value
     }
   }
   is_text = words > numbers;
-  if (is_text && numbers == 0) {
+  if (is_text && numbers == 0 && unit.empty()) {
     values.reset();
   }
 }

@@ -42,13 +42,16 @@ struct Places {
 
 /// Cells as they were written, and what they are as numbers.
 struct Column {
-  /// NaN unless the cell is a finite number or a truth value.
+  /// NaN unless the cell is a finite number, which may have a unit, or a truth value.
   double value(std::size_t row) const;
-  /// A text is missing only if it is empty, so that a label may be spelt NA.
+  /// As a label if the column is text, and else as a number.
   bool is_missing(std::size_t row) const;
+  /// A label is missing only if it is empty or a gap, so that one may be spelt NA.
+  bool lacks_label(std::size_t row) const { return cells[row].empty() || is_gap(row); }
+  bool is_gap(std::size_t row) const { return !gaps.empty() && gaps[row]; }
   /// The first row with a truth value, if other cells are numbers that no truth value has.
   std::optional<std::size_t> stray_truth_value() const;
-  /// Finds whether it is text: whether more cells are words than numbers.
+  /// Finds whether it is text: whether more cells are words, or have units, than are numbers.
   void classify();
 
   std::string name;
@@ -60,6 +63,10 @@ struct Column {
   std::string unevenly_padded;           // a label that was written both with padding and without
   std::shared_ptr<const Places> places;  // if they are not its table's, as after a join
   bool has_guessed_mark = false;         // its own cells do not show which mark is the decimal one
+  bool names_a_result = false;           // a benchmark's runs that differ in it are no repeats
+  std::string unit;                      // "seconds" or "bytes", if cells have units
+  std::string remark;                    // a note or a warning for whoever reads it as numbers
+  std::vector<bool> gaps;  // each bare NA among quoted labels, as R writes them; empty if none
 };
 
 }  // namespace cenote

@@ -5,6 +5,16 @@
 /// One table from several.
 namespace cenote {
 
+/// Some rows of a column. Without one, their cells are empty.
+struct ColumnPart {
+  const Column* column;
+  std::size_t rows;
+};
+
+/// One part under another; `places` are those of all their rows.
+Column concatenate(const std::string& name, const std::vector<ColumnPart>& parts,
+                   const Places& places);
+
 /// One under another, by the columns' names, with empty cells where a table lacks a column. The
 /// column `file` says where each row is from, and is metadata.
 Table stack(const std::vector<Table>& parts);

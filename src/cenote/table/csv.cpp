@@ -7,7 +7,9 @@
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
+#include "cenote/table/aligned.h"
 #include "cenote/table/builder.h"
+#include "cenote/table/cells.h"
 #include "cenote/table/layout.h"
 #include "cenote/table/records.h"
 
@@ -41,6 +43,53 @@ struct LineTally {
   std::size_t first = 0;
 };
 
+/// R quotes every label, its header's too, and writes a missing one as a bare NA.
+class GapFinder {
+ public:
+  /// While the reader is at the header.
+  explicit GapFinder(const RecordReader& reader) {
+    for (std::size_t position = 0; position < reader.cells().size(); ++position) {
+      if (reader.is_quoted(position)) {
+        candidates_.push_back({position});
+      }
+    }
+  }
+
+  void take(const RecordReader& reader, std::span<const std::string_view> cells, std::size_t row) {
+    for (Candidate& column : candidates_) {
+      const std::string_view cell = cells[column.position];
+      if (reader.is_quoted(column.position)) {
+        column.has_quotes = true;
+      } else if (!spells_missing(cell)) {
+        column.has_bare_labels = true;
+      } else if (!cell.empty()) {
+        column.gaps.push_back(row);
+      }
+    }
+    std::erase_if(candidates_, [](const Candidate& column) { return column.has_bare_labels; });
+  }
+
+  void mark(TableBuilder& builder) const {
+    for (const Candidate& column : candidates_) {
+      std::vector<bool>& gaps = builder.column(column.position).gaps;
+      for (const std::size_t row : column.has_quotes ? column.gaps : std::vector<std::size_t>()) {
+        gaps.resize(builder.rows());
+        gaps[row] = true;
+      }
+    }
+  }
+
+ private:
+  struct Candidate {
+    std::size_t position;
+    bool has_quotes = false;
+    bool has_bare_labels = false;
+    std::vector<std::size_t> gaps;
+  };
+
+  std::vector<Candidate> candidates_;
+};
+
 class CsvReader {
  public:
   CsvReader(std::string_view text, const std::string& origin, const Layout& layout)
@@ -49,6 +98,7 @@ class CsvReader {
         reader_(text, origin, layout.separator),
         names_(read_header(reader_, layout, origin)),
         builder_(origin, names_),
+        gaps_(reader_),
         named_(names_.size()) {
     while (named_ > 0 && names_[named_ - 1].empty()) {
       --named_;
@@ -68,6 +118,7 @@ class CsvReader {
       throw UserError(fmt::format("{} has a header but no rows", printable(origin_)));
     }
     suspect_comments();
+    gaps_.mark(builder_);
     for (const auto& [position, counts] : padded_labels_) {
       find_uneven_padding(builder_.column(position), counts);
     }
@@ -81,6 +132,10 @@ class CsvReader {
 
   void take_record() {
     const std::vector<std::string_view>& cells = reader_.cells();
+    const auto is_ruled = [](std::string_view cell) { return cell.empty() || is_rule(cell); };
+    if (named_ > 1 && std::ranges::all_of(cells, is_ruled)) {
+      return;
+    }
     if (cells.size() == names_.size() && !is_lone_comment(cells)) {
       take_row(cells);
     } else if (!reader_.is_comment() || (fits(cells) && !is_lone_comment(cells))) {
@@ -115,7 +170,8 @@ class CsvReader {
   /// A row and the header may differ in their empty cells at the end.
   bool fits(std::span<const std::string_view> cells) const {
     const std::span extra = cells.subspan(std::min(cells.size(), names_.size()));
-    return cells.size() >= named_ && std::ranges::all_of(extra, &std::string_view::empty);
+    return (cells.size() >= named_ || layout_.has_short_rows) &&
+           std::ranges::all_of(extra, &std::string_view::empty);
   }
 
   std::vector<std::string_view> fitted(std::vector<std::string_view> cells) const {
@@ -145,6 +201,7 @@ class CsvReader {
       has_repeated_header_ = true;
       return;
     }
+    gaps_.take(reader_, cells, builder_.rows());
     builder_.add_row(cells, reader_.line());
     if (reader_.is_comment()) {
       commented_rows_.add(reader_.line());
@@ -189,6 +246,7 @@ class CsvReader {
   RecordReader reader_;
   std::vector<std::string> names_;
   TableBuilder builder_;
+  GapFinder gaps_;
   std::size_t named_;  // up to the last column with a name
   std::map<std::size_t, Counts> padded_labels_;
   bool has_repeated_header_ = false;
@@ -200,8 +258,17 @@ class CsvReader {
 
 }  // namespace
 
+Table parse_records(std::string_view text, const std::string& origin, const Layout& layout,
+                    std::optional<char> decimal) {
+  return CsvReader(text, origin, layout).read(decimal);
+}
+
 Table parse_csv(std::string_view text, const std::string& origin, const Dialect& dialect) {
-  return CsvReader(text, origin, find_layout(text, dialect)).read(dialect.decimal);
+  const std::optional<std::string> unaligned =
+      dialect.separator == ' ' ? without_alignment(text, dialect.header_line.value_or(1))
+                               : std::nullopt;
+  text = unaligned ? *unaligned : text;
+  return parse_records(text, origin, find_layout(text, dialect), dialect.decimal);
 }
 
 }  // namespace cenote

@@ -8,6 +8,7 @@
 
 #include "cenote/support/text.h"
 #include "cenote/table/cells.h"
+#include "cenote/table/units.h"
 
 namespace cenote {
 namespace {
@@ -22,11 +23,33 @@ struct Evidence {
   bool has_whole_numbers = false;  // as 950 beside 1.250
 };
 
+/// The cell without its unit.
+std::string_view numeral_in(const Column& column, std::size_t row) {
+  const std::string_view cell = column.cells[row];
+  const std::optional<Quantity> quantity =
+      column.unit.empty() ? std::nullopt : parse_quantity(cell);
+  return quantity ? quantity->numeral : cell;
+}
+
+/// Of a cell that is no plain number. The first with a unit gives the column its own.
+double read_word(Column& column, std::string_view cell, char decimal) {
+  const std::optional<Quantity> quantity = parse_quantity(cell);
+  if (!quantity) {
+    return parse_truth(cell).value_or(std::nan(""));
+  }
+  if (column.unit.empty()) {
+    column.unit = quantity->unit.base;
+  }
+  const double amount = parse_numeral(quantity->numeral, decimal).value_or(std::nan(""));
+  const double value = quantity->leading_seconds + quantity->unit.to_base(amount);
+  return std::isfinite(value) ? value : std::nan("");
+}
+
 void read_values(Column& column, char decimal) {
   Numbers values(column.cells.size());
   for (std::size_t row = 0; row < values.size(); ++row) {
     const std::optional<double> number = parse_numeral(column.cells[row], decimal);
-    values.set(row, number ? *number : parse_truth(column.cells[row]).value_or(std::nan("")));
+    values.set(row, number ? *number : read_word(column, column.cells[row], decimal));
   }
   column.values = std::move(values);
 }
@@ -39,11 +62,12 @@ Evidence evidence_in(const Column& column) {
     if (fits_point && found.point) {
       continue;
     }
-    if (column.cells[row].find_first_of(".,") == std::string_view::npos) {
+    const std::string_view numeral = numeral_in(column, row);
+    if (numeral.find_first_of(".,") == std::string_view::npos) {
       found.has_whole_numbers = found.has_whole_numbers || fits_point;
       continue;
     }
-    const bool fits_comma = parse_numeral(column.cells[row], ',').has_value();
+    const bool fits_comma = parse_numeral(numeral, ',').has_value();
     std::optional<std::size_t>& first = !fits_comma  ? found.point
                                         : fits_point ? found.either
                                                      : found.comma;
@@ -61,8 +85,8 @@ std::string describe(const Places& places, const Column& column, std::size_t row
 
 std::string describe_doubt(const Places& places, const Column& column, std::size_t row) {
   return fmt::format("{} may be {} or {}; {}", describe(places, column, row),
-                     parse_numeral(column.cells[row], '.').value_or(0),
-                     parse_numeral(column.cells[row], ',').value_or(0), advice);
+                     parse_numeral(numeral_in(column, row), '.').value_or(0),
+                     parse_numeral(numeral_in(column, row), ',').value_or(0), advice);
 }
 
 class MarkChooser {
@@ -126,7 +150,7 @@ class MarkChooser {
   void note_guess(const Column& column, std::size_t row, char decimal, std::string_view reason) {
     notes.push_back(fmt::format("note: {} is read as {}, {}; if it is not, add --decimal {}",
                                 describe(places_, column, row),
-                                parse_numeral(column.cells[row], decimal).value_or(0), reason,
+                                parse_numeral(numeral_in(column, row), decimal).value_or(0), reason,
                                 decimal == '.' ? ',' : '.'));
   }
 
@@ -158,6 +182,7 @@ std::vector<std::string> read_numbers(std::vector<Column>& columns, const Places
     if (chooser.choose(columns[j], evidence[j]) == ',') {
       read_values(columns[j], ',');
     }
+    check_units(columns[j], places);
     columns[j].classify();
   }
   return chooser.notes;

@@ -19,8 +19,8 @@ std::vector<std::string> indicator_names(const std::string& column,
   return names;
 }
 
-void add_indicators(Table& table, const std::string& column,
-                    const std::vector<std::string>& labels) {
+void add_indicators(Table& table, const std::string& column, const std::vector<std::string>& labels,
+                    std::vector<std::string> names) {
   const Levels found = table.levels(column);
   std::vector<std::size_t> known_level(found.labels.size());
   for (std::size_t level = 0; level < found.labels.size(); ++level) {
@@ -38,7 +38,9 @@ void add_indicators(Table& table, const std::string& column,
                                 table.place(row, column), quote(label), did_you_mean(label, labels),
                                 quote_all(labels)));
   }
-  const std::vector<std::string> names = indicator_names(column, labels);
+  if (names.empty()) {
+    names = indicator_names(column, labels);
+  }
   for (std::size_t i = 0; i < names.size(); ++i) {
     Column indicator{.name = names[i], .places = table.at(column).places};
     for (const std::int32_t of_row : found.of_row) {

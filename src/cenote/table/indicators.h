@@ -12,8 +12,9 @@ using TextColumns = std::map<std::string, std::vector<std::string>>;
 std::vector<std::string> indicator_names(const std::string& column,
                                          const std::vector<std::string>& labels);
 
-/// Adds them to the table. A cell that is none of the labels is a UserError.
-void add_indicators(Table& table, const std::string& column,
-                    const std::vector<std::string>& labels);
+/// Adds them to the table, under `names` if there are any. A cell that is none of the labels is a
+/// UserError.
+void add_indicators(Table& table, const std::string& column, const std::vector<std::string>& labels,
+                    std::vector<std::string> names = {});
 
 }  // namespace cenote

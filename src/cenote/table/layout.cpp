@@ -97,6 +97,17 @@ std::optional<char> declared_separator(std::string_view text) {
 
 }  // namespace
 
+std::size_t count_odd_records(std::string_view text, char separator, std::size_t first_line) {
+  const std::vector<Record> records = first_records(text, separator, first_line);
+  return std::ranges::count(records, false, &Record::is_comment) -
+         commonest(records, &Record::cells).first;
+}
+
+bool is_rule(std::string_view text) {
+  return text.find_first_not_of("-=+:| \r") == std::string_view::npos &&
+         (text.find("--") != std::string_view::npos || text.find("==") != std::string_view::npos);
+}
+
 Layout find_layout(std::string_view text, const Dialect& dialect) {
   const std::optional<char> declared = declared_separator(text);
   const std::optional<char> known = dialect.separator ? dialect.separator : declared;

@@ -1,6 +1,7 @@
 #include "cenote/table/missing.h"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -25,6 +26,7 @@ std::size_t fill_column(Table& table, const std::string& name, double value) {
   const std::string text = fmt::format("{}", value);
   Column filled = old;
   filled.cells = {};
+  filled.gaps = {};
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const bool is_missing = old.is_missing(row);
     filled.cells.push_back(is_missing ? text : old.cells[row]);
@@ -50,6 +52,18 @@ void fill_blocks(Table& table, const std::vector<std::string>& columns, double v
     table.notes.push_back(fmt::format("note: {}: filled {} with {}, in {}",
                                       printable(table.origin()), counted(cells, "missing cell"),
                                       value, quote_all(changed, 5)));
+  }
+}
+
+/// A remark leaves its column, so that it is made once.
+void make_remarks(Table& table, const std::vector<std::string>& names, bool is_text_labels) {
+  for (const std::string& name : names) {
+    if (table.has(name) && !table.at(name).remark.empty() && table.at(name).doubt.empty() &&
+        !(is_text_labels && table.at(name).is_text)) {
+      Column column = table.at(name);
+      table.notes.push_back(std::exchange(column.remark, {}));
+      table.put(std::move(column));
+    }
   }
 }
 
@@ -104,6 +118,8 @@ class RowDropper {
 }  // namespace
 
 Table without_missing(Table table, const UsedColumns& used) {
+  make_remarks(table, used.numbers, false);
+  make_remarks(table, used.of_blocks, true);
   if (const std::optional<double> fill = table.missing.fill) {
     fill_blocks(table, used.of_blocks, *fill);
   }
@@ -112,7 +128,7 @@ Table without_missing(Table table, const UsedColumns& used) {
   }
   RowDropper dropper(table);
   dropper.mark(used.labels,
-               [](const Column& column, std::size_t row) { return column.cells[row].empty(); });
+               [](const Column& column, std::size_t row) { return column.lacks_label(row); });
   dropper.mark(used.numbers, [](const Column& column, std::size_t row) {
     return std::isnan(column.value(row)) && spells_missing(column.cells[row]);
   });

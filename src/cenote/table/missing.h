@@ -13,7 +13,7 @@ struct UsedColumns {
 };
 
 /// Applies the table's policy to the missing cells of these columns, and adds notes that count
-/// them. Filling comes first.
+/// them. Filling comes first. The remarks of those that are read as numbers become notes too.
 Table without_missing(Table table, const UsedColumns& used);
 
 }  // namespace cenote

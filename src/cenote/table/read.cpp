@@ -4,21 +4,17 @@
 #include "cenote/support/error.h"
 #include "cenote/support/files.h"
 #include "cenote/support/memory.h"
-#include "cenote/support/text.h"
-#include "cenote/table/benchmarks.h"
+#include "cenote/table/benchmarks/recognise.h"
 #include "cenote/table/combine.h"
+#include "cenote/table/rearrange.h"
 
 namespace cenote {
 
 Table parse_table(std::string bytes, const std::string& origin, const Dialect& dialect) {
   const DecodedText decoded = decode_text(std::move(bytes), origin, dialect.encoding);
-  Table table = is_json(decoded.text) ? parse_benchmarks(decoded.text, origin)
-                                      : parse_csv(decoded.text, origin, dialect);
+  Table table = parse_results_or_csv(decoded.text, origin, dialect);
   if (decoded.was_guessed) {
-    table.notes.insert(
-        table.notes.begin(),
-        "note: " + printable(origin) +
-            " is not UTF-8, so it is read as Windows-1252; --encoding names another");
+    table.notes.insert(table.notes.begin(), note_of_guess(origin) + "; --encoding names another");
   }
   return table;
 }
@@ -37,15 +33,16 @@ Table assemble(std::vector<Table> parts, const Table* other, const TableOptions&
     throw UserError(
         "--join names a second table, and --on the column that both have; each needs the other");
   }
-  Table table = parts.size() == 1 ? std::move(parts[0]) : stack(parts);
+  Table table = melt(parts.size() == 1 ? std::move(parts[0]) : stack(parts), options.melting);
   table.missing = options.missing;
   if (other != nullptr) {
     table = join_tables(table, *other, options.keys);
   }
   for (const std::string& name : options.categorical) {
-    Column column = table.at(name);
-    column.is_text = true;
-    table.put(std::move(column));
+    set_text(table, name, true);
+  }
+  for (const std::string& name : options.numeric) {
+    set_text(table, name, false);
   }
   return table;
 }

@@ -3,10 +3,11 @@
 #include <filesystem>
 
 #include "cenote/table/csv.h"
+#include "cenote/table/melt.h"
 
 namespace cenote {
 
-/// The bytes of a file: CSV or a benchmark's JSON, in an encoding that `decode_text` knows.
+/// The bytes of a file: CSV or a benchmark's results, in an encoding that `decode_text` knows.
 Table parse_table(std::string bytes, const std::string& origin, const Dialect& dialect = {});
 
 /// The same from a file, which may be gzipped; "-" is the standard input.
@@ -18,9 +19,12 @@ struct TableOptions {
   MissingPolicy missing;
   /// The columns by which a second table is joined.
   std::vector<std::string> keys;
+  /// Columns whose cells are amounts to a block, though they have units.
+  std::vector<std::string> numeric;
+  Melting melting;
 };
 
-/// Stacks the parts, and joins `other` to them if there is one.
+/// Stacks the parts, melts them, and joins `other` to them if there is one.
 Table assemble(std::vector<Table> parts, const Table* other, const TableOptions& options);
 
 }  // namespace cenote

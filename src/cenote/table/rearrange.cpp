@@ -18,10 +18,19 @@ Places selected_places(const Places& places, const std::vector<std::size_t>& row
 }
 
 Column selected_cells(const Column& column, const std::vector<std::size_t>& rows) {
-  Column selected{column.name,           {}, {}, column.is_text, column.is_metadata, column.doubt,
-                  column.unevenly_padded};
+  Column selected{.name = column.name,
+                  .is_text = column.is_text,
+                  .is_metadata = column.is_metadata,
+                  .doubt = column.doubt,
+                  .unevenly_padded = column.unevenly_padded,
+                  .names_a_result = column.names_a_result,
+                  .unit = column.unit,
+                  .remark = column.remark};
   for (const std::size_t row : rows) {
     selected.cells.push_back(column.cells[row]);
+    if (!column.gaps.empty()) {
+      selected.gaps.push_back(column.gaps[row]);
+    }
   }
   if (column.values) {
     Numbers& values = selected.values.emplace(rows.size());
@@ -62,6 +71,14 @@ Table without_columns(const Table& table, const std::vector<std::string>& names)
     }
   }
   return narrower;
+}
+
+void set_text(Table& table, const std::string& name, bool is_text) {
+  if (table.at(name).is_text != is_text) {
+    Column column = table.at(name);
+    column.is_text = is_text;
+    table.put(std::move(column));
+  }
 }
 
 Table under_each(const Table& table, const std::vector<Assignment>& assignments) {

@@ -14,6 +14,9 @@ Table select_rows(const Table& table, const std::vector<std::size_t>& rows);
 
 Table without_columns(const Table& table, const std::vector<std::string>& names);
 
+/// Says whether a block is to take this column for labels or for numbers.
+void set_text(Table& table, const std::string& name, bool is_text);
+
 /// A cell for each of some columns.
 using Assignment = std::map<std::string, std::string>;
 

@@ -45,6 +45,7 @@ void RecordReader::skip_line() {
 void RecordReader::read_record() {
   cells_.clear();
   padded_.clear();
+  quoted_.clear();
   unescaped_.clear();
   record_start_ = position_;
   record_line_ = line_;
@@ -76,6 +77,7 @@ std::string_view RecordReader::plain_cell(std::size_t start) {
 }
 
 std::string_view RecordReader::quoted_cell() {
+  quoted_.push_back(cells_.size());
   std::string& cell = unescaped_.emplace_back();
   while (true) {
     const std::size_t closing = text_.find('"', ++position_);

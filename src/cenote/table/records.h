@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -22,6 +23,9 @@ class RecordReader {
   const std::vector<std::string_view>& cells() const { return cells_; }
   /// The positions of the cells that had padding, which is not part of them.
   const std::vector<std::size_t>& padded() const { return padded_; }
+  bool is_quoted(std::size_t position) const {
+    return std::ranges::binary_search(quoted_, position);
+  }
   std::size_t line() const { return record_line_; }
   std::size_t last_line() const { return line_ - 1; }
   /// Whether its line starts with '#'.
@@ -49,6 +53,7 @@ class RecordReader {
   std::size_t record_line_ = 1;
   std::vector<std::string_view> cells_;
   std::vector<std::size_t> padded_;
+  std::vector<std::size_t> quoted_;
   std::deque<std::string> unescaped_;
 };
 

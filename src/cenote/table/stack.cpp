@@ -9,6 +9,7 @@
 #include "cenote/support/text.h"
 #include "cenote/table/combine.h"
 #include "cenote/table/decimals.h"
+#include "cenote/table/units.h"
 
 namespace cenote {
 namespace {
@@ -38,26 +39,27 @@ Places stacked_places(const std::vector<Table>& parts) {
   return all;
 }
 
-Column stacked_column(const std::vector<Table>& parts, const std::string& name, std::size_t rows) {
-  Column all{.name = name};
-  Numbers values(rows);
-  for (const Table& part : parts) {
-    const Column* own = part.has(name) ? &part.at(name) : nullptr;
-    for (std::size_t row = 0; row < part.rows(); ++row) {
-      values.set(all.cells.size(), own != nullptr ? own->value(row) : std::nan(""));
-      all.cells.push_back(own != nullptr ? own->cells[row] : "");
-    }
-    if (own != nullptr) {
-      all.is_metadata = all.is_metadata || own->is_metadata;
-      all.has_guessed_mark = all.has_guessed_mark || own->has_guessed_mark;
-      all.doubt = all.doubt.empty() ? own->doubt : all.doubt;
-      all.unevenly_padded =
-          all.unevenly_padded.empty() ? own->unevenly_padded : all.unevenly_padded;
+/// What is known of a part holds for the whole.
+void inherit(Column& all, const Column& part) {
+  for (bool Column::* flag :
+       {&Column::is_metadata, &Column::has_guessed_mark, &Column::names_a_result}) {
+    all.*flag = all.*flag || part.*flag;
+  }
+  for (std::string Column::* text :
+       {&Column::doubt, &Column::unevenly_padded, &Column::unit, &Column::remark}) {
+    if ((all.*text).empty()) {
+      all.*text = part.*text;
     }
   }
-  all.values = std::move(values);
-  all.classify();
-  return all;
+}
+
+Column stacked_column(const std::vector<Table>& tables, const std::string& name,
+                      const Places& places) {
+  std::vector<ColumnPart> parts(tables.size());
+  std::ranges::transform(tables, parts.begin(), [&](const Table& table) {
+    return ColumnPart{table.has(name) ? &table.at(name) : nullptr, table.rows()};
+  });
+  return concatenate(name, parts, places);
 }
 
 Column file_column(const std::vector<Table>& parts, const std::string& name) {
@@ -90,6 +92,29 @@ std::vector<std::string> names_in(const std::vector<Table>& parts) {
 
 }  // namespace
 
+Column concatenate(const std::string& name, const std::vector<ColumnPart>& parts,
+                   const Places& places) {
+  Column all{.name = name};
+  Numbers values(places.lines.size());
+  for (const auto& [own, rows] : parts) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (own != nullptr && own->is_gap(row)) {
+        all.gaps.resize(values.size());
+        all.gaps[all.cells.size()] = true;
+      }
+      values.set(all.cells.size(), own != nullptr ? own->value(row) : std::nan(""));
+      all.cells.push_back(own != nullptr ? own->cells[row] : "");
+    }
+    if (own != nullptr) {
+      inherit(all, *own);
+    }
+  }
+  all.values = std::move(values);
+  check_units(all, places);
+  all.classify();
+  return all;
+}
+
 Table stack(const std::vector<Table>& parts) {
   require_each_once(parts);
   Table all(
@@ -109,7 +134,7 @@ Table stack(const std::vector<Table>& parts) {
   }
   std::vector<Column> columns(names.size());
   std::ranges::transform(names, columns.begin(), [&](const std::string& name) {
-    return stacked_column(parts, name, all.rows());
+    return stacked_column(parts, name, all.places());
   });
   check_guessed_marks(columns, all.places());
   for (Column& column : columns) {

@@ -11,6 +11,7 @@
 #include "cenote/support/unicode.h"
 #include "cenote/table/cells.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/table/units.h"
 
 namespace cenote {
 namespace {
@@ -126,6 +127,57 @@ std::optional<std::size_t> row_of_totals(const Table& table, const Levels& level
   return found == last_rows.end() ? std::nullopt : std::optional(*found);
 }
 
+/// As "12 ms" and "$3" do.
+bool starts_as_number(const std::string& label) {
+  const std::size_t digit = label.find_first_of("0123456789");
+  return digit != std::string::npos &&
+         std::none_of(label.begin(), label.begin() + static_cast<std::ptrdiff_t>(digit),
+                      [](char c) { return c >= 'A' && c <= 'z'; });
+}
+
+/// Of "1 s" beside "1000 ms".
+std::optional<std::string> suspect_equal_amounts(const Table& table, const Column& column) {
+  std::map<double, std::string_view> label_of;
+  for (std::size_t row = 0; !column.unit.empty() && row < table.rows(); ++row) {
+    const std::string_view label = column.cells[row];
+    if (std::isnan(column.value(row)) || !parse_quantity(label)) {
+      continue;
+    }
+    if (const auto first = label_of.emplace(column.value(row), label).first->second;
+        first != label) {
+      return fmt::format("warning: {}: {} and {} are the same amount, and are taken as two labels",
+                         table.place(row, column.name), quote(label), quote(first));
+    }
+  }
+  return std::nullopt;
+}
+
+/// By its name and its cells, since a unit may as well be a ward or a machine.
+bool holds_units(const Column& column) {
+  bool holds = is_named_for(column, {"unit", "units"});
+  for (std::size_t row = 0; holds && row < column.cells.size(); ++row) {
+    const std::string_view cell = column.cells[row];
+    holds = spells_missing(cell) || find_unit(cell) || cell.find('/') != std::string_view::npos;
+  }
+  return holds;
+}
+
+/// What was run comes before its parameters, and its whole name last, so that the advice is the
+/// column that says least.
+std::vector<const Column*> columns_that_name_results(const Table& table) {
+  std::vector<const Column*> naming;
+  for (const auto& column : table.columns()) {
+    if (column->names_a_result) {
+      naming.push_back(column.get());
+    }
+  }
+  std::ranges::stable_sort(naming, {}, [](const Column* column) {
+    const std::string name = lower_case(column->name);
+    return name == "command" || name == "benchmark" ? 0 : name.ends_with("name") ? 2 : 1;
+  });
+  return naming;
+}
+
 }  // namespace
 
 std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
@@ -150,6 +202,17 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
         "warning: {}, column {}: {} is written with padding and without, and is taken as one label",
         printable(table.origin()), quote(column), quote(label)));
   }
+  if (const std::optional<std::string> line = suspect_equal_amounts(table, table.at(column))) {
+    lines.push_back(*line);
+  }
+  const std::vector<bool>& gaps = table.at(column).gaps;
+  if (const std::size_t row = std::find(gaps.begin(), gaps.end(), true) - gaps.begin();
+      row < gaps.size()) {
+    lines.push_back(fmt::format(
+        "warning: {}: {} has no quotes among labels that have, which is how R writes a missing "
+        "one. It is taken as a label; --drop-missing leaves such rows out",
+        table.place(row, column), quote(table.column(column)[row])));
+  }
   if (const std::optional<std::size_t> row = row_of_totals(table, levels)) {
     lines.push_back(fmt::format(
         "warning: {}: the last row, {}, may be a summary of the others; if so, remove it",
@@ -168,8 +231,8 @@ std::vector<std::string> suspect_numbers(const Table& table, const std::string& 
     return {warning(*row, fmt::format("is taken as {:g}, beside other numbers than 0 and 1",
                                       column.value(*row)))};
   }
-  if (!column.values) {
-    return {};  // each cell is one digit
+  if (!column.values || !column.unit.empty()) {
+    return {};  // each cell is one digit, or is no version
   }
   std::map<double, std::string_view> fractions;
   for (std::size_t row = 0; row < table.rows() && fractions.size() <= many_values; ++row) {
@@ -203,25 +266,90 @@ std::vector<std::string> suspect_options(const Table& table,
   return {advise_ignoring(table, identifiers, outcomes)};
 }
 
-std::vector<std::string> suspect_programs(const Table& table,
-                                          const std::vector<std::string>& used) {
-  const std::string name =
-      table.has("command") && table.at("command").is_metadata ? "command" : "benchmark";
-  if (!table.has(name) || !table.at(name).is_metadata) {
+std::vector<std::string> suspect_na(const Table& table, const std::string& name,
+                                    const std::vector<std::string>& labels) {
+  if (!table.at(name).gaps.empty() || std::ranges::count(labels, "NA") == 0) {
     return {};
   }
-  std::vector<std::string> telling = used;
-  std::ranges::copy_if(table.names(), std::back_inserter(telling),
-                       [&](const std::string& each) { return !table.at(each).is_metadata; });
-  const Partition alike = partition_by(table, telling);
-  const TextColumn& programs = table.column(name);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const std::string_view first = programs[alike.first_row[alike.class_of_row[row]]];
-    if (programs[row] != first) {
-      return {fmt::format(
-          "warning: {}: nothing that the model reads tells {} from {}, so their runs are taken as "
-          "repeats\nBind {} to a factor or in a block, or add --ignore {}",
-          table.place(row, name), quote(programs[row]), quote(first), quote(name), name)};
+  return {fmt::format(
+      "note: {}, column {}: 'NA' is taken as a label; if it means that one is missing, empty "
+      "those cells",
+      printable(table.origin()), quote(name))};
+}
+
+std::vector<std::string> suspect_text(const Table& table, const std::string& name,
+                                      const std::vector<std::string>& labels) {
+  const Column& column = table.at(name);
+  const std::string place = fmt::format("{}, column {}", printable(table.origin()), quote(name));
+  std::vector<std::string> lines;
+  if (const auto gap = std::ranges::find_if(labels, spells_missing);
+      gap != labels.end() && column.gaps.empty()) {
+    lines.push_back(
+        fmt::format("warning: {}: {} is taken as a label; if it means that a value is missing, "
+                    "empty those cells",
+                    place, quote(*gap)));
+  }
+  const auto with_unit = std::ranges::find_if(labels, [](const std::string& label) {
+    return !parse_numeral(label, '.') && !parse_numeral(label, ',') && !spells_missing(label);
+  });
+  const auto may_be_amount = [](const std::string& label) {
+    return starts_as_number(label) || spells_missing(label);
+  };
+  if (with_unit != labels.end() && std::ranges::all_of(labels, may_be_amount) &&
+      labels.size() > 2) {
+    lines.push_back(fmt::format(
+        "warning: {}: cells such as {} are no numbers, so each is taken as a label. If they are "
+        "amounts, write them without units{}",
+        place, quote(*with_unit),
+        column.unit.empty() ? "."
+                            : fmt::format(", or to read them in {}, add --numeric {}", column.unit,
+                                          shell_word(name))));
+  }
+  return lines;
+}
+
+std::vector<std::string> suspect_units(const Table& table, const std::string& name,
+                                       bool is_response) {
+  const Column& numbers = table.at(name);
+  if (!numbers.unit.empty() || numbers.is_metadata) {
+    return {};
+  }
+  for (const auto& column : table.columns()) {
+    if (!column->is_text || !holds_units(*column) ||
+        !(is_response || folded(column->name).starts_with(folded(name)))) {
+      continue;
+    }
+    const std::string_view first = column->cells[0];
+    for (std::size_t row = 1; row < table.rows(); ++row) {
+      const std::string_view unit = column->cells[row];
+      if (unit != first && !(find_unit(unit) && find_unit(unit) == find_unit(first))) {
+        return {fmt::format(
+            "warning: {}: this row has {} and the first has {}, but the numbers of {} are taken as "
+            "they are; if these are their units, write each in its number's cell, as in '2.5 ms'",
+            table.place(row, column->name), quote(column->cells[row]), quote(first), quote(name))};
+      }
+    }
+  }
+  return {};
+}
+
+std::vector<std::string> suspect_programs(const Table& table,
+                                          const std::vector<std::string>& used) {
+  const std::vector<const Column*> naming = columns_that_name_results(table);
+  if (naming.empty()) {
+    return {};
+  }
+  const Partition alike = partition_by(table, used);
+  for (const Column* column : naming) {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const std::string_view first = column->cells[alike.first_row[alike.class_of_row[row]]];
+      if (column->cells[row] != first) {
+        return {fmt::format(
+            "warning: {}: nothing that the model reads tells {} from {}, so their runs are taken "
+            "as repeats\nBind {} to a factor or in a block, or add --ignore {}",
+            table.place(row, column->name), quote(column->cells[row]), quote(first),
+            quote(column->name), shell_word(column->name))};
+      }
     }
   }
   return {};

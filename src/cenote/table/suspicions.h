@@ -5,7 +5,7 @@
 /// Warnings of what can be read, but is likely not what was meant.
 namespace cenote {
 
-/// Of labels that are nearly the same, and of a last row that may be a total.
+/// Of labels that are nearly the same or may be gaps, and of a last row that may be a total.
 std::vector<std::string> suspect_labels(const Table& table, const std::string& column,
                                         const Levels& levels);
 
@@ -16,7 +16,19 @@ std::vector<std::string> suspect_numbers(const Table& table, const std::string& 
 std::vector<std::string> suspect_options(const Table& table,
                                          const std::vector<std::string>& columns);
 
-/// Of a benchmark file's rows that are alike in all of `used`, but time different programs.
+/// A note of a factor's label NA, which some programs write without quotes for a missing one.
+std::vector<std::string> suspect_na(const Table& table, const std::string& name,
+                                    const std::vector<std::string>& labels);
+
+/// Of a block's column of text whose labels may be missing values or amounts.
+std::vector<std::string> suspect_text(const Table& table, const std::string& name,
+                                      const std::vector<std::string>& labels);
+
+/// Of a column of bare numbers, if another seems to give them different units.
+std::vector<std::string> suspect_units(const Table& table, const std::string& name,
+                                       bool is_response);
+
+/// Of a benchmark file's rows that are alike in all of `used`, but are runs of different results.
 std::vector<std::string> suspect_programs(const Table& table, const std::vector<std::string>& used);
 
 }  // namespace cenote

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
 #include "cenote/support/unicode.h"
 #include "cenote/table/cells.h"
+#include "cenote/table/units.h"
 
 namespace cenote {
 namespace {
@@ -37,6 +39,12 @@ UserError not_a_number(const std::string& place, std::string_view cell) {
   const UserError error(fmt::format("{}: {}", place,
                                     cell.empty() ? "the cell is empty, but a number is needed"
                                                  : quote(cell) + " is not a finite number"));
+  if (const std::string_view unit = text_after_numeral(cell); !unit.empty() && !find_unit(unit)) {
+    return error.with_advice(
+        fmt::format("{} is no unit that is read, as ms, s, min, MB and MiB are; write the column "
+                    "in one unit, and leave that out.",
+                    quote(unit)));
+  }
   return spells_missing(cell) ? error.with_advice(
                                     "--drop-missing leaves such rows out, and --fill-missing 0 "
                                     "fills a block's cells.")
@@ -186,6 +194,27 @@ Levels Table::levels(const std::string& name) const {
     levels.of_row[row] = level_of.at(cells[row]);
   }
   return levels;
+}
+
+std::vector<std::string> matching_columns(const Table& table, const std::string& pattern) {
+  if (table.has(pattern) || pattern.find('*') == std::string::npos) {
+    return {table.at(pattern).name};
+  }
+  std::vector<std::string> matches;
+  for (const int flags : {0, FNM_CASEFOLD}) {
+    std::ranges::copy_if(table.names(), std::back_inserter(matches), [&](const std::string& name) {
+      return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
+    });
+    if (!matches.empty()) {
+      break;
+    }
+  }
+  if (matches.empty()) {
+    throw UserError(fmt::format("no column of {} matches {}\nIts columns are {}.",
+                                printable(table.origin()), quote(pattern),
+                                quote_all(table.names())));
+  }
+  return matches;
 }
 
 }  // namespace cenote

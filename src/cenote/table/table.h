@@ -80,4 +80,8 @@ class Table {
   std::unordered_multimap<std::string, std::size_t> positions_in_lower_case_;
 };
 
+/// Those that a name, or a pattern with `*`, stands for; a column's own name wins. None is a
+/// UserError.
+std::vector<std::string> matching_columns(const Table& table, const std::string& pattern);
+
 }  // namespace cenote

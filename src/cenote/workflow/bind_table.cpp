@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "cenote/support/memory.h"
 #include "cenote/support/text.h"
-#include "cenote/table/cells.h"
 #include "cenote/table/suspicions.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/exclusive_pairs.h"
@@ -24,14 +24,6 @@ Indices first_rows(const Levels& levels) {
 }
 
 constexpr std::size_t most_labels_in_a_block = 1000;
-
-/// As "12 ms" and "$3" do.
-bool starts_as_number(const std::string& label) {
-  const std::size_t digit = label.find_first_of("0123456789");
-  return digit != std::string::npos &&
-         std::none_of(label.begin(), label.begin() + static_cast<std::ptrdiff_t>(digit),
-                      [](char c) { return c >= 'A' && c <= 'z'; });
-}
 
 class TableReader {
  public:
@@ -57,6 +49,7 @@ class TableReader {
       }
       const std::string& column = columns_.at(factor->name())[0];
       data_.factors[factor->name()] = {column, read_labels(column)};
+      warn(suspect_na(table_, column, data_.factors.at(factor->name()).levels.labels));
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.statement.is_nested()) {
@@ -120,10 +113,29 @@ class TableReader {
       if (!data_.text_columns.contains(column)) {
         add_text_column(column);
       }
-      std::ranges::copy(indicator_names(column, data_.text_columns.at(column)),
+      std::ranges::copy(data_.indicators_of(column),
                         std::back_inserter(expanded));
     }
     columns_.at(block.name()) = expanded;
+  }
+
+  /// "a=(b)" where there is a column "a=b", which may be another text column's indicator.
+  void name_indicators_apart(const std::string& column, const std::vector<std::string>& labels) {
+    const std::vector<std::string> usual = indicator_names(column, labels);
+    std::set<std::string> taken(table_.names().begin(), table_.names().end());
+    std::vector<std::size_t> clashing;
+    for (std::size_t i = 0; i < usual.size(); ++i) {
+      if (!taken.insert(usual[i]).second) {
+        clashing.push_back(i + 1);
+      }
+    }
+    for (const std::size_t i : clashing) {
+      std::string label = labels[i];
+      do {
+        label = fmt::format("({})", label);
+      } while (!taken.insert(fmt::format("{}={}", column, label)).second);
+      data_.renamed_indicators[column][labels[i]] = fmt::format("{}={}", column, label);
+    }
   }
 
   void add_text_column(const std::string& column) {
@@ -137,31 +149,10 @@ class TableReader {
           "{}. Make it a factor, or add --ignore {}",
           place, labels.size(), quote(labels[0]), most_labels_in_a_block, shell_word(column)));
     }
-    const std::vector<std::string> names = indicator_names(column, labels);
-    const auto taken = std::ranges::find_first_of(names, table_.names());
-    if (taken != names.end()) {
-      throw UserError(
-          fmt::format("{}: it is text, and a column {} is there already; add --ignore {}", place,
-                      quote(*taken), shell_word(column)));
-    }
+    name_indicators_apart(column, labels);
     require_memory(2.0 * labels.size() * table_.rows(), place + ", as indicators,");
-    add_indicators(table_, column, labels);
-    if (const auto gap = std::ranges::find_if(labels, spells_missing); gap != labels.end()) {
-      warn(
-          {fmt::format("warning: {}: {} is taken as a label; if it means that a value is missing, "
-                       "empty those cells",
-                       place, quote(*gap))});
-    }
-    const auto with_unit = std::ranges::find_if(labels, [](const std::string& label) {
-      return !parse_numeral(label, '.') && !parse_numeral(label, ',');
-    });
-    if (with_unit != labels.end() && std::ranges::all_of(labels, starts_as_number) &&
-        labels.size() > 2) {
-      warn(
-          {fmt::format("warning: {}: cells such as {} are no numbers, so each is taken as a label. "
-                       "If they are amounts, write them without units.",
-                       place, quote(*with_unit))});
-    }
+    add_indicators(table_, column, labels, data_.indicators_of(column));
+    warn(suspect_text(table_, column, labels));
   }
 
   /// The value of `column` in each level of `factor`, which must have one only.
@@ -204,7 +195,7 @@ class TableReader {
       while (row < table_.rows() && !std::isnan(cells.value(row))) {
         ++row;
       }
-      if (symbol.kind != Symbol::Kind::Block || !cells.doubt.empty() || cells.is_missing(row)) {
+      if (symbol.kind != Symbol::Kind::Block || !cells.doubt.empty() || cells.cells[row].empty()) {
         throw;
       }
       throw error.with_advice(
@@ -219,6 +210,12 @@ class TableReader {
     std::vector<Numbers> current;
     for (const std::string& column : columns_.at(symbol.name())) {
       Numbers values = read_numbers(symbol, column);
+      if (const std::string& unit = table_.at(column).unit; !unit.empty()) {
+        data_.units[column] = unit;
+      }
+      if (symbol.kind != Symbol::Kind::Block) {
+        warn(suspect_units(table_, column, model_.is_response(symbol.name())));
+      }
       if (!symbol.is_per_row()) {
         values = Numbers(once_a_level(symbol.dimensions[0], column, values));
       }

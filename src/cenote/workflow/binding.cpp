@@ -4,9 +4,9 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include "cenote/support/text.h"
+#include "cenote/table/melt.h"
 
 namespace cenote {
 namespace {
@@ -77,19 +77,43 @@ class Binder {
       const auto given = options_.columns.find(symbol.name());
       const std::string& column =
           asked.emplace_back(given != options_.columns.end() ? given->second : symbol.name());
-      if (given != options_.columns.end() || table_.has(column)) {
+      if (table_.has(column)) {
         take(symbol.name(), table_.at(column).name);
+      } else if (given != options_.columns.end()) {
+        throw UserError(fmt::format("{} has no column {}{}\n{}{}", printable(table_.origin()),
+                                    quote(column), did_you_mean(column, table_.names()),
+                                    table_.describe_columns({column}), advice_if_wide()));
       } else {
         missing.push_back(column);
       }
     }
     table_.require_distinct(asked);
     if (!missing.empty()) {
-      throw MissingBinding(fmt::format("the model reads {}, but {} has no column of that name\n{}",
-                                       quote_all(missing), printable(table_.origin()),
-                                       table_.describe_columns(missing)),
-                           guess(missing));
+      throw MissingBinding(
+          fmt::format("the model reads {}, but {} has no column of that name\n{}{}",
+                      quote_all(missing), printable(table_.origin()),
+                      table_.describe_columns(missing), advice_if_wide()),
+          guess(missing));
     }
+  }
+
+  /// A wide table lacks both a factor's column and the response's.
+  std::string advice_if_wide() const {
+    std::string labels;
+    std::string values;
+    for (const Symbol& symbol : model_.symbols) {
+      const auto given = options_.columns.find(symbol.name());
+      const std::string& column = given != options_.columns.end() ? given->second : symbol.name();
+      if (!symbol.is_read() || table_.has(column)) {
+        continue;
+      }
+      if (model_.is_response(symbol.name())) {
+        values = column;
+      } else if (model_.is_factor(symbol.name()) && labels.empty()) {
+        labels = column;
+      }
+    }
+    return labels.empty() || values.empty() ? "" : advise_melting(table_, labels, values);
   }
 
   /// Labels are likely the first column of text, and the response a time or the last of numbers.
@@ -109,7 +133,8 @@ class Binder {
       });
       if (found == free.end() && (!wants_numbers || model_.is_response(name))) {
         found = std::ranges::find_if(free, [&](const std::string& column) {
-          return table_.at(column).is_text != wants_numbers;
+          const Column& cells = table_.at(column);
+          return (cells.is_text && cells.unit.empty()) != wants_numbers;
         });
       }
       guesses[name] = found == free.end() ? "" : *taken_.insert(*found).first;
@@ -199,27 +224,6 @@ class Binder {
 };
 
 }  // namespace
-
-Names matching_columns(const Table& table, const std::string& pattern) {
-  if (table.has(pattern) || pattern.find('*') == std::string::npos) {
-    return {table.at(pattern).name};
-  }
-  Names matches;
-  for (const int flags : {0, FNM_CASEFOLD}) {
-    std::ranges::copy_if(table.names(), std::back_inserter(matches), [&](const std::string& name) {
-      return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
-    });
-    if (!matches.empty()) {
-      break;
-    }
-  }
-  if (matches.empty()) {
-    throw UserError(fmt::format("no column of {} matches {}\nIts columns are {}.",
-                                printable(table.origin()), quote(pattern),
-                                quote_all(table.names())));
-  }
-  return matches;
-}
 
 Names response_columns(const Model& model, const BindOptions& options) {
   Names columns;

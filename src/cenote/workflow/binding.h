@@ -33,10 +33,6 @@ class MissingBinding : public UserError {
 /// The table's columns for each factor, column and block of the model.
 using ColumnsByName = std::map<std::string, std::vector<std::string>>;
 
-/// Those that a name, or a pattern with `*`, stands for; a column's own name wins. None is a
-/// UserError.
-std::vector<std::string> matching_columns(const Table& table, const std::string& pattern);
-
 /// For each likelihood, whether a table has it or not.
 std::vector<std::string> response_columns(const Model& model, const BindOptions& options);
 

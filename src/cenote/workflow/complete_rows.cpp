@@ -1,9 +1,14 @@
 #include "cenote/workflow/complete_rows.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
 #include "cenote/table/missing.h"
 #include "cenote/table/rearrange.h"
+#include "cenote/table/units.h"
 #include "cenote/workflow/predict/needs.h"
 
 namespace cenote {
@@ -16,10 +21,12 @@ std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
   return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
 }
 
-/// None where the policy leaves every cell as it is.
+/// None where the policy leaves every cell as it is, and no column has a remark.
 UsedColumns bound_columns(const Table& table, const Model& model, const BindOptions& options) {
   UsedColumns used;
-  if (!table.missing.drops_rows && !table.missing.fill) {
+  const auto has_remark = [](const auto& column) { return !column->remark.empty(); };
+  if (!table.missing.drops_rows && !table.missing.fill &&
+      std::ranges::none_of(table.columns(), has_remark)) {
     return used;
   }
   for (const auto& [name, columns] : resolve_columns(model, table, options)) {
@@ -29,6 +36,34 @@ UsedColumns bound_columns(const Table& table, const Model& model, const BindOpti
 }
 
 }  // namespace
+
+void match_unit(Table& table, const std::string& name, const ModelData& training) {
+  if (!table.has(name)) {
+    return;
+  }
+  const Column& column = table.at(name);
+  const std::string fitted = training.units.contains(name) ? training.units.at(name) : "";
+  for (std::size_t row = 0; column.unit != fitted && row < table.rows(); ++row) {
+    const std::string cell =
+        fmt::format("{}: {}", table.place(row, name), quote(column.cells[row]));
+    if (parse_quantity(column.cells[row])) {
+      throw UserError(
+          fitted.empty()
+              ? cell + " has a unit, but the fit's numbers had none; write it as they were written"
+              : fmt::format("{} is in {}, but the fit's cells were in {}", cell, column.unit,
+                            fitted));
+    }
+    if (column.unit.empty() && std::islessgreater(column.value(row), 0)) {
+      table.notes.push_back(fmt::format(
+          "warning: {} has no unit, as the fit's cells had, so the column is taken to be in {}",
+          cell, fitted));
+      break;
+    }
+  }
+  if (!column.unit.empty()) {
+    set_text(table, name, false);
+  }
+}
 
 Table complete_rows(const Table& table, const Model& model, const BindOptions& options) {
   return without_missing(table, bound_columns(table, model, options));
@@ -55,13 +90,16 @@ Table complete_new_rows(const Table& table, const Model& model, const ModelData&
     }
   }
   Table as_trained = table;
+  for (const auto* names : {&used.numbers, &used.of_blocks}) {
+    for (const std::string& name : *names) {
+      match_unit(as_trained, name, training);
+    }
+  }
   for (const auto& [name, labels] : training.text_columns) {
     used.of_blocks.push_back(name);
     // A few rows whose labels are all spelt NA would pass for numbers that are missing.
-    if (table.has(name) && !table.at(name).is_text) {
-      Column column = table.at(name);
-      column.is_text = true;
-      as_trained.put(std::move(column));
+    if (table.has(name)) {
+      set_text(as_trained, name, true);
     }
   }
   return without_missing(as_trained, used);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cenote/support/memory.h"
+#include "cenote/support/names.h"
 #include "cenote/support/text.h"
 
 namespace cenote {
@@ -69,15 +70,18 @@ bool DerivedBlock::has_exclusive_pair(const std::vector<std::size_t>& term) cons
   return false;
 }
 
-/// A column's own name may have a colon, so the longest name that fits is taken.
+/// A column's own name may have a colon, so the longest name that fits is taken. Parentheses
+/// say otherwise, as in "(a):(b)".
 void DerivedBlock::add_named(const ast::Name& label) {
   std::vector<std::string> names(source_.size());
   std::ranges::transform(source_, names.begin(), &ColumnData::column);
   std::vector<std::size_t> term;
-  for (std::string rest = label.text + ":"; !rest.empty();
-       rest.erase(0, names[term.back()].size() + 1)) {
+  for (std::string rest = label.text + ":"; !rest.empty();) {
     const auto fit = [&](const std::string& name) {
-      return rest.starts_with(name + ":") ? name.size() + 1 : 0;
+      if (rest.starts_with(name + ":")) {
+        return name.size() + 1;
+      }
+      return rest.starts_with("(" + name + "):") && std::ranges::count(names, "(" + name + ")") == 0 ? name.size() + 3 : 0;
     };
     const auto best = std::ranges::max_element(names, {}, fit);
     if (best == names.end() || fit(*best) == 0) {
@@ -89,6 +93,7 @@ void DerivedBlock::add_named(const ast::Name& label) {
                                               : did_you_mean(name, names)));
     }
     term.push_back(best - names.begin());
+    rest.erase(0, fit(*best));
   }
   const auto is_same = [&](const std::vector<std::size_t>& other) {
     return std::ranges::is_permutation(term, other);
@@ -114,13 +119,13 @@ void DerivedBlock::require_room() const {
 }
 
 std::vector<std::string> DerivedBlock::labels() const {
-  std::vector<std::string> labels;
+  std::vector<std::vector<std::string>> names;
+  names.reserve(terms_.size());
   for (const std::vector<std::size_t>& term : terms_) {
-    std::vector<std::string> names(term.size());
-    std::ranges::transform(term, names.begin(), [&](std::size_t j) { return source_[j].column; });
-    labels.push_back(join(names, ":"));
+    std::ranges::transform(term, std::back_inserter(names.emplace_back()),
+                           [&](std::size_t j) { return source_[j].column; });
   }
-  return labels;
+  return join_distinctly(names, ':');
 }
 
 Numbers DerivedBlock::values(const Numbers& source) const {

@@ -5,6 +5,7 @@
 
 #include "cenote/compiler/check/check.h"
 #include "cenote/support/memory.h"
+#include "cenote/support/names.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/derived_blocks.h"
 
@@ -43,14 +44,39 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
 
 }  // namespace
 
+std::vector<std::string> ModelData::indicators_of(const std::string& text_column) const {
+  const std::vector<std::string>& labels = text_columns.at(text_column);
+  std::vector<std::string> names = indicator_names(text_column, labels);
+  const auto renamed = renamed_indicators.find(text_column);
+  for (std::size_t i = 0; renamed != renamed_indicators.end() && i < names.size(); ++i) {
+    if (const auto other = renamed->second.find(labels[i + 1]); other != renamed->second.end()) {
+      names[i] = other->second;
+    }
+  }
+  return names;
+}
+
 std::string ModelData::source_of(const std::string& column) const {
   for (const auto& [text, labels] : text_columns) {
-    if (column.starts_with(text + "=") &&
-        std::ranges::count(labels, column.substr(text.size() + 1)) > 0) {
+    if (column.starts_with(text + "=") && std::ranges::count(indicators_of(text), column) > 0) {
       return text;
     }
   }
   return column;
+}
+
+void label_combined_levels(ModelData& data, const Symbol& factor, std::size_t first) {
+  FactorData& combined = data.factors.at(factor.name());
+  std::vector<std::string>& labels = combined.levels.labels;
+  std::vector<std::vector<std::string>> parts(labels.size() - first);
+  for (std::size_t i = 0; i < combined.parent_levels.size(); ++i) {
+    const Levels& parent = data.factors.at(factor.statement.parents[i].text).levels;
+    for (std::size_t level = 0; level < parts.size(); ++level) {
+      parts[level].push_back(parent.labels[combined.parent_levels[i][first + level]]);
+    }
+  }
+  labels.resize(first);
+  std::ranges::move(join_distinctly(parts, ':', labels), std::back_inserter(labels));
 }
 
 void combine_levels(ModelData& data, const Symbol& factor) {
@@ -71,8 +97,9 @@ void combine_levels(ModelData& data, const Symbol& factor) {
   const auto key_of_row = [&](std::size_t row) {
     return key_of([&](std::size_t i) { return parts[i]->of_row[row]; });
   };
+  const std::size_t known_levels = combined.levels.labels.size();
   std::map<Indices, std::int32_t> level_of;
-  for (std::size_t level = 0; level < combined.levels.labels.size(); ++level) {
+  for (std::size_t level = 0; level < known_levels; ++level) {
     level_of.emplace(key_of([&](std::size_t i) { return combined.parent_levels[i][level]; }),
                      level);
   }
@@ -84,13 +111,12 @@ void combine_levels(ModelData& data, const Symbol& factor) {
       continue;
     }
     level = static_cast<std::int32_t>(combined.levels.labels.size());
-    std::vector<std::string> labels;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      labels.push_back(parts[i]->labels[key[i]]);
       combined.parent_levels[i].push_back(key[i]);
     }
-    combined.levels.labels.push_back(join(labels, ":"));
+    combined.levels.labels.emplace_back();
   }
+  label_combined_levels(data, factor, known_levels);
   combined.levels.of_row.resize(data.rows);
   for (std::size_t row = 0; row < data.rows; ++row) {
     combined.levels.of_row[row] = level_of.at(key_of_row(row));

@@ -50,7 +50,13 @@ struct ModelData {
   std::vector<std::string> warnings;
   /// For each derived block that has any, the pairs of its source that get no term.
   std::map<std::string, ColumnPairs> exclusive_pairs;
+  /// "seconds" or "bytes", for each column whose cells had units.
+  std::map<std::string, std::string> units;
+  /// By text column and label, each indicator whose usual name another column has.
+  std::map<std::string, std::map<std::string, std::string>> renamed_indicators;
 
+  /// A text column's indicators, one for each label but the first.
+  std::vector<std::string> indicators_of(const std::string& text_column) const;
   /// The column of a user's table: for an indicator, its text column.
   std::string source_of(const std::string& column) const;
 };
@@ -61,6 +67,9 @@ ModelData bind_table(const Model& model, const Table& table, const BindOptions& 
 /// Finds the level of a combined factor for each row, from its parents' levels. Combinations that
 /// it lacks become new levels, in order.
 void combine_levels(ModelData& data, const Symbol& factor);
+
+/// Gives each level of a combined factor, from `first` on, a label that no other has.
+void label_combined_levels(ModelData& data, const Symbol& factor, std::size_t first = 0);
 
 /// For each value of a column over `dimension`, its level of `factor`; all 0 if that is empty.
 Indices levels_along(const Model& model, const ModelData& data, const std::string& dimension,

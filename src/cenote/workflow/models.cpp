@@ -7,6 +7,7 @@
 
 #include "cenote/compiler/check/imports.h"
 #include "cenote/compiler/syntax/parse.h"
+#include "cenote/support/encoding.h"
 #include "cenote/support/files.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/released_models.h"
@@ -15,6 +16,7 @@ namespace cenote {
 namespace {
 
 namespace fs = std::filesystem;
+using Notes = std::vector<std::string>;
 
 const SourceFile* find_standard(const std::string& name) {
   const auto found = std::ranges::find(standard_models(), name, &SourceFile::name);
@@ -32,11 +34,16 @@ std::string no_such_model(const std::string& name) {
 }
 
 /// The parser refuses a long source by its limit; this only keeps an endless one out of memory.
-SourceFile read_source(const std::string& path) {
-  return {path, read_text_file(path, 100 * longest_source)};
+SourceFile read_source(const std::string& path, Notes& notes) {
+  DecodedText decoded = decode_text(read_bytes(path, 100 * longest_source), path);
+  const std::string note = note_of_guess(path) + "; if it is not that, save it as UTF-8";
+  if (decoded.was_guessed && std::ranges::count(notes, note) == 0) {
+    notes.push_back(note);
+  }
+  return {path, std::move(decoded.text)};
 }
 
-SourceFile load_used(const ast::Name& target) {
+SourceFile load_used(const ast::Name& target, Notes& notes) {
   if (!target.text.starts_with('"')) {
     if (const SourceFile* standard = find_standard(target.text)) {
       return *standard;
@@ -49,7 +56,36 @@ SourceFile load_used(const ast::Name& target) {
   if (!fs::is_regular_file(path, error)) {
     throw UserError(target.span, "there is no file " + quote(path.string()));
   }
-  return read_source(path.string());
+  return read_source(path.string(), notes);
+}
+
+SourceFile find_source(const std::string& name_or_path, Notes& notes) {
+  if (const SourceFile* standard = find_standard(name_or_path)) {
+    return *standard;
+  }
+  std::error_code error;
+  if (name_or_path.find_first_of("./") == std::string::npos && !fs::exists(name_or_path, error)) {
+    throw UserError(no_such_model(name_or_path));
+  }
+  if (name_or_path.ends_with(".csv")) {
+    throw UserError(quote(name_or_path) + " is a table; the model comes first, then the data");
+  }
+  return read_source(name_or_path, notes);
+}
+
+Model load_with_notes(const SourceFile& source, const std::vector<std::string>& overrides, Notes notes) {
+  const auto load = [&](const ast::Name& target) { return load_used(target, notes); };
+  try {
+    Model model = check_or_take_released(override_statements(resolve_imports(source, load), overrides),
+                        {std::make_shared<const SourceFile>(source)});
+    model.warnings.insert(model.warnings.begin(), notes.begin(), notes.end());
+    return model;
+  } catch (const UserError& error) {
+    if (notes.empty()) {
+      throw;
+    }
+    throw error.with_advice(join(notes, "\n"));
+  }
 }
 
 }  // namespace
@@ -62,22 +98,18 @@ const std::vector<SourceFile>& standard_models() {
 }
 
 SourceFile find_model(const std::string& name_or_path) {
-  if (const SourceFile* standard = find_standard(name_or_path)) {
-    return *standard;
-  }
-  std::error_code error;
-  if (name_or_path.find_first_of("./") == std::string::npos && !fs::exists(name_or_path, error)) {
-    throw UserError(no_such_model(name_or_path));
-  }
-  if (name_or_path.ends_with(".csv")) {
-    throw UserError(quote(name_or_path) + " is a table; the model comes first, then the data");
-  }
-  return read_source(name_or_path);
+  Notes unused;
+  return find_source(name_or_path, unused);
 }
 
 Model load_model(const SourceFile& source, const std::vector<std::string>& overrides) {
-  return check_or_take_released(override_statements(resolve_imports(source, load_used), overrides),
-                                {std::make_shared<const SourceFile>(source)});
+  return load_with_notes(source, overrides, {});
+}
+
+Model open_model(const std::string& name_or_path, const std::vector<std::string>& overrides) {
+  Notes notes;
+  const SourceFile source = find_source(name_or_path, notes);
+  return load_with_notes(source, overrides, std::move(notes));
 }
 
 ConstantValues constants_of(const Model& model, const ConstantValues& changes) {

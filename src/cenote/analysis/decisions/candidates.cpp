@@ -58,7 +58,7 @@ Table distinct_candidates(const FitRecord& record, const Table& table, const std
     columns.push_back(dropped.column);
   }
   for (const auto& [column, labels] : record.data.text_columns) {
-    std::ranges::copy(indicator_names(column, labels), std::back_inserter(columns));
+    std::ranges::copy(record.data.indicators_of(column), std::back_inserter(columns));
   }
   std::erase_if(columns, [&](const std::string& name) { return !table.has(name); });
   if (!by.empty()) {

@@ -44,7 +44,7 @@ Learner Learner::named(const std::string& name, const std::vector<std::string>& 
     return {name, name == "lasso_no_pooling" ? Kind::LassoBySetting : Kind::LassoPooled,
             load_model({name, lasso_columns})};
   }
-  return of(name, load_model(find_model(name), overrides));
+  return of(name, open_model(name, overrides));
 }
 
 Learner Learner::of(const std::string& name, Model model) {
@@ -65,6 +65,7 @@ Table complete_rows(Table table, const std::vector<Learner>& learners) {
 Table complete_test_rows(Table test, const std::vector<Learner>& learners, const Table& training) {
   for (const Learner& learner : learners) {
     const BoundLearner bound(learner, training);
+    match_unit(test, bound.response_column(), bound.whole());
     test = without_missing(complete_new_rows(test, learner.model, bound.whole()),
                            {.numbers = {bound.response_column()}});
   }
@@ -85,6 +86,7 @@ ModelData BoundLearner::training_data(const Table& sample,
   ModelData data = bind_table(learner_.model, sample, learner_.binding);
   data.dropped = whole_.dropped;
   data.text_columns = whole_.text_columns;
+  data.renamed_indicators = whole_.renamed_indicators;
   data.centres = whole_.centres;
   data.exclusive_pairs = whole_.exclusive_pairs;
   for (const auto& [name, columns] : whole_.columns) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "cenote/support/text.h"
+#include "cenote/support/names.h"
 
 namespace cenote::fourier {
 
@@ -59,7 +59,7 @@ std::string name_of(const Parity& parity, const std::vector<std::string>& option
   for (const std::uint32_t option : parity) {
     names.push_back(options[option]);
   }
-  return parity.empty() ? "1" : join(names, ":");
+  return parity.empty() ? "1" : join_unambiguously(names, ':', options);
 }
 
 }  // namespace cenote::fourier

@@ -32,6 +32,8 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
   const json metadata = {{"data", record.data},
                          {"centres", record.data.centres},
                          {"exclusive_pairs", record.data.exclusive_pairs},
+                         {"units", record.data.units},
+                         {"renamed_indicators", record.data.renamed_indicators},
                          {"constants", record.constants},
                          {"seed", record.seed},
                          {"warmup", record.sampler.warmup},
@@ -53,6 +55,9 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     metadata.at("centres").get_to(record.data.centres);
     // A fit of release 0.1.0 has a term for every pair.
     metadata.value("exclusive_pairs", json::object()).get_to(record.data.exclusive_pairs);
+    // A fit of release 0.1.0 has neither.
+    metadata.value("units", json::object()).get_to(record.data.units);
+    metadata.value("renamed_indicators", json::object()).get_to(record.data.renamed_indicators);
     metadata.at("constants").get_to(record.constants);
     metadata.at("seed").get_to(record.seed);
     metadata.at("warmup").get_to(record.sampler.warmup);

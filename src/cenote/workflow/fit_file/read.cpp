@@ -139,6 +139,11 @@ FitFile::FitFile(const std::filesystem::path& path)
                                                        record_.constants.contains(symbol.name())),
             quote(symbol.name()));
   }
+  for (const Symbol* factor : model.all(Symbol::Kind::Factor)) {
+    if (factor->statement.is_combination()) {
+      label_combined_levels(record_.data, *factor);  // release 0.1.0 could give two the same label
+    }
+  }
   read_data();
 
   const Extents sampled = root_.group("sample_stats").variable("lp").extents();

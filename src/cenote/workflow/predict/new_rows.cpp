@@ -74,7 +74,7 @@ void NewRows::add_known_indicators() {
   }
   for (const auto& [column, labels] : training_.text_columns) {
     if (table_.has(column)) {
-      add_indicators(table_, read.emplace_back(column), labels);
+      add_indicators(table_, read.emplace_back(column), labels, training_.indicators_of(column));
     }
   }
   table_.require_distinct(read);

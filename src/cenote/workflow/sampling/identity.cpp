@@ -9,12 +9,25 @@ namespace {
 
 constexpr const char* pairs_part = "the pairs without a term";
 
-std::string fingerprint(const ModelData& data) {
+/// A combination's is its parts with colons between, whether or not another level has the same.
+std::string plain_label(const ModelData& data, const Symbol& symbol, std::size_t level) {
+  const FactorData& factor = data.factors.at(symbol.name());
+  if (!symbol.statement.is_combination()) {
+    return factor.levels.labels[level];
+  }
+  std::vector<std::string> parts(factor.parent_levels.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = data.factors.at(symbol.statement.parents[i].text).levels.labels[factor.parent_levels[i][level]];
+  }
+  return fmt::format("{}", fmt::join(parts, ":"));
+}
+
+std::string fingerprint(const Model& model, const ModelData& data) {
   Checksum sum;
   for (const auto& [name, factor] : data.factors) {
     sum.add(name);
-    for (const std::string& label : factor.levels.labels) {
-      sum.add(label);
+    for (std::size_t level = 0; level < factor.levels.labels.size(); ++level) {
+      sum.add(plain_label(data, model.at(name), level));
     }
     sum.add_bytes(std::as_bytes(std::span(factor.levels.of_row)));
   }
@@ -48,7 +61,7 @@ Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& mo
   const std::optional<double>& target = options.sampler.target_acceptance;
   Checkpoint::Identity identity{
       {"the model", cenote::fingerprint(model.source)},
-      {"the data", fingerprint(data)},
+      {"the data", fingerprint(model, data)},
       {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
       {"--set", fmt::format("{}", constants_of(model, options.constants))},
       {"--chains", std::to_string(options.chains)},

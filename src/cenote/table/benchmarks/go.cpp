@@ -1,0 +1,122 @@
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "cenote/support/text.h"
+#include "cenote/table/benchmarks/tools.h"
+
+namespace cenote::benchmarks {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words words_of_line(std::string_view line) {
+  Words words = split(join(split(trim(line), '\t'), " "), ' ');
+  std::erase(words, "");
+  return words;
+}
+
+bool is_whole(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// "1000 12.5 ns/op 16 B/op": the iterations, then values with their units.
+std::optional<Cells> measurements_in(std::span<const std::string> words) {
+  if (words.size() < 3 || words.size() % 2 == 0 || !is_whole(words[0])) {
+    return std::nullopt;
+  }
+  Cells cells;
+  for (std::size_t i = 1; i < words.size(); i += 2) {
+    const std::optional<double> value = parse_number(words[i]);
+    if ((!value && words[i] != "NaN" && !words[i].ends_with("Inf")) || parse_number(words[i + 1])) {
+      return std::nullopt;
+    }
+    if (words[i + 1] == "ns/op" && value) {
+      cells["time"] = cell_of(*value / 1e9);
+    } else {
+      cells.emplace(words[i + 1], words[i]);
+    }
+  }
+  cells["iterations"] = words[0];
+  return cells;
+}
+
+/// The lines of `go test -bench`, which may have any others between them.
+class GoReader {
+ public:
+  void take(const std::string& line) {
+    ++line_;
+    const Words words = words_of_line(line);
+    const bool is_named = line.starts_with("Benchmark");
+    if (is_named) {
+      name_ = words[0];
+    }
+    // What a benchmark prints stands between its name and its result.
+    const std::optional<Cells> measured =
+        measurements_in(std::span(words).subspan(is_named ? 1 : 0));
+    if (measured && !name_.empty()) {
+      add_run(*measured);
+    } else if (const std::size_t failure = line.find("--- FAIL: Benchmark");
+               failure != std::string::npos) {
+      add_failure(quote(words_of_line(line.substr(failure))[2]) + " failed");
+    } else if (!name_.empty() && std::ranges::count(words, "ns/op") > 0) {
+      add_failure(fmt::format("the result of {} is cut or mixed with other output", quote(name_)));
+    } else if (is_configuration(line, words) && (name_.empty() || line.starts_with("pkg: "))) {
+      configuration_[line.substr(0, line.find(':'))] = trim(line.substr(line.find(':') + 1));
+    } else if (line.starts_with("PASS") || line.starts_with("FAIL")) {
+      name_.clear();
+    }
+  }
+
+  std::vector<Run> runs;
+
+ private:
+  /// As "pkg: example.com/pack" is. It holds until its key comes again.
+  static bool is_configuration(const std::string& line, const Words& words) {
+    return !line.empty() && line[0] >= 'a' && line[0] <= 'z' && words[0].ends_with(':') &&
+           words[0] == lower_case(words[0]) && words[0] != "time:" && words[0] != "iterations:";
+  }
+
+  /// "BenchmarkPack/size=10-8" ran with GOMAXPROCS=8; with 1 it has no such ending.
+  void add_run(const Cells& measured) {
+    Run& run =
+        runs.emplace_back(Run{.identity = configuration_, .measurements = measured, .line = line_});
+    const std::size_t dash = name_.rfind('-');
+    const bool has_processors = dash != std::string::npos && is_whole(name_.substr(dash + 1)) &&
+                                name_[dash - 1] != '=' && name_[dash - 1] != '/';
+    const Words parts = split(name_.substr(0, has_processors ? dash : name_.size()), '/');
+    add_name(run, parts[0], std::span(parts).subspan(1));
+    run.parameters.emplace("gomaxprocs", has_processors ? name_.substr(dash + 1) : "1");
+    run.identity["name"] = std::exchange(name_, {});
+  }
+
+  void add_failure(std::string failure) {
+    runs.push_back({.failure = std::move(failure), .line = line_});
+    name_.clear();
+  }
+
+  std::size_t line_ = 0;
+  std::string name_;  // of the benchmark whose result is awaited
+  Cells configuration_;
+};
+
+}  // namespace
+
+std::optional<Table> read_go(std::string_view text, const std::string& origin) {
+  if (text.find("ns/op") == std::string_view::npos && !text.starts_with("goos: ")) {
+    return std::nullopt;
+  }
+  GoReader reader;
+  for (const std::string& line : split(text, text.find('\n') == std::string::npos ? '\r' : '\n')) {
+    reader.take(line);
+  }
+  const auto is_timed = [](const Run& run) { return run.measurements.contains("time"); };
+  if (text.starts_with("goos: ") ? reader.runs.empty()
+                                 : std::ranges::none_of(reader.runs, is_timed)) {
+    return std::nullopt;
+  }
+  keep_from_blocks_if_constant(reader.runs, "gomaxprocs");
+  return table_of(std::move(reader.runs), origin);
+}
+
+}  // namespace cenote::benchmarks

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "cenote/support/error.h"
+#include "cenote/support/text.h"
+#include "cenote/table/benchmarks/tools.h"
+
+namespace cenote::benchmarks {
+namespace {
+
+struct PrintedReport {
+  std::vector<std::string_view> marks;  // which one of its lines has
+  std::string_view tool;
+  std::string_view remedy;
+};
+
+const std::vector<PrintedReport>& printed_reports() {
+  constexpr std::string_view for_jmh = "run it with -rf json, and name the file that it writes";
+  static const std::vector<PrintedReport> reports{
+      {{"Benchmark ", " Time ", " CPU ", "Iterations"},
+       "Google Benchmark",
+       "run it with --benchmark_out=FILE.json, and name that file"},
+      {{"Benchmark ", " Mode ", " Score ", " Units"}, "JMH", for_jmh},
+      {{"# JMH version"}, "JMH", for_jmh},
+      {{"Name (time in ", " Min ", " Max "},
+       "pytest-benchmark",
+       "run pytest with --benchmark-json FILE.json, and name that file"},
+      {{"Time (mean ± σ)"}, "hyperfine", "run it with --export-json FILE.json, and name that file"},
+      {{"time:   [", "s]"},
+       "criterion",
+       "name its files new/sample.json under target/criterion, or save what cargo criterion "
+       "--message-format=json prints"},
+      {{"test ", " bench: ", "ns/iter"},
+       "cargo bench",
+       "it has one summary of each benchmark, and criterion's files new/sample.json have runs"},
+      {{"sec/op", "│"}, "benchstat", "name the files of go test -bench that it was made from"},
+      {{"name ", " time/op"},
+       "benchstat",
+       "name the files of go test -bench that it was made from"}};
+  return reports;
+}
+
+}  // namespace
+
+void refuse_printed_report(std::string_view text, const std::string& origin) {
+  for (const PrintedReport& report : printed_reports()) {
+    for (std::size_t at = text.find(report.marks[0]); at != std::string_view::npos;) {
+      const std::size_t start = text.rfind('\n', at) + 1;
+      const std::size_t end = text.find('\n', at);
+      const std::string_view line = text.substr(start, end - start);
+      const auto is_in_line = [&](std::string_view mark) {
+        return line.find(mark) != std::string_view::npos;
+      };
+      if (std::ranges::all_of(report.marks, is_in_line)) {
+        throw UserError(fmt::format("{} is the report that {} prints, and no table of runs; {}",
+                                    printable(origin), report.tool, report.remedy));
+      }
+      at = text.find(report.marks[0], end);
+    }
+  }
+}
+
+}  // namespace cenote::benchmarks

@@ -26,6 +26,7 @@
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/evaluate.h"
 #include "cenote/math/special.h"
+#include "cenote/math/tails.h"
 #include "cenote/support/moments.h"
 #include "interpreter.h"
 
@@ -243,10 +244,12 @@ TEST_P(EachDistribution, TruncatedHasTheDrawsAndMeanOfItsRejectedDraws) {
 TEST(Distributions, TailsGoOnSmoothlyWhereTheyUnderflow) {
   using Wide = long double;
   EXPECT_NEAR(math::log_normal_cdf(-50), std::log(std::erfc(50 / std::sqrt(Wide{2})) / 2), 1e-9);
-  EXPECT_NEAR(math::log_gamma_q(3.5, 900), std::log(bm::gamma_q(Wide{3.5}, Wide{900})), 1e-4);
-  EXPECT_NEAR(math::log_gamma_p(300, 2), std::log(bm::gamma_p(Wide{300}, Wide{2})), 1e-4);
-  EXPECT_NEAR(math::log_beta_i(400, 3, 0.1), std::log(bm::ibeta(Wide{400}, Wide{3}, Wide{0.1})),
-              1e-4);
+  EXPECT_NEAR(math::log_gamma_q(0, 3.5, std::log(900)), std::log(bm::gamma_q(Wide{3.5}, Wide{900})),
+              1e-9);
+  EXPECT_NEAR(math::log_gamma_p(0, 300, std::log(2)), std::log(bm::gamma_p(Wide{300}, Wide{2})),
+              1e-9);
+  EXPECT_NEAR(math::log_beta_i(0, 400, 3, -std::log(9)),
+              std::log(bm::ibeta(Wide{400}, Wide{3}, Wide{0.1})), 1e-9);
 }
 
 TEST(Distributions, APoissonOfThreeFromTwoToSixSumsToOne) {

@@ -73,6 +73,11 @@ double compute(Op op, const Values& operands) {
       return boost::math::digamma(a);
     case Op::LogNormalCdf:
       return std::log(0.5 * std::erfc(-a / std::numbers::sqrt2));
+    case Op::ExpExcess:
+      return std::expm1(a) - a;
+    case Op::LogGammaPeak:
+    case Op::LogGammaPeakSlope:
+    case Op::LogWindow:
     case Op::LogStudentCdf:
     case Op::LogGammaP:
     case Op::LogGammaQ:

@@ -35,6 +35,9 @@ class Rng {
   double logistic();
   double student_t(double freedom);
   double gamma(double shape);
+  /// The logarithm of such a draw. Below `small_shape`, the draw itself may underflow.
+  double log_gamma(double shape);
+  static constexpr double small_shape = 0.1;
   double beta(double first, double second);
   double binomial(double trials, double probability);
   double poisson(double rate);

@@ -1,11 +1,13 @@
 #include "cenote/math/special.h"
 
+#include <algorithm>
+#include <array>
 #include <numbers>
 
-#include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/special_functions/trigamma.hpp>
 
 namespace cenote::math {
 namespace {
@@ -17,13 +19,24 @@ using Quiet = policies::policy<
     policies::evaluation_error<policies::ignore_error>,
     policies::rounding_error<policies::ignore_error>, policies::promote_double<false>>;
 
-constexpr double nearly_underflows = 1e-290;
+using boost::math::tools::evaluate_polynomial;
+using std::numbers::pi;
 
-bool is_shape(double value) { return value > 0 && std::isfinite(value); }
+/// From here on, these terms of Stirling's series and of its derivative have every digit.
+constexpr double stirling_holds = 10;
+constexpr std::array stirling{1. / 12,   -1. / 360,      1. / 1260, -1. / 1680,
+                              1. / 1188, -691. / 360360, 1. / 156};
+constexpr std::array stirling_slope{1. / 12,  -1. / 120,     1. / 252, -1. / 240,
+                                    1. / 132, -691. / 32760, 1. / 12};
+
+double series_at(const std::array<double, 7>& terms, double x) {
+  return evaluate_polynomial(terms.data(), x, terms.size());
+}
 
 }  // namespace
 
 double log_normal_cdf(double z) {
+  constexpr double nearly_underflows = 1e-290;
   const double beyond = 0.5 * std::erfc(std::abs(z) / std::numbers::sqrt2);
   if (z > 0) {
     return std::log1p(-beyond);
@@ -31,58 +44,8 @@ double log_normal_cdf(double z) {
   const double small = 1 / (z * z);
   return beyond > nearly_underflows
              ? std::log(beyond)
-             : -0.5 * (z * z + std::log(2 * std::numbers::pi)) - std::log(-z) +
-                   std::log1p(small * (small * (3 - 15 * small) - 1));
-}
-
-double log_student_cdf(double freedom, double z) {
-  if (!is_shape(freedom) || std::isnan(z)) {
-    return std::nan("");
-  }
-  const double square = z * z;
-  if (square < 1) {
-    return std::log(
-        0.5 +
-        std::copysign(
-            0.5 * boost::math::ibeta(0.5, freedom / 2, square / (freedom + square), Quiet()), z));
-  }
-  const double beyond =
-      log_beta_i(freedom / 2, 0.5, freedom / (freedom + square)) - std::numbers::ln2;
-  return z < 0 ? beyond : std::log1p(-std::exp(beyond));
-}
-
-double log_gamma_p(double shape, double x) {
-  if (!is_shape(shape) || !(x >= 0)) {
-    return std::nan("");
-  }
-  const double p = std::isinf(x) ? 1 : boost::math::gamma_p(shape, x, Quiet());
-  return p > nearly_underflows
-             ? std::log(p)
-             : shape * std::log(x) - x - log_gamma(shape + 1) - std::log1p(-x / (shape + 1));
-}
-
-double log_gamma_q(double shape, double x) {
-  if (!is_shape(shape) || !(x >= 0)) {
-    return std::nan("");
-  }
-  if (std::isinf(x)) {
-    return -x;
-  }
-  const double q = boost::math::gamma_q(shape, x, Quiet());
-  return q > nearly_underflows
-             ? std::log(q)
-             : shape * std::log(x) - x - log_gamma(shape) - std::log(x - shape + 1);
-}
-
-double log_beta_i(double a, double b, double x) {
-  if (!is_shape(a) || !is_shape(b) || !(x >= 0) || x > 1) {
-    return std::nan("");
-  }
-  const double p = boost::math::ibeta(a, b, x, Quiet());
-  return p > nearly_underflows
-             ? std::log(p)
-             : a * std::log(x) + b * std::log1p(-x) + log_gamma(a + b) - log_gamma(a + 1) -
-                   log_gamma(b) - std::log1p(-x * (a + b) / (a + 1));
+             : -0.5 * (z * z + std::log(2 * pi)) - std::log(-z) +
+                   std::log1p(small * (small * (3 - small * (15 - 105 * small)) - 1));
 }
 
 double log_gamma(double x) {
@@ -91,8 +54,44 @@ double log_gamma(double x) {
 
 double digamma(double x) { return std::isfinite(x) ? boost::math::digamma(x, Quiet()) : x; }
 
+double trigamma(double x) { return std::isfinite(x) ? boost::math::trigamma(x, Quiet()) : 1 / x; }
+
 double normal_quantile(double probability) {
   return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * probability, Quiet());
+}
+
+double log_gamma_peak(double a) {
+  if (a < stirling_holds) {
+    return a > 0 ? a * std::log(a) - a - log_gamma(a) : std::nan("");
+  }
+  const double inverse = 1 / a;
+  return 0.5 * std::log(a * (0.5 / pi)) - inverse * series_at(stirling, inverse * inverse);
+}
+
+double log_gamma_peak_slope(double a) {
+  if (a < stirling_holds) {
+    return a > 0 ? std::log(a) - digamma(a) : std::nan("");
+  }
+  const double inverse = 1 / a;
+  return inverse * (0.5 + inverse * series_at(stirling_slope, inverse * inverse));
+}
+
+double log_student_peak(double freedom) {
+  const double half_above = (freedom + 1) / 2;
+  return half_above * std::log1p(1 / freedom) - 0.5 * (1 + std::log(2 * pi)) +
+         log_gamma_peak(freedom / 2) - log_gamma_peak(half_above);
+}
+
+double log_sum(double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) {
+    return a + b;
+  }
+  const auto [smaller, larger] = std::minmax(a, b);
+  return std::isinf(smaller) ? larger : larger + std::log1p(std::exp(smaller - larger));
+}
+
+double log_complement(double x) {
+  return x < -std::numbers::ln2 ? std::log1p(-std::exp(x)) : std::log(-std::expm1(x));
 }
 
 }  // namespace cenote::math

@@ -7,15 +7,22 @@ namespace cenote::math {
 
 double log_gamma(double x);
 double digamma(double x);
+double trigamma(double x);
 double normal_quantile(double probability);
-
-// Logarithms of distribution functions. Where the function underflows, the first terms of its
-// series stand in.
 double log_normal_cdf(double z);
-double log_student_cdf(double freedom, double z);
-double log_gamma_p(double shape, double x);
-double log_gamma_q(double shape, double x);
-double log_beta_i(double a, double b, double x);
+
+/// a log a - a - lgamma(a), which is small where its terms are huge. It is the log density, at its
+/// peak, of the logarithm of a gamma variate with shape a.
+double log_gamma_peak(double a);
+/// Its derivative, log a - digamma(a).
+double log_gamma_peak_slope(double a);
+
+/// The log density of Student's t at 0.
+double log_student_peak(double freedom);
+
+/// log(exp(a) + exp(b)), and log(1 - exp(x)).
+double log_sum(double a, double b);
+double log_complement(double x);
 
 inline double inv_logit(double x) { return 1 / (1 + std::exp(-x)); }
 

@@ -25,14 +25,16 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
       conditions, [](const ir::Requirement& condition) { return !condition.holds->varies; });
   for (const auto* statements : {&program.priors, &program.likelihoods}) {
     for (const ir::Random& statement : *statements) {
-      const auto require_finite = [&](Expr value, const std::string& what) {
+      const auto require_finite = [&](Expr value, const std::string& what, ir::Ends but = {}) {
         const Expr infinity = literal(value, std::numeric_limits<double>::infinity());
-        conditions.push_back(
-            {statement.span, what + " must be finite", less(abs(value), infinity), value});
+        const Expr holds = but.lower ? less(value, infinity) : less(abs(value), infinity);
+        conditions.push_back({statement.span, what + " must be finite", holds, value});
       };
       for (std::size_t i = 0; i < statement.arguments.size(); ++i) {
-        if (statement.distribution->arguments[i].range != ir::Range::Bound) {
-          require_finite(statement.arguments[i], statement.distribution->describe_argument(i));
+        if (const ir::Ends infinite = statement.distribution->arguments[i].infinite;
+            !infinite.upper) {
+          require_finite(statement.arguments[i], statement.distribution->describe_argument(i),
+                         infinite);
         }
       }
       require_finite(statement.log_density(), "the log density of " + quote(statement.name));

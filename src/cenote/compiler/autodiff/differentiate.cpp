@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/known.h"
 #include "cenote/compiler/ir/primitive.h"
 #include "cenote/support/error.h"
 
@@ -15,38 +16,20 @@ Expr flat_at_zero(Expr argument, Expr slope) {
   return argument->sign == Sign::Positive ? slope : zero_where_zero(argument, slope);
 }
 
-/// A distribution function has no closed derivative by a shape. A central difference has ten
-/// digits, and NUTS is exact even with an inexact gradient.
-Expr difference_quotient(Expr node, std::size_t i) {
-  constexpr double step = 1e-5;
-  const auto stretched = [&](double factor) {
-    Exprs operands = node->operands;
-    operands[i] = factor * operands[i];
-    return elementwise(node->op, operands);
-  };
-  return (stretched(1 + step) - stretched(1 - step)) / (2 * step * node->operands[i]);
+/// The density over the distribution function. Far out their logarithms are huge, and a series
+/// stands in.
+Expr normal_hazard(Expr z, Expr log_cdf) {
+  const Expr inverse = 1 / z;
+  return select(less(z, literal(z, -100)), inverse * (2 * square(inverse) - 1) - z,
+                exp(unit_normal(z) - log_cdf));
 }
 
-/// Of the logarithm of a distribution function, whose last operand is the variable.
-Expr tail_partial(Expr node, std::size_t i) {
-  if (i + 1 < node->operands.size()) {
-    return difference_quotient(node, i);
-  }
-  const Expr a = node->operands.front();
-  const Expr x = node->operands.back();
-  if (node->op == Op::LogNormalCdf) {
-    return exp(unit_normal(x) - node);
-  }
-  if (node->op == Op::LogStudentCdf) {
-    return exp(unit_student_t(x, a) - node);
-  }
-  if (node->op == Op::LogBetaI) {
-    const Expr b = node->operands[1];
-    return exp(lgamma(a + b) - lgamma(a) - lgamma(b) + zero_where_zero(a - 1, (a - 1) * log(x)) +
-               zero_where_zero(b - 1, (b - 1) * log1p(-x)) - node);
-  }
-  const Expr slope = exp(zero_where_zero(a - 1, (a - 1) * log(x)) - x - lgamma(a) - node);
-  return node->op == Op::LogGammaP ? slope : -slope;
+/// Of an operation whose first operand asks for its own derivatives.
+Expr own_partial(Expr node, std::size_t i) {
+  ensure(node->operands[0]->is_literal(0), "no operation has a second derivative");
+  Exprs operands = node->operands;
+  operands[0] = literal(node, static_cast<double>(i));
+  return elementwise(node->op, operands);
 }
 
 /// The derivative of a smooth node by its operand `i`.
@@ -77,12 +60,18 @@ Expr partial(Expr node, std::size_t i) {
       return node * inv_logit(-a);
     case Op::Lgamma:
       return elementwise(Op::Digamma, {a});
+    case Op::LogGammaPeak:
+      return elementwise(Op::LogGammaPeakSlope, {a});
+    case Op::ExpExcess:
+      return b;
     case Op::LogNormalCdf:
+      return normal_hazard(a, node);
     case Op::LogStudentCdf:
     case Op::LogGammaP:
     case Op::LogGammaQ:
     case Op::LogBetaI:
-      return tail_partial(node, i);
+    case Op::LogWindow:
+      return own_partial(node, i);
     default:
       throw InternalError("an operation has no derivative");
   }
@@ -123,7 +112,11 @@ class ReverseSweep {
     const Exprs always = reachable({scalar}, [](Expr node) {
       return !may_skip_elements(node) && !is_piecewise_constant(node);
     });
-    always_used_ = {always.begin(), always.end()};
+    // What has no effect on the value is masked, since it may hold NaN or an infinite slope.
+    unmasked_ = {always.begin(), always.end()};
+    for (const Expr node : may_be_infinite(scalar)) {
+      unmasked_.erase(node);
+    }
     adjoints_[scalar] = literal(scalar, 1);
     for (std::size_t i = nodes.size(); i-- > 0;) {
       if (active_.contains(nodes[i]) && adjoints_.contains(nodes[i])) {
@@ -147,6 +140,8 @@ class ReverseSweep {
       add(array, scatter(adjoint, node->axes - kept, node->bindings));
     } else if (node->op == Op::Reduce) {
       add_over(node->domain(), node->operands[0], gather(adjoint, node->bindings));
+    } else if (node->op == Op::ExpExcess) {
+      add(node->operands[0], contribution(node, 0, adjoint));
     } else if (!is_piecewise_constant(node)) {
       for (std::size_t i = node->op == Op::Select ? 1 : 0; i < node->operands.size(); ++i) {
         if (active_.contains(node->operands[i])) {
@@ -193,8 +188,7 @@ class ReverseSweep {
         break;
     }
     const Expr product = adjoint * partial(node, i);
-    // A branch not taken may hold NaN, which a zero adjoint must not pass on.
-    return always_used_.contains(node) ? product : zero_where_zero(adjoint, product);
+    return unmasked_.contains(node) ? product : zero_where_zero(adjoint, product);
   }
 
   void add_over(const Axes& domain, Expr node, Expr amount) {
@@ -209,7 +203,7 @@ class ReverseSweep {
   }
 
   ExprSet active_;
-  ExprSet always_used_;
+  ExprSet unmasked_;
   ExprMap adjoints_;
 };
 

@@ -63,6 +63,8 @@ class ArithmeticEmitter {
         return builder_.CreateFAdd(a, b);
       case Op::Subtract:
         return builder_.CreateFSub(a, b);
+      case Op::ExpExcess:
+        return builder_.CreateFSub(b, a);
       case Op::Multiply:
         return builder_.CreateFMul(a, b);
       case Op::Divide:
@@ -130,7 +132,7 @@ class ArithmeticEmitter {
     ensure(scalar_routine(op) != nullptr, "every operation can be compiled");
     // What lies past an array's end would send the routine down its slow path for special values.
     for (Value*& operand : operands) {
-      operand = in_live_lanes(operand, 1);
+      operand = llvm::isa<llvm::Constant>(operand) ? operand : in_live_lanes(operand, 1);
     }
     if (const void* routine =
             vector_math_ && lanes_ == native_lanes() ? vector_routine(op) : nullptr) {

@@ -6,7 +6,9 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "cenote/compiler/ir/distributions/window.h"
 #include "cenote/math/special.h"
+#include "cenote/math/tails.h"
 
 namespace cenote::codegen {
 namespace {
@@ -42,6 +44,10 @@ const void* scalar_routine(Op op) {
       return address(math::log_gamma);
     case Op::Digamma:
       return address(math::digamma);
+    case Op::LogGammaPeak:
+      return address(math::log_gamma_peak);
+    case Op::LogGammaPeakSlope:
+      return address(math::log_gamma_peak_slope);
     case Op::LogNormalCdf:
       return address(math::log_normal_cdf);
     case Op::LogStudentCdf:
@@ -52,6 +58,8 @@ const void* scalar_routine(Op op) {
       return reinterpret_cast<const void*>(math::log_gamma_q);
     case Op::LogBetaI:
       return reinterpret_cast<const void*>(math::log_beta_i);
+    case Op::LogWindow:
+      return reinterpret_cast<const void*>(ir::log_window);
     case Op::Power:
       return reinterpret_cast<const void*>(static_cast<double (*)(double, double)>(::pow));
     default:

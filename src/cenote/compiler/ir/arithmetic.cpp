@@ -167,12 +167,6 @@ Expr operator-(Expr a) { return elementwise(Op::Negate, {a}); }
 
 Expr unit_normal(Expr z) { return -0.5 * square(z) - 0.5 * std::log(2 * std::numbers::pi); }
 
-Expr unit_student_t(Expr z, Expr freedom) {
-  const Expr half_above = 0.5 * (freedom + 1);
-  return lgamma(half_above) - lgamma(0.5 * freedom) - 0.5 * log(std::numbers::pi * freedom) -
-         half_above * log1p(square(z) / freedom);
-}
-
 Expr softplus(Expr a) {
   // At zero, max and abs both take their left derivative, which makes the sum's right.
   if (a->op == Op::Negate) {

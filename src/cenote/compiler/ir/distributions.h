@@ -11,7 +11,7 @@
 
 namespace cenote::ir {
 
-/// The values that a variable or an argument may take. Only a bound may be infinite.
+/// The values that a variable or an argument may take. A bound may be infinite.
 enum class Range { Real, Positive, NonNegative, Probability, OpenUnit, Binary, Count, Bound };
 
 bool contains(Range range, double value);
@@ -36,12 +36,31 @@ struct Interval {
   Interval operator&(const Interval& other) const;
 };
 
+/// Which ends of an interval are given.
+struct Ends {
+  bool lower = false;
+  bool upper = false;
+};
+
 /// All that Cenote knows of a distribution. Differentiation supplies its gradient.
 struct Distribution {
   struct Argument {
     const char* name;
     Range range;
     std::string owner;  // in a composite, the distribution whose argument it is
+    Ends infinite;      // the infinities that it may be, as the log of a rate of zero is
+  };
+
+  /// A log density as a sum, of which only the kernel depends on the value.
+  struct Factors {
+    Expr kernel;
+    Expr constant;
+  };
+
+  /// 1 where a value is at an end that the support leaves out, but has a finite density there.
+  struct ClosedEnd {
+    Expr is_there;
+    Expr log_density;
   };
 
   std::string name;
@@ -61,6 +80,16 @@ struct Distribution {
   /// How the arguments narrow the support, if they do.
   std::function<Interval(const Exprs& arguments)> limits;
   bool is_composite = false;
+  /// The two of a mixture.
+  std::vector<const Distribution*> parts;
+
+  /// For a truncation, in which the constant cancels. The kernel is small between these bounds
+  /// even if they lie far out in a tail.
+  std::function<Factors(Expr value, const Interval& bounds, const Exprs& arguments)> factors;
+  /// If there is a better way than by the tails.
+  std::function<Expr(const Interval& between, const Exprs& arguments)> own_log_mass;
+  /// Gives nothing unless the value is data that reach such an end.
+  std::function<ClosedEnd(Expr value, const Exprs& arguments)> closed_end;
 
   bool is_proper() const { return draw != nullptr; }
   bool is_discrete() const { return support == Range::Binary || support == Range::Count; }
@@ -70,10 +99,17 @@ struct Distribution {
 
   /// The least interval that holds the support.
   Interval interval(Graph& graph, const Exprs& given) const;
+  /// 1 where a value is in `support` or at a closed end, else 0; nothing where that is certain.
+  Expr admits(Expr value, const Exprs& given) const;
   /// The log probability of an interval with at least one end, wherever that lies.
   Expr log_mass(const Interval& between, const Exprs& given) const;
+  /// The log density of a value in such an interval, given that it is there.
+  Expr log_density_between(Expr value, const Interval& between, const Exprs& given) const;
   /// `log_tail`, for any value.
   Expr log_tail_anywhere(Tail tail, Expr value, const Exprs& given) const;
+
+  /// NaN if there is no mass.
+  double median(const double* given) const;
 
   /// Which of these arguments is out of range, if any; `draw` needs none to be.
   std::optional<std::size_t> first_invalid(std::span<const double> values) const;
@@ -86,12 +122,6 @@ struct Distribution {
 
 const Distribution* find_distribution(const std::string& name);
 std::vector<std::string> distribution_names();
-
-/// Which ends of an interval are given.
-struct Ends {
-  bool lower = false;
-  bool upper = false;
-};
 
 // Composites take their parts' arguments in one list, and live as long as the process.
 

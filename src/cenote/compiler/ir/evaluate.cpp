@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "cenote/compiler/ir/distributions/window.h"
 #include "cenote/compiler/ir/graph.h"
 #include "cenote/math/special.h"
+#include "cenote/math/tails.h"
 #include "cenote/support/error.h"
 
 namespace cenote::ir {
@@ -48,16 +50,25 @@ double compute(Op op, std::span<const double> operands) {
       return math::log_gamma(a);
     case Op::Digamma:
       return math::digamma(a);
+    case Op::LogGammaPeak:
+      return math::log_gamma_peak(a);
+    case Op::LogGammaPeakSlope:
+      return math::log_gamma_peak_slope(a);
+    case Op::ExpExcess:
+      return b - a;
     case Op::LogNormalCdf:
       return math::log_normal_cdf(a);
     case Op::LogStudentCdf:
-      return math::log_student_cdf(a, b);
+      return math::log_student_cdf(a, operands[1], b);
     case Op::LogGammaP:
-      return math::log_gamma_p(a, b);
+      return math::log_gamma_p(a, operands[1], b);
     case Op::LogGammaQ:
-      return math::log_gamma_q(a, b);
+      return math::log_gamma_q(a, operands[1], b);
     case Op::LogBetaI:
-      return math::log_beta_i(a, operands[1], b);
+      return math::log_beta_i(a, operands[1], operands[2], b);
+    case Op::LogWindow:
+      return log_window(a, operands[1], operands[2], operands[3], operands[4], operands[5],
+                        operands[6], b);
     case Op::Min:
       return a < b || std::isnan(a) ? a : b;
     case Op::Max:
@@ -85,31 +96,47 @@ Formula::Formula(std::size_t arguments, const std::function<Expr(Expr, const Exp
   Exprs inputs(1 + arguments);
   std::ranges::generate(inputs, [&] { return graph.argument("input", {}); });
   const Expr result = build(inputs[0], {inputs.begin() + 1, inputs.end()});
-  result_ = result->id;
-  registers_.resize(std::max(inputs.size(), result_ + 1));
+  std::unordered_map<Expr, std::size_t> place;
+  for (const Expr input : inputs) {
+    place.emplace(input, place.size());
+  }
+  registers_.resize(inputs.size());
+  const ExprSet with_value = dependents({result}, {inputs[0]});
   for (const Expr node : reachable({result})) {
-    registers_[node->id] = node->literal;
+    if (place.emplace(node, registers_.size()).second) {
+      registers_.push_back(node->literal);
+    }
     if (node->is_leaf()) {
       continue;
     }
-    Step& step = steps_.emplace_back(Step{node->op, {}, node->id});
-    for (const Expr operand : node->operands) {
-      step.operands.push_back(operand->id);
+    Step step{node->op, place.at(node), node->operands.size()};
+    std::ranges::transform(node->operands, step.operands.begin(),
+                           [&](Expr operand) { return place.at(operand); });
+    (with_value.contains(node) ? steps_with_value_ : steps_without_value_).push_back(step);
+  }
+  result_ = place.at(result);
+}
+
+void Formula::run(const std::vector<Step>& steps, std::vector<double>& registers) {
+  std::array<double, most_operands> operands{};
+  for (const Step& step : steps) {
+    for (std::size_t i = 0; i < step.count; ++i) {
+      operands[i] = registers[step.operands[i]];
     }
+    registers[step.result] = compute(step.op, std::span(operands).first(step.count));
   }
 }
 
-double Formula::operator()(double value, const double* arguments) const {
-  std::vector<double> registers = registers_;
-  registers[0] = value;
-  std::copy_n(arguments, arguments_, registers.begin() + 1);
-  for (const Step& step : steps_) {
-    std::array<double, 3> operands{};
-    std::ranges::transform(step.operands, operands.begin(),
-                           [&](std::size_t i) { return registers[i]; });
-    registers[step.result] = compute(step.op, std::span(operands).first(step.operands.size()));
-  }
-  return registers[result_];
+Formula::Curve::Curve(const Formula& formula, const double* arguments)
+    : formula_(formula), registers_(formula.registers_) {
+  std::copy_n(arguments, formula.arguments_, registers_.begin() + 1);
+  run(formula.steps_without_value_, registers_);
+}
+
+double Formula::Curve::operator()(double value) {
+  registers_[0] = value;
+  run(formula_.steps_with_value_, registers_);
+  return registers_[formula_.result_];
 }
 
 }  // namespace cenote::ir

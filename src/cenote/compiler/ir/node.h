@@ -81,11 +81,16 @@ enum class Op {
   InvLogit,
   Lgamma,
   Digamma,
+  LogGammaPeak,  // a log a - a - lgamma(a)
+  LogGammaPeakSlope,
+  ExpExcess,  // x, expm1(x): their difference, which no rewrite takes apart
   LogNormalCdf,
+  // The first operand of these is 0, or the number of the operand to differentiate by.
   LogStudentCdf,  // freedom, z
-  LogGammaP,      // shape, x: the regularised incomplete gamma function
+  LogGammaP,      // shape, log x: the regularised incomplete gamma function
   LogGammaQ,      // its complement
-  LogBetaI,       // a, b, x: the regularised incomplete beta function
+  LogBetaI,       // a, b, the log odds of x: the regularised incomplete beta function
+  LogWindow,      // a mass by quadrature, as distributions/window.h says
 
   Min,
   Max,
@@ -101,6 +106,8 @@ enum class Op {
   Call,    // a primitive, which has no value but its results
   Result,
 };
+
+inline constexpr std::size_t most_operands = 8;  // of an element-by-element operation
 
 enum class Sign { Any, NonNegative, Positive };
 

@@ -92,10 +92,11 @@ class Lowering {
                       is_matrix ? fmt::format(" and at most {}", most_correlated) : "",
                       symbol.written_dimensions().back(), last.extent));
     }
-    expressions_.define(symbol.name(), !is_matrix ? lowering::add_dirichlet(program_, written, last)
-                                       : data_.has_stored_draws
-                                           ? lowering::add_given_lkj(program_, written)
-                                           : lowering::add_lkj(program_, written));
+    expressions_.define(
+        symbol.name(),
+        !is_matrix ? lowering::add_dirichlet(program_, written, last, data_.has_stored_draws)
+        : data_.has_stored_draws ? lowering::add_given_lkj(program_, written)
+                                 : lowering::add_lkj(program_, written));
   }
 
   void require_few_operations(const ast::Statement& statement) const {
@@ -153,7 +154,7 @@ class Lowering {
                           condition));
     };
     const ir::Distribution& whole = *law.untruncated;
-    require_response(contains(whole.support, likelihood.value), likelihood.value,
+    require_response(whole.admits(likelihood.value, likelihood.arguments), likelihood.value,
                      describe(whole.support));
     if (whole.limits) {
       require_response(whole.limits(likelihood.arguments).contains(likelihood.value),

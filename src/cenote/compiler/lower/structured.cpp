@@ -1,10 +1,13 @@
 #include "cenote/compiler/lower/structured.h"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <fmt/format.h>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/known.h"
 #include "cenote/compiler/lower/expressions.h"
 
 namespace cenote::lowering {
@@ -34,24 +37,70 @@ std::vector<Conditioning> condition_in_turn(Expr covariance) {
   std::vector<Conditioning> steps;
   for (std::size_t i = 0; i < first.extent; ++i) {
     const Expr column = at(covariance, second, i);
-    const Expr variance = at(column, first, i);
+    // Where a correlation rounds to 1, the variance that is left would be 0 or less.
+    const Expr least = literal(covariance, std::numeric_limits<double>::epsilon());
+    const Expr left = at(column, first, i);
+    const Expr variance = i == 0 ? left : elementwise(ir::Op::Max, {left, least});
     steps.push_back({variance, column / variance});
     covariance = covariance - steps.back().slopes * gather(column, {{first, second}});
   }
   return steps;
 }
 
+/// Gamma variates of a small shape. A draw that would underflow is given as its logarithm instead,
+/// which its sign shows.
+const ir::Distribution& small_gamma() {
+  static const ir::Distribution variates = [] {
+    ir::Distribution gamma = *ir::find_distribution("gamma");
+    gamma.draw = [](Rng& rng, const double* a) {
+      const double logarithm = rng.log_gamma(a[0]) - std::log(a[1]);
+      return logarithm < -700 ? logarithm : std::exp(logarithm);
+    };
+    return gamma;
+  }();
+  return variates;
+}
+
+/// A whole number near the largest element along an axis, found in rounds of a few at a time.
+Expr near_largest(Expr values, Axis axis) {
+  constexpr std::size_t at_a_time = 4;
+  ir::Graph& graph = *values->graph;
+  while (axis.extent > 1) {
+    const Axis fewer =
+        graph.add_axis("round", (axis.extent + at_a_time - 1) / at_a_time, Axis::Rank::Block);
+    Expr largest;
+    for (std::size_t offset = 0; offset < at_a_time; ++offset) {
+      Indices chosen(fewer.extent);
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        chosen[i] = static_cast<std::int32_t>(std::min(i * at_a_time + offset, axis.extent - 1));
+      }
+      const Expr rival = gather(values, {graph.bind(axis, fewer, chosen)});
+      largest = largest ? elementwise(ir::Op::Max, {largest, rival}) : rival;
+    }
+    values = largest;
+    axis = fewer;
+  }
+  return sum({axis}, elementwise(ir::Op::Floor, {values}));
+}
+
 }  // namespace
 
-Expr add_dirichlet(ir::Program& program, ir::Random written, Axis axis) {
+Expr add_dirichlet(ir::Program& program, ir::Random written, Axis axis, bool has_stored_draws) {
   const Expr concentration = written.arguments[0];
-  const Expr variates = program.graph->argument(written.name, written.axes, ir::Sign::Positive);
+  const Expr total = sum({axis}, concentration);
+  const bool may_underflow = !is_known_within(concentration, Rng::small_shape, HUGE_VAL);
+  Expr variates = program.graph->argument(written.name, written.axes, ir::Sign::Positive);
   written.value = variates;
-  written.distribution = ir::find_distribution("gamma");
-  written.arguments.push_back(literal(variates, 1));
-  written.correction = (lgamma(sum({axis}, concentration)) + 1) / literal(variates, axis.extent);
+  written.distribution = may_underflow ? &small_gamma() : ir::find_distribution("gamma");
+  // Any rate gives the same shares. With this one, shares are likely values of the variates.
+  written.arguments.push_back(has_stored_draws ? total : literal(variates, 1));
+  written.correction = -log_gamma_peak(total) / literal(variates, axis.extent);
   written.closed_along = axis;
   program.priors.push_back(std::move(written));
+  if (may_underflow) {
+    const Expr logarithms = select(less(variates, literal(variates, 0)), variates, log(variates));
+    variates = exp(logarithms - near_largest(logarithms, axis));
+  }
   return variates / sum({axis}, variates);
 }
 

@@ -8,7 +8,8 @@ namespace cenote::lowering {
 
 /// Gamma variates, divided by their sum along `axis`. Stored draws have a sum of 1 already, so they
 /// serve as those variates.
-ir::Expr add_dirichlet(ir::Program& program, ir::Random written, ir::Axis axis);
+ir::Expr add_dirichlet(ir::Program& program, ir::Random written, ir::Axis axis,
+                       bool has_stored_draws);
 
 /// From partial correlations, which are independent beta variates (Lewandowski, Kurowicka and Joe).
 ir::Expr add_lkj(ir::Program& program, const ir::Random& written);

@@ -1,4 +1,8 @@
+#include <algorithm>
+#include <cmath>
+
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/known.h"
 #include "cenote/compiler/passes/passes.h"
 #include "cenote/compiler/passes/pieces.h"
 
@@ -12,8 +16,7 @@ struct Constrained {
   Expr log_jacobian;
 };
 
-Constrained onto_support(const ir::Random& prior, Expr free) {
-  const auto [lower, upper] = prior.distribution->interval(*free->graph, prior.arguments);
+Constrained between(Expr lower, Expr upper, Expr free) {
   if (lower && upper) {
     const Expr width = upper - lower;
     return {lower + width * inv_logit(free), log(width) - softplus(free) - softplus(-free)};
@@ -22,6 +25,31 @@ Constrained onto_support(const ir::Random& prior, Expr free) {
     return {lower ? lower + exp(free) : upper - exp(free), free};
   }
   return {free, literal(free, 0)};
+}
+
+/// A bound from a column may be infinite for some elements, which then have none.
+Constrained between_those_finite(Expr lower, Expr upper, Expr free) {
+  const auto unless_infinite = [](Expr bound, const Constrained& with, const Constrained& without) {
+    const Expr is_finite = less(abs(bound), literal(bound, HUGE_VAL));
+    return Constrained{select(is_finite, with.value, without.value),
+                       select(is_finite, with.log_jacobian, without.log_jacobian)};
+  };
+  const auto may_be_open = [](Expr bound) {
+    return bound && std::ranges::any_of(ir::reachable({bound}), [](Expr node) {
+             return node->op == ir::Op::Data &&
+                    (is_known_to_hold(node, HUGE_VAL) || is_known_to_hold(node, -HUGE_VAL));
+           });
+  };
+  const auto above = [&](Expr least) {
+    const Constrained both = between(least, upper, free);
+    return may_be_open(upper) ? unless_infinite(upper, both, between(least, {}, free)) : both;
+  };
+  return may_be_open(lower) ? unless_infinite(lower, above(lower), above({})) : above(lower);
+}
+
+Constrained onto_support(const ir::Random& prior, Expr free) {
+  const auto [lower, upper] = prior.distribution->interval(*free->graph, prior.arguments);
+  return between_those_finite(lower, upper, free);
 }
 
 }  // namespace

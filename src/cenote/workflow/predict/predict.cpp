@@ -69,13 +69,14 @@ class ResponseStep {
       if (!std::isnan(expected)) {
         return expected;
       }
-      if (!distribution_.is_location_scale()) {
+      const double median = distribution_.log_tail ? distribution_.median(given) : expected;
+      if (std::isnan(median)) {
         throw UserError(likelihood_.value.name.span,
                         fmt::format("{} has no expected value that Cenote can compute at {}",
                                     quote(likelihood_.name.text), place(row)));
       }
       exists = false;
-      return undo(given[arguments_.size() - 2]);
+      return undo(median);
     });
     return exists;
   }

@@ -7,6 +7,7 @@
 
 #include "cenote/compiler/check/law.h"
 #include "cenote/table/builder.h"
+#include "cenote/workflow/limits.h"
 
 namespace cenote {
 namespace {
@@ -22,7 +23,8 @@ Vector limits_of(const FitRecord& record, const std::optional<ast::Expression>& 
     return everywhere(record.constants.at(name));
   }
   const std::string& column = record.data.columns.at(name)[0].column;
-  return table.has(column) ? table.numbers(column).to_vector() : everywhere(none);
+  return table.has(column) ? with_infinities(table, column).numbers(column).to_vector()
+                           : everywhere(none);
 }
 
 }  // namespace

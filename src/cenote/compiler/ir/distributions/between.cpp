@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 
 #include "cenote/compiler/ir/distributions/families.h"
+#include "cenote/math/special.h"
 
 namespace cenote::ir {
 namespace {
@@ -28,30 +30,106 @@ Formula tail_formula(const Distribution& whole, Tail tail) {
 
 }  // namespace
 
+const Between& Between::of(const Distribution& whole) {
+  thread_local std::map<const Distribution*, Between> made;
+  return made.try_emplace(&whole, whole).first->second;
+}
+
 Between::Between(const Distribution& whole)
     : whole_(whole),
-      log_density_(whole.arguments.size(), whole.log_density),
       log_lower_tail_(tail_formula(whole, Tail::Lower)),
-      log_upper_tail_(tail_formula(whole, Tail::Upper)) {}
+      log_upper_tail_(tail_formula(whole, Tail::Upper)) {
+  if (!whole.is_composite) {
+    profile_ = &profile_of(whole);
+    density_ = &Window::of({&whole, false});
+  }
+}
+
+double Between::before(Bounds bounds) const {
+  return whole_.is_discrete() ? std::ceil(bounds.lower) - 1 : bounds.lower;
+}
+
+Between::Tails Between::tails_at(const double* arguments, Bounds bounds) const {
+  const double start = before(bounds);
+  const bool is_open_above = bounds.upper == infinity;
+  if (start == -infinity) {
+    return {false, -infinity, is_open_above ? 0 : log_lower_tail_(bounds.upper, arguments)};
+  }
+  Formula::Curve log_upper_tail = log_upper_tail_.given(arguments);
+  if (const double above = log_upper_tail(start); is_open_above || above < -std::numbers::ln2) {
+    return {true, above, is_open_above ? -infinity : log_upper_tail(bounds.upper)};
+  }
+  Formula::Curve log_lower_tail = log_lower_tail_.given(arguments);
+  return {false, log_lower_tail(start), log_lower_tail(bounds.upper)};
+}
+
+double Between::log_mass_by_tails(const double* arguments, Bounds bounds) const {
+  constexpr double least_gap = 1e-3;
+  constexpr double farthest = -1e4;
+  if (whole_.is_discrete() && bounds.upper < 0) {
+    return -infinity;
+  }
+  const auto [are_upper, start, end] = tails_at(arguments, bounds);
+  const double larger = are_upper ? start : end;
+  const double gap = larger - (are_upper ? end : start);
+  return gap > least_gap && larger > farthest ? larger + math::log_complement(-gap) : none;
+}
+
+double Between::log_mass(const double* arguments, Bounds bounds) const {
+  if (!whole_.parts.empty()) {
+    const auto [first, second] = weighted_parts(arguments, bounds);
+    return math::log_sum(first.log_share, second.log_share);
+  }
+  double found = log_mass_by_tails(arguments, bounds);
+  found = std::isnan(found) ? density_->log_integral(arguments, bounds) : found;
+  return std::isnan(found) ? -infinity : found;
+}
+
+std::array<Between::Share, 2> Between::weighted_parts(const double* arguments,
+                                                      Bounds bounds) const {
+  const auto weighted = [&](const Distribution& part, Draw own, double log_weight) {
+    return Share{of(part), own, log_weight + of(part).log_mass(own, bounds)};
+  };
+  const Distribution& first = *whole_.parts[0];
+  return {weighted(first, arguments + 1, std::log(arguments[0])),
+          weighted(*whole_.parts[1], arguments + 1 + first.arguments.size(),
+                   std::log1p(-arguments[0]))};
+}
+
+std::array<Between::Share, 2> Between::shares(const double* arguments, Bounds bounds) const {
+  std::array<Share, 2> parts = weighted_parts(arguments, bounds);
+  const double log_odds = parts[0].log_share - parts[1].log_share;
+  parts[0].log_share = -math::log_sum(0, -log_odds);
+  parts[1].log_share = -math::log_sum(0, log_odds);
+  return parts;
+}
+
+const Window& Between::window(const double* arguments, Bounds bounds) const {
+  const auto is_kernel_small = [&] {
+    return std::max(bounds.lower, std::min(bounds.upper, whole_.mean(arguments))) <= modest_size;
+  };
+  return whole_.factors && (!whole_.is_discrete() || is_kernel_small())
+             ? Window::of({&whole_, true})
+             : *density_;
+}
 
 double Between::quantile(double probability, const double* arguments, Bounds bounds) const {
-  const double before = whole_.is_discrete() ? std::ceil(bounds.lower) - 1 : bounds.lower;
-  const bool is_far_up = log_lower_tail_(before, arguments) > -std::numbers::ln2;
-  const Formula& log_tail = is_far_up ? log_upper_tail_ : log_lower_tail_;
-  const double start = log_tail(before, arguments);
-  const double end = log_tail(bounds.upper, arguments);
-  if (!(before < bounds.upper) || start == end) {
+  const auto [are_upper, start, end] = tails_at(arguments, bounds);
+  const double sought =
+      math::log_sum(std::log1p(-probability) + start, std::log(probability) + end);
+  if (!(before(bounds) < bounds.upper) || start == end || std::isnan(sought)) {
     return none;
   }
-  const double larger = std::max(start, end);
-  const double sought =
-      larger + std::log(std::lerp(std::exp(start - larger), std::exp(end - larger), probability));
-  std::int64_t low = rank_of(before);
+  Formula::Curve log_tail = (are_upper ? log_upper_tail_ : log_lower_tail_).given(arguments);
+  std::int64_t low = rank_of(before(bounds));
   std::int64_t high = rank_of(bounds.upper);
   for (std::int64_t middle = std::midpoint(low, high); middle != low;
        middle = std::midpoint(low, high)) {
-    const double reached = log_tail(value_of(middle), arguments);
-    ((is_far_up ? reached <= sought : reached >= sought) ? high : low) = middle;
+    const double reached = log_tail(value_of(middle));
+    if (std::isnan(reached)) {
+      return none;
+    }
+    ((are_upper ? reached <= sought : reached >= sought) ? high : low) = middle;
   }
   return value_of(high) + 0.0;
 }
@@ -64,74 +142,58 @@ double Between::draw(Rng& rng, const double* arguments, Bounds bounds) const {
       return value;
     }
   }
-  return quantile(rng.uniform(), arguments, bounds);
-}
-
-std::vector<Between::Node> Between::nodes(const double* arguments, Bounds bounds) const {
-  constexpr double negligible = 1e-10;
-  constexpr int steps = 200;
-  const double first = quantile(negligible, arguments, bounds);
-  const double last = quantile(1 - negligible, arguments, bounds);
-  const double median = quantile(0.5, arguments, bounds);
-  std::vector<Node> nodes;
-  const double peak = log_density_(median, arguments);
-  const auto add = [&](double value, double width) {
-    const double weight = width * std::exp(log_density_(value, arguments) - peak);
-    if (std::isfinite(weight)) {
-      nodes.push_back({value, weight});
-    }
-  };
-  if (whole_.is_discrete()) {
-    const double stride = std::ceil((last - first + 1) / (10 * steps));
-    for (int i = 0; first + i * stride <= last; ++i) {
-      add(first + i * stride, 1);
-    }
-  } else {
-    // Close together near the median, and far apart in the tails. Two Gauss points a step.
-    const double scale = quantile(0.75, arguments, bounds) - median;
-    const double start = std::asinh((first - median) / scale);
-    const double step = (std::asinh((last - median) / scale) - start) / steps;
-    for (int i = 0; i < steps; ++i) {
-      for (const double side : {-0.5, 0.5}) {
-        const double at = start + step * (i + 0.5 + side * std::numbers::inv_sqrt3);
-        add(median + scale * std::sinh(at), std::cosh(at));
-      }
-    }
+  if (!whole_.parts.empty()) {
+    const auto [first, second] = shares(arguments, bounds);
+    const Share& chosen = std::log(rng.uniform()) < first.log_share ? first : second;
+    return std::isnan(chosen.log_share) ? none : chosen.part.draw(rng, chosen.arguments, bounds);
   }
-  double total = 0;
-  for (const Node& node : nodes) {
-    total += node.weight;
-  }
-  for (Node& node : nodes) {
-    node.weight /= total;
-  }
-  return total > 0 ? nodes : std::vector<Node>{{median, 1}};
+  return std::isnan(log_mass_by_tails(arguments, bounds))
+             ? window(arguments, bounds).draw(rng, arguments, bounds)
+             : quantile(rng.uniform(), arguments, bounds);
 }
 
 double Between::mean(const double* arguments, Bounds bounds) const {
-  const bool is_open =
-      std::isinf(bounds.upper) || (std::isinf(bounds.lower) && whole_.is_unbounded());
-  if (is_open && (!whole_.mean || std::isnan(whole_.mean(arguments)))) {
+  if (!whole_.parts.empty()) {
+    double sum = 0;
+    for (const auto& [part, own, log_share] : shares(arguments, bounds)) {
+      sum += log_share == -infinity ? 0 : std::exp(log_share) * part.mean(own, bounds);
+    }
+    return sum;
+  }
+  const Bounds inside = density_->within_support(arguments, bounds);
+  if (std::isinf(inside.upper - inside.lower) &&
+      (!whole_.mean || std::isnan(whole_.mean(arguments)))) {
     return none;
   }
-  double sum = 0;
-  for (const auto [value, weight] : nodes(arguments, bounds)) {
-    sum += weight * value;
-  }
-  return sum;
+  const double log_mass = log_mass_by_tails(arguments, bounds);
+  double found = profile_->mean != nullptr && std::isfinite(log_mass)
+                     ? profile_->mean({arguments, inside, log_mass})
+                     : none;
+  found = std::isfinite(found) ? found : window(arguments, bounds).mean(arguments, bounds);
+  return std::min(std::max(found, inside.lower), inside.upper);
 }
 
 double Between::log_mean_exp(const double* arguments, Bounds bounds, double t) const {
-  if (std::isinf(bounds.upper) &&
+  if (!whole_.parts.empty()) {
+    double log_sum = -infinity;
+    for (const auto& [part, own, log_share] : shares(arguments, bounds)) {
+      if (log_share != -infinity) {
+        log_sum = math::log_sum(log_sum, log_share + part.log_mean_exp(own, bounds, t));
+      }
+    }
+    return log_sum;
+  }
+  const Bounds inside = density_->within_support(arguments, bounds);
+  if (std::isinf(inside.upper) &&
       (!whole_.log_mean_exp || std::isnan(whole_.log_mean_exp(arguments, t)))) {
     return none;
   }
-  const std::vector<Node> all = nodes(arguments, bounds);
-  double sum = 0;
-  for (const auto [value, weight] : all) {
-    sum += weight * std::exp(t * (value - all.back().value));
-  }
-  return t * all.back().value + std::log(sum);
+  const double log_mass =
+      profile_->log_mean_exp != nullptr ? log_mass_by_tails(arguments, bounds) : none;
+  const double found =
+      std::isfinite(log_mass) ? profile_->log_mean_exp({arguments, inside, log_mass}, t) : none;
+  return std::isfinite(found) ? found
+                              : window(arguments, bounds).log_mean_exp(arguments, bounds, t);
 }
 
 }  // namespace cenote::ir

@@ -1,39 +1,53 @@
 #pragma once
 
-#include "cenote/compiler/ir/distributions.h"
-#include "cenote/compiler/ir/evaluate.h"
+#include "cenote/compiler/ir/distributions/window.h"
 
 namespace cenote::ir {
 
-/// Draws and means of any distribution between two bounds, from its density and tails alone.
+/// Draws and means of a distribution between two bounds: from its tails and closed forms where
+/// those keep their digits, else by quadrature, and for a mixture part by part.
 class Between {
  public:
-  struct Bounds {
-    double lower;
-    double upper;
-  };
-
+  /// This thread's.
+  static const Between& of(const Distribution& whole);
   explicit Between(const Distribution& whole);
 
-  /// NaN if there is no mass between the bounds.
+  // Each is NaN if there is no mass between the bounds, and a mean is if it is infinite.
   double draw(Rng& rng, const double* arguments, Bounds bounds) const;
   double mean(const double* arguments, Bounds bounds) const;
   double log_mean_exp(const double* arguments, Bounds bounds, double t) const;
+  double quantile(double probability, const double* arguments, Bounds bounds) const;
+
+  /// NaN where the window is too narrow, or too far out, for a closed form to rest on it.
+  double log_mass_by_tails(const double* arguments, Bounds bounds) const;
 
  private:
-  struct Node {
-    double value;
-    double weight;
+  /// One part of a mixture.
+  struct Share {
+    const Between& part;
+    const double* arguments;
+    double log_share;  // of the mass between the bounds
   };
 
-  double quantile(double probability, const double* arguments, Bounds bounds) const;
-  /// Values whose weights sum to 1, and stand for the distribution in an integral.
-  std::vector<Node> nodes(const double* arguments, Bounds bounds) const;
+  /// The log tails at the two ends, on the side where they are small.
+  struct Tails {
+    bool are_upper;
+    double start;
+    double end;
+  };
+
+  double before(Bounds bounds) const;
+  Tails tails_at(const double* arguments, Bounds bounds) const;
+  double log_mass(const double* arguments, Bounds bounds) const;
+  std::array<Share, 2> weighted_parts(const double* arguments, Bounds bounds) const;
+  std::array<Share, 2> shares(const double* arguments, Bounds bounds) const;
+  const Window& window(const double* arguments, Bounds bounds) const;
 
   const Distribution& whole_;
-  Formula log_density_;
   Formula log_lower_tail_;
   Formula log_upper_tail_;
+  const Profile* profile_ = nullptr;  // null for a composite, as the next is
+  const Window* density_ = nullptr;
 };
 
 }  // namespace cenote::ir

@@ -6,19 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "cenote/compiler/ir/distributions/between.h"
 #include "cenote/compiler/ir/distributions/families.h"
+#include "cenote/compiler/ir/distributions/window.h"
 
 namespace cenote::ir {
 namespace {
-
-const std::vector<Distribution>& distributions() {
-  static const std::vector<Distribution> all = [] {
-    std::vector<Distribution> joined = continuous_distributions();
-    std::ranges::copy(count_distributions(), std::back_inserter(joined));
-    return joined;
-  }();
-  return all;
-}
 
 /// Of two things that may be missing.
 Expr combined(Op op, Expr a, Expr b) {
@@ -28,9 +21,43 @@ Expr combined(Op op, Expr a, Expr b) {
   return a ? a : b;
 }
 
-Expr log_difference(Expr larger, Expr smaller) { return larger + log_complement(smaller - larger); }
+/// The log probability of an interval as a difference of tails.
+struct TailDifference {
+  Expr log_mass;
+  Expr is_narrow;  // so that the difference has lost its digits; nothing if that cannot be
+};
+
+TailDifference tail_difference(const Distribution& whole, const Interval& between,
+                               const Exprs& given) {
+  const auto at = [&](Tail tail, Expr x) { return whole.log_tail_anywhere(tail, x, given); };
+  if (!between.lower) {
+    return {at(Tail::Lower, between.upper)};
+  }
+  const Expr before =
+      whole.is_discrete() ? -elementwise(Op::Floor, {-between.lower}) - 1 : between.lower;
+  if (!between.upper) {
+    return {at(Tail::Upper, before)};
+  }
+  // The difference is taken in the tail that is small, where it keeps most digits.
+  const Expr is_low = less(at(Tail::Lower, before), literal(before, -std::numbers::ln2));
+  const Expr larger = select(is_low, at(Tail::Lower, between.upper), at(Tail::Upper, before));
+  const Expr smaller = select(is_low, at(Tail::Lower, before), at(Tail::Upper, between.upper));
+  constexpr double least_gap = 1e-6;
+  return {select(equal(smaller, literal(smaller, -infinity)), larger,
+                 larger + log_complement(smaller - larger)),
+          less(larger - smaller, least_gap * (1 - larger))};
+}
 
 }  // namespace
+
+const std::vector<Distribution>& distributions() {
+  static const std::vector<Distribution> all = [] {
+    std::vector<Distribution> joined = continuous_distributions();
+    std::ranges::copy(count_distributions(), std::back_inserter(joined));
+    return joined;
+  }();
+  return all;
+}
 
 Expr Interval::contains(Expr value) const {
   return combined(Op::Multiply, lower ? less_equal(lower, value) : Expr(),
@@ -59,25 +86,45 @@ Expr Distribution::log_tail_anywhere(Tail tail, Expr value, const Exprs& given) 
                 select(is_after, everything_if(Tail::Lower), log_tail(tail, x, given)));
 }
 
+Expr Distribution::admits(Expr value, const Exprs& given) const {
+  const Expr is_inside = contains(support, value);
+  const Expr is_at_end = is_inside && closed_end ? closed_end(value, given).is_there : Expr();
+  return combined(Op::Max, is_inside, is_at_end);
+}
+
 Expr Distribution::log_mass(const Interval& between, const Exprs& given) const {
-  const auto at = [&](Tail tail, Expr x) { return log_tail_anywhere(tail, x, given); };
-  if (!between.lower) {
-    return at(Tail::Lower, between.upper);
+  if (own_log_mass) {
+    return own_log_mass(between, given);
   }
-  const Expr before = is_discrete() ? -elementwise(Op::Floor, {-between.lower}) - 1 : between.lower;
-  if (!between.upper) {
-    return at(Tail::Upper, before);
+  const auto [by_tails, is_narrow] = tail_difference(*this, between, given);
+  return is_narrow ? by_quadrature_unless(1 - is_narrow, by_tails, {this, false}, between, given)
+                   : by_tails;
+}
+
+Expr Distribution::log_density_between(Expr value, const Interval& between,
+                                       const Exprs& given) const {
+  // A count's kernel is small only where the count is, and only an upper bound keeps it so.
+  if (!factors || (is_discrete() && !(between.upper && is_modest_count(value)))) {
+    return log_density(value, given) - log_mass(between, given);
   }
-  // The difference is taken in the tail that is small, where it keeps its digits.
-  return select(less(at(Tail::Lower, before), literal(before, -std::numbers::ln2)),
-                log_difference(at(Tail::Lower, between.upper), at(Tail::Lower, before)),
-                log_difference(at(Tail::Upper, before), at(Tail::Upper, between.upper)));
+  const auto [kernel, constant] = factors(value, between, given);
+  const auto [by_tails, is_narrow] = tail_difference(*this, between, given);
+  const Expr is_near = less(literal(value, -modest_size), by_tails);
+  return kernel - by_quadrature_unless(is_narrow ? less(is_narrow, is_near) : is_near,
+                                       by_tails - constant, {this, true}, between, given);
+}
+
+double Distribution::median(const double* given) const {
+  return is_location_scale() ? given[arguments.size() - 2]
+                             : Between::of(*this).quantile(0.5, given, {});
 }
 
 std::optional<std::size_t> Distribution::first_invalid(std::span<const double> values) const {
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const Range range = arguments[i].range;
-    if (!contains(range, values[i]) || (std::isinf(values[i]) && range != Range::Bound)) {
+    const auto& [argument, range, owner, infinite] = arguments[i];
+    const bool is_valid = std::isinf(values[i]) ? (values[i] < 0 ? infinite.lower : infinite.upper)
+                                                : contains(range, values[i]);
+    if (!is_valid) {
       return i;
     }
   }
@@ -127,6 +174,9 @@ Distribution composite_of(const Distribution& part, std::string name) {
   }
   composite.name = std::move(name);
   composite.is_composite = true;
+  composite.parts.clear();
+  composite.factors = nullptr;
+  composite.own_log_mass = nullptr;
   return composite;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/distributions.h"
+#include "cenote/compiler/ir/known.h"
 
 /// What the files of this folder share.
 namespace cenote::ir {
@@ -15,6 +16,8 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 std::vector<Distribution> continuous_distributions();
 std::vector<Distribution> count_distributions();
+/// Both together.
+const std::vector<Distribution>& distributions();
 
 /// The one of this name, which `make` is asked for if there is none yet.
 const Distribution& remembered(const std::string& name, const std::function<Distribution()>& make);
@@ -25,19 +28,31 @@ Distribution composite_of(const Distribution& part, std::string name);
 inline Tail opposite(Tail tail) { return tail == Tail::Lower ? Tail::Upper : Tail::Lower; }
 
 /// log(1 - exp(x))
-inline Expr log_complement(Expr x) { return log(-elementwise(Op::Expm1, {x})); }
+inline Expr log_complement(Expr x) { return log(-expm1(x)); }
 
 inline Expr tail_from_upper(Tail tail, Expr log_upper) {
   return tail == Tail::Upper ? log_upper : log_complement(log_upper);
 }
 
-inline Expr gamma_tail(Tail tail, Expr shape, Expr x) {
-  return elementwise(tail == Tail::Lower ? Op::LogGammaP : Op::LogGammaQ, {shape, x});
+inline Expr gamma_tail(Tail tail, Expr shape, Expr log_x) {
+  return elementwise(tail == Tail::Lower ? Op::LogGammaP : Op::LogGammaQ,
+                     {literal(shape, 0), shape, log_x});
 }
 
-inline Expr beta_tail(Tail tail, Expr a, Expr b, Expr x, Expr complement) {
-  return elementwise(Op::LogBetaI, tail == Tail::Lower ? Exprs{a, b, x} : Exprs{b, a, complement});
+inline Expr beta_tail(Tail tail, Expr a, Expr b, Expr log_odds) {
+  const Expr zero = literal(a, 0);
+  return elementwise(Op::LogBetaI, tail == Tail::Lower ? Exprs{zero, a, b, log_odds}
+                                                       : Exprs{zero, b, a, -log_odds});
 }
+
+/// Counts and shapes up to this size leave nine digits in the textbook form of a density, whose
+/// terms are linear in the data and so cost least.
+inline constexpr double modest_size = 1e7;
+inline bool is_modest_count(Expr count) { return is_known_within(count, 0, modest_size); }
+
+/// log(m^a exp(-m) / gamma(a)), where log(m / a) is `statistic + shift`, with no difference of
+/// large terms. Gamma, beta and Poisson densities and their kin are sums of these.
+Expr gamma_kernel(Expr a, Expr statistic, Expr shift);
 
 inline Exprs part_of(const Exprs& all, std::size_t first, std::size_t count) {
   const std::span part = std::span(all).subspan(first, count);

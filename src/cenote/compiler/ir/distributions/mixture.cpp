@@ -4,12 +4,19 @@
 #include <fmt/format.h>
 
 #include "cenote/compiler/ir/distributions/families.h"
+#include "cenote/math/special.h"
 
 namespace cenote::ir {
 namespace {
 
-/// Either may be -infinity.
-Expr log_sum(Expr a, Expr b) { return elementwise(Op::Max, {a, b}) + log1p(exp(-abs(a - b))); }
+/// Either may be -infinity, or both.
+Expr log_sum(Expr a, Expr b) {
+  const Expr is_ordered = less(a, b);
+  const Expr smaller = select(is_ordered, a, b);
+  const Expr larger = select(is_ordered, b, a);
+  return larger +
+         log1p(exp(select(equal(smaller, literal(a, -infinity)), smaller, smaller - larger)));
+}
 
 Range joint_support(Range first, Range second) {
   for (const Range widest : {Range::Real, Range::Count, Range::NonNegative, Range::Positive}) {
@@ -22,7 +29,7 @@ Range joint_support(Range first, Range second) {
 
 Expr log_density_anywhere(const Distribution& part, Expr x, const Exprs& given) {
   Expr density = part.log_density(x, given);
-  const Exprs conditions{contains(part.support, x),
+  const Exprs conditions{part.admits(x, given),
                          part.limits ? part.limits(given).contains(x) : Expr()};
   for (const Expr is_inside : conditions) {
     if (is_inside) {
@@ -58,15 +65,29 @@ struct Parts {
     return {outer(Op::Min, one.lower, other.lower), outer(Op::Max, one.upper, other.upper)};
   }
 
+  Distribution::ClosedEnd closed_end(Expr x, const Exprs& a) const {
+    const Expr one = first->closed_end ? first->closed_end(x, of_first(a)).is_there : Expr();
+    const Expr other = second->closed_end ? second->closed_end(x, of_second(a)).is_there : Expr();
+    return {one && other ? one + other : one ? one : other};
+  }
+
+  // A part with no weight need have no mean.
+
   double mean(Draw a) const {
-    return a[0] * first->mean(a + 1) + (1 - a[0]) * second->mean(a + start_of_second());
+    const auto share = [](double weight, const Distribution& part, Draw own) {
+      return weight == 0 ? 0 : part.mean ? weight * part.mean(own) : none;
+    };
+    return share(a[0], *first, a + 1) + share(1 - a[0], *second, a + start_of_second());
   }
 
   double log_mean_exp(Draw a, double t) const {
-    const double one = first->log_mean_exp(a + 1, t);
-    const double other = second->log_mean_exp(a + start_of_second(), t);
-    const double larger = std::max(one, other);
-    return larger + std::log(a[0] * std::exp(one - larger) + (1 - a[0]) * std::exp(other - larger));
+    const auto log_share = [t](double weight, const Distribution& part, Draw own) {
+      return weight == 0         ? -infinity
+             : part.log_mean_exp ? std::log(weight) + part.log_mean_exp(own, t)
+                                 : none;
+    };
+    return math::log_sum(log_share(a[0], *first, a + 1),
+                         log_share(1 - a[0], *second, a + start_of_second()));
   }
 };
 
@@ -94,12 +115,14 @@ Distribution make_mixture(const Parts& parts, std::string name) {
     return rng.uniform() < a[0] ? parts.first->draw(rng, a + 1)
                                 : parts.second->draw(rng, a + parts.start_of_second());
   };
-  if (first->mean && second->mean) {
-    mixed.mean = [parts](Draw a) { return parts.mean(a); };
-  }
-  if (first->log_mean_exp && second->log_mean_exp) {
-    mixed.log_mean_exp = [parts](Draw a, double t) { return parts.log_mean_exp(a, t); };
-  }
+  mixed.parts = {first, second};
+  mixed.own_log_mass = [parts](const Interval& between, const Exprs& a) {
+    return parts.mix(
+        a, [&](const Distribution& part, const Exprs& own) { return part.log_mass(between, own); });
+  };
+  mixed.closed_end = [parts](Expr x, const Exprs& a) { return parts.closed_end(x, a); };
+  mixed.mean = [parts](Draw a) { return parts.mean(a); };
+  mixed.log_mean_exp = [parts](Draw a, double t) { return parts.log_mean_exp(a, t); };
   if (first->limits || second->limits) {
     mixed.limits = [parts](const Exprs& a) { return parts.hull(a); };
   }

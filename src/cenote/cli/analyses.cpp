@@ -122,6 +122,7 @@ ExitCode run_coverage(const Arguments& arguments, const AnalysisArguments& own) 
       own.matrix_file.empty()
           ? divergence_matrix(open_fit(arguments.fit_file), effect_options(arguments, own))
           : read_divergence_matrix(read_table(own.matrix_file));
+  print_notes(matrix.notes);
   const Coverage coverage = cover(matrix, own.coverage_thresholds);
   const std::optional<Contribution> candidate =
       own.candidate.empty()

@@ -108,7 +108,13 @@ ResultTable influences_table(const Influences& influences) {
                      {"informative_share", Style::ThreeDecimals},
                      {"invariant"},
                      {"outlier"}}};
+  const bool has_labels = std::ranges::any_of(
+      influences.options, [](const OptionInfluences& own) { return !own.baseline.empty(); });
+  if (has_labels) {
+    table.columns.push_back({"baseline"});
+  }
   for (const OptionInfluences& own : influences.options) {
+    const std::size_t first_row = table.rows.size();
     const bool is_compared = own.general && !own.by_setting.empty();
     const auto compared = [&](const Cell& cell) { return is_compared ? cell : Cell(absent); };
     if (const std::optional<Influence>& general = own.general) {
@@ -122,6 +128,9 @@ ResultTable influences_table(const Influences& influences) {
       table.rows.push_back({own.option, "specific", influences.settings[i], influence.mean,
                             influence.low, influence.high, influences.unit, divergence,
                             compared(is_informative), absent, absent, absent});
+    }
+    for (std::size_t row = first_row; has_labels && row < table.rows.size(); ++row) {
+      table.rows[row].push_back(own.baseline.empty() ? Cell(absent) : Cell(own.baseline));
     }
   }
   return table;

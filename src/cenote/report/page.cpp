@@ -40,12 +40,28 @@ for (const button of document.querySelectorAll("button")) button.onclick = () =>
 </script></body></html>
 )";
 
-std::string verdict_on(const Summary& summary) {
-  const std::vector<std::string> warnings = summary.warnings();
+std::string escaped_lines(const std::string& text) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) {
+    line = escaped(line);
+  }
+  return join(lines, "\n");
+}
+
+const char* headline(const Summary& summary, const Misfit& misfit) {
+  if (!summary.warnings().empty()) {
+    return "Do not rely on this fit yet";
+  }
+  return misfit.warnings.empty() ? "The sampling passed every check"
+                                 : "The sampling is sound, but the model does not suit the data";
+}
+
+std::string verdict_on(const Summary& summary, const Misfit& misfit) {
+  std::vector<std::string> warnings = summary.warnings();
+  warnings.insert(warnings.end(), misfit.warnings.begin(), misfit.warnings.end());
   std::string text = fmt::format(
       R"(<section class="verdict{}"><h2>{}</h2><p>{} of {}, with {}.)",
-      warnings.empty() ? "" : " bad",
-      warnings.empty() ? "The sampling passed every check" : "Do not rely on this fit yet",
+      warnings.empty() ? "" : " bad", headline(summary, misfit),
       counted(summary.chains, "chain"), counted(summary.draws, "draw"),
       counted(summary.divergences, "divergence"));
   if (!std::isnan(summary.largest_rhat())) {
@@ -53,9 +69,13 @@ std::string verdict_on(const Summary& summary) {
                         summary.largest_rhat(),
                         std::min(summary.least_bulk_ess(), summary.least_tail_ess()));
   }
+  if (misfit.warnings.empty()) {
+    text += misfit.has_checked_residuals ? " The residuals show no pattern in any option."
+                                         : " The residuals were not checked against any option.";
+  }
   text += "</p>";
   for (const std::string& warning : warnings) {
-    text += "<p>" + escaped(warning) + "</p>";
+    text += "<p>" + escaped_lines(warning) + "</p>";
   }
   return text + "</section>\n";
 }
@@ -66,14 +86,6 @@ constexpr double least_zoom = 0.7;
 double width_of(const plots::Figure& figure) {
   constexpr std::string_view attribute = "width=\"";
   return std::stoi(figure.svg.substr(figure.svg.find(attribute) + attribute.size(), 8));
-}
-
-std::string escaped_lines(const std::string& text) {
-  std::vector<std::string> lines = split(text, '\n');
-  for (std::string& line : lines) {
-    line = escaped(line);
-  }
-  return join(lines, "\n");
 }
 
 Figures coverage_figures(const Posterior& fit, const EffectOptions& options) {
@@ -88,7 +100,8 @@ Figures coverage_figures(const Posterior& fit, const EffectOptions& options) {
 Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
     : title(std::move(name)),
       source(fit.record().model.source),
-      summary(summarise(fit, options.threads.value_or(available_threads()))) {
+      summary(summarise(fit, options.threads.value_or(available_threads()))),
+      misfit(find_misfit(fit)) {
   const std::size_t threads = options.threads.value_or(available_threads());
   const Model& model = fit.record().model;
   const auto add = [&](const char* heading, const char* introduction, const auto& draw) {
@@ -115,8 +128,16 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
   }
   if (has_effect(model, false) || !options.effect.empty()) {
     add("Influences",
-        "The change in the response as an option goes from its least to its greatest value.",
-        [&] { return Figures{plots::influence_plot(influences(fit, options))}; });
+        "The change in the prediction as an option goes from its least to its greatest value, "
+        "averaged over the rows.",
+        [&] {
+          const Influences found = influences(fit, options);
+          plots::Figure figure = plots::influence_plot(found);
+          for (const std::string& note : found.notes) {
+            figure.caption += fmt::format(" ({})", note);
+          }
+          return Figures{figure};
+        });
   }
   if (has_effect(model, true)) {
     add("Coverage",
@@ -130,7 +151,7 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
 
 std::string Page::html() const {
   std::string text = fmt::format("{0}<title>{1}</title></head><body><h1>{1}</h1>\n{2}<nav>", head,
-                                 escaped(title), verdict_on(summary));
+                                 escaped(title), verdict_on(summary, misfit));
   for (std::size_t i = 0; i < sections.size(); ++i) {
     text += fmt::format("<a href=\"#s{}\">{}</a> ", i, sections[i].heading);
   }

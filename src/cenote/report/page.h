@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cenote/report/plots/figures.h"
+#include "cenote/workflow/misfit/misfit.h"
 
 namespace cenote {
 
@@ -21,6 +22,7 @@ struct Page {
   std::string title;
   std::string source;
   Summary summary;
+  Misfit misfit;
   std::vector<Section> sections;
 };
 

@@ -9,6 +9,7 @@
 #include "cenote/support/text.h"
 #include "cenote/workflow/diagnose.h"
 #include "cenote/workflow/fit_file/fit_file.h"
+#include "cenote/workflow/misfit/misfit.h"
 #include "cenote/workflow/models.h"
 #include "cenote/workflow/sampling/earlier_run.h"
 #include "cenote/workflow/sampling/identity.h"
@@ -151,6 +152,11 @@ std::string write_partial(const SpooledPosterior& posterior, PendingFile& file,
   return outcome;
 }
 
+FitResult with_misfit(FitResult result, const Posterior& posterior) {
+  std::ranges::copy(find_misfit(posterior).warnings, std::back_inserter(result.notes));
+  return result;
+}
+
 FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkpoint& checkpoint,
                                const fs::path& output) {
   PendingFile file(output);
@@ -171,7 +177,7 @@ FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkp
     if (options.resumes && !resumed) {
       result.notes.emplace_back("note: there was no checkpoint to resume, so the run began anew.");
     }
-    return result;
+    return with_misfit(std::move(result), *posterior);
   } catch (const Interrupted&) {
     const std::string outcome = write_partial(*posterior, file, output);
     throw Interrupted(checkpoint.is_ours() ? fmt::format("{}\n{}", outcome, advice) : outcome);
@@ -259,7 +265,7 @@ FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model&
       sample_posterior(compiled, model, data, table, options, file.path().parent_path());
   write_fit_file(file.path(), *sampled.posterior, options.stores_log_likelihood);
   file.commit();
-  return sampled.result;
+  return with_misfit(sampled.result, *sampled.posterior);
 }
 
 }  // namespace cenote

@@ -18,7 +18,7 @@ constexpr std::size_t replicate_count = 30;
 Vector fitted_values(const Posterior& fit, std::size_t threads) {
   Vector values(fit.record().data.rows);
   const PredictOptions options{{}, threads, PredictOptions::Noise::None, false, enough_draws};
-  for_each_row(fit, training_table(fit.record()), options,
+  for_each_row(fit, training_table(fit.record()), options, {},
                [&](std::size_t row, std::span<double> draws) { values[row] = math::mean(draws); });
   return values;
 }

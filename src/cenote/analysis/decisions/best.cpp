@@ -68,7 +68,7 @@ Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& o
   std::vector<Winners> winners(groups.labels.size());
   std::vector<Leaders::Leader> all;
   result.notes =
-      for_each_row(fit, result.candidates, expected, [&](std::size_t row, std::span<double> draws) {
+      for_each_row(fit, result.candidates, expected, mediation_of_candidates(record), [&](std::size_t row, std::span<double> draws) {
         winners[groups.of_row[row]].offer(row, draws, sign);
         all.push_back({row, Prediction::of(draws), 0});
       });

@@ -72,14 +72,20 @@ Levels groups_by(const Table& table, const std::string& by) {
   return by.empty() ? Levels{{""}, Indices(table.rows())} : table.levels(by);
 }
 
+Mediation mediation_of_candidates(const FitRecord& record) {
+  return {responses_behind_first(record.model)};
+}
+
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
-    const std::function<void(std::size_t, std::span<double>)>& take) {
-  return predict_draws(fit, table, options, [&](const PredictedRows& rows) {
+    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take) {
+  const auto take_each = [&](const PredictedRows& rows) {
     for (std::size_t i = 0; rows.response == 0 && i < rows.count; ++i) {
       take(rows.first + i, rows.draws(i));
     }
-  });
+  };
+  return mediation.responses.empty() ? predict_draws(fit, table, options, take_each)
+                                     : predict_mediated(fit, table, options, mediation, take_each);
 }
 
 }  // namespace cenote

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cenote/table/table.h"
-#include "cenote/workflow/predict/predict.h"
+#include "cenote/workflow/predict/mediated.h"
 
 /// What the analyses of a table of configurations share. All are of the fit's first response.
 namespace cenote {
@@ -21,9 +21,13 @@ Table distinct_candidates(const FitRecord& record, const Table& table, const std
 /// The labels of that column, or one level for all rows if it is empty.
 Levels groups_by(const Table& table, const std::string& by);
 
+/// A candidate is not measured yet, so all responses that the first reads follow from the model.
+Mediation mediation_of_candidates(const FitRecord& record);
+
 /// Calls `take(row, draws)` for each row in turn. Returns notes for the user.
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
+    const Mediation& mediation,
     const std::function<void(std::size_t, std::span<double>)>& take);
 
 }  // namespace cenote

@@ -82,6 +82,19 @@ void check_options(const FitRecord& record, const ContrastOptions& options) {
   }
 }
 
+/// Of the responses that the first reads, those that the change reaches or the table lacks.
+std::set<std::string> responses_to_predict(const FitRecord& record, const Table& rows,
+                                           const Assignment& changed) {
+  std::set<std::string> responses = responses_behind_first(record.model);
+  std::erase_if(responses, [&](const std::string& response) {
+    return rows.has(record.data.columns.at(response)[0].column) &&
+           std::ranges::none_of(changed, [&](const auto& cell) {
+             return depends_on(record, response, cell.first);
+           });
+  });
+  return responses;
+}
+
 Contrast::Group compare(const std::string& label, const Vector& before, Vector after,
                         double threshold) {
   const auto is_negative = [](double value) { return value <= 0; };
@@ -116,8 +129,9 @@ Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions
 
   std::vector<Vector> before(groups.labels.size());
   std::vector<Vector> after(groups.labels.size());
+  const Mediation mediation{responses_to_predict(fit.record(), rows, options.from), both.rows() / 2};
   Contrast result;
-  result.notes = for_each_row(fit, both, expected, [&](std::size_t row, std::span<double> draws) {
+  result.notes = for_each_row(fit, both, expected, mediation, [&](std::size_t row, std::span<double> draws) {
     Vector& total = (2 * row < both.rows() ? before : after)[groups.of_row[row]];
     total.resize(draws.size());
     math::add_scaled(total, 1, draws);

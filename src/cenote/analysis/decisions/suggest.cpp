@@ -62,14 +62,15 @@ std::vector<Belief> beliefs_about(const Posterior& fit, const Table& table, Pred
   options.in_original_units = false;
   options.enough_draws = enough_draws;
   options.noise = PredictOptions::Noise::None;
+  const Mediation mediation = mediation_of_candidates(fit.record());
   std::vector<Belief> beliefs;
   const std::vector<std::string> more =
-      for_each_row(fit, table, options, [&](std::size_t, std::span<double> draws) {
+      for_each_row(fit, table, options, mediation, [&](std::size_t, std::span<double> draws) {
         beliefs.push_back({{draws.begin(), draws.end()}});
       });
   notes.insert(notes.end(), more.begin(), more.end());
   options.noise = PredictOptions::Noise::Shared;
-  for_each_row(fit, table, options, [&](std::size_t row, std::span<double> noise) {
+  for_each_row(fit, table, options, mediation, [&](std::size_t row, std::span<double> noise) {
     Belief& belief = beliefs[row];
     math::add_scaled(noise, -1, belief.deviations);
     const auto count = static_cast<double>(noise.size());

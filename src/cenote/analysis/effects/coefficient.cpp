@@ -6,34 +6,13 @@
 #include "cenote/compiler/check/law.h"
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/passes/pieces.h"
+#include "cenote/workflow/predict/first_response.h"
+#include "cenote/workflow/predict/replay.h"
 
 namespace cenote {
 namespace {
 
 using ir::Expr;
-
-/// The argument that sets the typical response, from under any exp or inv_logit around it.
-std::optional<std::pair<Expr, ir::Link>> predictor_of(const ir::Random& likelihood,
-                                                      const ir::Distribution& law,
-                                                      bool has_transforms) {
-  const auto found = std::ranges::find_if(law.arguments, [&](const ir::Distribution::Argument& it) {
-    const std::string_view name = it.name;
-    return it.range == ir::Range::Real || name == "mean" || name == "probability" ||
-           name == (law.is_discrete() ? "rate" : "scale");
-  });
-  if (found == law.arguments.end()) {
-    return std::nullopt;
-  }
-  const Expr argument = likelihood.arguments[found - law.arguments.begin()];
-  const Expr varying = passes::split_product(argument).varying;
-  if (law.link == ir::Link::Identity && !has_transforms &&
-      (varying->op == ir::Op::Exp || argument->op == ir::Op::InvLogit)) {
-    return std::pair(varying->operands[0],
-                     varying->op == ir::Op::Exp ? ir::Link::Log : ir::Link::Logit);
-  }
-  return found->range == ir::Range::Real ? std::optional(std::pair(argument, law.link))
-                                         : std::nullopt;
-}
 
 /// The number that the first is of the second, if it is one throughout.
 std::optional<double> ratio_of(std::span<const double> first, std::span<const double> second) {
@@ -44,7 +23,90 @@ std::optional<double> ratio_of(std::span<const double> first, std::span<const do
                                                                  : std::nullopt;
 }
 
+/// What is left of an expression where `variable` is zero.
+Expr without(Expr root, Expr variable) {
+  const Expr zero = literal(root, 0);
+  return ir::rewrite({root}, [&](Expr node, const ir::Exprs& operands) {
+    const bool is_product = node->op == ir::Op::Multiply || node->op == ir::Op::Reduce;
+    const bool vanishes = node == variable || (node->op == ir::Op::Divide && operands[0] == zero) ||
+                          (is_product && std::ranges::count(operands, zero) > 0);
+    return vanishes ? zero : rebuild(node, operands);
+  })[0];
+}
+
+/// The expected value of a bounded or mixed likelihood is no plain function of its predictor.
+bool follows_predictor(const ir::Distribution& law) {
+  return !law.is_composite && (law.is_discrete() || !law.limits);
+}
+
 }  // namespace
+
+std::optional<LinearPredictor> linear_predictor(const FitRecord& record, const ir::Program& program) {
+  const ir::Random& likelihood = program.likelihoods[0];
+  const ir::Distribution& law = *Law(record.model.likelihoods[0]).distribution;
+  const auto found = std::ranges::find_if(law.arguments, [&](const ir::Distribution::Argument& it) {
+    const std::string_view name = it.name;
+    return it.range == ir::Range::Real || name == "mean" || name == "probability" ||
+           name == (law.is_discrete() ? "rate" : "scale");
+  });
+  if (found == law.arguments.end()) {
+    return std::nullopt;
+  }
+  const std::size_t position = found - law.arguments.begin();
+  const Expr argument = likelihood.arguments[position];
+  const Expr varying = passes::split_product(argument).varying;
+  if (law.link == ir::Link::Identity &&
+      first_response(record).transforms.empty() &&
+      (varying->op == ir::Op::Exp || argument->op == ir::Op::InvLogit)) {
+    return LinearPredictor{varying->operands[0],
+                     varying->op == ir::Op::Exp ? ir::Link::Log : ir::Link::Logit, position};
+  }
+  return found->range == ir::Range::Real ? std::optional(LinearPredictor{argument, law.link, position})
+                                         : std::nullopt;
+}
+
+const ColumnData& first_response(const FitRecord& record) {
+  return record.data.columns.at(record.model.likelihoods[0].name.text)[0];
+}
+
+bool is_in_percent(const FitRecord& record, ir::Link link) {
+  return link == ir::Link::Log ||
+         (link == ir::Link::Identity &&
+          std::ranges::any_of(first_response(record).transforms, &Transform::is_log));
+}
+
+ir::Exprs arguments_behind_first(const Model& model, const ir::Program& program) {
+  std::vector<ir::Random> statements = mediators_of(model, program);
+  statements.insert(statements.begin(), uncensored(model, program, 0));
+  return all_arguments(statements);
+}
+
+std::set<std::string> columns_read(const FitRecord& record, const ir::Exprs& roots, ir::Axis row) {
+  std::set<std::string> read;
+  // A gather of a block takes the columns of some labels.
+  const auto add = [&](Expr leaf, const ir::Bindings& labels) {
+    const Symbol* symbol = leaf->op == ir::Op::Data ? record.model.find(leaf->name) : nullptr;
+    if (symbol == nullptr || !symbol->is_column() || !has(leaf->axes, row) ||
+        record.model.is_response(leaf->name)) {
+      return;
+    }
+    const bool is_derived = symbol->is_derived();
+    const auto& columns = record.data.columns.at(is_derived ? symbol->source() : leaf->name);
+    const bool is_whole = labels.empty() || is_derived;
+    for (std::size_t i = 0; i < (is_whole ? columns.size() : labels[0].source.extent); ++i) {
+      read.insert(columns[is_whole ? i : labels[0].at(i)].column);
+    }
+  };
+  for (const Expr root : roots) {
+    add(root, {});
+  }
+  for (const Expr node : nodes_by_row(roots, row)) {
+    for (const Expr operand : node->operands) {
+      add(operand, node->bindings);
+    }
+  }
+  return read;
+}
 
 std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol& variable,
                                           const Symbol& block) {
@@ -52,8 +114,7 @@ std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol&
   const ir::Program program = lower(record.model, dataset);
   ir::Graph& graph = *program.graph;
   const ir::Random& likelihood = program.likelihoods[0];
-  const auto predictor = predictor_of(likelihood, *Law(record.model.likelihoods[0]).distribution,
-                                      !dataset.responses.at(likelihood.name).steps.empty());
+  const std::optional<LinearPredictor> predictor = linear_predictor(record, program);
   if (!predictor) {
     return std::nullopt;
   }
@@ -76,7 +137,7 @@ std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol&
   for (const auto& [name, binding] : program.factor_of_row) {
     levels.push_back(binding);
   }
-  const ir::Exprs slopes{slope_of(ir::substitute({predictor->first}, {{quantity.value, free}})[0]),
+  const ir::Exprs slopes{slope_of(ir::substitute({predictor->value}, {{quantity.value, free}})[0]),
                          slope_of(gather(free, levels) * columns)};
   if (slopes[0]->varies) {
     return std::nullopt;
@@ -85,7 +146,15 @@ std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol&
                                                      ir::Exprs()),
                   record.constants);
   const std::optional<double> multiplier = ratio_of(machine[slopes[0]], machine[slopes[1]]);
-  return multiplier ? std::optional(Coefficient{*multiplier, predictor->second}) : std::nullopt;
+  if (!multiplier) {
+    return std::nullopt;
+  }
+  ir::Exprs others = arguments_behind_first(record.model, program);
+  if (follows_predictor(*Law(record.model.likelihoods[0]).distribution)) {
+    others[predictor->argument] = without(others[predictor->argument], quantity.value);
+  }
+  return Coefficient{*multiplier, predictor->link,
+                     columns_read(record, others, likelihood.axes[0])};
 }
 
 }  // namespace cenote

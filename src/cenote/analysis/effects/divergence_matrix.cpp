@@ -51,21 +51,26 @@ DivergenceMatrix divergence_matrix(const Posterior& fit, const EffectOptions& op
                     "such as partial_pooling",
                     quote(effect.name())));
   }
-  DivergenceMatrix matrix = empty_matrix(effect.options(), effect.settings());
-  effect.for_each_option(options.threads.value_or(available_threads()),
-                         [&](std::size_t option, const std::vector<Vector>& draws) {
-                           std::vector<Sample> samples;
-                           samples.reserve(draws.size());
-                           for (const Vector& values : draws) {
-                             samples.emplace_back(values, options.estimator);
-                           }
-                           for (std::size_t own = 0; own < samples.size(); ++own) {
-                             for (std::size_t other = 0; other < samples.size(); ++other) {
-                               matrix.at(option * samples.size() + own, other) =
-                                   own == other ? 0 : samples[own].divergence_from(samples[other]);
-                             }
-                           }
-                         });
+  std::vector<std::string> names(effect.options().size());
+  std::ranges::transform(effect.options(), names.begin(), &OptionChange::column);
+  DivergenceMatrix matrix = empty_matrix(names, effect.settings());
+  const auto fill_option = [&](std::size_t option, const InfluenceDraws& draws) {
+    std::vector<Sample> samples;
+    samples.reserve(draws.by_setting.size());
+    for (const InfluenceDraws::Draws& in_setting : draws.by_setting) {
+      samples.emplace_back(in_setting.compared, options.estimator);
+    }
+    for (std::size_t own = 0; own < samples.size(); ++own) {
+      for (std::size_t other = 0; other < samples.size(); ++other) {
+        matrix.at(option * samples.size() + own, other) =
+            own == other ? 0 : samples[own].divergence_from(samples[other]);
+      }
+    }
+  };
+  matrix.notes = effect.for_each_option({options.seed.value_or(fit.record().seed),
+                                         options.threads.value_or(available_threads()), false, false},
+                                        fill_option);
+  std::ranges::copy(effect.notes(), std::back_inserter(matrix.notes));
   return matrix;
 }
 

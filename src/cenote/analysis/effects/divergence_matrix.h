@@ -24,6 +24,7 @@ struct DivergenceMatrix {
   std::vector<std::string> options;
   std::vector<std::string> workloads;
   Vector values;
+  std::vector<std::string> notes;
 };
 
 DivergenceMatrix divergence_matrix(const Posterior& fit, const EffectOptions& options = {});

@@ -1,66 +1,49 @@
 #pragma once
 
-#include <cmath>
-#include <functional>
-#include <optional>
-
-#include "cenote/analysis/effects/coefficient.h"
+#include "cenote/analysis/effects/effect_choice.h"
+#include "cenote/analysis/effects/influence_draws.h"
+#include "cenote/analysis/effects/option_change.h"
 
 namespace cenote {
 
-/// Whether the model has an Effect; or one that differs by setting.
-bool has_effect(const Model& model, bool by_setting);
-
-/// A parameter or definition of a fit that holds the coefficients of a block: one for each option,
-/// or for each option in each setting.
+/// What the options of a fit do to its first response. An influence is the change in the prediction
+/// as an option goes from its least to its greatest value, averaged over the rows. It is read off a
+/// coefficient where that alone reads the option, and is computed row by row where more does.
 class Effect {
  public:
-  /// Without a name, the one that the model leaves no doubt about.
+  /// `name` is a variable over a block, or empty.
   Effect(const Posterior& fit, const std::string& name);
 
-  const std::string& name() const { return symbol_.name(); }
-  const std::vector<std::string>& options() const { return options_; }
+  std::string name() const;
+  const std::vector<OptionChange>& options() const { return options_; }
   /// None if the effect is the same for all.
-  const std::vector<std::string>& settings() const { return settings_; }
+  std::vector<std::string> settings() const;
 
-  /// Calls `visit` with each option's draws in each setting, or its only ones, on several threads.
-  using Visit = std::function<void(std::size_t option, const std::vector<Vector>& draws)>;
-  void for_each_option(std::size_t threads, const Visit& visit) const;
+  /// Returns notes for the user.
+  std::vector<std::string> for_each_option(InfluenceRequest request,
+                                           const VisitInfluence& visit) const;
 
-  /// Option by option, for each draw of the fit one draw for a setting that it has not seen.
-  /// Throws NoPopulation if the model does not pool the settings.
-  Vector in_unseen_setting(std::uint64_t seed, std::size_t threads) const;
-
-  /// What a coefficient does to the response as its option goes from its least to its greatest
-  /// value. An unseen setting is given the median scale of the others.
-  struct Conversion {
-    double factor;
-    bool is_percent;
-
-    double operator()(double coefficient) const {
-      return is_percent ? 100 * std::expm1(factor * coefficient) : factor * coefficient;
-    }
-  };
-  Conversion conversion(std::size_t option, std::optional<std::size_t> setting) const;
-
-  /// "%", "log odds" or the response's column; its own name if it is no plain coefficient.
+  /// "%", "log odds" or the response's column; its own name if it is shown as it is.
   std::string unit() const;
   /// Why it may not be the whole influence.
-  std::vector<std::string> notes() const;
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  std::size_t level_for(const Transform& step, std::optional<std::size_t> setting) const;
-  double range_of(std::size_t option, std::optional<std::size_t> setting) const;
-  const ast::Statement& likelihood() const { return fit_.record().model.likelihoods[0]; }
-  const ColumnData& response() const;
+  Effect(const Posterior& fit, const ir::Program& outline, const std::string& name);
+
+  bool has_coefficients() const;
+  void take_one_term();
+  void take_options(const ir::Program& outline);
+  void fall_back_on_coefficients(const ir::Program& outline);
+  void visit_coefficients(const InfluenceRequest& request, const Vector& unseen,
+                          const VisitInfluence& visit) const;
 
   const Posterior& fit_;
-  const Symbol& symbol_;
-  const Symbol* block_ = nullptr;
-  std::string factor_;
-  std::optional<Coefficient> coefficient_;
-  std::vector<std::string> options_;
-  std::vector<std::string> settings_;
+  EffectChoice choice_;
+  std::optional<ir::Link> link_;  // nothing if it is shown as it is
+  std::vector<OptionChange> options_;
+  std::vector<bool> is_coefficient_;  // for each option, whether that is all of its influence
+  std::vector<std::string> notes_;
 };
 
 }  // namespace cenote

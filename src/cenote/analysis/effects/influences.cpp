@@ -6,29 +6,9 @@
 
 #include "cenote/runtime/diagnostics/diagnostics.h"
 #include "cenote/support/parallel.h"
-#include "cenote/workflow/predict/replay.h"
 
 namespace cenote {
 namespace {
-
-Influence converted(std::span<const double> draws, const Effect::Conversion& conversion) {
-  Vector values(draws.size());
-  std::ranges::transform(draws, values.begin(), conversion);
-  return Influence::of(std::move(values));
-}
-
-/// Empty, with a note, if there is no population of settings.
-Vector general_draws(const Effect& effect, std::uint64_t seed, std::size_t threads,
-                     std::vector<std::string>& notes) {
-  try {
-    return effect.settings().empty() ? Vector() : effect.in_unseen_setting(seed, threads);
-  } catch (const NoPopulation&) {
-    notes.push_back(fmt::format(
-        "note: the model does not pool '{}', so there is no general influence to compare with",
-        effect.name()));
-    return {};
-  }
-}
 
 /// By Tukey's upper fence: an influence that hardly varies is no outlier.
 void mark_outliers(std::vector<OptionInfluences>& options, const Vector& widths, double reach) {
@@ -74,32 +54,30 @@ Influences influences(const Posterior& fit, const EffectOptions& options,
   const std::size_t threads = options.threads.value_or(available_threads());
   Influences result{effect.unit(), effect.settings(),
                     std::vector<OptionInfluences>(effect.options().size()), effect.notes()};
-  const Vector unseen =
-      general_draws(effect, options.seed.value_or(fit.record().seed), threads, result.notes);
   // On the model's scale, where percentages would widen every large effect's interval.
   Vector widths(result.options.size());
-  effect.for_each_option(threads, [&](std::size_t option, const std::vector<Vector>& draws) {
+  const auto summarise_option = [&](std::size_t option, InfluenceDraws draws) {
     OptionInfluences& own = result.options[option];
-    own.option = effect.options()[option];
+    own.option = effect.options()[option].column;
+    own.baseline = effect.options()[option].baseline;
     std::optional<Sample> general;
-    if (effect.settings().empty() || !unseen.empty()) {
-      const std::size_t count = fit.all_draws();
-      const std::span<const double> values =
-          unseen.empty() ? std::span(draws[0]) : std::span(unseen).subspan(option * count, count);
-      const Effect::Conversion conversion = effect.conversion(option, std::nullopt);
-      own.general = converted(values, conversion);
-      const Influence linear = converted(values, {conversion.factor, false});
-      widths[option] = linear.high - linear.low;
-      general.emplace(values, options.estimator);
+    if (draws.general) {
+      Vector& compared = draws.general->compared;
+      general.emplace(compared, options.estimator);
+      own.general = Influence::of(std::move(draws.general->in_units));
+      const Influence linear = Influence::of(std::move(compared));
+      widths[option] = std::abs(draws.scale) * (linear.high - linear.low);
     }
-    for (std::size_t setting = 0; setting < effect.settings().size(); ++setting) {
+    for (auto& [in_units, compared] : draws.by_setting) {
       const double divergence =
-          general ? Sample(draws[setting], options.estimator).divergence_from(*general)
-                  : std::nan("");
-      own.by_setting.push_back({converted(draws[setting], effect.conversion(option, setting)),
-                                divergence, divergence > thresholds.informative});
+          general ? Sample(compared, options.estimator).divergence_from(*general) : std::nan("");
+      own.by_setting.push_back(
+          {Influence::of(std::move(in_units)), divergence, divergence > thresholds.informative});
     }
-  });
+  };
+  const std::vector<std::string> notes =
+      effect.for_each_option({options.seed.value_or(fit.record().seed), threads}, summarise_option);
+  result.notes.insert(result.notes.end(), notes.begin(), notes.end());
   mark_outliers(result.options, widths, thresholds.outlier);
   return result;
 }

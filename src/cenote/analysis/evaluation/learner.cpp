@@ -124,7 +124,7 @@ Score BoundLearner::fit_and_score(const std::vector<std::size_t>& rows, const Ta
       .enough_draws = std::max(fewest_draws_a_row, draws_of_all_rows / test.rows())};
   const Numbers y = test.numbers(response_column());
   Scorer scorer;
-  for_each_row(*fit.posterior, test, predictive,
+  for_each_row(*fit.posterior, test, predictive, {},
                [&](std::size_t row, std::span<double> draws) { scorer.add(draws, y[row]); });
   Score score = scorer.score();
   score.has_converged = !(fit.result.summary.largest_rhat() > tolerable_rhat);

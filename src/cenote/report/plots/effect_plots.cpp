@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "cenote/report/plots/figures.h"
 #include "cenote/support/highest.h"
+#include "cenote/support/text.h"
 
 namespace cenote::plots {
 namespace {
@@ -59,8 +61,10 @@ Figure influence_plot(const Influences& influences) {
   const auto shown = highest(influences.options, most_options, size_of);
   Axis x{"influence, " + influences.unit};
   std::vector<std::string> labels;
+  std::set<std::string> baselines;
   for (const OptionInfluences* option : shown) {
     labels.push_back(option->option);
+    baselines.insert(option->baseline);
     x.include(option->general.value_or(Influence()).low);
     x.include(option->general.value_or(Influence()).high);
     for (const OptionInfluences::Specific& specific : option->by_setting) {
@@ -85,7 +89,12 @@ Figure influence_plot(const Influences& influences) {
                                ? fmt::format(" The {} largest of {} options are shown.",
                                              shown.size(), influences.options.size())
                                : "";
-  return {"influences", "What each option does in general, and in each setting." + part,
+  baselines.erase("");
+  const std::string against =
+      baselines.empty() ? ""
+                        : fmt::format(" A label is compared with its baseline: {}.",
+                                      quote_all({baselines.begin(), baselines.end()}));
+  return {"influences", "What each option does in general, and in each setting." + against + part,
           chart.finish()};
 }
 

@@ -17,8 +17,8 @@ bool statement_reduces_over_rows(const ast::Statement& statement) {
 
 }  // namespace
 
-Needs::Needs(const Model& model) : model_(model) {
-  for (const ast::Statement& likelihood : model_.likelihoods) {
+Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : model_(model) {
+  for (const ast::Statement& likelihood : likelihoods) {
     add_needs(likelihood);
     for (const ast::Transform& step : model_.at(likelihood.name.text).statement.transforms) {
       needed_.insert(step.factor.text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "cenote/compiler/check/model.h"
 
@@ -9,7 +10,9 @@ namespace cenote {
 /// The names of a model that a prediction for a new row depends on.
 class Needs {
  public:
-  explicit Needs(const Model& model);
+  explicit Needs(const Model& model) : Needs(model, model.likelihoods) {}
+  /// Of some of its likelihoods alone.
+  Needs(const Model& model, std::span<const ast::Statement> likelihoods);
 
   bool contains(const std::string& name) const { return needed_.contains(name); }
   /// Then it needs the training rows too.

@@ -48,6 +48,11 @@ bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis fac
 
 }  // namespace
 
+bool has_population(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
+  return prior.distribution->is_proper() && prior.closed_along != factor &&
+         is_pooled(program, prior, factor);
+}
+
 std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,
                                           const LabelledShape& stored, std::size_t training_rows) {
   const auto seen_and_stride = [&](const std::string& name) {
@@ -140,8 +145,7 @@ void Replay::require_population(const ir::Random& prior, const Input& input) con
     const std::string& factor = program_.graph->name_of(axis);
     const bool has_unseen_levels = training.factors.contains(factor) &&
                                    axis.extent > training.factors.at(factor).levels.labels.size();
-    if (has_unseen_levels && (!prior.distribution->is_proper() || prior.closed_along == axis ||
-                              !is_pooled(program_, prior, axis))) {
+    if (has_unseen_levels && !has_population(program_, prior, axis)) {
       throw NoPopulation(fmt::format(
           "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
           "from. "

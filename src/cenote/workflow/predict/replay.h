@@ -71,6 +71,9 @@ class Replay {
   std::optional<Machine> machine_;
 };
 
+/// Whether the model says what a parameter is like in an unseen level of a factor.
+bool has_population(const ir::Program& program, const ir::Random& prior, ir::Axis factor);
+
 /// For each element of a parameter, its number in `stored`; or -1 beyond the training levels or
 /// rows.
 std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,

@@ -1,0 +1,251 @@
+#include "cenote/workflow/predict/first_response.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "cenote/compiler/check/law.h"
+#include "cenote/compiler/ir/build.h"
+#include "cenote/math/special.h"
+#include "cenote/support/text.h"
+#include "cenote/workflow/predict/replay.h"
+
+namespace cenote {
+namespace {
+
+using ir::Expr;
+
+// Of the mediators in one draw, where they lie on a lattice. Random ones take more.
+constexpr std::size_t samples_of_all_rows = 256;
+constexpr std::size_t fewest_samples = 16;
+constexpr std::size_t random_samples_for_one = 16;
+
+bool is_made_of_normal(const ir::Random& mediator) {
+  return mediator.distribution->name == "normal" || mediator.distribution->name == "lognormal";
+}
+
+Expr location_among(const ir::Exprs& arguments) { return arguments[arguments.size() - 2]; }
+
+/// 0 if the root does not read the leaves, 1 if it is linear in them, and else more.
+int degree_in(Expr root, const ir::ExprSet& leaves, ir::Axis row) {
+  constexpr int not_linear = 2;
+  std::unordered_map<Expr, int> degrees;
+  for (const Expr node : nodes_by_row({root}, row)) {
+    int total = 0;
+    int highest = 0;
+    for (const Expr operand : node->operands) {
+      total += degrees[operand];
+      highest = std::max(highest, degrees[operand]);
+    }
+    const ir::Op op = node->op;
+    if (leaves.contains(node)) {
+      degrees[node] = 1;
+    } else if (op == ir::Op::Multiply || (op == ir::Op::Divide && degrees[node->operands[1]] == 0)) {
+      degrees[node] = std::min(total, not_linear);
+    } else if (op == ir::Op::Add || op == ir::Op::Subtract || op == ir::Op::Negate ||
+               !node->is_elementwise()) {
+      degrees[node] = highest;
+    } else {
+      degrees[node] = highest > 0 ? not_linear : 0;
+    }
+  }
+  return degrees[root];
+}
+
+/// The value whose exponential, with this slope, has the law's expected one; without a slope, the
+/// law's mean.
+double typical_value(const ir::Distribution& law, const double* given,
+                     std::optional<double> slope) {
+  if (law.first_invalid({given, law.arguments.size()})) {
+    return std::nan("");
+  }
+  double value = slope && law.log_mean_exp ? law.log_mean_exp(given, *slope) / *slope : std::nan("");
+  if (std::isnan(value) && law.mean) {
+    value = law.mean(given);
+  }
+  if (!std::isnan(value)) {
+    return value;
+  }
+  const auto location =
+      std::ranges::find(law.arguments, ir::Range::Real, &ir::Distribution::Argument::range);
+  return location == law.arguments.end() ? value : given[location - law.arguments.begin()];
+}
+
+}  // namespace
+
+ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood) {
+  const Law law(model.likelihoods[likelihood]);
+  ir::Random statement = program.likelihoods[likelihood];
+  statement.distribution = law.distribution;
+  statement.arguments.resize(law.arguments.size());
+  return statement;
+}
+
+std::vector<ir::Random> mediators_of(const Model& model, const ir::Program& program,
+                                     const std::set<std::string>& given) {
+  const ir::Axis row = program.dimensions.at(row_dimension);
+  std::unordered_map<Expr, ir::Random> unknown;
+  for (const ir::Random& prior : program.priors) {
+    unknown.emplace(prior.value, prior);
+  }
+  for (std::size_t i = 1; i < program.likelihoods.size(); ++i) {
+    if (!given.contains(program.likelihoods[i].name)) {
+      unknown.emplace(program.likelihoods[i].value, uncensored(model, program, i));
+    }
+  }
+  std::vector<ir::Random> ordered;
+  std::vector<ir::Random> path{uncensored(model, program, 0)};
+  while (!path.empty()) {
+    const ir::Exprs read = nodes_by_row(path.back().arguments, row);
+    const auto next = std::ranges::find_if(read, [&](Expr node) { return unknown.contains(node); });
+    if (next == read.end()) {
+      unknown.erase(path.back().value);
+      ordered.push_back(path.back());
+      path.pop_back();
+    } else if (std::ranges::count(path, *next, &ir::Random::value) > 0) {
+      throw UserError(path.back().span, quote(path.back().name) +
+                                            " depends on itself, so no change can be carried "
+                                            "through it");
+    } else {
+      path.push_back(unknown.at(*next));
+    }
+  }
+  ordered.pop_back();
+  return ordered;
+}
+
+FirstResponse::FirstResponse(RowModel& rows, const Options& options)
+    : rows_(rows),
+      likelihood_(uncensored(rows.model(), rows.program(), 0)),
+      mediators_(mediators_of(rows.model(), rows.program(), options.given)),
+      units_(options.in_original_units ? units_of_response() : Units()) {
+  if (mediators_.empty() || (!options.is_drawn && is_linear())) {
+    return;
+  }
+  const std::size_t samples =
+      std::bit_ceil(std::max(fewest_samples, samples_of_all_rows / options.averaged_rows)) *
+      (std::ranges::all_of(mediators_, is_made_of_normal) ? 1 : random_samples_for_one);
+  sample_ = rows.graph().add_axis("sample", options.is_drawn ? 1 : samples, ir::Axis::Rank::Inner);
+  for (std::size_t i = 0; i < mediators_.size(); ++i) {
+    normals_.push_back(is_made_of_normal(mediators_[i]) ? standard_normal(i) : Expr());
+  }
+}
+
+FirstResponse::Units FirstResponse::units_of_response() const {
+  const ModelData& data = rows_.data();
+  std::vector<Untransform> undo;
+  undo.reserve(data.rows);
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    undo.emplace_back(data.columns.at(likelihood_.name)[0].transforms, [&](const Transform& step) {
+      return step.factor.empty() ? 0 : data.factors.at(step.factor).levels.of_row[row];
+    });
+  }
+  const auto by_row = [&](double Untransform::* field) {
+    Vector values(data.rows);
+    std::ranges::transform(undo, values.begin(), field);
+    return std::ranges::count(values, values[0]) == std::ssize(values)
+               ? rows_.graph().literal(values[0])
+               : rows_.graph().data("units", {rows_.row()}, values);
+  };
+  return {by_row(&Untransform::intercept), by_row(&Untransform::slope),
+          by_row(&Untransform::outer_intercept), by_row(&Untransform::outer_slope),
+          undo[0].is_exponential};
+}
+
+bool FirstResponse::is_linear() const {
+  ir::ExprSet leaves;
+  for (const ir::Random& mediator : mediators_) {
+    leaves.insert(mediator.value);
+  }
+  const auto has_linear_mean = [&](const ir::Random& statement) {
+    if (statement.distribution->is_location_scale()) {
+      return degree_in(location_among(statement.arguments), leaves, rows_.row()) <= 1;
+    }
+    return std::ranges::all_of(statement.arguments, [&](Expr argument) {
+      return degree_in(argument, leaves, rows_.row()) == 0;
+    });
+  };
+  return !units_.is_exponential && has_linear_mean(likelihood_) &&
+         std::ranges::all_of(mediators_, has_linear_mean);
+}
+
+/// The normal quantiles of one coordinate of a lattice, which is shifted at random in each draw. An
+/// average over it is unbiased, and far steadier than one over random points.
+Expr FirstResponse::standard_normal(std::size_t mediator) {
+  const std::size_t count = sample_->extent;
+  const auto step =
+      static_cast<std::size_t>(std::fmod(mediator * std::numbers::phi, 1) * count) | 1U;
+  Vector points(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    points[i] = static_cast<double>(i * step % count) / count;
+  }
+  const Expr shift = rows_.call(
+      {{}, [](const double*, Rng* rng) { return rng->uniform(); }, mediators_[mediator].value->id},
+      mediators_[mediator].axes);
+  const auto quantile = [](const double* given, Rng*) {
+    const double point = given[0] + given[1];
+    return math::normal_quantile(point < 1 ? point : point - 1);
+  };
+  return rows_.call({{shift, rows_.graph().data("lattice", {*sample_}, points)}, quantile});
+}
+
+Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {
+  const ir::Random& statement = mediators_[mediator];
+  const ir::Distribution& law = *statement.distribution;
+  if (!sample_) {
+    const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
+    return law.is_location_scale() ? location_among(arguments) : rows_.call({arguments, mean});
+  }
+  if (!normals_[mediator]) {
+    return rows_.call(drawing(law, arguments, statement.value->id),
+                      statement.axes | ir::Axes{*sample_});
+  }
+  const Expr normal = arguments[0] + arguments[1] * normals_[mediator];
+  return law.link == ir::Link::Log ? exp(normal) : normal;
+}
+
+ir::Exprs FirstResponse::under(const ir::Exprs& expressions, const Change& change) {
+  ir::ExprMap values;
+  const auto rewritten = [&](const ir::Exprs& roots) {
+    return substitute_by_row(change ? change(roots) : roots, rows_.row(), values);
+  };
+  for (std::size_t i = 0; i < mediators_.size(); ++i) {
+    const Expr value = value_of(i, rewritten(mediators_[i].arguments));
+    values[mediators_[i].value] = value;
+  }
+  return rewritten(expressions);
+}
+
+Expr FirstResponse::typical(const ir::Exprs& arguments) {
+  const ir::Distribution& law = *likelihood_.distribution;
+  if (!units_.is_exponential) {
+    const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
+    return law.is_location_scale() ? location_among(arguments) : rows_.call({arguments, mean});
+  }
+  ir::Exprs with_slope = arguments;
+  with_slope.push_back(units_.slope);
+  return rows_.call({with_slope, [&law](const double* given, Rng*) {
+                       return typical_value(law, given, given[law.arguments.size()]);
+                     }});
+}
+
+Expr FirstResponse::draw(const ir::Exprs& arguments) {
+  return rows_.call(drawing(*likelihood_.distribution, arguments, likelihood_.value->id),
+                    likelihood_.axes);
+}
+
+Expr FirstResponse::in_units(Expr value) const {
+  if (!units_.slope) {
+    return value;
+  }
+  const Expr linear = units_.intercept + units_.slope * value;
+  return units_.is_exponential ? units_.outer_intercept + units_.outer_slope * exp(linear) : linear;
+}
+
+Expr FirstResponse::average(Expr value) const {
+  return sample_ && has(value->axes, *sample_) ? (1.0 / sample_->extent) * sum({*sample_}, value)
+                                               : value;
+}
+
+}  // namespace cenote

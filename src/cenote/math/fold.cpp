@@ -49,6 +49,21 @@ VectorXd reference_coefficients(const Table& table, std::size_t rows) {
   return reference.allFinite() ? reference : VectorXd::Zero(width);
 }
 
+/// Whether a group's y would be lost in the rounding of a fit that suits other groups.
+bool is_swamped(const Table& table, const std::vector<std::size_t>& rows,
+                const VectorXd& reference) {
+  constexpr double tolerable_ratio = 1e4;
+  double largest_y = 0;
+  double largest_term = 0;
+  for (const std::size_t row : rows) {
+    largest_y = std::max(largest_y, std::abs(table(row, 0)));
+    for (Index j = 1; j < reference.size(); ++j) {
+      largest_term = std::max(largest_term, std::abs(table(row, j) * reference[j]));
+    }
+  }
+  return largest_term > tolerable_ratio * largest_y;
+}
+
 /// A group's [y X] with its columns reversed, so that QR's triangle, reversed, is a lower one.
 MatrixXd reversed_rows(const Table& table, const std::vector<std::size_t>& rows,
                        const VectorXd& reference) {
@@ -153,7 +168,11 @@ void fold_rows(const RegressionShape& shape, std::span<const double* const> colu
                std::span<const std::size_t> strides, FoldedRows<double> folded) {
   std::fill_n(folded.factors, FoldedRows<double>::size(shape), 0.0);
   const Table table{columns, strides};
-  const VectorXd reference = reference_coefficients(table, shape.row_count);
+  VectorXd reference = reference_coefficients(table, shape.row_count);
+  if (std::ranges::any_of(shape.rows_of_group,
+                          [&](const auto& rows) { return is_swamped(table, rows, reference); })) {
+    reference.setZero();
+  }
   std::copy_n(reference.data(), reference.size(), folded.reference);
   for (std::size_t group = 0; group < shape.rows_of_group.size(); ++group) {
     if (!shape.rows_of_group[group].empty()) {

@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "cenote/math/regression_batch.h"
+#include "cenote/math/stiff_regression.h"
 #include "cenote/math/vectors.h"
 
 namespace cenote::math {
 namespace {
+
+/// Rounding errors that grow by more than this would leave fewer than five digits.
+constexpr double tolerable_growth = 1e11;
 
 /// The steps that involve all batches.
 template <typename T>
@@ -34,15 +38,27 @@ class Evaluation {
         batch.subtract_effects();
       }
     });
+    const double all_squares = total(squares) + differentiate_shared_prior();
+    double value = determinant_.value() - 0.5 * all_squares;
+    // Far from the posterior the density is huge, and needs only its leading digits.
+    if (std::isfinite(value) && growth_of_errors(1 + all_squares) > tolerable_growth) {
+      load_response(offset, offset_derivative);
+      value = stiff_log_density(shape_, folded_, memory_);
+    }
     if (shape_.has_offset) {
       differentiate_offset(offset_derivative);
     }
-    return determinant_.value() - 0.5 * (total(squares) + differentiate_shared_prior());
+    return value;
   }
 
-  void draw(const double* offset, Rng& rng) {
+  bool draw(const double* offset, Rng& rng) {
     compute_misfit(offset, nullptr);
     integrate();
+    if (growth_of_errors(1) > tolerable_growth || has_stiff_effect()) {
+      load_response(offset, nullptr);
+      draw_stiff(shape_, folded_, memory_, rng);
+      return true;
+    }
     for (const std::size_t i : shape_.shared_columns) {
       const double noise = rng.normal();
       for (std::size_t j = 1; j <= i; ++j) {
@@ -55,6 +71,7 @@ class Evaluation {
     for (const std::size_t j : shape_.shared_columns) {
       memory_.shared[j] -= memory_.shared_prior_mean[j];
     }
+    return false;
   }
 
  private:
@@ -63,6 +80,31 @@ class Evaluation {
     for (std::size_t index = 0; index < shape_.batches.size(); ++index) {
       work(BatchAlgebra<T>(shape_, folded_.factors, memory_, index));
     }
+  }
+
+  /// After `integrate`: by how much rounding errors have grown, relative to a residual with this
+  /// sum of squares. The shared effects' solve passes on a share of all that it takes away.
+  double growth_of_errors(double squares) const {
+    double taken_away = shape_.shared_columns.empty() ? 0 : total_information(0, 0);
+    for (const std::size_t j : shape_.shared_columns) {
+      const double distance = memory_.shared_prior_mean[j];
+      taken_away += memory_.inputs.precision[j] * distance * distance;
+    }
+    return shared_growth_ * std::sqrt(local_cancellation_ * (1 + taken_away / squares));
+  }
+
+  /// Whether an effect is so much narrower than its prior's location or scale that it would be lost
+  /// in the sum of its parts.
+  bool has_stiff_effect() const {
+    bool found = std::ranges::any_of(shape_.shared_columns, [&](std::size_t j) {
+      const double location = memory_.shared_prior_mean[j] + folded_.reference[j];
+      return location * location * total_information(j, j) > tolerable_growth * tolerable_growth;
+    });
+    if (shape_.has_local) {
+      for_each_batch(
+          [&](const BatchAlgebra<T>& batch) { found = found || batch.has_stiff_effect(); });
+    }
+    return found;
   }
 
   /// Measures the means from the reference. In a shared column that difference may be huge and
@@ -85,6 +127,11 @@ class Evaluation {
 
   void compute_misfit(const double* offset, double* remainder) const {
     shift_means();
+    load_response(offset, remainder);
+    for_each_batch([](const BatchAlgebra<T>& batch) { batch.subtract_means(); });
+  }
+
+  void load_response(const double* offset, double* remainder) const {
     for (const GroupBatch& batch : shape_.batches) {
       std::copy_n(array_of<T>(folded_.factors) + batch.rows_before * width_, batch.rows,
                   array_of<T>(memory_.misfit) + batch.rows_before);
@@ -92,7 +139,6 @@ class Evaluation {
     for (std::size_t group = 0; shape_.has_offset && group < shape_.rows_of_group.size(); ++group) {
       subtract_offset(group, offset, remainder);
     }
-    for_each_batch([](const BatchAlgebra<T>& batch) { batch.subtract_means(); });
   }
 
   /// One group's lane of the misfit, and its rows of Q.
@@ -158,7 +204,7 @@ class Evaluation {
   void integrate() {
     const bool has_shared = !shape_.shared_columns.empty();
     for_each_batch([&](const BatchAlgebra<T>& batch) {
-      batch.whiten(determinant_);
+      local_cancellation_ = std::max(local_cancellation_, batch.whiten(determinant_));
       if (has_shared) {
         batch.compute_information();
       }
@@ -181,7 +227,7 @@ class Evaluation {
   }
 
   /// A column without a shared effect stands in the matrix as an identity row.
-  void factor_shared_precision() const {
+  void factor_shared_precision() {
     for (std::size_t i = 0; i < width_; ++i) {
       std::fill_n(factor_.rows[i], i, 0.0);
       factor_.rows[i][i] = 1;
@@ -195,12 +241,13 @@ class Evaluation {
       }
       factor_.rows[i][i] += memory_.inputs.precision[i];
     }
-    if (!factor_in_place(factor_, width_)) {
-      factor_shared_by_reflections();
+    shared_growth_ = factor_in_place(factor_, width_);
+    if (!(shared_growth_ < tolerable_cancellation)) {
+      shared_growth_ = std::sqrt(factor_shared_by_reflections());
     }
   }
 
-  void factor_shared_by_reflections() const {
+  double factor_shared_by_reflections() const {
     const Rows<double> stacked{memory_.stacked, shape_.folded_rows() * lanes_in<T>};
     std::fill_n(stacked.data, width_ * stacked.stride, 0.0);
     std::size_t column = 0;
@@ -215,7 +262,7 @@ class Evaluation {
                  ? std::sqrt(memory_.inputs.precision[j])
                  : 1.0;
     };
-    factor_by_reflections(factor_, width_, diagonal, stacked, stacked.stride);
+    return factor_by_reflections(factor_, width_, diagonal, stacked, stacked.stride);
   }
 
   void invert_shared_factor() {
@@ -266,6 +313,8 @@ class Evaluation {
   Triangle<double> factor_;
   Rows<double> inverse_;  // W, then its transpose
   LogOfProduct determinant_;
+  double local_cancellation_ = 1;
+  double shared_growth_ = 1;
 };
 
 template <typename Work>
@@ -329,8 +378,14 @@ double Regression::log_density(const double* offset, double* offset_derivative) 
   return value;
 }
 
-void Regression::draw(const double* offset, Rng& rng) {
-  evaluate(shape_, folded_, memory_, [&](auto evaluation) { evaluation.draw(offset, rng); });
+Regression::Draw Regression::draw(const double* offset, Rng& rng) {
+  const bool was_stiff = evaluate(shape_, folded_, memory_,
+                                  [&](auto evaluation) { return evaluation.draw(offset, rng); });
+  Draw drawn{{memory_.derivatives.mean, memory_.shared}};
+  if (was_stiff) {
+    drawn.totals = {memory_.derivatives.spread, memory_.derivatives.precision};
+  }
+  return drawn;
 }
 
 }  // namespace cenote::math

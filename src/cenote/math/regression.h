@@ -91,8 +91,8 @@ struct RegressionInputs {
   double* inverse_scale;  // by slot
 };
 
-/// Evaluates in memory that the caller owns, and allocates nothing. The memory must start as
-/// zeros, and be kept for this shape.
+/// Evaluates in memory that the caller owns, and allocates nothing unless the problem is stiff
+/// (stiff_regression.h). The memory must start as zeros, and be kept for this shape.
 class Regression {
  public:
   Regression(const RegressionShape& shape, const double* folded, double* memory);
@@ -106,10 +106,17 @@ class Regression {
   /// n log(inverse_scale), log(precision) / 2 and multiples of log(2 pi).
   double log_density(const double* offset, double* offset_derivative);
 
-  /// One exact draw of the effects, given y.
-  void draw(const double* offset, Rng& rng);
-  const double* drawn_local() const { return memory_.derivatives.mean; }  // by lane
-  const double* drawn_shared() const { return memory_.shared; }           // by column
+  struct Effects {
+    const double* local;   // by lane
+    const double* shared;  // by column
+  };
+  struct Draw {
+    Effects deviations;
+    /// mean + shared + local, and mean + shared; given where adding those up would lose digits.
+    std::optional<Effects> totals;
+  };
+  /// One exact draw of the effects, given y. It lasts until the next call.
+  Draw draw(const double* offset, Rng& rng);
 
   /// Named pieces of the caller's memory.
   struct Memory {

@@ -51,8 +51,8 @@ class BatchAlgebra {
     return inverse_scale_ * inverse_scale_ * squares;
   }
 
-  /// Computes F and B, and multiplies `determinant` by that of inverse(F).
-  void whiten(LogOfProduct& determinant) const {
+  /// Computes F and B, and multiplies `determinant` by that of inverse(F). Returns F's cancellation.
+  double whiten(LogOfProduct& determinant) const {
     for (std::size_t j = 0; j <= shape_.coefficients; ++j) {
       const T* column = j == 0 ? misfit_ : folded_[j];
       for (std::size_t i = first_tile_row(round_down_to_tile(j)); i < rows_; ++i) {
@@ -60,9 +60,9 @@ class BatchAlgebra {
       }
     }
     if (!shape_.has_local) {
-      return;
+      return 1;
     }
-    factor_covariance();
+    const double cancellation = factor_covariance();
     const Triangle<T> factor = noise_factor();
     for (std::size_t j = 0; j < width_; j += tile) {
       solve_rows(factor, whitened_, j, first_tile_row(j), rows_);
@@ -74,6 +74,7 @@ class BatchAlgebra {
         determinant.multiply(lane_of(product, lane));
       }
     }
+    return cancellation;
   }
 
   /// B'B: what these groups say about the shared effects.
@@ -120,6 +121,28 @@ class BatchAlgebra {
     subtract_columns(misfit_, folded_, [&](std::size_t j) {
       return all<T>(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
     });
+  }
+
+  /// Whether the data may narrow an effect so far that `draw_local` would lose it in the rounding
+  /// of its draw from the prior. Both measures are of its variance, relative to the prior's.
+  bool has_stiff_effect() const {
+    constexpr double least_safe = 1e-11;
+    constexpr double least_resolved = 1e-6;
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      const T variance = spread_[j] * spread_[j];
+      const T reach =
+          variance * inverse_scale_ * inverse_scale_ * dot(folded_[j], folded_[j], first_row(j));
+      if (total(reach) * least_safe < 1) {
+        continue;
+      }
+      const T explained = variance * dot(whitened_[j], whitened_[j], first_row(j));
+      for (std::size_t lane = 0; lane < batch_.groups.size(); ++lane) {
+        if (1 - lane_of(explained, lane) < least_resolved) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /// Draws effects and noise from the prior, then corrects the effects by their regression on what
@@ -222,7 +245,7 @@ class BatchAlgebra {
     return scaled;
   }
 
-  void factor_covariance() const {
+  double factor_covariance() const {
     const Triangle<T> factor = noise_factor();
     const Rows<T> scaled = scaled_factor(false);
     const std::size_t columns = shape_.coefficients + 1;
@@ -240,11 +263,12 @@ class BatchAlgebra {
         factor.rows[a][a] += all<T>(1);
       }
     }
-    if (factor_in_place(factor, rows_)) {
-      return;
+    if (const double cancellation = factor_in_place(factor, rows_);
+        cancellation < tolerable_cancellation) {
+      return cancellation;
     }
     const Rows<T> without_y{scaled_factor(true).data + 1, width_};
-    factor_by_reflections(
+    return factor_by_reflections(
         factor, rows_, [](std::size_t) { return all<T>(1); }, without_y, shape_.coefficients);
   }
 

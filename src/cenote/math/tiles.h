@@ -113,11 +113,14 @@ void solve_rows(const Triangle<T>& factor, Rows<T> x, std::size_t i, std::size_t
   }
 }
 
-/// Cholesky's factorisation in place, of the lower triangle. Returns whether it can be trusted:
-/// a pivot that is a small remainder of its diagonal element has lost that many digits.
+/// A factor's cancellation is the sum of the matrix's diagonal elements, each over its pivot.
+/// Rounding errors grow by that much in Cholesky's method, and by its root in reflections.
+inline constexpr double tolerable_cancellation = 1e6;
+
+/// Cholesky's factorisation in place, of the lower triangle. Returns its cancellation, which is NaN
+/// if it broke down.
 template <typename T>
-bool factor_in_place(const Triangle<T>& factor, std::size_t size) {
-  constexpr double tolerable_cancellation = 1e6;
+double factor_in_place(const Triangle<T>& factor, std::size_t size) {
   const Rows<T> f = factor.rows;
   T cancellation{};
   for (std::size_t i = 0; i < size; i += tile) {
@@ -140,13 +143,13 @@ bool factor_in_place(const Triangle<T>& factor, std::size_t size) {
           current[row] * factor.inverse_diagonal[i + row] * factor.inverse_diagonal[i + row];
     }
   }
-  return total(cancellation) < tolerable_cancellation;
+  return total(cancellation);
 }
 
 /// The factor of diag(d)^2 + a a' by Householder reflections of [diag(d) a], which squares
-/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten.
+/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten. Returns the cancellation.
 template <typename T, typename Diagonal>
-void factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Diagonal& d,
+double factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Diagonal& d,
                            Rows<T> a, std::size_t width) {
   const auto dot_rows = [&](std::size_t i, std::size_t j) {
     T sum{};
@@ -155,9 +158,15 @@ void factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Di
     }
     return sum;
   };
+  T cancellation{};
   for (std::size_t i = 0; i < size; ++i) {
     const T norm = sqrt(d(i) * d(i) + dot_rows(i, i));
     factor.inverse_diagonal[i] = 1.0 / norm;
+    T diagonal = norm * norm;
+    for (std::size_t k = 0; k < i; ++k) {
+      diagonal += factor.rows[i][k] * factor.rows[i][k];
+    }
+    cancellation += diagonal / (norm * norm);
     for (std::size_t j = i + 1; j < size; ++j) {
       factor.rows[j][i] = dot_rows(i, j) * factor.inverse_diagonal[i];
       const T amount = factor.rows[j][i] / (norm + d(i));
@@ -166,6 +175,7 @@ void factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Di
       }
     }
   }
+  return total(cancellation);
 }
 
 }  // namespace cenote::math

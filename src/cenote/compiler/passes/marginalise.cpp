@@ -30,7 +30,9 @@ class EffectSearch {
       : program_(program), statement_(statement), likelihood_(likelihood) {
     for (const ir::Random& prior : program.priors) {
       if (is_scale_mixture(prior) && !sampled.contains(prior.value)) {
-        locations_[prior.value] = location_of(prior);
+        // A known location would be taken off y, digits and all; `apply` gives it to the kernel.
+        const Expr location = location_of(prior);
+        locations_[prior.value] = location->varies ? location : location->graph->literal(0);
       }
     }
   }

@@ -36,8 +36,8 @@ class Application {
     ir::Exprs columns{weighted(likelihood_.response - form_.known_offset, {})};
     for (const ColumnBlock& block : form_.blocks) {
       columns.push_back(weighted(block.design, block.inner));
-      if (block.mean) {
-        add_input(Kind::Mean, block.mean, block.inner);
+      if (const Expr mean = mean_of(block); !mean->is_literal(0)) {
+        add_input(Kind::Mean, mean, block.inner);
       }
       if (block.local) {
         add_local(*block.local);
@@ -55,11 +55,10 @@ class Application {
     const RegressionCall call{shape_, groups_.axis(), fold_columns(shape_, columns, flat_),
                               inputs_};
     program_.terms.push_back(regression_log_density(call));
-    const ir::Exprs draws = regression_draws(call);
+    const std::vector<DrawnEffects> draws = regression_draws(call);
     ir::ExprMap recovered;
     for (const Integrated& effect : integrated_) {
-      recovered[effect.term.effect()] =
-          effect.location + deviation_from(effect.term, draws[effect.input]);
+      recovered[effect.term.effect()] = value_of(effect, draws[effect.input]);
     }
     return recovered;
   }
@@ -77,6 +76,22 @@ class Application {
 
   void add_input(Kind kind, Expr value, const ir::Axes& inner) {
     inputs_.push_back({kind, spread(value, value->axes | inner), next_column_, inner});
+  }
+
+  const ir::Random& prior_of(const LinearTerm& term) const {
+    return *std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
+  }
+
+  /// What is sampled of a block's coefficients, and its effects' locations where those are known.
+  Expr mean_of(const ColumnBlock& block) const {
+    Expr mean = block.mean ? block.mean : program_.graph->literal(0);
+    for (const std::optional<LinearTerm>& term : {block.local, block.shared}) {
+      const Expr location = term ? location_of(prior_of(*term)) : Expr();
+      if (location && !location->varies && !location->is_literal(0)) {
+        mean = mean + groups_.per_group(term->factor * gather(location, term->deviation->bindings));
+      }
+    }
+    return mean;
   }
 
   /// Puts the mixing parameter, if any, in the prior's place. Returns the normal's scale.
@@ -98,8 +113,7 @@ class Application {
   }
 
   void add_shared(const LinearTerm& term) {
-    const ir::Random& prior =
-        *std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
+    const ir::Random& prior = prior_of(term);
     for (std::size_t j = 0; j < size_of(term.inner); ++j) {
       shape_->shared_columns.push_back(next_column_ + j);
       if (!prior.distribution->is_proper()) {
@@ -129,8 +143,22 @@ class Application {
               likelihood_.log_jacobian - log(likelihood_.known_scale) - log_root_two_pi));
   }
 
-  /// From the kernel's draw of factor * deviation, by group, to the deviation on its own axes.
-  Expr deviation_from(const LinearTerm& term, Expr draw) const {
+  /// Location plus deviation. Where those cancel, their column's whole coefficient still has the
+  /// digits; it is this effect if it agrees with the sum to within the sum's rounding.
+  Expr value_of(const Integrated& effect, const DrawnEffects& draw) const {
+    constexpr double cancelled = 1e-6;
+    constexpr double rounding = 1e-14;
+    const Expr sum = effect.location + on_own_axes(effect.term, draw.deviation);
+    if (effect.location->is_literal(0)) {
+      return sum;
+    }
+    const Expr whole = on_own_axes(effect.term, draw.total);
+    const Expr doubt = (1 / cancelled) * abs(sum) + (1 / rounding) * abs(whole - sum);
+    return select(less(doubt, abs(effect.location)), whole, sum);
+  }
+
+  /// From the kernel's draw of factor * effect, by group, to the effect.
+  Expr on_own_axes(const LinearTerm& term, Expr draw) const {
     if (term.deviation->op != ir::Op::Gather) {
       return sum(draw->axes - term.inner, draw) / term.factor;  // a lone group has an axis too
     }

@@ -1,6 +1,7 @@
 #include "cenote/compiler/passes/gaussian/primitives.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/primitive.h"
@@ -197,6 +198,7 @@ class LogDensity : public RegressionPrimitive {
   std::vector<Axes> input_axes_;
 };
 
+/// After the results that both have come the totals, one for each input.
 class Draws : public RegressionPrimitive {
  public:
   explicit Draws(const RegressionCall& call) : RegressionPrimitive(call) {
@@ -207,26 +209,37 @@ class Draws : public RegressionPrimitive {
   }
 
   std::string name() const override { return "regression_draws"; }
-  std::vector<Axes> result_axes() const override { return around(effect_axes_); }
+  std::vector<Axes> result_axes() const override {
+    std::vector<Axes> all = around(effect_axes_);
+    all.insert(all.end(), effect_axes_.begin(), effect_axes_.end());
+    return all;
+  }
   bool is_random() const override { return true; }
 
   void run(const ir::CallFrame& frame) const override {
-    math::Regression regression = loaded(frame);
-    regression.draw(offset_of(frame), *frame.rng);
+    const math::Regression::Draw drawn = loaded(frame).draw(offset_of(frame), *frame.rng);
     for (std::size_t i = 0; i < ports().size(); ++i) {
       Port port = ports()[i];
       if (port.kind != Kind::Spread && port.kind != Kind::Precision) {
         continue;
       }
       port.group_stride = port.width;
-      const double* array =
-          port.kind == Kind::Spread ? regression.drawn_local() : regression.drawn_shared();
-      double* result = frame.results[i + 1];
-      for_each_element(port, [=](std::size_t to, std::size_t from) { result[to] = array[from]; });
+      store(port, drawn.deviations, frame.results[i + 1]);
+      double* totals = frame.results[ports().size() + 2 + i];
+      if (drawn.totals) {
+        store(port, *drawn.totals, totals);
+      } else {
+        std::fill_n(totals, size_of(effect_axes_[i]), std::numeric_limits<double>::quiet_NaN());
+      }
     }
   }
 
  private:
+  void store(const Port& port, const math::Regression::Effects& effects, double* result) const {
+    const double* array = port.kind == Kind::Spread ? effects.local : effects.shared;
+    for_each_element(port, [=](std::size_t to, std::size_t from) { result[to] = array[from]; });
+  }
+
   std::vector<Axes> effect_axes_;
 };
 
@@ -252,9 +265,13 @@ ir::Expr regression_log_density(const RegressionCall& call) {
   return results_of<LogDensity>(call)[0];
 }
 
-ir::Exprs regression_draws(const RegressionCall& call) {
+std::vector<DrawnEffects> regression_draws(const RegressionCall& call) {
   const ir::Exprs results = results_of<Draws>(call);
-  return {results.begin() + 1, results.end() - 1};
+  std::vector<DrawnEffects> draws(call.inputs.size());
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    draws[i] = {results[i + 1], results[draws.size() + 2 + i]};
+  }
+  return draws;
 }
 
 }  // namespace cenote::passes

@@ -41,7 +41,13 @@ ir::Expr fold_columns(std::shared_ptr<const math::RegressionShape> shape, const 
 /// What math::Regression::log_density returns, with derivatives.
 ir::Expr regression_log_density(const RegressionCall& call);
 
+/// As math::Regression::Draw has them. A total that is not given is NaN.
+struct DrawnEffects {
+  ir::Expr deviation;
+  ir::Expr total;
+};
+
 /// For each input, a draw of its effects if it is a spread or a precision.
-ir::Exprs regression_draws(const RegressionCall& call);
+std::vector<DrawnEffects> regression_draws(const RegressionCall& call);
 
 }  // namespace cenote::passes

@@ -102,6 +102,14 @@ bool ModelDensity::reparameterise(std::span<double> position) {
   return changed;
 }
 
+std::size_t ModelDensity::saved_size() const {
+  std::size_t size = 0;
+  for (const ir::Expr quantity : model_->recovered_) {
+    size += size_of(quantity->axes);
+  }
+  return size;
+}
+
 void ModelDensity::recover(std::span<const double> position, Rng& rng, std::span<double> values) {
   load(position);
   machine_.run(recover_function, &rng);

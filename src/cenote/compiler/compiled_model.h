@@ -37,6 +37,8 @@ class ModelDensity : public Density {
  public:
   ModelDensity(std::shared_ptr<const CompiledModel> model, const ConstantValues& constants);
 
+  const passes::Lowered& form() const { return model_->form(); }
+
   std::size_t dimension() const override { return dimension_; }
   double log_density_gradient(std::span<const double> position,
                               std::span<double> gradient) override;
@@ -45,6 +47,7 @@ class ModelDensity : public Density {
 
   /// Writes the saved quantities one after another, each laid out as its subscripts are written.
   void recover(std::span<const double> position, Rng& rng, std::span<double> values);
+  std::size_t saved_size() const;
 
   /// The centring weights of one parameter, which start as the compiler's guess.
   std::span<double> centring_weights(std::size_t centring) {

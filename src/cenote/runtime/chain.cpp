@@ -6,12 +6,8 @@
 namespace cenote {
 namespace {
 
-/// Returns whether the density and its gradient are finite there.
-bool evaluate(Density& density, Point& point) {
-  point.log_density = density.log_density_gradient(point.position, point.gradient);
-  return std::isfinite(point.log_density) &&
-         std::ranges::all_of(point.gradient, [](double slope) { return std::isfinite(slope); });
-}
+constexpr std::size_t most_repeats = 2;
+constexpr double cautious_acceptance = 0.95;
 
 Point find_start(Density& density, Rng& rng) {
   constexpr int tries = 50;
@@ -22,7 +18,7 @@ Point find_start(Density& density, Rng& rng) {
       for (double& coordinate : point.position) {
         coordinate = radius * (2 * rng.uniform() - 1);
       }
-      if (evaluate(density, point)) {
+      if (point.evaluate(density)) {
         return point;
       }
     }
@@ -39,7 +35,7 @@ Point away_from_walls(Density& density, Point point) {
     for (double& coordinate : nearer.position) {
       coordinate /= 2;
     }
-    if (!evaluate(density, nearer) || nearer.log_density < 0.1 * point.log_density) {
+    if (!nearer.evaluate(density) || nearer.log_density < 0.1 * point.log_density) {
       break;
     }
     point = nearer;
@@ -47,19 +43,49 @@ Point away_from_walls(Density& density, Point point) {
   return point;
 }
 
-ChainState first_state(Density& density, const SamplerSettings& settings, Rng rng) {
-  const Point start = away_from_walls(density, find_start(density, rng));
-  return {rng, start,
-          Warmup(density.dimension() > 0 ? settings.warmup : 0, settings.target_acceptance, start)};
+/// About two sds away, or less where that would fall far below the start.
+std::optional<Point> scattered_about(Density& density, const ChainStart& start, Rng& rng) {
+  Point point(density.dimension());
+  point.position = start.position;
+  if (!point.evaluate(density)) {
+    return std::nullopt;
+  }
+  const double lowest = point.log_density - 10 - 3.0 * density.dimension();
+  for (int halvings = -1; halvings < 30; ++halvings) {
+    Point scattered = point;
+    for (std::size_t i = 0; i < density.dimension(); ++i) {
+      scattered.position[i] += std::ldexp(start.scale[i] * rng.normal(), -halvings);
+    }
+    if (scattered.evaluate(density) && scattered.log_density > lowest) {
+      return scattered;
+    }
+  }
+  return point;
+}
+
+Point first_point(Density& density, const std::optional<ChainStart>& start, Rng& rng) {
+  const std::optional<Point> near = start ? scattered_about(density, *start, rng) : std::nullopt;
+  return near ? *near : away_from_walls(density, find_start(density, rng));
+}
+
+ChainState first_state(Density& density, const SamplerSettings& settings,
+                       const std::optional<ChainStart>& start, Rng rng) {
+  const Point point = first_point(density, start, rng);
+  Warmup warmup(density.dimension() > 0 ? settings.warmup : 0, settings.target_acceptance, point);
+  if (start) {
+    warmup.set_first_scale(start->scale);
+  }
+  return {rng, point, warmup};
 }
 
 }  // namespace
 
 Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed,
-             std::size_t number)
+             std::size_t number, std::optional<ChainStart> start)
     : density_(density),
       settings_(settings),
-      state_(first_state(density, settings, Rng(seed, Rng::Purpose::Sampling, number))),
+      start_(std::move(start)),
+      state_(first_state(density, settings, start_, Rng(seed, Rng::Purpose::Sampling, number))),
       whitened_density_(density, state_.warmup.metric()),
       whitened_(density.dimension()),
       nuts_(density.dimension(), settings.max_depth) {
@@ -84,25 +110,35 @@ double Chain::find_first_step() {
 }
 
 /// A chain that spent its warm-up in a minor mode has a step that does not fit the main one, and
-/// diverges there at almost every transition. More draws would not help it. Divided steps are no
-/// such sign: a chain in the neck of a funnel takes them too, and dropping its draws would bias it.
-void Chain::warm_up_again_if_stuck(const TransitionStats& stats) {
+/// more draws would not help it. Divergences show that soon. Refused and divided steps are a sign
+/// only in the long run: a chain in the neck of a funnel takes them too, and dropping its draws
+/// would bias it.
+void Chain::warm_up_again_if_sick(const TransitionStats& stats) {
   constexpr double remembered_draws = 100;
   constexpr double stuck_rate = 0.3;
-  constexpr std::size_t most_repeats = 2;
+  constexpr std::size_t draws_between_checks = 250;
   double& rate = state_.recent_divergence_rate;
   rate += ((stats.diverged ? 1 : 0) - rate) / remembered_draws;
-  const bool may_repeat = settings_.warmup > 0 && !settings_.target_acceptance &&
-                          state_.repeated_warmups < most_repeats;
-  if (rate < stuck_rate || !may_repeat) {
+  state_.health.add(stats.acceptance_rate, stats.was_irreversible);
+  if (settings_.warmup == 0 || settings_.target_acceptance ||
+      state_.repeated_warmups == most_repeats) {
     return;
   }
-  rate = 0;
+  if (rate >= stuck_rate) {
+    warm_up_again(std::nullopt);
+  } else if (state_.health.draws % draws_between_checks == 0 && state_.health.is_sick({})) {
+    warm_up_again(cautious_acceptance);
+  }
+}
+
+void Chain::warm_up_again(std::optional<double> target_acceptance) {
+  state_.recent_divergence_rate = 0;
+  state_.health = {};
   // If warming up in place did not help, the place itself is a trap.
   if (++state_.repeated_warmups == most_repeats) {
-    state_.point = away_from_walls(density_, find_start(density_, state_.rng));
+    state_.point = first_point(density_, start_, state_.rng);
   }
-  state_.warmup = Warmup(settings_.warmup, std::nullopt, state_.point);
+  state_.warmup = Warmup(settings_.warmup, target_acceptance, state_.point);
   state_.warmup.set_first_step(find_first_step());
 }
 
@@ -124,7 +160,7 @@ TransitionStats Chain::advance() {
   if (is_warming_up()) {
     state_.warmup.observe(density_, state_.point, stats);
   } else {
-    warm_up_again_if_stuck(stats);
+    warm_up_again_if_sick(stats);
   }
   return stats;
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "cenote/runtime/adapt/warmup.h"
+#include "cenote/runtime/health.h"
 #include "cenote/runtime/nuts/nuts.h"
 
 namespace cenote {
@@ -26,6 +27,12 @@ class NoStartingPoint : public std::runtime_error {
   NoStartingPoint() : std::runtime_error("no starting point with a finite density") {}
 };
 
+/// A place where the posterior has mass, and roughly its width there along each coordinate.
+struct ChainStart {
+  Vector position;
+  Vector scale;
+};
+
 /// All that a chain's further draws depend on, beside its density.
 struct ChainState {
   Rng rng;
@@ -33,12 +40,15 @@ struct ChainState {
   Warmup warmup;
   double recent_divergence_rate = 0;
   std::size_t repeated_warmups = 0;
+  Health health;
 };
 
 /// One Markov chain. Its draws depend on the density, the seed and its own number only.
 class Chain {
  public:
-  Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed, std::size_t number);
+  /// It begins at a random point near `start`, or else near the origin.
+  Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed, std::size_t number,
+        std::optional<ChainStart> start = std::nullopt);
   Chain(const Chain&) = delete;
   Chain& operator=(const Chain&) = delete;
 
@@ -53,14 +63,18 @@ class Chain {
     archive(state_.rng, state_.point, state_.warmup, state_.recent_divergence_rate,
             state_.repeated_warmups);
   }
+  /// It is stored apart, since a state may lack it.
+  Health& health() { return state_.health; }
 
  private:
   void whiten();
   double find_first_step();
-  void warm_up_again_if_stuck(const TransitionStats& stats);
+  void warm_up_again_if_sick(const TransitionStats& stats);
+  void warm_up_again(std::optional<double> target_acceptance);
 
   Density& density_;
   SamplerSettings settings_;
+  std::optional<ChainStart> start_;
   ChainState state_;
   WhitenedDensity whitened_density_;
   Point whitened_;

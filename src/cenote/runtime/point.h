@@ -1,11 +1,22 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "cenote/math/vectors.h"
+#include "cenote/support/density.h"
 
 namespace cenote {
 
 struct Point {
   explicit Point(std::size_t dimension = 0) : position(dimension), gradient(dimension) {}
+
+  /// Fills in the rest from the position. Returns whether all of it is finite.
+  bool evaluate(Density& density) {
+    log_density = density.log_density_gradient(position, gradient);
+    return std::isfinite(log_density) &&
+           std::ranges::all_of(gradient, [](double slope) { return std::isfinite(slope); });
+  }
 
   Vector position;
   Vector gradient;

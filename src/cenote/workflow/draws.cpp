@@ -4,6 +4,14 @@
 
 namespace cenote {
 
+std::string element_name(const std::vector<LabelledShape>& shapes, std::size_t element) {
+  auto shape = shapes.begin();
+  for (; element >= shape->size(); ++shape) {
+    element -= shape->size();
+  }
+  return shape->element_name(element);
+}
+
 void for_each_element(const Draws& all, std::size_t threads,
                       const std::function<void(std::size_t, std::span<const double>)>& visit) {
   constexpr std::size_t draws_a_read = 1U << 23U;

@@ -42,6 +42,9 @@ class Draws {
   virtual std::vector<double> read_statistic(Statistic statistic) const = 0;
 };
 
+/// Of an element that is numbered through all the shapes.
+std::string element_name(const std::vector<LabelledShape>& shapes, std::size_t element);
+
 /// Calls `visit` with each element's number and draws, on several threads.
 void for_each_element(const Draws& all, std::size_t threads,
                       const std::function<void(std::size_t, std::span<const double>)>& visit);

@@ -21,6 +21,11 @@ std::vector<std::string> FitRecord::warnings() const {
                     "comes of it; summary says more.",
                     largest_rhat)};
   }
+  if (!modes.is_weighed_with(1)) {
+    return {
+        "warning: this fit's posterior has several modes that its chains have not weighed, so do "
+        "not rely on what comes of it; summary says more."};
+  }
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include "cenote/compiler/codegen/executable.h"
 #include "cenote/runtime/chain.h"
 #include "cenote/workflow/model_data.h"
+#include "cenote/workflow/modes.h"
 #include "cenote/workflow/spool.h"
 
 namespace cenote {
@@ -28,6 +29,7 @@ struct FitRecord {
   bool is_partial = false;  // its run was interrupted
 
   double largest_rhat = 0;  // 0 if it cannot be judged
+  ModeReport modes;
 
   /// What anyone who opens it must know.
   std::vector<std::string> warnings() const;

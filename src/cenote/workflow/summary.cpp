@@ -103,14 +103,38 @@ void add_log_density(const Posterior& draws, Summary& summary) {
   }
 }
 
+void add_sick_chains(const Posterior& draws, Summary& summary) {
+  constexpr std::size_t fewest_draws_to_judge = 100;
+  const std::vector<double> rates = draws.read_statistic(Statistic::AcceptanceRate);
+  const std::vector<double> irreversible = draws.read_statistic(Statistic::Irreversible);
+  summary.mean_acceptance_rate = math::mean(rates);
+  for (std::size_t chain = 0; chain < summary.chains; ++chain) {
+    Health health;
+    for (std::size_t i = chain * summary.draws; i < (chain + 1) * summary.draws; ++i) {
+      health.add(rates[i], irreversible[i] == 1);
+    }
+    if (health.draws >= fewest_draws_to_judge &&
+        health.is_sick(draws.record().sampler.target_acceptance)) {
+      summary.sick_chains[chain] = health;
+    }
+  }
+}
+
+std::string warning_of_sick_chains(const Summary& summary) {
+  const auto& [number, health] = *std::ranges::min_element(
+      summary.sick_chains, {}, [](const auto& chain) { return chain.second.acceptance_rate(); });
+  return fmt::format(
+      "the step is too long for the posterior in {} of {} (chain {} accepted {:.0f}% of its steps, "
+      "and {:.0f}% of its transitions ended on a step that could not be retraced), so the results "
+      "may be biased. Try --target-accept 0.99 and more --warmup, or tighter priors on the scales.",
+      summary.sick_chains.size(), counted(summary.chains, "chain"), number + 1,
+      100 * health.acceptance_rate(), 100 * health.irreversible_share());
+}
+
 }  // namespace
 
 std::string Summary::element_name(std::size_t element) const {
-  auto shape = shapes.begin();
-  for (; element >= shape->size(); ++shape) {
-    element -= shape->size();
-  }
-  return shape->element_name(element);
+  return cenote::element_name(shapes, element);
 }
 
 double Summary::largest_rhat() const { return worst(*this, &DrawSummary::rhat, std::fmax); }
@@ -119,17 +143,29 @@ double Summary::least_tail_ess() const { return worst(*this, &DrawSummary::ess_t
 
 bool Summary::has_converged() const {
   return largest_rhat() <= highest_rhat && least_bulk_ess() >= lowest_ess &&
-         least_tail_ess() >= lowest_ess && has_mixed(log_density);
+         least_tail_ess() >= lowest_ess && has_mixed(log_density) && modes.is_weighed_with(1);
+}
+
+/// One long excursion costs ESS as the square of its share of the draws, so ESS grows that fast at
+/// best. Chains that stay apart have an ESS near their number, however long they run.
+bool Summary::may_converge_with(std::size_t times_the_draws) const {
+  const double least = std::fmin(std::fmin(least_bulk_ess(), least_tail_ess()),
+                                 log_density ? least_ess(*log_density) : NAN);
+  return least * times_the_draws * times_the_draws >= lowest_ess && frozen_chains == 0 &&
+         modes.is_weighed_with(times_the_draws);
 }
 
 std::vector<std::string> Summary::warnings() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = modes.warnings();
   const std::size_t total = chains * draws;
   if (divergences > 0) {
     all.push_back(fmt::format(
         "{} of {} transitions diverged: the sampler could not follow the posterior everywhere, so "
         "the results may be biased. Try --target-accept {}, or tighter priors on the scales.",
         divergences, total, mean_acceptance_rate < 0.94 ? 0.95 : 0.995));
+  }
+  if (!sick_chains.empty()) {
+    all.push_back(warning_of_sick_chains(*this));
   }
   if (std::isnan(largest_rhat())) {
     all.emplace_back(
@@ -192,8 +228,8 @@ Summary summarise(const Posterior& draws, std::size_t threads) {
   summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);
   summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),
                                                static_cast<double>(max_depth));
-  const std::vector<double> rates = draws.read_statistic(Statistic::AcceptanceRate);
-  summary.mean_acceptance_rate = math::mean(rates);
+  add_sick_chains(draws, summary);
+  summary.modes = draws.record().modes;
   const std::vector<double> energies = draws.read_statistic(Statistic::Energy);
   summary.least_energy_fraction = std::numeric_limits<double>::quiet_NaN();
   for (std::size_t start = 0; start < length; start += summary.draws) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ struct Summary {
   /// The parameters that `--keep` left out; and if there are any, `lp`, which stands in for them.
   std::vector<std::string> unsaved;
   std::optional<DrawSummary> log_density;
+  /// The chains whose step does not fit the posterior, by their number from 0.
+  std::map<std::size_t, Health> sick_chains;
+  ModeReport modes;
 
   std::string element_name(std::size_t element) const;
 
@@ -32,8 +36,10 @@ struct Summary {
   double least_bulk_ess() const;
   double least_tail_ess() const;
 
-  /// R-hat <= 1.01, and bulk and tail ESS >= 400.
+  /// R-hat <= 1.01, bulk and tail ESS >= 400, and every mode with real mass weighed.
   bool has_converged() const;
+  /// Whether that is within reach of so many times the draws.
+  bool may_converge_with(std::size_t times_the_draws) const;
 
   /// What went wrong, in plain words and with advice. Empty if nothing did.
   std::vector<std::string> warnings() const;

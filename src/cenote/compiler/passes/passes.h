@@ -56,12 +56,31 @@ std::pair<ir::Program, ir::Exprs> constrain(ir::Program program);
 /// Moves work from after a gather to before it: once a level, not once a row.
 ir::Expr hoist_gathers(ir::Expr root);
 
+/// The prior of one part of the position, before `constrain`.
+struct SampledPrior {
+  ir::Random statement;
+  ir::Interval support;
+};
+
+/// What is left to know of a likelihood, whatever the rewrites made of it.
+struct Observed {
+  std::string name;
+  SourceSpan span;
+  ir::Axis row;
+  ir::Expr response;
+  ir::Link link;
+  ir::Exprs scales;  // those that are sampled, as functions of the position
+};
+
 /// A program ready for code generation.
 struct Lowered {
   ir::Program program;
   ir::Exprs position;
   ir::Expr log_density;
   ir::Exprs gradient;
+  // For the search for modes.
+  std::vector<SampledPrior> priors;
+  std::vector<Observed> observed;
 };
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);

@@ -46,6 +46,41 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
   }
 }
 
+/// The scales go through the passes as saved quantities, until `take_back_scales`.
+std::vector<Observed> note_likelihoods(ir::Program& program) {
+  std::vector<Observed> observed;
+  for (const ir::Random& likelihood : program.likelihoods) {
+    const ir::Distribution& distribution = *likelihood.distribution;
+    observed.push_back(
+        {likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value, distribution.link});
+    for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
+      const ir::Expr argument = likelihood.arguments[i];
+      if (argument->varies && distribution.arguments[i].name == std::string_view("scale")) {
+        observed.back().scales.push_back(argument);
+        program.saved.push_back({likelihood.name, argument->axes, argument});
+      }
+    }
+  }
+  return observed;
+}
+
+void take_back_scales(ir::Program& program, std::vector<Observed>& observed) {
+  for (std::size_t i = observed.size(); i-- > 0;) {
+    for (std::size_t k = observed[i].scales.size(); k-- > 0; program.saved.pop_back()) {
+      observed[i].scales[k] = program.saved.back().value;
+    }
+  }
+}
+
+std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
+  std::vector<SampledPrior> priors;
+  priors.reserve(program.priors.size());
+  for (const ir::Random& prior : program.priors) {
+    priors.push_back({prior, prior.distribution->interval(*program.graph, prior.arguments)});
+  }
+  return priors;
+}
+
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
@@ -57,7 +92,7 @@ std::vector<std::string> rewrite_names() {
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
-  const bool has_likelihood = !program.likelihoods.empty();
+  std::vector<Observed> observed = note_likelihoods(program);
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program),
                           is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
@@ -77,11 +112,13 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::noncentre)) {
     program = noncentre(std::move(program));
   }
-  note_idle_rewrites(program, disabled, has_likelihood);
+  note_idle_rewrites(program, disabled, !observed.empty());
+  std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
+  take_back_scales(unconstrained, observed);
   const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
   return {std::move(unconstrained), position, log_density,
-          ir::differentiate(log_density, position)};
+          ir::differentiate(log_density, position), std::move(priors), std::move(observed)};
 }
 
 }  // namespace cenote::passes

@@ -6,7 +6,6 @@
 namespace cenote {
 namespace {
 
-constexpr double default_target = 0.8;
 constexpr double highest_target = 0.99;
 
 // Shares of the warm-up.
@@ -26,7 +25,7 @@ constexpr std::size_t fewest_draws_for_structure = 50;
 
 Warmup::Warmup(std::size_t length, std::optional<double> target_acceptance, const Point& start)
     : length_(length),
-      target_(target_acceptance.value_or(default_target)),
+      target_(target_acceptance.value_or(default_target_acceptance)),
       may_raise_target_(!target_acceptance),
       foreground_(start.position.size()),
       background_(foreground_),

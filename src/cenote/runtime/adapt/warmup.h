@@ -9,6 +9,8 @@
 
 namespace cenote {
 
+inline constexpr double default_target_acceptance = 0.8;
+
 /// Watches a chain's first draws, and tunes its step, its metric and its density's coordinates.
 /// Two windows overlap: the metric comes from the foreground, which the younger background
 /// replaces from time to time, so that the earliest draws are forgotten.
@@ -21,6 +23,7 @@ class Warmup {
   const Metric& metric() const { return metric_; }
 
   Stride stride() const;
+  void set_first_scale(Vector scale) { metric_.scale = std::move(scale); }
   void set_first_step(double step) { averaging_ = DualAveraging(step); }
 
   /// `point` is in the density's coordinates, and is moved if the density changes them.

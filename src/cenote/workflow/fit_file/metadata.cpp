@@ -19,6 +19,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedColumn, block, column, reason, transfo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, text_columns, dropped)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainSeconds, warmup, sampling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mode, place, estimated_share, drawn_share, entries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModeReport, modes, exactly_fitted)
 
 namespace ir {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteNote, rewrite, fired, text)
@@ -43,6 +45,7 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
                          {"prior_only", record.is_prior_only},
                          {"partial", record.is_partial},
                          {"largest_rhat", record.largest_rhat},
+                         {"search", record.modes},
                          {"seconds", record.seconds},
                          {"saved", saved}};
   return metadata.dump();
@@ -68,6 +71,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     metadata.at("prior_only").get_to(record.is_prior_only);
     metadata.at("partial").get_to(record.is_partial);
     metadata.at("largest_rhat").get_to(record.largest_rhat);
+    record.modes = metadata.value("search", ModeReport());
     metadata.at("seconds").get_to(record.seconds);
     metadata.at("rewrites").get_to(record.rewrites);
     return metadata.at("saved").get<std::vector<std::string>>();

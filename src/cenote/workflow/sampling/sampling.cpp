@@ -1,6 +1,7 @@
 #include "cenote/workflow/sampling/sampling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -16,6 +17,9 @@ namespace {
 constexpr std::size_t first_draws = 1000;
 constexpr std::size_t most_draws = 8000;
 
+/// That keeps the search for modes to about 3% of a usual fit.
+constexpr std::size_t search_gradients_a_warmup_draw = 4;
+
 /// What NUTS and the warm-up hold for each coordinate, beside three for each depth of a tree.
 constexpr std::size_t doubles_a_coordinate = 50;
 
@@ -28,11 +32,30 @@ Sampling::Sampling(const ModelDensity& density, const FitOptions& options,
       posterior_(posterior),
       spool_(posterior.spool()),
       checkpoint_(checkpoint),
+      noise_(density.form(), posterior.record().constants),
       workers_(options.chains),
       first_goal_(options.draws.value_or(first_draws)) {
   require_room(first_goal_);
-  for (std::size_t number = 0; checkpoint != nullptr && number < workers_.size(); ++number) {
-    if (const std::optional<std::string> state = checkpoint->load(number, spool_)) {
+}
+
+/// A resumed run searches again, and finds the same.
+void Sampling::search_for_modes(std::size_t threads) {
+  planned_ = options_.chains * (options_.sampler.warmup + first_goal_);
+  search_.emplace(prototype_, noise_,
+                  SearchSettings{posterior_.record().seed,
+                                 search_gradients_a_warmup_draw * options_.sampler.warmup,
+                                 options_.sampler.max_depth, threads, [&] { report_progress(); }});
+}
+
+void Sampling::report_progress() const {
+  if (options_.on_progress) {
+    options_.on_progress({done_, planned_, divergences_});
+  }
+}
+
+void Sampling::resume_chains() {
+  for (std::size_t number = 0; checkpoint_ != nullptr && number < workers_.size(); ++number) {
+    if (const std::optional<std::string> state = checkpoint_->load(number, spool_)) {
       Worker& resumed = worker(number);
       resumed.restore(*state);
       first_goal_ = std::max(first_goal_, resumed.goal);
@@ -66,17 +89,21 @@ void Sampling::require_room(std::size_t draws) const {
 Worker& Sampling::worker(std::size_t number) {
   if (!workers_[number]) {
     workers_[number] =
-        std::make_unique<Worker>(prototype_, options_.sampler, posterior_.record().seed, number);
+        std::make_unique<Worker>(prototype_, options_.sampler, posterior_.record().seed, number, search_->start_of(number));
   }
   return *workers_[number];
 }
 
 FitResult Sampling::run() {
   const std::size_t threads = options_.threads.value_or(available_threads());
+  search_for_modes(threads);
+  resume_chains();
   for (std::size_t draws = first_goal_;; draws *= 2) {
     run_until(draws, threads);
+    posterior_.record().modes = search_->report(posterior_);
     Summary summary = summarise(posterior_, threads);
-    if (options_.draws || draws >= most_draws || summary.has_converged()) {
+    if (options_.draws || draws >= most_draws || summary.has_converged() ||
+        !summary.may_converge_with(most_draws / draws)) {
       std::vector<std::size_t> all(workers_.size());
       std::iota(all.begin(), all.end(), 0);
       record_seconds(all);
@@ -105,9 +132,7 @@ void Sampling::advance(std::size_t number, std::size_t draws) {
   std::vector<double> elements(total_size(spool_.shapes()));
   while (own.draws < draws && !has_failed_) {
     take_transition(number, elements);
-    if (options_.on_progress) {
-      options_.on_progress({done_, planned_, divergences_});
-    }
+    report_progress();
     if (checkpoint_ != nullptr && checkpoint_->is_due(number)) {
       save(number);
     }
@@ -115,6 +140,17 @@ void Sampling::advance(std::size_t number, std::size_t draws) {
   spool_.flush(number);
   if (!has_failed_ && checkpoint_ != nullptr && checkpoint_->is_worth_saving()) {
     save(number);
+  }
+}
+
+/// At ever longer intervals: a chain that falls towards no noise gets there soon, and stays.
+void Sampling::require_noise(Worker& own) const {
+  constexpr std::size_t first_check = 32;
+  if (own.transitions < first_check || !std::has_single_bit(own.transitions)) {
+    return;
+  }
+  if (const auto exact = noise_.exact_fit(own.density, own.chain.state().point.position)) {
+    throw NoiseVanishes(*exact);
   }
 }
 
@@ -127,6 +163,7 @@ void Sampling::take_transition(std::size_t number, std::span<double> elements) {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++own.transitions;
   ++done_;
+  require_noise(own);
   if (is_kept && own.chain.is_warming_up()) {
     discard_draws(number);
   } else if (is_kept) {
@@ -199,7 +236,7 @@ std::vector<std::string> Sampling::notes() const {
   for (std::size_t number = 0; number < workers_.size(); ++number) {
     if (workers_[number]->chain.state().repeated_warmups > 0) {
       lines.push_back(fmt::format(
-          "note: chain {} of {} kept diverging after its warm-up, so it dropped those draws and "
+          "note: chain {} of {} kept diverging or refusing its steps after its warm-up, so it dropped those draws and "
           "warmed up again; the posterior may have a second mode or a funnel.",
           number + 1, workers_.size()));
     }

@@ -2,9 +2,19 @@
 
 #include "cenote/workflow/fit.h"
 #include "cenote/workflow/sampling/checkpoint.h"
+#include "cenote/workflow/sampling/mode_search.h"
 #include "cenote/workflow/sampling/worker.h"
 
 namespace cenote {
+
+/// A chain found that the model fits some rows exactly, so that there is no posterior to sample.
+class NoiseVanishes : public std::runtime_error {
+ public:
+  explicit NoiseVanishes(const ExactFit& found)
+      : std::runtime_error("the noise has no lower bound"), fit(found) {}
+
+  ExactFit fit;
+};
 
 /// The chains of one fit. Each can be taken further, on any thread.
 class Sampling {
@@ -23,6 +33,10 @@ class Sampling {
  private:
   Worker& worker(std::size_t number);
   void require_room(std::size_t draws) const;
+  void search_for_modes(std::size_t threads);
+  void resume_chains();
+  void report_progress() const;
+  void require_noise(Worker& own) const;
   void run_until(std::size_t draws, std::size_t threads);
   void advance(std::size_t number, std::size_t draws);
   void take_transition(std::size_t number, std::span<double> elements);
@@ -36,6 +50,8 @@ class Sampling {
   SpooledPosterior& posterior_;
   Spool& spool_;
   Checkpoint* checkpoint_;
+  Noise noise_;
+  std::optional<ModeSearch> search_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::size_t first_goal_;
   std::size_t planned_ = 0;

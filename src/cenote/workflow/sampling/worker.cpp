@@ -34,6 +34,7 @@ std::string Worker::state() {
   std::ostringstream bytes;
   cereal::BinaryOutputArchive archive(bytes);
   transfer(archive, *this);
+  archive(chain.health());
   return std::move(bytes).str();
 }
 
@@ -41,6 +42,9 @@ void Worker::restore(const std::string& state) {
   std::istringstream bytes(state);
   cereal::BinaryInputArchive archive(bytes);
   transfer(archive, *this);
+  if (bytes.peek() != std::istringstream::traits_type::eof()) {
+    archive(chain.health());
+  }
 }
 
 }  // namespace cenote

@@ -8,9 +8,9 @@ namespace cenote {
 /// One chain of a fit, with all that its further draws depend on.
 struct Worker {
   Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
-         std::size_t number)
+         std::size_t number, std::optional<ChainStart> start)
       : density(std::move(prototype)),
-        chain(density, settings, seed, number),
+        chain(density, settings, seed, number, std::move(start)),
         recovery_rng(seed, Rng::Purpose::Recovery, number) {}
 
   std::string state();

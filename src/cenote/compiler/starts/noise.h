@@ -1,0 +1,49 @@
+#pragma once
+
+#include "cenote/compiler/compiled_model.h"
+#include "cenote/compiler/starts/element_evaluator.h"
+#include "cenote/math/vectors.h"
+
+namespace cenote {
+
+/// A likelihood whose scale has fallen below the rounding of its response.
+struct ExactFit {
+  const passes::Observed* likelihood;
+  std::size_t row;
+  double scale;
+};
+
+/// The scales of a model's likelihoods, as functions of the sampled coordinates.
+class Noise {
+ public:
+  Noise(const passes::Lowered& form, ConstantValues constants);
+
+  /// The coordinates that the scales depend on.
+  const std::vector<std::size_t>& coordinates() const { return coordinates_; }
+
+  /// An evaluator for the density's expressions at this position, which must outlive it.
+  ElementEvaluator at(ModelDensity& density, std::span<const double> position) const;
+
+  /// A likelihood that fits some rows exactly at this position, with a density that does not fall
+  /// as its scale does. Such a posterior is improper.
+  std::optional<ExactFit> exact_fit(ModelDensity& density, const Vector& position) const;
+
+ private:
+  /// Of the rows that share a scale, the one with the largest response.
+  struct Probe {
+    const passes::Observed* likelihood;
+    ir::Expr scale;
+    std::size_t row;
+    double rounding;
+  };
+
+  void add_probes(const passes::Observed& likelihood, ir::Expr scale);
+  bool gains_from_less_noise(ModelDensity& density, const Vector& position) const;
+
+  const passes::Lowered& form_;
+  ConstantValues constants_;
+  std::vector<std::size_t> coordinates_;
+  std::vector<Probe> probes_;
+};
+
+}  // namespace cenote

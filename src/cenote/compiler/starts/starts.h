@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cenote/compiler/starts/noise.h"
+
+namespace cenote {
+
+/// A place from which to look for a mode.
+struct SearchStart {
+  Vector position;
+  /// With the noise held small the rest must first fit the data, whatever their priors say.
+  bool holds_noise = false;
+};
+
+/// Starts of four kinds, in turn: near the origin; the same with the noise below the response's
+/// spread; from the prior; and with parameters at values of the response. `density` is only read.
+SearchStart search_start(ModelDensity& density, const Noise& noise, std::size_t number, Rng& rng);
+
+}  // namespace cenote

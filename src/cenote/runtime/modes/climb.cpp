@@ -1,0 +1,207 @@
+#include "cenote/runtime/modes/climb.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <optional>
+
+#include <Eigen/Cholesky>
+
+namespace cenote {
+namespace {
+
+/// Limited-memory BFGS around a diagonal that is learned too (Gilbert and Lemaréchal, 1989), since
+/// coordinates can differ in scale by many orders.
+class InverseCurvature {
+ public:
+  explicit InverseCurvature(std::size_t dimension) : diagonal_(dimension, 1) {}
+
+  bool is_empty() const { return secants_.empty(); }
+  const Vector& diagonal() const { return diagonal_; }
+
+  void learn(const Point& from, const Point& to) {
+    constexpr std::size_t remembered = 8;
+    Secant secant{to.position, from.gradient};
+    math::add_scaled(secant.step, -1, from.position);
+    math::add_scaled(secant.change, -1, to.gradient);
+    secant.curvature = math::dot(secant.step, secant.change);
+    if (!std::isnormal(secant.curvature) || secant.curvature < 0) {
+      return;
+    }
+    update_diagonal(secant);
+    if (secants_.size() == remembered) {
+      secants_.pop_back();
+    }
+    secants_.push_front(std::move(secant));
+  }
+
+  void forget() { secants_.clear(); }
+
+  Vector times(Vector slope) const {
+    Vector shares(secants_.size());
+    for (std::size_t i = 0; i < secants_.size(); ++i) {
+      shares[i] = math::dot(secants_[i].step, slope) / secants_[i].curvature;
+      math::add_scaled(slope, -shares[i], secants_[i].change);
+    }
+    math::multiply(slope, slope, diagonal_);
+    for (std::size_t i = secants_.size(); i-- > 0;) {
+      const double back = math::dot(secants_[i].change, slope) / secants_[i].curvature;
+      math::add_scaled(slope, shares[i] - back, secants_[i].step);
+    }
+    return slope;
+  }
+
+ private:
+  struct Secant {
+    Vector step;
+    Vector change;  // by which the gradient fell
+    double curvature = 0;
+  };
+
+  void update_diagonal(const Secant& secant) {
+    double of_change = 0;
+    double of_step = 0;
+    for (std::size_t i = 0; i < diagonal_.size(); ++i) {
+      of_change += secant.change[i] * secant.change[i] * diagonal_[i];
+      of_step += secant.step[i] * secant.step[i] / diagonal_[i];
+    }
+    for (std::size_t i = 0; i < diagonal_.size(); ++i) {
+      const double share = secant.step[i] * secant.step[i] / (diagonal_[i] * of_step);
+      const double updated = secant.curvature / (of_change * (1 - share) / diagonal_[i] +
+                                                 secant.change[i] * secant.change[i]);
+      if (std::isnormal(updated) && updated > 0) {
+        diagonal_[i] = updated;
+      }
+    }
+  }
+
+  Vector diagonal_;
+  std::deque<Secant> secants_;  // the newest first
+};
+
+class Climber {
+ public:
+  Climber(Density& density, Point start, std::size_t most_gradients,
+          const std::vector<std::size_t>& held)
+      : density_(density),
+        held_(held),
+        most_gradients_(most_gradients),
+        here_(std::move(start)),
+        curvature_(density.dimension()) {
+    hold(here_);
+  }
+
+  Peak run() {
+    constexpr double negligible_gain = 1e-3;
+    constexpr int settled = 3;
+    int small_steps = 0;
+    while (small_steps < settled && gradients_ < most_gradients_) {
+      std::optional<Point> next = search_along(curvature_.times(here_.gradient));
+      small_steps = next && next->log_density - here_.log_density > negligible_gain
+                        ? 0
+                        : small_steps + 1;
+      if (next) {
+        curvature_.learn(here_, *next);
+        here_ = std::move(*next);
+      } else {
+        curvature_.forget();
+      }
+    }
+    Vector scale = curvature_.diagonal();
+    std::ranges::transform(scale, scale.begin(), [](double variance) { return std::sqrt(variance); });
+    return {std::move(here_), std::move(scale), small_steps == settled, gradients_};
+  }
+
+ private:
+  void hold(Point& point) const {
+    for (const std::size_t i : held_) {
+      point.gradient[i] = 0;
+    }
+  }
+
+  /// A step that gains enough and ends where the slope has eased (Wolfe's conditions); or the
+  /// longest that gained, if none is found.
+  std::optional<Point> search_along(const Vector& direction) {
+    constexpr int most_tries = 20;
+    const double slope = math::dot(direction, here_.gradient);
+    double length =
+        curvature_.is_empty() ? std::min(1.0, 1 / std::sqrt(math::dot(direction, direction))) : 1;
+    double too_short = 0;
+    double too_long = std::numeric_limits<double>::infinity();
+    std::optional<Point> best;
+    Point trial = here_;
+    for (int i = 0; i < most_tries && slope > 0 && gradients_ < most_gradients_; ++i) {
+      math::add_scaled(trial.position, here_.position, length, direction);
+      ++gradients_;
+      const bool is_finite = trial.evaluate(density_);
+      hold(trial);
+      if (!is_finite || trial.log_density < here_.log_density + 1e-4 * length * slope) {
+        too_long = length;
+      } else {
+        best = trial;
+        too_short = length;
+        if (math::dot(direction, trial.gradient) < 0.9 * slope) {
+          break;
+        }
+      }
+      length = std::isinf(too_long) ? 4 * length : too_short + (too_long - too_short) / 4;
+    }
+    return best;
+  }
+
+  Density& density_;
+  const std::vector<std::size_t>& held_;
+  std::size_t most_gradients_;
+  std::size_t gradients_ = 0;
+  Point here_;
+  InverseCurvature curvature_;
+};
+
+}  // namespace
+
+Peak climb(Density& density, Point start, std::size_t most_gradients,
+           const std::vector<std::size_t>& held) {
+  return Climber(density, std::move(start), most_gradients, held).run();
+}
+
+bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {
+  constexpr double deep_valley = 3;
+  Vector way = higher.point.position;
+  math::add_scaled(way, -1, lower.point.position);
+  double squared_sds = 0;
+  for (std::size_t i = 0; i < way.size(); ++i) {
+    squared_sds += std::pow(way[i] / std::min(lower.scale[i], higher.scale[i]), 2);
+  }
+  Point between(way.size());
+  // A narrow peak on the flank of a wide one has its valley close by.
+  return squared_sds > 1 &&
+         std::ranges::any_of(std::array{0.5, 0.2, 0.8, 0.05, 0.01}, [&](double share) {
+           math::add_scaled(between.position, lower.point.position, share, way);
+           return !between.evaluate(density) ||
+                  between.log_density < lower.point.log_density - deep_valley;
+         });
+}
+
+double laplace_log_mass(Density& density, const Peak& peak) {
+  constexpr double step = 1e-3;  // in sds
+  const auto dimension = static_cast<Eigen::Index>(peak.scale.size());
+  const Eigen::Map<const Eigen::VectorXd> scale(peak.scale.data(), dimension);
+  Eigen::MatrixXd curvature(dimension, dimension);
+  for (Eigen::Index j = 0; j < dimension; ++j) {
+    Point moved = peak.point;
+    moved.position[j] += step * scale[j];
+    moved.evaluate(density);
+    for (Eigen::Index i = 0; i < dimension; ++i) {
+      curvature(i, j) = (peak.point.gradient[i] - moved.gradient[i]) * scale[i] / step;
+    }
+  }
+  const Eigen::LLT<Eigen::MatrixXd> factor((curvature + curvature.transpose()) / 2);
+  return factor.info() == Eigen::Success
+             ? peak.point.log_density +
+                   (scale.array() / factor.matrixLLT().diagonal().array()).log().sum()
+             : std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace cenote

@@ -1,0 +1,155 @@
+#include "cenote/workflow/sampling/hills.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cenote/compiler/starts/starts.h"
+#include "cenote/support/parallel.h"
+#include <fmt/format.h>
+
+namespace cenote {
+namespace {
+
+constexpr std::size_t climbs_a_round = 4;  // one of each kind of start
+constexpr std::size_t most_climbs = 32;
+constexpr std::size_t gradients_a_climb = 200;
+constexpr std::size_t most_hills = 6;
+
+/// Beyond this, a Hessian costs more than a short chain does.
+constexpr std::size_t most_laplace_dimensions = 300;
+
+/// A hill is left out if Laplace's approximation puts it this many nats below another.
+constexpr double hopeless_deficit = 8;
+
+struct Hill {
+  Peak peak;
+  bool is_above_origin = false;
+  double log_mass = NAN;
+};
+
+std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, std::uint64_t seed,
+                                     std::size_t number) {
+  constexpr int tries = 5;
+  Rng rng(seed, Rng::Purpose::Sampling, first_climb_stream + number);
+  for (int i = 0; i < tries; ++i) {
+    const SearchStart start = search_start(density, noise, number, rng);
+    Point point(density.dimension());
+    point.position = start.position;
+    if (!point.evaluate(density)) {
+      continue;
+    }
+    std::size_t spent = 0;
+    if (start.holds_noise && noise.coordinates().size() < density.dimension()) {
+      const Peak fitted = climb(density, point, gradients_a_climb / 4, noise.coordinates());
+      spent = fitted.gradients;
+      point = fitted.point;
+      point.evaluate(density);
+    }
+    Peak peak = climb(density, point, gradients_a_climb);
+    peak.gradients += spent;
+    return peak;
+  }
+  return std::nullopt;
+}
+
+/// Rounds of a fixed size keep the result from depending on the threads.
+std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise& noise,
+                                        const SearchSettings& settings) {
+  std::vector<Hill> ends;
+  std::size_t spent = 0;
+  for (std::size_t first = 0; first < most_climbs && spent < settings.gradients;
+       first += climbs_a_round) {
+    std::vector<std::optional<Peak>> round(climbs_a_round);
+    parallel_for(round.size(), settings.threads, [&](std::size_t i) {
+      round[i] = climb_from_start(density, noise, settings.seed, first + i);
+      settings.on_step();
+    });
+    for (std::size_t i = 0; i < round.size(); ++i) {
+      if (round[i]) {
+        spent += round[i]->gradients;
+        ends.push_back({std::move(*round[i]), i == 0});
+      }
+    }
+  }
+  return ends;
+}
+
+/// A climb that ran out of gradients may lie apart only because its ridge is curved, or be on its
+/// way down a funnel. It counts only if it is far above all that the origin leads to.
+void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
+  double usual = -INFINITY;
+  for (const Hill& end : ends) {
+    usual = end.is_above_origin ? std::max(usual, end.peak.point.log_density) : usual;
+  }
+  const double far_above = usual + hopeless_deficit + 2.0 * dimension;
+  std::erase_if(ends, [&](const Hill& end) {
+    const double height = end.peak.point.log_density;
+    return !end.peak.is_summit && height != usual && height < far_above;
+  });
+}
+
+std::vector<Hill> distinct_hills(Density& density, std::vector<Hill> ends) {
+  std::ranges::stable_sort(ends, std::greater<>(),
+                           [](const Hill& end) { return end.peak.point.log_density; });
+  std::vector<Hill> hills;
+  for (Hill& end : ends) {
+    const auto same = std::ranges::find_if(
+        hills, [&](const Hill& higher) { return !lies_apart(density, end.peak, higher.peak); });
+    if (same != hills.end()) {
+      same->is_above_origin = same->is_above_origin || end.is_above_origin;
+    } else {
+      hills.push_back(std::move(end));
+    }
+  }
+  return hills;
+}
+
+/// A hill whose mass is unknown stays unless it is far lower than one whose mass is known.
+void drop_hopeless(Density& density, std::vector<Hill>& hills) {
+  const Hill* heaviest = nullptr;
+  for (Hill& hill : hills) {
+    if (hill.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
+      hill.log_mass = laplace_log_mass(density, hill.peak);
+    }
+    if (!std::isnan(hill.log_mass) && (heaviest == nullptr || hill.log_mass > heaviest->log_mass)) {
+      heaviest = &hill;
+    }
+  }
+  if (heaviest == nullptr) {
+    return;
+  }
+  const double least_mass = heaviest->log_mass - hopeless_deficit;
+  const double least_height =
+      heaviest->peak.point.log_density - hopeless_deficit - 2.0 * density.dimension();
+  std::erase_if(hills, [&](const Hill& hill) {
+    return std::isnan(hill.log_mass) ? hill.peak.point.log_density < least_height
+                                     : hill.log_mass < least_mass;
+  });
+}
+
+}  // namespace
+
+Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSettings& settings) {
+  ModelDensity own = density;
+  Hills found;
+  std::vector<Hill> ends = climb_from_all_starts(density, noise, settings);
+  std::erase_if(ends, [&](const Hill& end) {
+    const std::optional<ExactFit> exact = noise.exact_fit(own, end.peak.point.position);
+    found.exact_fit = exact ? exact : found.exact_fit;
+    return exact.has_value();
+  });
+  drop_unfinished(ends, own.dimension());
+  std::vector<Hill> hills = distinct_hills(own, std::move(ends));
+  const auto above_origin = std::ranges::count(hills, true, &Hill::is_above_origin);
+  if (hills.size() > 1) {
+    drop_hopeless(own, hills);
+  }
+  found.origin_leads_up = !hills.empty() && hills[0].is_above_origin && above_origin == 1;
+  hills.resize(std::min(hills.size(), most_hills));
+  for (Hill& hill : hills) {
+    found.peaks.push_back(std::move(hill.peak));
+  }
+  return found;
+}
+
+}  // namespace cenote

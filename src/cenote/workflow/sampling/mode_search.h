@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cenote/runtime/chain.h"
+#include "cenote/support/moments.h"
+#include "cenote/workflow/draws.h"
+#include "cenote/workflow/modes.h"
+#include "cenote/workflow/sampling/hills.h"
+
+namespace cenote {
+
+/// Finds where a posterior's mass is before the chains start, and afterwards whether they went there.
+/// Its result depends on the seed, and not on the chains or the threads.
+class ModeSearch {
+ public:
+  ModeSearch(const ModelDensity& density, const Noise& noise, const SearchSettings& settings);
+
+  /// Nothing where a start near the origin serves. Modes get chains in proportion to their mass.
+  std::optional<ChainStart> start_of(std::size_t chain) const;
+
+  ModeReport report(const Draws& draws) const;
+
+  /// A mode as a short chain saw it.
+  struct Scouted {
+    ChainStart start;
+    double log_mass = 0;
+    std::vector<Moments> elements;  // of the saved quantities
+    std::vector<Moments> logarithms;
+    double share = 1;
+  };
+
+ private:
+  void keep_modes_with_mass(std::vector<Scouted> scouted);
+
+  std::vector<Scouted> modes_;  // the heaviest first
+  std::string exactly_fitted_;
+};
+
+}  // namespace cenote

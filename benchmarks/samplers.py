@@ -127,7 +127,9 @@ def stanli(_: Workbench, case: Case, seed: int, settings: Settings) -> Run:
             **settings.named("warmup", "delta"),
         )
     )
-    return Run.of(case, seconds, [fit.draws(name) for name in case.parameters], fit.divergences.sum())
+    return Run.of(
+        case, seconds, [fit.draws(name) for name in case.parameters], fit.divergences.sum()
+    )
 
 
 def nutpie(adaptation: str, _: Workbench, case: Case, seed: int, settings: Settings) -> Run:

@@ -57,7 +57,8 @@ Output coverage_of(const FitFile& fit, const std::string& effect, bool is_hyperf
   const DivergenceMatrix matrix = divergence_matrix(fit, effect_options(effect, is_hyperfs));
   return {candidate.empty()
               ? coverage_table(cover(matrix, {covered, least_gain}))
-              : contribution_table(contribution_of(matrix, candidate, {covered, least_gain})), matrix.notes};
+              : contribution_table(contribution_of(matrix, candidate, {covered, least_gain})),
+          matrix.notes};
 }
 
 Output contrast_of(const FitFile& fit, const Table& rows, const Assignment& from,

@@ -203,7 +203,9 @@ def test_gos_text_and_its_json(cenote, read):
     text = (SEEDS / "go.txt").read_text()
     pieces = [text[start : start + 50] for start in range(0, len(text), 50)]
     events = "".join(json.dumps({"Action": "output", "Output": it}) + "\n" for it in pieces)
-    printed = [float(line.split(" ns/op")[0].split()[-1]) for line in text.split("\n") if "ns/op" in line]
+    printed = [
+        float(line.split(" ns/op")[0].split()[-1]) for line in text.split("\n") if "ns/op" in line
+    ]
     for file in (SEEDS / "go.txt", cenote.write("go.json", events)):
         rows, said = read(file)
         np.testing.assert_allclose(rows.time * 1e9, printed, rtol=1e-14)

@@ -151,7 +151,9 @@ def test_an_influence_is_the_mean_change_of_the_prediction(cenote, form):
     found = influences(cenote, "specific")
     assert set(found.unit) == {unit}
     for option, (g, own) in itertools.product(("on", "n"), rows.groupby("g")):
-        low, high = (predicted(own.assign(**{option: it}), g) for it in rows[option].agg(["min", "max"]))
+        low, high = (
+            predicted(own.assign(**{option: it}), g) for it in rows[option].agg(["min", "max"])
+        )
         change = 100 * (high / low - 1) if unit == "%" else high - low
         mean = found[found.setting == g]["mean"][option]
         assert mean == pytest.approx(change.mean(), rel=1e-3 if form == "bounded" else 1e-5)

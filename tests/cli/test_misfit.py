@@ -106,7 +106,9 @@ def test_an_outcome_of_continuous_options_is_found(cenote):
     rows = pd.DataFrame(rng.random((150, 3)), columns=["p", "q", "r"])
     rows["k"] = 2 * rows.p + rows.q + rng.normal(0, 0.05, 150)
     rows["y"] = rng.normal(rows.p)
-    assert f"warning: 'k' {OUTCOME}" in warnings_of(cenote, LINEAR + "y ~ normal(eta[row], s)", rows)
+    assert f"warning: 'k' {OUTCOME}" in warnings_of(
+        cenote, LINEAR + "y ~ normal(eta[row], s)", rows
+    )
 
 
 def test_options_that_only_look_determined_are_no_outcomes(cenote):

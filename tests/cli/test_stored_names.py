@@ -45,24 +45,34 @@ def test_two_text_columns_with_one_indicator(cenote):
 
 def test_pairs_of_columns_with_colons(cenote):
     rows = itertools.product([-1, 1], repeat=4)
-    table = "a,a:b,b:c,c,y\n" + "".join(f"{p},{q},{r},{s},{p * r + 5 * q * s}\n" for p, q, r, s in rows)
+    table = "a,a:b,b:c,c,y\n" + "".join(
+        f"{p},{q},{r},{s},{p * r + 5 * q * s}\n" for p, q, r, s in rows
+    )
     means = cenote.fit_text(DERIVED.format("pairs(x)"), table)["mean"]
-    assert means[means > 0.1].to_dict() == pytest.approx({"b[a:(b:c)]": 1, "b[(a:b):c]": 5}, abs=0.01)
+    assert means[means > 0.1].to_dict() == pytest.approx(
+        {"b[a:(b:c)]": 1, "b[(a:b):c]": 5}, abs=0.01
+    )
     assert "b[a:a:b]" in means
 
 
 @pytest.mark.parametrize("terms", ["2", '"(a):(b)", "(a:b)"', '"(a):(b)", "a:b"'])
 def test_a_parity_beside_a_column_of_its_name(cenote, terms):
     rows = itertools.product([0, 1], repeat=3)
-    table = "a,b,a:b,y\n" + "".join(f"{p},{q},{r},{(-1) ** (p + q) + 5 * (-1) ** r}\n" for p, q, r in rows)
+    table = "a,b,a:b,y\n" + "".join(
+        f"{p},{q},{r},{(-1) ** (p + q) + 5 * (-1) ** r}\n" for p, q, r in rows
+    )
     means = cenote.fit_text(DERIVED.format(f"parities(x, {terms})"), table)["mean"]
     assert means[means > 0.1].to_dict() == pytest.approx({"b[(a):(b)]": 1, "b[(a:b)]": 5}, abs=0.01)
-    assert {"(a):(b)", "(a:b)"} <= set(cenote.table("fourier", "data.csv", "--target", "y").iloc[:, 0])
+    assert {"(a):(b)", "(a:b)"} <= set(
+        cenote.table("fourier", "data.csv", "--target", "y").iloc[:, 0]
+    )
 
 
 def test_new_rows_are_read_in_the_fits_unit(cenote):
     cenote.fit_text(BLOCK, "wait,y\n500 ms,1\n1 min,120", "--numeric", "wait")
-    assert list(cenote.predict("wait\n2500 ms\n0.5 min")["mean"]) == pytest.approx([5, 60], abs=0.01)
+    assert list(cenote.predict("wait\n2500 ms\n0.5 min")["mean"]) == pytest.approx(
+        [5, 60], abs=0.01
+    )
     gaps = cenote.write("new.csv", "wait\n2 s\nNA")
     assert len(cenote.table("predict", "fit.nc", gaps, "--drop-missing")) == 1
     said = cenote("predict", "fit.nc", cenote.write("new.csv", "wait\n30"), "--quiet").stderr

@@ -29,7 +29,9 @@ def observed(cenote, *words):
 
 
 def assert_fits_as(cenote, clean, *words):
-    expected = cenote.fit("multiplicative", cenote.write("clean.csv", clean.to_csv()), *BIND, *QUICK)
+    expected = cenote.fit(
+        "multiplicative", cenote.write("clean.csv", clean.to_csv()), *BIND, *QUICK
+    )
     pd.testing.assert_frame_equal(cenote.fit("multiplicative", *words, *BIND, *QUICK), expected)
 
 

@@ -30,8 +30,8 @@ struct ScaledTerm {
   Values x;
 };
 
-/// A random regression. Its sampled coordinates are each group's noise and a stretch of all own sds,
-/// as logarithms; then, with an offset, a parameter in the mean that is not Gaussian.
+/// A random regression. Its sampled coordinates are each group's noise and a stretch of all own
+/// sds, as logarithms; then, with an offset, a parameter in the mean that is not Gaussian.
 struct ScaledProblem {
   explicit ScaledProblem(std::uint64_t seed);
 
@@ -90,7 +90,8 @@ std::string ScaledProblem::source() const {
     if (term.own_sd > 0) {
       const std::string location =
           term.top_sd > 0 ? fmt::format("top{}", j) : fmt::format("{}", term.location);
-      text += fmt::format("own{}[g] ~ normal({}, {} * exp(log_stretch))\n", j, location, term.own_sd);
+      text +=
+          fmt::format("own{}[g] ~ normal({}, {} * exp(log_stretch))\n", j, location, term.own_sd);
     }
     summands.push_back(term.own_sd > 0 ? fmt::format("own{0}[g] * x{0}", j)
                                        : fmt::format("top{0} * x{0}", j));
@@ -99,7 +100,8 @@ std::string ScaledProblem::source() const {
     text += "data z\nshift ~ flat()\n";
     summands.emplace_back("z * tanh(shift * z / abs(z))");
   }
-  return text + fmt::format("y ~ normal({}, {} * exp(log_noise[g]))", fmt::join(summands, " + "), noise);
+  return text +
+         fmt::format("y ~ normal({}, {} * exp(log_noise[g]))", fmt::join(summands, " + "), noise);
 }
 
 std::string ScaledProblem::csv() const {

@@ -9,7 +9,8 @@ namespace cenote::math {
 
 /// Integrates the coefficients out of a regression with unit noise,
 ///
-///     column 0 = sum of column j * coefficient j + noise,    coefficient j ~ normal(centre j, spread j),
+///     column 0 = sum of column j * coefficient j + noise,    coefficient j ~ normal(centre j,
+///     spread j),
 ///
 /// whatever the scales of the columns and the spreads. It takes one coefficient at a time, the one
 /// whose prior predicts the most first. A reflection gathers its column into one row, and scaling

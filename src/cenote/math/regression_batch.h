@@ -51,7 +51,8 @@ class BatchAlgebra {
     return inverse_scale_ * inverse_scale_ * squares;
   }
 
-  /// Computes F and B, and multiplies `determinant` by that of inverse(F). Returns F's cancellation.
+  /// Computes F and B, and multiplies `determinant` by that of inverse(F). Returns F's
+  /// cancellation.
   double whiten(LogOfProduct& determinant) const {
     for (std::size_t j = 0; j <= shape_.coefficients; ++j) {
       const T* column = j == 0 ? misfit_ : folded_[j];

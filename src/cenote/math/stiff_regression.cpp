@@ -28,7 +28,8 @@ class StiffRegression {
   double log_density() const {
     const Elimination::Coefficients shared = shared_.solve(shared_centres_, [] { return 0.0; });
     const Matrix root = shared_.covariance_root();
-    double value = shared_.log_determinant() - 0.5 * shared_.residual(shared_centres_).squaredNorm();
+    double value =
+        shared_.log_determinant() - 0.5 * shared_.residual(shared_centres_).squaredNorm();
     for (std::size_t group = 0; group < groups_.size(); ++group) {
       value += groups_[group].log_determinant();
       differentiate_group(group, shared.total, root);
@@ -149,7 +150,8 @@ class StiffRegression {
       lane(memory_.derivatives.spread, group)[j] = slope;
       stretch -= spread * slope;
     }
-    memory_.derivatives.inverse_scale[shape_.slot_of_group[group]] = -stretch / inverse_scale(group);
+    memory_.derivatives.inverse_scale[shape_.slot_of_group[group]] =
+        -stretch / inverse_scale(group);
     if (shape_.has_offset) {
       misfit_of(group) = pulls.tail(whitened.rows()) / inverse_scale(group);
     }

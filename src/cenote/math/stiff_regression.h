@@ -3,8 +3,8 @@
 #include "cenote/math/regression.h"
 
 /// What a Regression does where priors, columns and noise differ so much in scale that its batched
-/// kernel would lose its digits. The results are in the same places, and take several times as long.
-/// Both need the means measured from the reference, and the response alone in `misfit`.
+/// kernel would lose its digits. The results are in the same places, and take several times as
+/// long. Both need the means measured from the reference, and the response alone in `misfit`.
 namespace cenote::math {
 
 /// With an offset, it leaves the folded rows' residuals in `misfit`.

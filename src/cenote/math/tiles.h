@@ -147,10 +147,11 @@ double factor_in_place(const Triangle<T>& factor, std::size_t size) {
 }
 
 /// The factor of diag(d)^2 + a a' by Householder reflections of [diag(d) a], which squares
-/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten. Returns the cancellation.
+/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten. Returns the
+/// cancellation.
 template <typename T, typename Diagonal>
 double factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Diagonal& d,
-                           Rows<T> a, std::size_t width) {
+                             Rows<T> a, std::size_t width) {
   const auto dot_rows = [&](std::size_t i, std::size_t j) {
     T sum{};
     for (std::size_t k = 0; k < width; ++k) {

@@ -59,11 +59,10 @@ const char* headline(const Summary& summary, const Misfit& misfit) {
 std::string verdict_on(const Summary& summary, const Misfit& misfit) {
   std::vector<std::string> warnings = summary.warnings();
   warnings.insert(warnings.end(), misfit.warnings.begin(), misfit.warnings.end());
-  std::string text = fmt::format(
-      R"(<section class="verdict{}"><h2>{}</h2><p>{} of {}, with {}.)",
-      warnings.empty() ? "" : " bad", headline(summary, misfit),
-      counted(summary.chains, "chain"), counted(summary.draws, "draw"),
-      counted(summary.divergences, "divergence"));
+  std::string text = fmt::format(R"(<section class="verdict{}"><h2>{}</h2><p>{} of {}, with {}.)",
+                                 warnings.empty() ? "" : " bad", headline(summary, misfit),
+                                 counted(summary.chains, "chain"), counted(summary.draws, "draw"),
+                                 counted(summary.divergences, "divergence"));
   if (!std::isnan(summary.largest_rhat())) {
     text += fmt::format(" R-hat is at most {:.3f}, and the effective sample size at least {:.0f}.",
                         summary.largest_rhat(),

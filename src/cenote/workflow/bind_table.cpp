@@ -113,8 +113,7 @@ class TableReader {
       if (!data_.text_columns.contains(column)) {
         add_text_column(column);
       }
-      std::ranges::copy(data_.indicators_of(column),
-                        std::back_inserter(expanded));
+      std::ranges::copy(data_.indicators_of(column), std::back_inserter(expanded));
     }
     columns_.at(block.name()) = expanded;
   }

@@ -81,7 +81,9 @@ void DerivedBlock::add_named(const ast::Name& label) {
       if (rest.starts_with(name + ":")) {
         return name.size() + 1;
       }
-      return rest.starts_with("(" + name + "):") && std::ranges::count(names, "(" + name + ")") == 0 ? name.size() + 3 : 0;
+      return rest.starts_with("(" + name + "):") && std::ranges::count(names, "(" + name + ")") == 0
+                 ? name.size() + 3
+                 : 0;
     };
     const auto best = std::ranges::max_element(names, {}, fit);
     if (best == names.end() || fit(*best) == 0) {

@@ -73,11 +73,13 @@ SourceFile find_source(const std::string& name_or_path, Notes& notes) {
   return read_source(name_or_path, notes);
 }
 
-Model load_with_notes(const SourceFile& source, const std::vector<std::string>& overrides, Notes notes) {
+Model load_with_notes(const SourceFile& source, const std::vector<std::string>& overrides,
+                      Notes notes) {
   const auto load = [&](const ast::Name& target) { return load_used(target, notes); };
   try {
-    Model model = check_or_take_released(override_statements(resolve_imports(source, load), overrides),
-                        {std::make_shared<const SourceFile>(source)});
+    Model model =
+        check_or_take_released(override_statements(resolve_imports(source, load), overrides),
+                               {std::make_shared<const SourceFile>(source)});
     model.warnings.insert(model.warnings.begin(), notes.begin(), notes.end());
     return model;
   } catch (const UserError& error) {

@@ -28,11 +28,11 @@ std::vector<std::string> ModeReport::warnings() const {
   }
   std::vector<std::string> lines;
   for (const Mode& mode : modes) {
-    lines.push_back(fmt::format(
-        "\n  near {}: roughly {:.0f}% of the mass, and {}", printable(mode.place),
-        100 * mode.estimated_share,
-        mode.drawn_share > 0 ? fmt::format("{:.3g}% of the draws", 100 * mode.drawn_share)
-                             : "not visited"));
+    lines.push_back(fmt::format("\n  near {}: roughly {:.0f}% of the mass, and {}",
+                                printable(mode.place), 100 * mode.estimated_share,
+                                mode.drawn_share > 0
+                                    ? fmt::format("{:.3g}% of the draws", 100 * mode.drawn_share)
+                                    : "not visited"));
   }
   const bool is_one_missed = std::ranges::count(modes, 0.0, &Mode::drawn_share) > 0;
   all.push_back(fmt::format(

@@ -67,11 +67,11 @@ Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& o
 
   std::vector<Winners> winners(groups.labels.size());
   std::vector<Leaders::Leader> all;
-  result.notes =
-      for_each_row(fit, result.candidates, expected, mediation_of_candidates(record), [&](std::size_t row, std::span<double> draws) {
-        winners[groups.of_row[row]].offer(row, draws, sign);
-        all.push_back({row, Prediction::of(draws), 0});
-      });
+  result.notes = for_each_row(fit, result.candidates, expected, mediation_of_candidates(record),
+                              [&](std::size_t row, std::span<double> draws) {
+                                winners[groups.of_row[row]].offer(row, draws, sign);
+                                all.push_back({row, Prediction::of(draws), 0});
+                              });
   for (const Winners& of_group : winners) {
     of_group.add_probabilities(all);
   }

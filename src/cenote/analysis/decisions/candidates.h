@@ -27,7 +27,6 @@ Mediation mediation_of_candidates(const FitRecord& record);
 /// Calls `take(row, draws)` for each row in turn. Returns notes for the user.
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
-    const Mediation& mediation,
-    const std::function<void(std::size_t, std::span<double>)>& take);
+    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take);
 
 }  // namespace cenote

@@ -88,9 +88,8 @@ std::set<std::string> responses_to_predict(const FitRecord& record, const Table&
   std::set<std::string> responses = responses_behind_first(record.model);
   std::erase_if(responses, [&](const std::string& response) {
     return rows.has(record.data.columns.at(response)[0].column) &&
-           std::ranges::none_of(changed, [&](const auto& cell) {
-             return depends_on(record, response, cell.first);
-           });
+           std::ranges::none_of(
+               changed, [&](const auto& cell) { return depends_on(record, response, cell.first); });
   });
   return responses;
 }
@@ -129,13 +128,15 @@ Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions
 
   std::vector<Vector> before(groups.labels.size());
   std::vector<Vector> after(groups.labels.size());
-  const Mediation mediation{responses_to_predict(fit.record(), rows, options.from), both.rows() / 2};
+  const Mediation mediation{responses_to_predict(fit.record(), rows, options.from),
+                            both.rows() / 2};
   Contrast result;
-  result.notes = for_each_row(fit, both, expected, mediation, [&](std::size_t row, std::span<double> draws) {
-    Vector& total = (2 * row < both.rows() ? before : after)[groups.of_row[row]];
-    total.resize(draws.size());
-    math::add_scaled(total, 1, draws);
-  });
+  result.notes =
+      for_each_row(fit, both, expected, mediation, [&](std::size_t row, std::span<double> draws) {
+        Vector& total = (2 * row < both.rows() ? before : after)[groups.of_row[row]];
+        total.resize(draws.size());
+        math::add_scaled(total, 1, draws);
+      });
   result.notes.insert(result.notes.end(), warnings.begin(), warnings.end());
   for (std::size_t group = 0; group < groups.labels.size(); ++group) {
     result.groups.push_back(

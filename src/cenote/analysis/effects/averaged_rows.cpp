@@ -97,8 +97,8 @@ AveragedRows::AveragedRows(const Posterior& fit, const std::string& factor,
     const double all = own.size();
     if (share < 1) {
       rng.shuffle(own);
-      own.resize(std::min(own.size(), std::max(fewest_rows_a_setting,
-                                               static_cast<std::size_t>(share * all))));
+      own.resize(std::min(own.size(),
+                          std::max(fewest_rows_a_setting, static_cast<std::size_t>(share * all))));
     }
     for (const std::size_t each : own) {
       rows.push_back(alike.first_row[each]);

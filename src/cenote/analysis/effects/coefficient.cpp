@@ -41,7 +41,8 @@ bool follows_predictor(const ir::Distribution& law) {
 
 }  // namespace
 
-std::optional<LinearPredictor> linear_predictor(const FitRecord& record, const ir::Program& program) {
+std::optional<LinearPredictor> linear_predictor(const FitRecord& record,
+                                                const ir::Program& program) {
   const ir::Random& likelihood = program.likelihoods[0];
   const ir::Distribution& law = *Law(record.model.likelihoods[0]).distribution;
   const auto found = std::ranges::find_if(law.arguments, [&](const ir::Distribution::Argument& it) {
@@ -55,14 +56,14 @@ std::optional<LinearPredictor> linear_predictor(const FitRecord& record, const i
   const std::size_t position = found - law.arguments.begin();
   const Expr argument = likelihood.arguments[position];
   const Expr varying = passes::split_product(argument).varying;
-  if (law.link == ir::Link::Identity &&
-      first_response(record).transforms.empty() &&
+  if (law.link == ir::Link::Identity && first_response(record).transforms.empty() &&
       (varying->op == ir::Op::Exp || argument->op == ir::Op::InvLogit)) {
     return LinearPredictor{varying->operands[0],
-                     varying->op == ir::Op::Exp ? ir::Link::Log : ir::Link::Logit, position};
+                           varying->op == ir::Op::Exp ? ir::Link::Log : ir::Link::Logit, position};
   }
-  return found->range == ir::Range::Real ? std::optional(LinearPredictor{argument, law.link, position})
-                                         : std::nullopt;
+  return found->range == ir::Range::Real
+             ? std::optional(LinearPredictor{argument, law.link, position})
+             : std::nullopt;
 }
 
 const ColumnData& first_response(const FitRecord& record) {

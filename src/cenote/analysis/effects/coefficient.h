@@ -14,7 +14,8 @@ struct LinearPredictor {
 };
 
 /// From under any exp or inv_logit around it. Nothing if the likelihood has no such argument.
-std::optional<LinearPredictor> linear_predictor(const FitRecord& record, const ir::Program& program);
+std::optional<LinearPredictor> linear_predictor(const FitRecord& record,
+                                                const ir::Program& program);
 
 const ColumnData& first_response(const FitRecord& record);
 

@@ -67,9 +67,10 @@ DivergenceMatrix divergence_matrix(const Posterior& fit, const EffectOptions& op
       }
     }
   };
-  matrix.notes = effect.for_each_option({options.seed.value_or(fit.record().seed),
-                                         options.threads.value_or(available_threads()), false, false},
-                                        fill_option);
+  matrix.notes =
+      effect.for_each_option({options.seed.value_or(fit.record().seed),
+                              options.threads.value_or(available_threads()), false, false},
+                             fill_option);
   std::ranges::copy(effect.notes(), std::back_inserter(matrix.notes));
   return matrix;
 }

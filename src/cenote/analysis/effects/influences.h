@@ -32,7 +32,7 @@ struct OptionInfluences {
   };
 
   std::string option;
-  std::string baseline;  // what a label is compared with; else empty
+  std::string baseline;              // what a label is compared with; else empty
   std::optional<Influence> general;  // if the model pools the settings
   std::vector<Specific> by_setting;
   bool is_outlier = false;

@@ -64,7 +64,8 @@ class TotalsBuilder {
     return response_.under(inputs_, counterfactuals_.where(cells));
   }
 
-  /// Noise that is the same at both ends cancels, and may be beyond any number in an unseen setting.
+  /// Noise that is the same at both ends cancels, and may be beyond any number in an unseen
+  /// setting.
   std::pair<Expr, Expr> typical_values(const ir::Exprs& before, const ir::Exprs& after) {
     if (response_.likelihood().distribution->is_location_scale()) {
       const std::size_t location = before.size() - 2;

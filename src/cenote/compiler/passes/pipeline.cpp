@@ -51,8 +51,8 @@ std::vector<Observed> note_likelihoods(ir::Program& program) {
   std::vector<Observed> observed;
   for (const ir::Random& likelihood : program.likelihoods) {
     const ir::Distribution& distribution = *likelihood.distribution;
-    observed.push_back(
-        {likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value, distribution.link});
+    observed.push_back({likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
+                        distribution.link});
     for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
       const ir::Expr argument = likelihood.arguments[i];
       if (argument->varies && distribution.arguments[i].name == std::string_view("scale")) {
@@ -117,8 +117,12 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   auto [unconstrained, position] = constrain(std::move(program));
   take_back_scales(unconstrained, observed);
   const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
-  return {std::move(unconstrained), position, log_density,
-          ir::differentiate(log_density, position), std::move(priors), std::move(observed)};
+  return {std::move(unconstrained),
+          position,
+          log_density,
+          ir::differentiate(log_density, position),
+          std::move(priors),
+          std::move(observed)};
 }
 
 }  // namespace cenote::passes

@@ -36,13 +36,15 @@ void Noise::add_probes(const passes::Observed& likelihood, ir::Expr scale) {
   Vector sizes(likelihood.row.extent);
   for (std::size_t row = 0; row < sizes.size(); ++row) {
     const double value = std::abs(evaluate(likelihood.response, rows, row));
-    sizes[row] = likelihood.link == ir::Link::Log ? std::max(1.0, std::abs(std::log(value))) : value;
+    sizes[row] =
+        likelihood.link == ir::Link::Log ? std::max(1.0, std::abs(std::log(value))) : value;
   }
   const auto add = [&](std::size_t row) {
     probes_.push_back(
         {&likelihood, scale, row, std::max(relative_rounding * sizes[row], rounding_of_zero)});
   };
-  const passes::RowKeys keys = passes::row_keys({scale}, likelihood.row).value_or(passes::RowKeys());
+  const passes::RowKeys keys =
+      passes::row_keys({scale}, likelihood.row).value_or(passes::RowKeys());
   if (keys.factors.empty()) {
     add(std::ranges::max_element(sizes) - sizes.begin());
   }

@@ -90,10 +90,10 @@ Figure influence_plot(const Influences& influences) {
                                              shown.size(), influences.options.size())
                                : "";
   baselines.erase("");
-  const std::string against =
-      baselines.empty() ? ""
-                        : fmt::format(" A label is compared with its baseline: {}.",
-                                      quote_all({baselines.begin(), baselines.end()}));
+  const std::string against = baselines.empty()
+                                  ? ""
+                                  : fmt::format(" A label is compared with its baseline: {}.",
+                                                quote_all({baselines.begin(), baselines.end()}));
   return {"influences", "What each option does in general, and in each setting." + against + part,
           chart.finish()};
 }

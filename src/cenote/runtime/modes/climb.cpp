@@ -99,9 +99,8 @@ class Climber {
     int small_steps = 0;
     while (small_steps < settled && gradients_ < most_gradients_) {
       std::optional<Point> next = search_along(curvature_.times(here_.gradient));
-      small_steps = next && next->log_density - here_.log_density > negligible_gain
-                        ? 0
-                        : small_steps + 1;
+      small_steps =
+          next && next->log_density - here_.log_density > negligible_gain ? 0 : small_steps + 1;
       if (next) {
         curvature_.learn(here_, *next);
         here_ = std::move(*next);
@@ -110,7 +109,8 @@ class Climber {
       }
     }
     Vector scale = curvature_.diagonal();
-    std::ranges::transform(scale, scale.begin(), [](double variance) { return std::sqrt(variance); });
+    std::ranges::transform(scale, scale.begin(),
+                           [](double variance) { return std::sqrt(variance); });
     return {std::move(here_), std::move(scale), small_steps == settled, gradients_};
   }
 

@@ -10,7 +10,7 @@ namespace cenote {
 /// Where a climb ended.
 struct Peak {
   Point point;
-  Vector scale;  // roughly each coordinate's sd there, given the others
+  Vector scale;            // roughly each coordinate's sd there, given the others
   bool is_summit = false;  // or the gradients ran out on the way
   std::size_t gradients = 0;
 };

@@ -229,7 +229,8 @@ std::optional<std::size_t> line_of_csv_header(std::string_view text) {
        split(start, start.find('\n') == std::string::npos ? '\r' : '\n')) {
     ++number;
     const auto is_there = [&](const char* word) { return line.find(word) != std::string::npos; };
-    if (!line.starts_with('#') && std::ranges::all_of(std::array{"name", "real_time", "cpu_time", "time_unit"}, is_there)) {
+    if (!line.starts_with('#') &&
+        std::ranges::all_of(std::array{"name", "real_time", "cpu_time", "time_unit"}, is_there)) {
       return number;
     }
   }

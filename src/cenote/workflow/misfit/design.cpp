@@ -48,9 +48,9 @@ Option::Option(std::string symbol_name, const ColumnData& column, bool of_block)
   distinct = std::ranges::max(places) + 1;
   if (distinct > 2) {
     ranks.resize(places.size());
-    std::ranges::transform(places, ranks.begin(), [step = 2.0 / (distinct - 1)](std::int32_t place) {
-      return place * step - 1;
-    });
+    std::ranges::transform(
+        places, ranks.begin(),
+        [step = 2.0 / (distinct - 1)](std::int32_t place) { return place * step - 1; });
   }
 }
 

@@ -66,9 +66,9 @@ class Stepwise {
 
   /// With an allowance for the choice of the features.
   bool is_beyond_chance() const {
-    return !steps_.empty() && log_p(total_ - math::dot(left_, left_), terms_) +
-                                      log_choices_ * steps_.size() <
-                                  std::log(level_of_a_verdict);
+    return !steps_.empty() &&
+           log_p(total_ - math::dot(left_, left_), terms_) + log_choices_ * steps_.size() <
+               std::log(level_of_a_verdict);
   }
   double adjusted_share() const { return 1 - variance_left() / (total_ / freedom_); }
 

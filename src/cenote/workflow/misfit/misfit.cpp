@@ -81,23 +81,22 @@ std::string advice_for(const std::vector<Pattern>& alike) {
       as_labels.push_back(pattern.option->name);
     }
   }
-  return fmt::format(
-      "Give the model a term for the curve, such as a square or a log{}{}.",
-      worst.factor.empty() ? "" : ", in each " + printable(worst.factor),
-      as_labels.empty() ? ""
-                        : "; or give each value an effect of its own, with --categorical " +
-                              shell_word(join(as_labels, ",")));
+  return fmt::format("Give the model a term for the curve, such as a square or a log{}{}.",
+                     worst.factor.empty() ? "" : ", in each " + printable(worst.factor),
+                     as_labels.empty()
+                         ? ""
+                         : "; or give each value an effect of its own, with --categorical " +
+                               shell_word(join(as_labels, ",")));
 }
 
 std::string describe_alike(const std::string& response, const std::vector<Pattern>& alike) {
   const Pattern& worst = alike[0];
   std::vector<std::string> names(alike.size());
   std::ranges::transform(alike, names.begin(), [](const Pattern& it) { return it.option->name; });
-  const std::string by_level =
-      worst.factor.empty()
-          ? ""
-          : fmt::format(", differently by {} (most in {})", printable(worst.factor),
-                        quote(worst.level));
+  const std::string by_level = worst.factor.empty()
+                                   ? ""
+                                   : fmt::format(", differently by {} (most in {})",
+                                                 printable(worst.factor), quote(worst.level));
   return fmt::format(
       "warning: the model does not fit: the residuals of {} {} {}{}, so influences and predictions "
       "are off.\n{}",

@@ -128,7 +128,8 @@ std::vector<Residuals> residuals_of(const Posterior& fit, const ModelData& data,
   }
   // A parameter of each row takes up the misfit that a likelihood would show.
   for (const ir::Random& prior : on_rows.program().priors) {
-    if (const Expr residual = prior.axes == ir::Axes{on_rows.row()} ? standardised(prior) : Expr()) {
+    if (const Expr residual =
+            prior.axes == ir::Axes{on_rows.row()} ? standardised(prior) : Expr()) {
       all.push_back({prior.name, &model.at(prior.variable()).statement});
       add_standardised(on_rows, residual, all.back(), rows, stride);
     }

@@ -41,7 +41,8 @@ int degree_in(Expr root, const ir::ExprSet& leaves, ir::Axis row) {
     const ir::Op op = node->op;
     if (leaves.contains(node)) {
       degrees[node] = 1;
-    } else if (op == ir::Op::Multiply || (op == ir::Op::Divide && degrees[node->operands[1]] == 0)) {
+    } else if (op == ir::Op::Multiply ||
+               (op == ir::Op::Divide && degrees[node->operands[1]] == 0)) {
       degrees[node] = std::min(total, not_linear);
     } else if (op == ir::Op::Add || op == ir::Op::Subtract || op == ir::Op::Negate ||
                !node->is_elementwise()) {
@@ -60,7 +61,8 @@ double typical_value(const ir::Distribution& law, const double* given,
   if (law.first_invalid({given, law.arguments.size()})) {
     return std::nan("");
   }
-  double value = slope && law.log_mean_exp ? law.log_mean_exp(given, *slope) / *slope : std::nan("");
+  double value =
+      slope && law.log_mean_exp ? law.log_mean_exp(given, *slope) / *slope : std::nan("");
   if (std::isnan(value) && law.mean) {
     value = law.mean(given);
   }

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "cenote/compiler/starts/starts.h"
 #include "cenote/support/parallel.h"
-#include <fmt/format.h>
 
 namespace cenote {
 namespace {

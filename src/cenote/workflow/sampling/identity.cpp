@@ -17,7 +17,8 @@ std::string plain_label(const ModelData& data, const Symbol& symbol, std::size_t
   }
   std::vector<std::string> parts(factor.parent_levels.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = data.factors.at(symbol.statement.parents[i].text).levels.labels[factor.parent_levels[i][level]];
+    parts[i] = data.factors.at(symbol.statement.parents[i].text)
+                   .levels.labels[factor.parent_levels[i][level]];
   }
   return fmt::format("{}", fmt::join(parts, ":"));
 }

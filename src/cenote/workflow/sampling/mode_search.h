@@ -8,8 +8,8 @@
 
 namespace cenote {
 
-/// Finds where a posterior's mass is before the chains start, and afterwards whether they went there.
-/// Its result depends on the seed, and not on the chains or the threads.
+/// Finds where a posterior's mass is before the chains start, and afterwards whether they went
+/// there. Its result depends on the seed, and not on the chains or the threads.
 class ModeSearch {
  public:
   ModeSearch(const ModelDensity& density, const Noise& noise, const SearchSettings& settings);

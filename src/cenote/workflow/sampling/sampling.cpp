@@ -88,8 +88,8 @@ void Sampling::require_room(std::size_t draws) const {
 
 Worker& Sampling::worker(std::size_t number) {
   if (!workers_[number]) {
-    workers_[number] =
-        std::make_unique<Worker>(prototype_, options_.sampler, posterior_.record().seed, number, search_->start_of(number));
+    workers_[number] = std::make_unique<Worker>(
+        prototype_, options_.sampler, posterior_.record().seed, number, search_->start_of(number));
   }
   return *workers_[number];
 }
@@ -235,10 +235,11 @@ std::vector<std::string> Sampling::notes() const {
   std::vector<std::string> lines;
   for (std::size_t number = 0; number < workers_.size(); ++number) {
     if (workers_[number]->chain.state().repeated_warmups > 0) {
-      lines.push_back(fmt::format(
-          "note: chain {} of {} kept diverging or refusing its steps after its warm-up, so it dropped those draws and "
-          "warmed up again; the posterior may have a second mode or a funnel.",
-          number + 1, workers_.size()));
+      lines.push_back(
+          fmt::format("note: chain {} of {} kept diverging or refusing its steps after its "
+                      "warm-up, so it dropped those draws and "
+                      "warmed up again; the posterior may have a second mode or a funnel.",
+                      number + 1, workers_.size()));
     }
   }
   return lines;

@@ -49,7 +49,7 @@ Big ln_gamma(Big x) {
   Big sum = (x - 0.5) * ln(x) - x + constant - ln(product);
   Big power = x;
   for (int n = 1; n < 30; ++n, power *= x * x) {
-    sum += boost::math::unchecked_bernoulli_b2n<Big>(n) / (2 * n * (2 * n - 1) * power);
+    sum += boost::math::bernoulli_b2n<Big>(n) / (2 * n * (2 * n - 1) * power);
   }
   return sum;
 }

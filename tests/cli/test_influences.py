@@ -198,7 +198,7 @@ def test_a_change_is_carried_through_a_second_response(cenote):
     assert influences(cenote, "general")["mean"]["new"] == pytest.approx(8, abs=0.3)
     misleading = cenote.write("c.csv", "new,misses\n1,0\n0,9\n")
     leader = cenote.table("best", "fit.nc", misleading, "--minimize").iloc[0]
-    assert (leader.new, leader.probability_best) == (0, 1)
+    assert (leader.new, leader.probability_best) == (0, pytest.approx(1))
     assert sorted(cenote.table("suggest", "fit.nc", "new.csv", "-n", 2).new) == [0, 1]
 
 

@@ -35,11 +35,12 @@ def design(count, settings=None):
     return rng, rows
 
 
-def test_zstds_level_is_curved_by_workload_and_the_report_says_so(cenote):
+def test_zstds_level_is_curved_and_the_report_says_so(cenote):
     said = cenote("fit", "multiplicative", *ZSTD, "--ignore", "size", "--seed", 1).stderr
-    assert "residuals of 'time' are still curved in 'level', differently by workload" in said
+    assert "residuals of 'time' are still curved in 'level'" in said
     assert "--categorical level" in said
     assert OUTCOME not in said
+    assert "still curved in 'level'" in cenote("influences", "fit.nc").stderr
     cenote("report", "fit.nc")
     page = (cenote.folder / "report.html").read_text()
     assert "passed every check" not in page

@@ -69,7 +69,7 @@ std::string verdict_on(const Summary& summary, const Misfit& misfit) {
                         std::min(summary.least_bulk_ess(), summary.least_tail_ess()));
   }
   if (misfit.warnings.empty()) {
-    text += misfit.has_checked_residuals ? " The residuals show no pattern in any option."
+    text += misfit.has_checked_residuals ? " The residuals show no pattern in any single option."
                                          : " The residuals were not checked against any option.";
   }
   text += "</p>";
@@ -133,7 +133,9 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
           const Influences found = influences(fit, options);
           plots::Figure figure = plots::influence_plot(found);
           for (const std::string& note : found.notes) {
-            figure.caption += fmt::format(" ({})", note);
+            if (std::ranges::count(misfit.warnings, note) == 0) {
+              figure.caption += fmt::format(" ({})", note);
+            }
           }
           return Figures{figure};
         });

@@ -6,6 +6,7 @@
 
 #include "cenote/runtime/diagnostics/diagnostics.h"
 #include "cenote/support/parallel.h"
+#include "cenote/workflow/misfit/misfit.h"
 
 namespace cenote {
 namespace {
@@ -78,6 +79,7 @@ Influences influences(const Posterior& fit, const EffectOptions& options,
   const std::vector<std::string> notes =
       effect.for_each_option({options.seed.value_or(fit.record().seed), threads}, summarise_option);
   result.notes.insert(result.notes.end(), notes.begin(), notes.end());
+  std::ranges::copy(find_misfit(fit).warnings, std::back_inserter(result.notes));
   mark_outliers(result.options, widths, thresholds.outlier);
   return result;
 }

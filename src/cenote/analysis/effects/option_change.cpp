@@ -52,7 +52,7 @@ std::vector<OptionChange> changes_of(const ModelData& data,
     }
   };
   for (const auto& [column, labels] : data.text_columns) {
-    add_group(indicator_names(column, labels), column + "=" + labels[0]);
+    add_group(data.indicators_of(column), column + "=" + labels[0]);
   }
   for (const DroppedColumn& dropped : data.dropped) {
     if (dropped.reason != Redundancy::Default) {

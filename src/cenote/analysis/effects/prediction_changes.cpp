@@ -26,13 +26,33 @@ constexpr std::size_t batch_of_draws = 128;
 /// What is added up over the rows, for each option.
 enum Total : std::size_t { ChangeOnModelScale, ChangeInUnits, PredictionBefore, Totals };
 
+/// Such noise cancels from a change, which is as well: in an unseen setting it may be so wide that
+/// the expected value overflows.
+bool has_one_noise_a_setting(const RowModel& rows, const ir::Random& likelihood,
+                             const std::string& factor) {
+  if (!likelihood.distribution->is_location_scale() &&
+      likelihood.distribution->name != "lognormal") {
+    return false;
+  }
+  ir::Exprs noise = likelihood.arguments;
+  noise.erase(noise.end() - 2);
+  const auto is_by_other_factor = [&](const ir::Binding& binding) {
+    return binding.source == rows.row() && rows.graph().name_of(binding.target) != factor;
+  };
+  return std::ranges::none_of(nodes_by_row(noise, rows.row()), [&](Expr node) {
+    return node->operands.empty() || std::ranges::any_of(node->bindings, is_by_other_factor);
+  });
+}
+
 /// The expressions for one option's totals.
 class TotalsBuilder {
  public:
-  TotalsBuilder(const FitRecord& record, RowModel& rows, ir::Link link, std::size_t averaged_rows)
+  TotalsBuilder(const FitRecord& record, RowModel& rows, const std::string& factor, ir::Link link,
+                std::size_t averaged_rows)
       : response_(rows, {.averaged_rows = averaged_rows}),
         counterfactuals_(rows),
         link_(link),
+        noise_cancels_(has_one_noise_a_setting(rows, response_.likelihood(), factor)),
         inputs_(link == ir::Link::Logit ? ir::Exprs{linear_predictor(record, rows.program())->value}
                                         : response_.likelihood().arguments) {}
 
@@ -43,7 +63,8 @@ class TotalsBuilder {
       const Expr log_odds = response_.average(after[0] - before[0]);
       return {log_odds, log_odds, log_odds};
     }
-    const auto [from, to] = typical_values(before, after);
+    const Expr from = typical_value(before);
+    const Expr to = typical_value(after);
     const Expr predicted = response_.in_units(from);
     const Expr in_units = response_.average(response_.in_units(to) - predicted);
     if (link_ == ir::Link::Identity) {
@@ -64,23 +85,18 @@ class TotalsBuilder {
     return response_.under(inputs_, counterfactuals_.where(cells));
   }
 
-  /// Noise that is the same at both ends cancels, and may be beyond any number in an unseen
-  /// setting.
-  std::pair<Expr, Expr> typical_values(const ir::Exprs& before, const ir::Exprs& after) {
-    if (response_.likelihood().distribution->is_location_scale()) {
-      const std::size_t location = before.size() - 2;
-      ir::Exprs others = after;
-      others[location] = before[location];
-      if (others == before) {
-        return {before[location], after[location]};
-      }
+  Expr typical_value(const ir::Exprs& arguments) {
+    if (!noise_cancels_) {
+      return response_.typical(arguments);
     }
-    return {response_.typical(before), response_.typical(after)};
+    const Expr location = arguments[arguments.size() - 2];
+    return response_.likelihood().distribution->is_location_scale() ? location : exp(location);
   }
 
   FirstResponse response_;
   Counterfactuals counterfactuals_;
   ir::Link link_;
+  bool noise_cancels_;
   ir::Exprs inputs_;  // of the prediction
 };
 
@@ -122,6 +138,7 @@ class Averaging {
       : fit_(fit),
         averaged_(averaged),
         request_(request),
+        factor_(factor),
         link_(link),
         is_percent_(is_in_percent(fit.record(), link)),
         has_twins_(!factor.empty()),
@@ -140,7 +157,8 @@ class Averaging {
 
   std::vector<InfluenceDraws> run(std::span<const OptionChange> changes) const {
     RowModel rows(fit_, data_, leading_);
-    TotalsBuilder totals_of(fit_.record(), rows, link_, averaged_.rows.size() / averaged_.settings);
+    TotalsBuilder totals_of(fit_.record(), rows, factor_, link_,
+                            averaged_.rows.size() / averaged_.settings);
     ir::Exprs roots;
     for (const OptionChange& change : changes) {
       std::ranges::copy(totals_of(change), std::back_inserter(roots));
@@ -212,6 +230,7 @@ class Averaging {
   const Posterior& fit_;
   const AveragedRows& averaged_;
   const InfluenceRequest& request_;
+  const std::string& factor_;
   ir::Link link_;
   bool is_percent_;
   bool has_twins_;

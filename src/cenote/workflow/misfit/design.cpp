@@ -43,9 +43,9 @@ Option::Option(std::string symbol_name, const ColumnData& column, bool of_block)
     : symbol(std::move(symbol_name)),
       name(column.column),
       is_in_block(of_block),
-      values(&column.values) {
-  const Indices places = places_of(column.values);
-  distinct = std::ranges::max(places) + 1;
+      values(&column.values),
+      places(places_of(column.values)),
+      distinct(std::ranges::max(places) + 1) {
   if (distinct > 2) {
     ranks.resize(places.size());
     std::ranges::transform(

@@ -13,8 +13,9 @@ struct Option {
   std::string name;  // of its column
   bool is_in_block;
   const Numbers* values;
-  std::size_t distinct = 0;
-  /// Each value's place among the distinct ones, from -1 to 1. Empty for fewer than three.
+  Indices places;  // of each value among the distinct ones
+  std::size_t distinct;
+  /// The places, from -1 to 1. Empty for fewer than three.
   Vector ranks;
 };
 

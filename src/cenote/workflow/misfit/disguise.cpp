@@ -12,6 +12,9 @@ constexpr std::size_t most_values_with_a_square = 32;
 constexpr std::size_t most_steps = 20;
 /// The share of a column's variance within the groups that makes it determined.
 constexpr double determined_share = 0.8;
+/// The rank correlation with the response that makes a column another measure of it.
+constexpr double close_correlation = 0.9;
+constexpr std::size_t most_causes_in_pairs = 5;
 /// The chance that a step of the regression is taken on noise; and that a whole one is believed.
 constexpr double level_of_a_step = 0.1;
 constexpr double level_of_a_verdict = 1e-4;
@@ -122,13 +125,22 @@ class Stepwise {
   std::vector<Step> steps_;
 };
 
+std::int32_t commonest_place(const Option& option) {
+  Indices counts(option.distinct);
+  for (const std::int32_t place : option.places) {
+    ++counts[place];
+  }
+  return static_cast<std::int32_t>(std::ranges::max_element(counts) - counts.begin());
+}
+
 /// One column, and how well others explain it.
 class Suspect {
  public:
   Suspect(const Option& option, const Groups& groups)
       : option_(option),
         groups_(groups),
-        ranks_(standardised([&](std::size_t row) { return option.ranks[row]; })) {}
+        ranks_(ranks_of(option)),
+        commonest_(commonest_place(option)) {}
 
   /// Ranks judge what is chance, as outliers do not sway them. But they stretch the noise between a
   /// few large effects, so the values may show a closer fit.
@@ -138,13 +150,30 @@ class Suspect {
         break;
       }
       const Stepwise of_ranks = regress(ranks_, features, has_slopes_by_group);
-      if (of_ranks.is_beyond_chance() &&
-          (of_ranks.adjusted_share() >= determined_share ||
-           regress(values(), features, has_slopes_by_group).adjusted_share() >= determined_share)) {
+      if (!of_ranks.is_beyond_chance()) {
+        continue;
+      }
+      const std::vector<Feature> pairs = pairs_of_causes(of_ranks);
+      Features all = features;
+      std::ranges::transform(pairs, std::back_inserter(all), [](const Feature& it) { return &it; });
+      if (of_ranks.adjusted_share() >= determined_share ||
+          regress(values(), all, has_slopes_by_group).adjusted_share() >= determined_share) {
         return true;
       }
     }
     return false;
+  }
+
+  /// A second measure of the response shares its noise, so the options explain only a part of it.
+  /// But of a size that was set, and that the response follows as closely, they explain nothing.
+  bool shadows(const Option& response, const Features& features) const {
+    if (response.ranks.empty()) {
+      return false;
+    }
+    const Vector other = ranks_of(response);
+    return std::abs(math::dot(ranks_, other)) >
+               close_correlation * std::sqrt(math::dot(ranks_, ranks_) * math::dot(other, other)) &&
+           regress(ranks_, features, false).is_beyond_chance();
   }
 
   /// Whether several unrelated options explain it, each adding about what it explains alone. An
@@ -181,13 +210,32 @@ class Suspect {
     return values;
   }
 
+  Vector ranks_of(const Option& option) const {
+    return standardised([&](std::size_t row) { return option.ranks[row]; });
+  }
+
+  std::vector<Feature> pairs_of_causes(const Stepwise& regression) const {
+    std::vector<Feature> pairs;
+    for (std::size_t j = 1; j < std::min(regression.steps().size(), most_causes_in_pairs); ++j) {
+      const Option& second = *regression.steps()[j].feature->option;
+      for (std::size_t i = 0; i < j; ++i) {
+        const Option& first = *regression.steps()[i].feature->option;
+        pairs.push_back({&second, groups_.centred([&](std::size_t row) {
+                           return 1.0 * first.places[row] * second.places[row];
+                         })});
+      }
+    }
+    return pairs;
+  }
+
   Vector values() const {
     const Vector all = option_.values->to_vector();
     const bool is_positive = std::ranges::min(all) > 0;
     return standardised([&](std::size_t i) { return is_positive ? std::log(all[i]) : all[i]; });
   }
 
-  /// An option that is 0 wherever another is off is no outcome of that.
+  /// An option that has its default wherever another is off is no outcome of that. The default is
+  /// taken to be 0, or the commonest value.
   Stepwise regress(Vector target, const Features& features, bool has_slopes_by_group) const {
     const std::size_t rows = target.size();
     Stepwise regression(std::move(target),
@@ -195,6 +243,8 @@ class Suspect {
                         groups_.count());
     regression.discount(
         groups_.centred([&](std::size_t row) { return (*option_.values)[row] == 0 ? 1.0 : 0.0; }));
+    regression.discount(groups_.centred(
+        [&](std::size_t row) { return option_.places[row] == commonest_ ? 1.0 : 0.0; }));
     regression.run(features);
     return regression;
   }
@@ -202,6 +252,7 @@ class Suspect {
   const Option& option_;
   const Groups& groups_;
   Vector ranks_;
+  std::int32_t commonest_;
 };
 
 std::vector<Feature> features_of(const std::vector<Option>& options, const Groups& groups) {
@@ -232,7 +283,8 @@ Features features_beside(const Option& option, const std::vector<Feature>& all, 
 
 }  // namespace
 
-std::vector<std::string> find_outcomes(const std::vector<Option>& options, const Groups& groups) {
+Outcomes find_outcomes(const std::vector<Option>& options, const ColumnData& response,
+                       const Groups& groups) {
   std::vector<const Option*> suspects;
   for (const Option& option : options) {
     if (option.is_in_block && option.distinct >= fewest_values_of_an_outcome) {
@@ -246,7 +298,8 @@ std::vector<std::string> find_outcomes(const std::vector<Option>& options, const
   suspects.resize(std::min(suspects.size(), most_suspects));
 
   const std::vector<Feature> features = features_of(options, groups);
-  std::vector<std::string> outcomes;
+  const Option measured("", response, false);
+  Outcomes outcomes;
   for (const Option* option : suspects) {
     // An outcome has more values than its causes. Among its like, only their independence tells.
     const Suspect suspect(*option, groups);
@@ -255,7 +308,9 @@ std::vector<std::string> find_outcomes(const std::vector<Option>& options, const
     if (suspect.is_determined_by(coarser) ||
         (alike.size() > coarser.size() && suspect.has_independent_causes(alike) &&
          suspect.is_determined_by(alike))) {
-      outcomes.push_back(option->name);
+      outcomes.determined.push_back(option->name);
+    } else if (suspect.shadows(measured, coarser)) {
+      outcomes.like_the_response.push_back(option->name);
     }
   }
   return outcomes;

@@ -118,14 +118,24 @@ void add_warnings(const std::string& response, std::vector<Pattern> patterns,
   }
 }
 
-std::string describe_outcomes(const std::vector<std::string>& names, const Groups& groups) {
-  return fmt::format(
-      "warning: {} is taken as an option, but the other options{} nearly determine it, as they do "
-      "an outcome; it then takes their influence from them.\nIf it was measured and not set, add "
-      "--ignore {}",
-      names.size() == 1 ? quote(names[0]) : "each of " + quote_all(names),
-      groups.factor.empty() ? "" : " and the " + printable(groups.factor),
-      shell_word(join(names, ",")));
+std::vector<std::string> describe_outcomes(const misfit::Outcomes& outcomes,
+                                           const std::string& response, const Groups& groups) {
+  std::vector<std::string> warnings;
+  const auto add = [&](const std::vector<std::string>& names, const std::string& sign) {
+    if (!names.empty()) {
+      warnings.push_back(fmt::format(
+          "warning: {}{} is taken as an option, but looks like an outcome: {}. It then hides their "
+          "influences.\nIf it was measured and not set, add --ignore {}",
+          names.size() == 1 ? "" : "each of ", quote_all(names), sign,
+          shell_word(join(names, ","))));
+    }
+  };
+  add(outcomes.determined,
+      fmt::format("the other options{} nearly determine it",
+                  groups.factor.empty() ? "" : " and the " + printable(groups.factor)));
+  add(outcomes.like_the_response,
+      fmt::format("it moves with {}, and depends on the other options", quote(response)));
+  return warnings;
 }
 
 class MisfitSearch {
@@ -146,17 +156,19 @@ class MisfitSearch {
   }
 
   Misfit run() const {
-    Misfit result;
-    if (const auto outcomes = misfit::find_outcomes(options_, groupings_[0]); !outcomes.empty()) {
-      result.warnings.push_back(describe_outcomes(outcomes, groupings_[0]));
-    }
+    const ColumnData& response = data_.columns.at(model_.likelihoods[0].name.text)[0];
+    const misfit::Outcomes outcomes = misfit::find_outcomes(options_, response, groupings_[0]);
+    Misfit result{describe_outcomes(outcomes, response.column, groupings_[0])};
     if (fit_.record().largest_rhat > rhat_of_no_fit) {
       return result;
     }
     try {
       for (const misfit::Residuals& residuals : all_residuals()) {
-        add_warnings(residuals.name, find_patterns(residuals, options_for(residuals), groupings_),
-                     result.warnings);
+        std::vector<Pattern> patterns =
+            find_patterns(residuals, options_for(residuals), groupings_);
+        std::erase_if(patterns,
+                      [&](const Pattern& it) { return outcomes.contains(it.option->name); });
+        add_warnings(residuals.name, std::move(patterns), result.warnings);
       }
       result.has_checked_residuals = true;
     } catch (const UserError&) {

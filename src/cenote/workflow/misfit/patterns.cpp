@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "cenote/math/tails.h"
 
@@ -18,6 +20,10 @@ constexpr double least_variance = 0.05;  // coarse timers give exact fits by cha
 /// The share of a pattern that must lie beyond a straight line, for it to be called curved.
 constexpr double least_curved_share = 1.0 / 3;
 constexpr std::size_t rows_a_term = 3;
+constexpr double least_freedom = 2;
+// An option with this many values is tried with a term for each too. A cubic serves for fewer.
+constexpr std::size_t fewest_values_tried_apart = 5;
+constexpr std::size_t most_values_tried_apart = 20;
 
 /// What a few functions of an option explain of the residuals in some rows.
 struct Explained {
@@ -45,7 +51,23 @@ class Regressions {
                            [&](std::size_t row) { return residuals.doubts[row]; });
   }
 
-  /// What the option explains in all groups alike. `in_group` then takes what that leaves.
+  /// What a term for each value explains in all groups alike: a spike or a zigzag is no cubic.
+  Explained value_by_value(const Option& option) {
+    if (option.distinct < fewest_values_tried_apart || option.distinct > most_values_tried_apart) {
+      return {};
+    }
+    left_ = centred_;
+    std::vector<Vector> columns{
+        groups_.centred([&](std::size_t row) { return (*option.values)[row]; })};
+    for (std::int32_t place = 2; std::cmp_less(place, option.distinct); ++place) {
+      columns.push_back(
+          groups_.centred([&](std::size_t row) { return option.places[row] == place ? 1 : 0; }));
+    }
+    return regress(columns, 0, left_.size(), groups_.count());
+  }
+
+  /// What a cubic in the option explains in all groups alike. `in_group` then takes what that
+  /// leaves.
   Explained in_common(const Option& option) {
     left_ = centred_;
     columns_.clear();
@@ -82,11 +104,15 @@ class Regressions {
       result.by_curves += basis_.empty() ? 0 : slope * slope;
       basis_.emplace_back(column);
     }
-    if (!basis_.empty()) {
-      result.terms = basis_.size();
-      result.freedom = count - means - basis_.size();
-      result.variance = variance_left(first, count, means);
+    const std::span<const double> doubts = std::span(doubts_).subspan(first, count);
+    const double unused_rows = count - means - basis_.size();
+    result.freedom = unused_rows - std::reduce(doubts.begin(), doubts.end());
+    if (basis_.empty() || result.freedom < least_freedom) {
+      return {};
     }
+    result.terms = basis_.size();
+    result.variance = std::max(least_variance_,
+                               variance_left(first, count, means) * unused_rows / result.freedom);
     return result;
   }
 
@@ -108,11 +134,10 @@ class Regressions {
       const double own = leverages[i] + of_mean;
       const double left = left_[first + i];
       const double error = own > alone_in_its_place ? centred_[first + i] : left / (1 - own);
-      squares += left * left + doubts_[first + i];
+      squares += left * left;
       weighted += leverages[i] * error * error;
     }
-    return std::max(
-        {least_variance_, squares / (count - means - basis_.size()), weighted / basis_.size()});
+    return std::max(squares / (count - means - basis_.size()), weighted / basis_.size());
   }
 
   const Groups& groups_;
@@ -179,17 +204,20 @@ void merge(std::optional<Pattern>& known, const std::optional<Pattern>& more) {
 std::vector<Pattern> find_patterns(const Residuals& residuals,
                                    const std::vector<const Option*>& options,
                                    const std::vector<Groups>& groupings) {
-  // Each option has one test in common, and two for each factor.
-  const double tests = options.size() * (1 + 2.0 * groupings.size());
+  // Each option has two tests in common, and two for each factor.
+  const double tests = options.size() * (2 + 2.0 * groupings.size());
   const double log_level = std::log(false_alarms / tests);
   std::vector<std::optional<Pattern>> found(options.size());
   for (const Groups& groups : groupings) {
     Regressions regressions(residuals, groups);
     for (std::size_t j = 0; j < options.size(); ++j) {
-      const Explained common = regressions.in_common(*options[j]);
-      const double size = common.excess() / residuals.values.size();
-      if (&groups == groupings.data() && size >= least_size && common.log_p() < log_level) {
-        found[j] = Pattern{options[j], common.is_curved(), "", "", size};
+      const bool is_finest = &groups == groupings.data();
+      const Explained by_value = is_finest ? regressions.value_by_value(*options[j]) : Explained();
+      for (const Explained& common : {by_value, regressions.in_common(*options[j])}) {
+        const double size = common.excess() / residuals.values.size();
+        if (is_finest && size >= least_size && common.log_p() < log_level) {
+          found[j] = Pattern{options[j], common.is_curved(), "", "", size};
+        }
       }
       if (groups.count() > 1) {
         merge(found[j], pattern_by_group(regressions, *options[j], groups, log_level));

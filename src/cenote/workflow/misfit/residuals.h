@@ -10,7 +10,7 @@ struct Residuals {
   std::string name;  // a response's column, or a parameter over `row`
   const ast::Statement* statement;
   Vector values;
-  /// The variance of each among the draws: what the fit itself has taken out of the noise.
+  /// The variance of each among the draws: the share of a degree of freedom that the fit took.
   Vector doubts;
   /// They are normal scores, whose variance is 1. Else they have the spread of the noise's law.
   bool are_scores = false;

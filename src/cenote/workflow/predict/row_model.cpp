@@ -26,7 +26,8 @@ struct Unpooled {
 
 ModelData with_rows(const Model& model, const ModelData& data,
                     const std::vector<std::size_t>& rows) {
-  ModelData part{.rows = rows.size(), .centres = data.centres};
+  ModelData part{
+      .rows = rows.size(), .centres = data.centres, .exclusive_pairs = data.exclusive_pairs};
   for (const auto& [name, factor] : data.factors) {
     Indices of_row(rows.size());
     std::ranges::transform(rows, of_row.begin(),

@@ -22,6 +22,20 @@ struct Unpooled {
   }
 };
 
+/// An intercept with a fixed prior has no population, even where a parameter multiplies its
+/// exponential, as a gamma's shape does.
+bool is_bare_exponent(const ir::Program& program, const ir::Random& prior) {
+  if (std::ranges::any_of(prior.arguments, [](ir::Expr argument) { return argument->varies; })) {
+    return false;
+  }
+  ir::Exprs exponentials = ir::reachable(all_arguments(program.likelihoods));
+  std::erase_if(exponentials, [](ir::Expr node) { return node->op != ir::Op::Exp; });
+  const ir::Exprs unscaled = ir::reachable(exponentials, [](ir::Expr node) {
+    return node->op != ir::Op::Multiply || !node->operands[0]->varies || !node->operands[1]->varies;
+  });
+  return std::ranges::count(unscaled, prior.value) > 0;
+}
+
 }  // namespace
 
 ModelData with_rows(const Model& model, const ModelData& data,
@@ -85,7 +99,8 @@ Routine RowModel::routine_for(const ir::Random& prior) const {
     for (const ir::Axis& axis : prior.axes) {
       stride /= axis.extent;
       const auto factor = fit_.record().data.factors.find(graph().name_of(axis));
-      if (factor != fit_.record().data.factors.end() && !has_population(program_, prior, axis)) {
+      if (factor != fit_.record().data.factors.end() &&
+          (!has_population(program_, prior, axis) || is_bare_exponent(program_, prior))) {
         unpooled.push_back({factor->second.levels.labels.size(), axis.extent, stride});
       }
     }

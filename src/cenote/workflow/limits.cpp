@@ -1,5 +1,6 @@
 #include "cenote/workflow/limits.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cenote/support/unicode.h"
@@ -16,6 +17,14 @@ std::optional<double> parse_infinity(std::string_view cell) {
   return word == "inf" || word == "infinity" ? std::optional(sign * HUGE_VAL) : std::nullopt;
 }
 
+template <typename Syntax>
+bool reads_any(const Syntax& syntax, const std::set<std::string>& names) {
+  bool is_found = false;
+  ast::for_each_reference(
+      syntax, [&](const ast::Expression& use) { is_found |= names.contains(use.name.text); });
+  return is_found;
+}
+
 }  // namespace
 
 bool is_limit(const Model& model, const Symbol& column) {
@@ -23,22 +32,23 @@ bool is_limit(const Model& model, const Symbol& column) {
       model.is_response(column.name())) {
     return false;
   }
-  bool is_in_limit = false;
-  bool is_in_value = false;
-  const auto look_in = [&](const ast::Statement& statement) {
-    const auto noting = [&](bool& is_found) {
-      return [&](const ast::Expression& use) { is_found |= use.name.text == column.name(); };
-    };
-    ast::for_each_reference(statement, noting(is_in_limit));
-    ast::for_each_reference(statement.value, noting(is_in_value));
-  };
-  for (const Symbol& symbol : model.symbols) {
-    look_in(symbol.statement);
+  // A definition over the rows is not saved, and so may pass an infinity on.
+  std::set<std::string> carriers{column.name()};
+  std::vector<const ast::Statement*> others;
+  for (const std::string& name : model.evaluation_order) {
+    const Symbol& symbol = model.at(name);
+    if (symbol.kind != Symbol::Kind::Definition || !symbol.is_per_row()) {
+      others.push_back(&symbol.statement);
+    } else if (reads_any(symbol.statement, carriers)) {
+      carriers.insert(name);
+    }
   }
   for (const ast::Statement& likelihood : model.likelihoods) {
-    look_in(likelihood);
+    others.push_back(&likelihood);
   }
-  return is_in_limit && !is_in_value;
+  return std::ranges::any_of(others, [&](const auto* it) { return reads_any(*it, carriers); }) &&
+         std::ranges::none_of(others,
+                              [&](const auto* it) { return reads_any(it->value, carriers); });
 }
 
 Table with_infinities(Table table, const std::string& column) {
@@ -53,6 +63,15 @@ Table with_infinities(Table table, const std::string& column) {
   }
   limits.values = std::move(values);
   table.put(std::move(limits));
+  return table;
+}
+
+Table with_infinities(Table table, const Model& model, const ModelData& training) {
+  for (const auto& [name, columns] : training.columns) {
+    if (is_limit(model, model.at(name))) {
+      table = with_infinities(std::move(table), columns[0].column);
+    }
+  }
   return table;
 }
 

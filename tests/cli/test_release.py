@@ -107,7 +107,9 @@ def assert_resumed(path, name):
 @pytest.mark.parametrize("name", RECORDED["checkpoints"])
 def test_a_stored_checkpoint_resumes_to_its_posterior(cenote, name):
     words = shlex.split(RECORDED["checkpoints"][name]["line"])
-    assert "began anew" not in cenote(*words, "--resume").stderr
+    said = cenote(*words, "--resume").stderr
+    assert "began anew" not in said
+    assert ("as release 0.1.0 had it" in said) == (name in ("interactions", "fourier", "replaced"))
     assert_resumed(cenote.folder / words[-1], name)
     assert not (cenote.folder / f"{words[-1]}.checkpoint").exists()
 
@@ -156,6 +158,37 @@ def test_stored_scores_serve_only_the_models_that_are_unchanged(cenote):
 def test_a_standard_model_keeps_its_names_and_subscripts(cenote, name):
     today = cenote("check", name, "--format", "csv").stdout.splitlines()
     assert set(today) >= set(RECORDED["names"][name].splitlines())
+
+
+@pytest.mark.parametrize("name", ["no_pooling", "partial_pooling", "complete_pooling"])
+def test_the_models_of_hyperf_stay_as_published(cenote, name):
+    assert cenote("models", name).stdout == RECORDED["models"][name]
+
+
+@pytest.mark.parametrize("name", ["multiplicative", "fourier"])
+def test_the_text_that_is_kept_of_a_changed_model_is_the_releases(name):
+    kept = ROOT / f"stdlib_models/released/0.1.0/{name}.pool"
+    assert kept.read_text() == RECORDED["models"][name]
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "beta_sd = 0.05 + 0.2 * abs(beta_mu[option])",
+        "beta_sd[setting] ~ half_normal(spread)\nbeta ~ normal(beta_mu[option], beta_sd[setting])",
+    ],
+)
+def test_replacements_that_suit_only_the_releases_model_are_built_on_that(cenote, statements):
+    model = cenote.write("m.pool", f"use interactions\n{statements}")
+    said = cenote("fit", model, "runs.csv", "--bind", "x=cache", "--draws", 50, "--seed", 1).stderr
+    assert "warning: the model is built on 'multiplicative' as release 0.1.0 had it" in said
+    assert "beta_mu[option] ~ laplace(0, b)" in package.load(cenote.folder / "fit.nc").source
+
+
+def test_a_slip_in_a_replacement_is_still_an_error(cenote):
+    error = cenote.error("check", "interactions", "--prior", "beta_sd ~ half_normal(sprad)")
+    assert "--prior:1:23" in error
+    assert "0.1.0" not in error
 
 
 def test_every_command_keeps_its_arguments():

@@ -1,10 +1,13 @@
 #include "cenote/workflow/exclusive_pairs.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include <boost/dynamic_bitset.hpp>
 #include <fmt/format.h>
 
+#include "cenote/math/special.h"
 #include "cenote/support/text.h"
 #include "cenote/workflow/derived_blocks.h"
 
@@ -12,8 +15,10 @@ namespace cenote {
 namespace {
 
 using RowsOn = boost::dynamic_bitset<>;
+/// Some of a block's columns, by their numbers.
+using ColumnGroup = std::vector<std::size_t>;
 
-/// Two columns may have missed each other by accident if chance does that more often than this.
+/// Columns may have missed each other by accident if chance does that more often than this.
 constexpr double unlikely_by_chance = 0.01;
 
 RowsOn rows_on(const ColumnData& training, const ColumnData& given) {
@@ -25,23 +30,78 @@ RowsOn rows_on(const ColumnData& training, const ColumnData& given) {
   return on;
 }
 
-/// Whether as many rows, taken at random for each, would nearly always have one in common.
-bool are_apart_beyond_chance(const RowsOn& first, const RowsOn& second) {
-  const auto rows = static_cast<double>(first.size());
-  const auto taken = static_cast<double>(first.count());
-  double chance = 1;
-  for (std::size_t i = second.count(); i-- > 0 && chance >= unlikely_by_chance;) {
-    chance *= 1 - taken / (rows - static_cast<double>(i));
-  }
-  return chance < unlikely_by_chance;
+double log_subsets(std::size_t all, std::size_t chosen) {
+  return math::log_gamma(all + 1.0) - math::log_gamma(chosen + 1.0) -
+         math::log_gamma(all - chosen + 1.0);
 }
 
-bool are_alternatives(const ModelData& data, const std::string& first, const std::string& second) {
-  return data.source_of(first) == data.source_of(second) ||
-         std::ranges::any_of(data.dropped, [&](const DroppedColumn& dropped) {
-           return dropped.reason == Redundancy::Default && dropped.weights.contains(first) &&
-                  dropped.weights.contains(second);
-         });
+/// That as many rows as `second` has, taken at random, would miss `first` as those do.
+double log_chance_to_miss(const RowsOn& first, const RowsOn& second) {
+  return log_subsets(first.size() - first.count(), second.count()) -
+         log_subsets(first.size(), second.count());
+}
+
+/// A column and each later one that is never on with those before it; or nothing, if chance can
+/// explain that. It finds an option's indicators where each is too rare for two of them to tell.
+ColumnGroup group_apart_from(std::size_t first, const std::vector<RowsOn>& on) {
+  ColumnGroup group;
+  RowsOn taken(on[first].size());
+  double log_chance = 0;
+  for (std::size_t j = first; j < on.size(); ++j) {
+    if (on[j].any() && !on[j].intersects(taken)) {
+      log_chance += log_chance_to_miss(taken, on[j]);
+      taken |= on[j];
+      group.push_back(j);
+    }
+  }
+  // Any group of this size might have been the one.
+  log_chance += log_subsets(on.size(), group.size());
+  return log_chance < std::log(unlikely_by_chance) ? group : ColumnGroup();
+}
+
+/// Such options were tried one at a time beside a default, which says nothing of what they can do.
+bool is_one_at_a_time(const std::vector<RowsOn>& on) {
+  RowsOn taken(on[0].size());
+  for (const RowsOn& rows : on) {
+    if (rows.intersects(taken)) {
+      return false;
+    }
+    taken |= rows;
+  }
+  return !taken.all();
+}
+
+template <typename Names>
+ColumnGroup group_named(const std::vector<ColumnData>& columns, const Names& names) {
+  ColumnGroup group;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (std::ranges::count(names, columns[j].column) > 0) {
+      group.push_back(j);
+    }
+  }
+  return group;
+}
+
+/// Groups in which each column is an alternative to the others.
+std::vector<ColumnGroup> find_alternatives(const ModelData& data,
+                                           const std::vector<ColumnData>& columns,
+                                           const std::vector<RowsOn>& on) {
+  std::vector<ColumnGroup> groups;
+  groups.reserve(data.text_columns.size() + data.dropped.size() + on.size());
+  for (const auto& [column, labels] : data.text_columns) {
+    groups.push_back(group_named(columns, data.indicators_of(column)));
+  }
+  for (const DroppedColumn& dropped : data.dropped) {
+    if (dropped.reason == Redundancy::Default) {
+      groups.push_back(group_named(columns, std::views::keys(dropped.weights)));
+    }
+  }
+  if (!is_one_at_a_time(on)) {
+    for (std::size_t first = 0; first < on.size(); ++first) {
+      groups.push_back(group_apart_from(first, on));
+    }
+  }
+  return groups;
 }
 
 /// Those within a term that the model has in quotes, as in `gamma["a:b"]` or `parities(x, "a:b")`.
@@ -69,16 +129,27 @@ ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, con
     return {};  // its terms are single columns, or are named
   }
   const std::vector<ColumnData>& columns = data.columns.at(block.source());
+  if (columns.size() < 2) {
+    return {};
+  }
+  std::vector<RowsOn> on(columns.size());
+  std::ranges::transform(columns, columns, on.begin(), rows_on);
+  const std::vector<ColumnGroup> groups = find_alternatives(data, columns, on);
+  const auto are_exclusive = [&](std::size_t i, std::size_t j) {
+    const auto has_both = [&](const ColumnGroup& group) {
+      return std::ranges::binary_search(group, i) && std::ranges::binary_search(group, j);
+    };
+    return !on[i].intersects(on[j]) &&
+           (std::ranges::any_of(groups, has_both) ||
+            log_chance_to_miss(on[i], on[j]) < std::log(unlikely_by_chance));
+  };
+
   const ColumnPairs named = named_pairs(model, DerivedBlock(block, data), columns);
-  std::vector<RowsOn> on;
   ColumnPairs exclusive;
-  for (const ColumnData& column : columns) {
-    on.push_back(rows_on(column, column));
-    for (std::size_t i = 0; i + 1 < on.size(); ++i) {
-      const std::pair pair(columns[i].column, column.column);
-      if (!on[i].intersects(on.back()) && !named.contains(pair) &&
-          (are_apart_beyond_chance(on[i], on.back()) ||
-           are_alternatives(data, pair.first, pair.second))) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    for (std::size_t i = 0; i < j; ++i) {
+      const std::pair pair(columns[i].column, columns[j].column);
+      if (are_exclusive(i, j) && !named.contains(pair)) {
         exclusive.insert(pair);
       }
     }

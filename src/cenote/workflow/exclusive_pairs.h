@@ -8,7 +8,8 @@ namespace cenote {
 
 /// The pairs of a derived block's source that get no term. They are never on together, and that is
 /// no accident: they are labels of one text column, or of a group of which exactly one is on, or
-/// there are too many rows for chance. A term that the model names stays.
+/// chance would hardly keep them, or a group that they are in, apart in so many rows. A term that
+/// the model names stays.
 ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, const Symbol& block);
 
 /// A line for each block that has such pairs.

@@ -10,6 +10,7 @@
 #include "cenote/table/cells.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/exclusive_pairs.h"
+#include "cenote/workflow/limits.h"
 #include "cenote/workflow/predict/extrapolation.h"
 
 namespace cenote {
@@ -27,7 +28,7 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
     : model_(model),
       training_(training),
       given_(table),
-      table_(table),
+      table_(with_infinities(table, model, training)),
       needed_(model),
       data_(training) {
   add_known_indicators();
@@ -219,8 +220,10 @@ std::vector<std::string> NewRows::describe_extrapolations() const {
     }
   }
   for (const auto& [name, columns] : data_.columns) {
-    for (std::size_t j = 0;
-         needed_.contains(name) && model_.at(name).is_per_row() && j < columns.size(); ++j) {
+    const Symbol& symbol = model_.at(name);
+    const bool has_range =
+        needed_.contains(name) && symbol.is_per_row() && !is_limit(model_, symbol);
+    for (std::size_t j = 0; has_range && j < columns.size(); ++j) {
       if (const auto line = find_far_value(training_.columns.at(name)[j], columns[j], table_)) {
         lines.push_back(*line);
       }
@@ -281,7 +284,8 @@ void NewRows::read_level_values(const Symbol& symbol, ColumnData& column) const 
         known = given[row];
       }
       constexpr double rounding_in_a_file = 1e-6;
-      if (std::abs(known - given[row]) > rounding_in_a_file * std::abs(known)) {
+      if (std::abs(known - given[row]) >
+          rounding_in_a_file * std::min(std::abs(known), std::abs(given[row]))) {
         throw UserError(
             fmt::format("{}: the model has one value for each {}, and that of {} is {}, not {}",
                         table_.place(row, column.column), factor,

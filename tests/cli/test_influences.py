@@ -170,6 +170,32 @@ def test_a_general_influence_has_the_population_and_the_shared_terms(cenote):
     assert found.hdi_high - found.hdi_low == pytest.approx(2 * 1.96 * sd, rel=0.08)
 
 
+def test_an_unseen_setting_takes_an_intercept_that_is_not_pooled_from_the_seen_ones(cenote):
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame({"g": list("ppqq") * 20, "on": [0, 1] * 40})
+    rows["y"] = rng.gamma(400, 10 * 1.5**rows.on / 400)
+    source = """factor g
+        columns x[option]
+        data y
+        a[g] ~ normal(0, 10)
+        m ~ normal(0, 1)
+        b[g, option] ~ normal(m, 0.01)
+        shape ~ lognormal(5, 1)
+        y ~ gamma(shape, shape / exp(a[g] + sum(option, b[g, option] * x[option])))"""
+    cenote.fit_text(source, rows.to_csv(index=False), *FEW_DRAWS)
+    assert influences(cenote, "general")["mean"]["on"] == pytest.approx(5, abs=0.4)
+
+
+def test_noise_that_another_option_sets_weighs_the_rows_of_a_log_model(cenote):
+    source = """columns x[option]
+        data y with log
+        b[option] ~ normal(0, 1e-6)
+        y ~ normal(sum(option, b[option] * x[option]) + x["p"] * x["q"], 1 + x["q"])"""
+    cenote.fit_text(source, "p,q,y\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", *FEW_DRAWS)
+    ratio = (np.exp(0.5) + np.exp(3)) / (np.exp(0.5) + np.exp(2))
+    assert influences(cenote, "general")["mean"]["p"] == pytest.approx(100 * (ratio - 1), rel=1e-4)
+
+
 def test_settings_do_not_differ_by_the_rows_that_they_were_measured_in(cenote):
     rng = np.random.default_rng(1)
     rows = pd.DataFrame({"setting": np.repeat(list("pqrs"), 40), "a": [0, 1] * 80})

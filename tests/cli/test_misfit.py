@@ -40,7 +40,8 @@ def test_zstds_level_is_curved_and_the_report_says_so(cenote):
     assert "residuals of 'time' are still curved in 'level'" in said
     assert "--categorical level" in said
     assert OUTCOME not in said
-    assert "still curved in 'level'" in cenote("influences", "fit.nc").stderr
+    for command in ("summary", "influences"):
+        assert "still curved in 'level'" in cenote(command, "fit.nc").stderr
     cenote("report", "fit.nc")
     page = (cenote.folder / "report.html").read_text()
     assert "passed every check" not in page
@@ -51,6 +52,7 @@ def test_zstds_size_is_an_outcome_under_any_name(cenote):
     rows = pd.read_csv(ZSTD[0]).rename(columns={"size": "k", "time": "y", "workload": "setting"})
     said = warnings_of(cenote, "multiplicative", rows)
     assert f"'k' {OUTCOME}" in said
+    assert "the other options and the setting nearly determine it" in said
     assert "--ignore k\n" in said
 
 
@@ -96,6 +98,38 @@ def test_an_effect_that_differs_in_one_setting_is_found(cenote):
     assert MISFIT not in warnings_of(cenote, "partial_pooling", rows)
 
 
+@pytest.mark.parametrize(
+    ("misfit", "words"),
+    [
+        (lambda rows: 0.4 * (rows.level == 4), "curved in 'level', so"),
+        (lambda rows: 0.3 * (rows.level % 2), "curved in 'level', so"),
+        (
+            lambda rows: 0.04 * (rows.level - 5) ** 2 * (rows.setting == "w1"),
+            "curved in 'level', differently by setting (most in 'w1')",
+        ),
+    ],
+    ids=["spike", "zigzag", "curve in one setting"],
+)
+def test_other_shapes_are_found(cenote, misfit, words):
+    rng, rows = design(200, 5)
+    rows["y"] = rng.lognormal(0.3 * rows.p + 0.1 * rows.level + misfit(rows), 0.1)
+    assert words in warnings_of(cenote, "multiplicative", rows)
+
+
+def test_tables_that_the_model_could_have_made_raise_no_alarm(cenote):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        settings = rng.choice([2, 5, 10])
+        _, rows = design(settings * rng.choice([5, 12, 40]), settings)
+        own = rows.setting.str[1:].astype(int)
+        slopes = rng.normal(0, 0.3, 4) + rng.normal(0, 0.1, (settings, 4))
+        mean = (slopes[own] * rows[["p", "q", "r", "level"]] / [1, 1, 1, 8]).sum(axis=1)
+        rows["y"] = rng.lognormal(mean + own, rng.lognormal(-2, 0.3, settings)[own])
+        said = warnings_of(cenote, "multiplicative", rows)
+        assert MISFIT not in said, seed
+        assert OUTCOME not in said, seed
+
+
 def test_outliers_and_uneven_noise_are_no_pattern(cenote):
     rng, rows = design(200, 4)
     rows["y"] = rows.p + rng.standard_t(1.5, 200) * np.where(rows.level == 9, 5, 0.3)
@@ -112,9 +146,26 @@ def test_an_outcome_of_continuous_options_is_found(cenote):
     )
 
 
+def test_an_outcome_of_a_pair_of_options_is_found(cenote):
+    rng, rows = design(120, 4)
+    rows["k"] = rng.lognormal(0.5 * rows.p * rows.q, 0.02)
+    rows["y"] = rng.lognormal(0.2 * rows.r, 0.1)
+    assert f"warning: 'k' {OUTCOME}" in warnings_of(cenote, "multiplicative", rows)
+
+
+def test_a_second_measure_of_the_response_is_an_outcome_and_a_size_is_none(cenote):
+    rng, rows = design(120, 4)
+    y = rng.lognormal(0.3 * rows.p - 0.2 * rows.q, 0.2)
+    said = warnings_of(cenote, "multiplicative", rows.assign(y=y, k=y * rng.normal(50, 1, 120)))
+    assert f"'k' {OUTCOME}, but looks like an outcome: it moves with 'y'" in said
+    size = rng.lognormal(0, 2, 120)
+    assert OUTCOME not in warnings_of(cenote, "multiplicative", rows.assign(y=y * size, k=size))
+
+
 def test_options_that_only_look_determined_are_no_outcomes(cenote):
     rng, rows = design(240, 6)
     rows["nested"] = rows.p * rng.integers(80, 100, 240)
+    rows["threads"] = np.where(rows.q, rng.choice([8, 16, 32, 64], 240), 1)
     rows["of_setting"] = rows.setting.str[1].astype(int) ** 2
     size = rng.lognormal(size=240)
     for name in ("width", "height", "depth"):

@@ -19,6 +19,7 @@
 #include "cenote/table/missing.h"
 #include "cenote/workflow/diagnose.h"
 #include "cenote/workflow/fit_file/fit_file.h"
+#include "cenote/workflow/misfit/misfit.h"
 #include "cenote/workflow/models.h"
 
 namespace cenote::cli {
@@ -126,6 +127,7 @@ ExitCode run_summary(const Arguments& arguments) {
   }
   const Summary summary = summarise(fit, available_threads());
   print_table(summary_table(summary), arguments.format);
+  print_notes(find_misfit(fit).warnings);
   const ExitCode code = warn_about(summary, arguments.strict);
   return arguments.strict && fit.record().is_partial ? FailedDiagnostics : code;
 }

@@ -45,6 +45,11 @@ void require_whole(DivergenceMatrix& matrix, const Table& table) {
 
 DivergenceMatrix divergence_matrix(const Posterior& fit, const EffectOptions& options) {
   const Effect effect = effect_to_analyse(fit, options);
+  if (!has_effect(fit.record().model, false)) {
+    throw UserError(
+        "this needs an effect over a block of columns, like beta[setting, option], and the fit's "
+        "model lacks one");
+  }
   if (effect.settings().empty()) {
     throw UserError(
         fmt::format("{} is the same for all workloads, so any one covers the rest; fit a model "

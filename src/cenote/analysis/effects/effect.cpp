@@ -144,7 +144,7 @@ void Effect::fall_back_on_coefficients(const ir::Program& outline) {
 }
 
 std::string Effect::name() const {
-  return choice_.term ? choice_.term->name() : "the influence of each column";
+  return choice_.term ? choice_.term->name() : first_response(fit_.record()).column;
 }
 
 std::vector<std::string> Effect::settings() const {

@@ -14,6 +14,7 @@ class Effect {
   /// `name` is a variable over a block, or empty.
   Effect(const Posterior& fit, const std::string& name);
 
+  /// Of the variable over a block; without one, of the response.
   std::string name() const;
   const std::vector<OptionChange>& options() const { return options_; }
   /// None if the effect is the same for all.

@@ -55,23 +55,19 @@ int degree_in(Expr root, const ir::ExprSet& leaves, ir::Axis row) {
 }
 
 /// The value whose exponential, with this slope, has the law's expected one; without a slope, the
-/// law's mean.
+/// law's mean. Where there is none, the median stands in.
 double typical_value(const ir::Distribution& law, const double* given,
                      std::optional<double> slope) {
   if (law.first_invalid({given, law.arguments.size()})) {
     return std::nan("");
   }
-  double value =
-      slope && law.log_mean_exp ? law.log_mean_exp(given, *slope) / *slope : std::nan("");
-  if (std::isnan(value) && law.mean) {
+  double value = std::nan("");
+  if (slope && law.log_mean_exp) {
+    value = law.log_mean_exp(given, *slope) / *slope;
+  } else if (!slope && law.mean) {
     value = law.mean(given);
   }
-  if (!std::isnan(value)) {
-    return value;
-  }
-  const auto location =
-      std::ranges::find(law.arguments, ir::Range::Real, &ir::Distribution::Argument::range);
-  return location == law.arguments.end() ? value : given[location - law.arguments.begin()];
+  return std::isnan(value) && law.log_tail ? law.median(given) : value;
 }
 
 }  // namespace

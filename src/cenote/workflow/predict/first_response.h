@@ -43,7 +43,7 @@ class FirstResponse {
   ir::Exprs under(const ir::Exprs& expressions, const Change& change = nullptr);
 
   /// Of the likelihood with these arguments: the value on the model's scale that `in_units` makes
-  /// the expected value. Where none exists, the location stands in.
+  /// the expected value. Where none exists, the median stands in.
   ir::Expr typical(const ir::Exprs& arguments);
   ir::Expr draw(const ir::Exprs& arguments);
   ir::Expr in_units(ir::Expr value) const;

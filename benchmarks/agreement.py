@@ -1,7 +1,7 @@
 """When draws agree with a reference posterior: one rule for the tests and every sampler raced."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,8 @@ BOUND = 0.15
 # Or else each may be this many of its own Monte Carlo standard errors away.
 STANDARD_ERRORS = 4
 
-# A stuck chain has a huge standard error, which would excuse anything. So one counts only if the
-# element's chains mix, and place its mean to within half of the reference's sd.
+# A stuck chain has a huge standard error, which excuses much. The race charges for that through the
+# ESS. A test asks for chains that mix, and place a mean to within half of the reference's sd.
 LARGEST_RHAT = 1.05
 LEAST_ESS = 100
 LARGEST_ERROR_OF_MEAN = 0.5
@@ -39,28 +39,33 @@ def draws_of_fit(path: Path) -> Draws:
     return draws
 
 
-def trusted_errors(chains: np.ndarray, reference_sd: float) -> dict[str, float]:
-    """The standard errors of the mean and of the sd, or zeros if they cannot be trusted."""
+def disagreements(draws: Draws, reference: pd.DataFrame) -> list[str]:
+    """A line for each mean or sd that is off. `reference` has a `mean` and an `sd` by element."""
     from arviz_stats.base import array_stats
 
-    errors = {kind: float(array_stats.mcse(chains, method=kind)) for kind in ("mean", "sd")}
-    are_trusted = (
-        array_stats.rhat(chains) <= LARGEST_RHAT
-        and array_stats.ess(chains) >= LEAST_ESS
-        and errors["mean"] <= LARGEST_ERROR_OF_MEAN * reference_sd
-    )
-    return errors if are_trusted else dict.fromkeys(errors, 0.0)
-
-
-def disagreements(draws: Mapping[str, np.ndarray], reference: pd.DataFrame) -> list[str]:
-    """A line for each mean or sd that is off. `reference` has a `mean` and an `sd` by element."""
     lines = []
     for name, expected in reference.iterrows():
         chains = draws[name]
         for kind, found in {"mean": chains.mean(), "sd": chains.std(ddof=1)}.items():
             miss = abs(found - expected[kind])
-            if miss <= BOUND * expected["sd"]:
-                continue
-            if not miss <= STANDARD_ERRORS * trusted_errors(chains, expected["sd"])[kind]:
+            if not (
+                miss <= BOUND * expected["sd"]
+                or miss <= STANDARD_ERRORS * array_stats.mcse(chains, method=kind)
+            ):
                 lines.append(f"the {kind} of {name} is {found:.4g}, not {expected[kind]:.4g}")
     return lines
+
+
+def unsettled(draws: Draws, reference: pd.DataFrame) -> list[str]:
+    """The elements whose draws are too poor for their agreement to show anything."""
+    from arviz_stats.base import array_stats
+
+    return [
+        name
+        for name, sd in reference["sd"].items()
+        if not (
+            array_stats.rhat(draws[name]) <= LARGEST_RHAT
+            and array_stats.ess(draws[name]) >= LEAST_ESS
+            and array_stats.mcse(draws[name]) <= LARGEST_ERROR_OF_MEAN * sd
+        )
+    ]

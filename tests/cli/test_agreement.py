@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from agreement import BOUND, STANDARD_ERRORS, disagreements, draws_of_fit
-from arviz_stats.base import array_stats
+from agreement import BOUND, disagreements, draws_of_fit, unsettled
 
 COUNTS = "n\n1\n0\n2\n"
 GAMMA_POISSON = "data n\nrate ~ gamma(2, 1)\nn ~ poisson(rate)"
@@ -39,12 +38,11 @@ def test_a_wrong_posterior_is_caught(cenote, prior, fault):
 @pytest.mark.parametrize(
     ("stuck", "place"), [(1000, 3), (1000, 100), (200, 20), (30, 200)], ids=str
 )
-def test_a_stuck_chain_is_not_excused_by_its_standard_error(stuck, place):
+def test_a_stuck_chain_is_unsettled(stuck, place):
     chains = np.random.default_rng(1).gamma(5, 1 / 4, (4, 1000))
+    assert unsettled({"rate": chains}, EXACT) == []
     chains[0, :stuck] = place
-    miss = abs(chains.mean() - EXACT["mean"]["rate"])
-    assert miss < STANDARD_ERRORS * array_stats.mcse(chains)
-    assert "the mean of rate" in disagreements({"rate": chains}, EXACT)[0]
+    assert unsettled({"rate": chains}, EXACT) == ["rate"]
 
 
 def test_draws_that_are_no_numbers_agree_with_nothing():

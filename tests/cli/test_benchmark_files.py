@@ -5,6 +5,7 @@ Among the seeds, google.csv, go.txt and pytest.json are what those tools wrote, 
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,9 @@ def echo(tmp_path_factory):
 def read(cenote, echo):
     def read(*files):
         result = cenote("predict", echo, *files, "--format", "csv")
-        rows = pd.read_csv(io.StringIO(result.stdout), keep_default_na=False)
+        rows = pd.read_csv(
+            io.StringIO(result.stdout), keep_default_na=False, float_precision="round_trip"
+        )
         return rows, result.stderr
 
     return read
@@ -43,7 +46,8 @@ def check(cenote, source, file, bind, *flags):
     model = cenote.write("m.pool", source)
     result = cenote("check", model, file, "--bind", bind, *flags, "--format", "csv")
     names = pd.read_csv(io.StringIO(result.stdout), index_col="name")
-    return names.iloc[:, -1].get("x"), result.stderr
+    columns = names.iloc[:, -1].get("x", "")
+    return " ".join(re.findall("'(.*?)'", columns)), result.stderr
 
 
 def google(cenote, *entries):
@@ -91,7 +95,9 @@ def test_googles_csv_is_runs_in_seconds(cenote, read, dialect):
 def test_googles_csv_with_statistics_complexity_and_failures(cenote, read):
     rows, said = read(SEEDS / "google.csv")
     assert list(rows.benchmark) == ["BM_sum"] * 4 + ["BM_mean"] * 2 + ["BM_fixed"] * 2
-    assert list(rows.real_time[[0, 4]]) == pytest.approx([13.2663e-9, 0.244874e-6], abs=0)
+    assert list(rows.real_time[[0, 4]]) == pytest.approx(
+        [13.2663e-9, 0.244874e-6], rel=1e-15, abs=0
+    )
     assert list(rows.threads) == [1] * 6 + [2] * 2
     assert "parameter_iterations" not in rows
     assert "4 of 12 runs failed" in said
@@ -151,7 +157,7 @@ def test_hyperfine_2(cenote, read, echo):
 def test_hyperfines_memory_gets_a_warning_if_it_is_used(cenote):
     file = FAULTS / "hyperfine-memory.json"
     warning = "largest child so far"
-    assert warning in check(cenote, BLOCK, file, "y=memory_usage_byte", "--quiet")[1]
+    assert warning in check(cenote, BLOCK, file, "y=memory_usage_byte")[1]
     assert warning in check(cenote, BLOCK, file, "y=time,x=mb+memory_usage_byte")[1]
     assert warning not in check(cenote, BLOCK, file, "y=time")[1]
 
@@ -228,7 +234,7 @@ def test_a_sample_of_criterion_is_divided_by_its_iterations(read, file):
 
 
 NO_RUNS = {
-    "Google Benchmark": "Load Average: 1, 2, 3\n---\nBenchmark  Time  CPU  Iterations\nBM 1 ns 1 ns 9",
+    "Google Benchmark": "Load Average: 1, 2, 3\n---\nBenchmark Time CPU Iterations\nBM 1 ns 1 ns 9",
     "JMH": "Benchmark  Mode  Cnt  Score  Error  Units\nSort.quick  avgt  5  2,5 ± 0,1  us/op",
     "hyperfine": "Benchmark 1: xz\n  Time (mean ± σ):  1.2 s ± 0.1 s  [User: 1 s, System: 0 s]",  # noqa: RUF001
     "criterion": "sort/quick  time:   [2.8 µs 2.9 µs 3.0 µs]\nFound 3 outliers",
@@ -247,6 +253,44 @@ def test_a_file_without_runs_is_named_for_what_it_is(cenote, echo, tool):
     assert f"only {tool} summaries" in message or f"the report that {tool} prints" in message
 
 
-def test_hyperfines_csv_is_named_as_summaries(cenote, read):
-    text = "command,mean,stddev,median,user,system,min,max\nxz,2,1,2,1,1,1,3"
-    assert "--export-json writes the runs" in read(cenote.write("h.csv", text))[1]
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("command,mean,stddev,median,user,system,min,max", "--export-json"),
+        ("command,time_wall_clock_unit,time_wall_clock_mean", "--export-json"),
+        ("name,min,max,mean,stddev,median,iqr,outliers,ops,rounds", "--benchmark-json"),
+        (",sec/op,CI", "go test -bench"),
+    ],
+)
+def test_a_csv_of_summaries_is_named(cenote, read, header, advice):
+    text = f"{header}\nxz{',1' * header.count(',')}"
+    assert f"{advice} writes the runs" in read(cenote.write("h.csv", text))[1]
+
+
+def test_criterions_folders_name_its_benchmarks(cenote, read):
+    files = []
+    for folder in ("sort/quick/10/new", "sort/merge/20/new", "sort/merge/20/base"):
+        (cenote.folder / "criterion" / folder).mkdir(parents=True)
+        text = (SEEDS / "criterion-sample.json").read_text()
+        files.append(cenote.write(f"criterion/{folder}/sample.json", text))
+    rows, _ = read(*files[:2])
+    assert set(zip(rows.benchmark, rows.arg1, strict=True)) == {
+        ("sort/quick", 10),
+        ("sort/merge", 20),
+    }
+    words = "check", cenote.write("m.pool", BLOCK), "--bind", "y=time"
+    assert "warning" not in cenote(*words, *files[:2]).stderr
+    assert "Bind 'file' to a factor" in cenote(*words, *files).stderr
+    assert "warning" not in cenote(*words, *files, "--ignore", "file").stderr
+
+
+def test_a_command_that_named_googles_csv_columns_goes_on_working(cenote):
+    ignored = "iterations,cpu_time,time_unit,label,error_occurred,error_message"
+    check(cenote, LEVELS, FAULTS / "google.csv", "y=real_time,g=name", "--ignore", ignored)
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_a_table_with_gos_words_keeps_its_columns(cenote, separator):
+    text = "g n y unit\nBenchmarkA 10 5 ns/op\nBenchmarkB 10 7 ns/op".replace(" ", separator)
+    means = cenote.fit_text(LEVELS, text, "--separator", separator)["mean"]
+    assert list(means) == pytest.approx([5, 7], abs=0.01)

@@ -24,8 +24,9 @@ def test_a_new_combination_is_not_the_known_one_of_its_name(cenote):
     table = "site,host,y\neu:west,a,5\neu,b,1\nus,west:a,2"
     summary = cenote.fit(FAULTS / "m.pool", cenote.write("d.csv", table))
     assert list(summary.index) == ["m[eu:b]", "m[eu:west:a]", "m[us:west:a]"]
-    predicted = cenote.predict("site,host\neu:west,a\neu,west:a")
-    assert list(predicted["mean"]) == pytest.approx([5, 0], abs=1)
+    assert cenote.predict("site,host\neu:west,a")["mean"][0] == pytest.approx(5, abs=0.02)
+    message = cenote.error("predict", "fit.nc", cenote.write("new.csv", "site,host\neu,west:a"))
+    assert "'eu:(west:a)' is not in the fit" in message
 
 
 def test_commas_in_the_labels_of_two_subscripts(cenote):

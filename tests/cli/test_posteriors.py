@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from agreement import disagreements, draws_of_fit
+from agreement import disagreements, draws_of_fit, unsettled
 from conftest import ENCODER, EXAMPLES, SCHOOLS
 
 REFERENCED = ["ark", "diamonds", "earnings", "eight_schools", "kidiq", "kilpisjarvi", "sblrc"]
@@ -15,6 +15,7 @@ def assert_matches(cenote, reference):
     draws = draws_of_fit(cenote.folder / "fit.nc")
     assert len(reference) > 0
     assert disagreements(draws, reference.set_index("parameter")) == []
+    assert unsettled(draws, reference.set_index("parameter")) == []
 
 
 def assert_same_within_error(first, second):

@@ -2,9 +2,10 @@
 
 import itertools
 
-import cenote as package
 import pytest
 from conftest import ROOT
+
+import cenote as package
 
 FAULTS = ROOT / "tests/faults/colon_labels"
 BLOCK = """columns x[option]
@@ -75,7 +76,7 @@ def test_new_rows_are_read_in_the_fits_unit(cenote):
     )
     gaps = cenote.write("new.csv", "wait\n2 s\nNA")
     assert len(cenote.table("predict", "fit.nc", gaps, "--drop-missing")) == 1
-    said = cenote("predict", "fit.nc", cenote.write("new.csv", "wait\n30"), "--quiet").stderr
+    said = cenote("predict", "fit.nc", cenote.write("new.csv", "wait\n30")).stderr
     assert "'30' has no unit" in said
     assert "the fit's cells were in seconds" in cenote.error(
         "predict", "fit.nc", cenote.write("new.csv", "wait\n3 MB")

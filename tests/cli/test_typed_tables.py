@@ -3,12 +3,13 @@
 import re
 import shlex
 
-import cenote as package
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 from conftest import ROOT
+
+import cenote as package
 
 FAULTS = ROOT / "tests/faults/typed_tables"
 BIND = ["--bind", "y=time,setting=workload"]
@@ -102,6 +103,7 @@ def test_new_rows_may_have_no_unit_where_the_fit_had_none(cenote):
         ("g,y,unit\na,900,ns\nb,2.5,ms", "this row has 'ms' and the first has 'ns'"),
         ("g,y\n1 s,1\n1000 ms,2", "are the same amount"),
         ("g,y\nNA,1\nEU,2", "'NA' is taken as a label"),
+        ("g,y\nnull,1\nEU,2", "'null' is taken as a label"),
     ],
 )
 def test_what_may_be_a_unit_or_a_gap_is_said(cenote, table, warning):
@@ -136,6 +138,31 @@ def test_aligned_text_of_other_kinds(cenote, form):
 @pytest.mark.parametrize("text", ["a b y\n1 2 3\n1  5\n", "a   b   y\n1   2   3\n1       5\n"])
 def test_an_empty_cell_between_spaces_shifts_no_other(cenote, text):
     assert list(observed(cenote, cenote.write("t.txt", text), "--separator", " ")) == [3, 5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g    y\na    1.5 ms\nbb   2.5 s",
+        "     y g\n1.5 ms a\n2.5  s b",
+        "work load  y       g\n7          0.0015  a\n8          2.5     bb",
+        "   g       y  peak (MB)\n0  a  0.0015          1\n1  b     2.5          2",
+        "work load peak (MB)      y\n        a         1 0.0015\n       bb         2    2.5",
+        "g    y\na    0,0015\nbb   2,5",
+        "g\t\ty\na\t\t0.0015\nbbbbbbbbbb\t2.5",
+    ],
+    ids=["units", "units first", "name of two words", "index", "flush right", "commas", "tabs"],
+)
+def test_the_advice_for_other_aligned_text_works(cenote, text):
+    file = cenote.write("t.txt", text)
+    assert "add --separator ' '" in cenote.error("check", cenote.write("m.pool", MEAN), file)
+    assert list(observed(cenote, file, "--separator", " ")) == [0.0015, 2.5]
+
+
+def test_columns_that_are_not_lined_up_are_not_fused(cenote):
+    table = cenote.write("t.txt", "a b    y\n11 2   1\n1 22   2\n3      3")
+    words = "check", cenote.write("m.pool", BLOCK), table, "--separator", " "
+    assert "line 4: this row has 2 cells" in cenote.error(*words)
 
 
 def test_a_markdown_table_is_read_with_its_separator(cenote):
@@ -184,7 +211,7 @@ def test_none_among_numbers_may_be_a_label(cenote):
 
 def test_rs_bare_na_is_a_gap(cenote):
     words = cenote.write("m.pool", LEVELS), FAULTS / "r-na.csv", "--bind", "g=host,y=time"
-    assert "line 4, column 'host': 'NA' has no quotes" in cenote("check", *words, "--quiet").stderr
+    assert "line 4, column 'host': 'NA' has no quotes" in cenote("check", *words).stderr
     means = cenote.fit(*words, "--drop-missing")["mean"]
     assert means.to_dict() == pytest.approx({"m[east]": 1, "m[west]": 2}, abs=0.01)
     assert len(cenote.table("predict", "fit.nc", words[1], "--drop-missing")) == 4

@@ -7,7 +7,6 @@
 
 #include "cenote/support/text.h"
 #include "cenote/table/cells.h"
-#include "cenote/table/units.h"
 
 namespace cenote {
 
@@ -81,8 +80,9 @@ void Column::classify() {
   for (std::size_t row = 0; row < cells.size(); ++row) {
     if (std::isnan(value(row))) {
       words += spells_missing(cells[row]) ? 0 : 1;
-    } else if (!unit.empty() && parse_quantity(cells[row])) {
-      ++words;
+    } else if (!unit.empty() &&
+               (cells[row].back() > '9' || cells[row].find(':') != std::string_view::npos)) {
+      ++words;  // it has a unit, or is a time such as 1:02:03
     } else {
       numbers += cells[row].empty() || cells[row].back() <= '9' ? 1 : 0;  // so no truth value
     }

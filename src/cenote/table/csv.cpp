@@ -177,8 +177,12 @@ class CsvReader {
   std::vector<std::string_view> fitted(std::vector<std::string_view> cells) const {
     if (!fits(cells)) {
       const bool is_first = builder_.rows() == 0;
+      const bool may_be_aligned =
+          layout_.separator == '\t'
+              ? std::ranges::count(names_, "") + std::ranges::count(cells, "") > 0
+              : names_.size() == 1 && names_[0].find(' ') != std::string::npos;
       throw UserError(fmt::format(
-          "{}, line {}: this row has {}, but the header has {}{}", printable(origin_),
+          "{}, line {}: this row has {}, but the header has {}{}{}", printable(origin_),
           reader_.line(), counted(cells.size(), "cell"), names_.size(),
           is_first
               ? fmt::format(
@@ -186,7 +190,8 @@ class CsvReader {
                     "and --separator name others. A cell with that character needs quotes, and row "
                     "names need a cell in the header.",
                     layout_.header_line, quote({&layout_.separator, 1}))
-              : ""));
+              : "",
+          may_be_aligned ? "\nIf blanks line up its columns, add --separator ' '" : ""));
     }
     cells.resize(names_.size());
     return cells;

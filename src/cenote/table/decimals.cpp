@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -23,11 +24,13 @@ struct Evidence {
   bool has_whole_numbers = false;  // as 950 beside 1.250
 };
 
-/// The cell without its unit.
+/// The cell without its unit, if it has a mark that may be the decimal one.
 std::string_view numeral_in(const Column& column, std::size_t row) {
   const std::string_view cell = column.cells[row];
   const std::optional<Quantity> quantity =
-      column.unit.empty() ? std::nullopt : parse_quantity(cell);
+      column.unit.empty() || cell.find_first_of(".,") == std::string_view::npos
+          ? std::nullopt
+          : parse_quantity(cell);
   return quantity ? quantity->numeral : cell;
 }
 
@@ -46,10 +49,20 @@ double read_word(Column& column, std::string_view cell, char decimal) {
 }
 
 void read_values(Column& column, char decimal) {
+  constexpr std::size_t most_words_kept = 1000;
+  std::unordered_map<std::string_view, double> words;  // labels repeat, and are slow to rule out
   Numbers values(column.cells.size());
   for (std::size_t row = 0; row < values.size(); ++row) {
-    const std::optional<double> number = parse_numeral(column.cells[row], decimal);
-    values.set(row, number ? *number : read_word(column, column.cells[row], decimal));
+    const std::string_view cell = column.cells[row];
+    if (const auto known = words.empty() ? words.end() : words.find(cell); known != words.end()) {
+      values.set(row, known->second);
+      continue;
+    }
+    const std::optional<double> number = parse_numeral(cell, decimal);
+    values.set(row, number ? *number : read_word(column, cell, decimal));
+    if (!number && words.size() < most_words_kept) {
+      words.emplace(cell, values[row]);
+    }
   }
   column.values = std::move(values);
 }

@@ -65,6 +65,10 @@ Column stacked_column(const std::vector<Table>& tables, const std::string& name,
 Column file_column(const std::vector<Table>& parts, const std::string& name) {
   Column column{.name = name, .is_text = true, .is_metadata = true};
   for (const Table& part : parts) {
+    // Two files of one benchmark are as likely from two versions as they are repeats.
+    column.names_a_result =
+        column.names_a_result ||
+        std::ranges::any_of(part.columns(), [](const auto& each) { return each->names_a_result; });
     // A path need not be UTF-8, as a label must.
     const std::string label = printable(part.origin());
     for (std::size_t row = 0; row < part.rows(); ++row) {

@@ -1,6 +1,7 @@
 #include "cenote/table/suspicions.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <unordered_set>
@@ -140,11 +141,11 @@ std::optional<std::string> suspect_equal_amounts(const Table& table, const Colum
   std::map<double, std::string_view> label_of;
   for (std::size_t row = 0; !column.unit.empty() && row < table.rows(); ++row) {
     const std::string_view label = column.cells[row];
-    if (std::isnan(column.value(row)) || !parse_quantity(label)) {
+    if (std::isnan(column.value(row))) {
       continue;
     }
-    if (const auto first = label_of.emplace(column.value(row), label).first->second;
-        first != label) {
+    if (const auto first = label_of.try_emplace(column.value(row), label).first->second;
+        first != label && parse_quantity(first) && parse_quantity(label)) {
       return fmt::format("warning: {}: {} and {} are the same amount, and are taken as two labels",
                          table.place(row, column.name), quote(label), quote(first));
     }
@@ -268,13 +269,16 @@ std::vector<std::string> suspect_options(const Table& table,
 
 std::vector<std::string> suspect_na(const Table& table, const std::string& name,
                                     const std::vector<std::string>& labels) {
-  if (!table.at(name).gaps.empty() || std::ranges::count(labels, "NA") == 0) {
+  constexpr std::array words{"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"};
+  const auto word = std::ranges::find_first_of(
+      labels, words, [](const std::string& label, const char* each) { return label == each; });
+  if (!table.at(name).gaps.empty() || word == labels.end()) {
     return {};
   }
   return {fmt::format(
-      "note: {}, column {}: 'NA' is taken as a label; if it means that one is missing, empty "
+      "note: {}, column {}: {} is taken as a label; if it means that one is missing, empty "
       "those cells",
-      printable(table.origin()), quote(name))};
+      printable(table.origin()), quote(name), quote(*word))};
 }
 
 std::vector<std::string> suspect_text(const Table& table, const std::string& name,

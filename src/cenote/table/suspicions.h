@@ -16,7 +16,7 @@ std::vector<std::string> suspect_numbers(const Table& table, const std::string& 
 std::vector<std::string> suspect_options(const Table& table,
                                          const std::vector<std::string>& columns);
 
-/// A note of a factor's label NA, which some programs write without quotes for a missing one.
+/// A note of a factor's label such as NA or null, which some programs write for a missing one.
 std::vector<std::string> suspect_na(const Table& table, const std::string& name,
                                     const std::vector<std::string>& labels);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -142,7 +143,11 @@ void check_units(Column& column, const Places& places) {
   std::optional<std::size_t> first;
   std::optional<std::size_t> unlike;
   bool is_unlike_bare = false;
+  std::unordered_set<std::string_view> seen;
   for (std::size_t row = 0; !column.unit.empty() && row < column.cells.size(); ++row) {
+    if (!seen.insert(column.cells[row]).second) {
+      continue;
+    }
     const std::optional<Quantity> quantity = parse_quantity(column.cells[row]);
     if (quantity && quantity->unit.base == column.unit) {
       first = first.value_or(row);

@@ -31,6 +31,18 @@ Column benchmark_column(const Table& table) {
   return column;
 }
 
+/// The folders of "target/criterion/sort/quick/10/new/sample.json" name the benchmark.
+Run run_of_path(const std::string& path) {
+  const std::vector<std::string> parts = split(printable(path), '/');
+  const auto root = std::find(parts.rbegin(), parts.rend(), "criterion").base();
+  if (root == parts.begin() || parts.end() - root < 3) {
+    return {.identity = {{"benchmark", printable(path)}}};
+  }
+  Run run;
+  add_name(run, *root, std::span(root + 1, parts.end() - 2));
+  return run;
+}
+
 bool has_any_cell(const Column& column) {
   for (std::size_t row = 0; row < column.cells.size(); ++row) {
     if (!column.cells[row].empty()) {
@@ -44,7 +56,8 @@ bool has_any_cell(const Column& column) {
 
 Table read_criterion_sample(const Json& file, const std::string& origin) {
   std::vector<Run> runs;
-  add_samples({}, file.at("iters"), file.at("times"), unit_of_time("ns", origin), runs);
+  add_samples(run_of_path(origin), file.at("iters"), file.at("times"), unit_of_time("ns", origin),
+              runs);
   Table table = table_of(std::move(runs), origin);
   table.notes.push_back(
       fmt::format("note: {}: criterion's samples are taken for nanoseconds, which they are unless "

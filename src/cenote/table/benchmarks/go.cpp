@@ -102,8 +102,11 @@ class GoReader {
 
 }  // namespace
 
-std::optional<Table> read_go(std::string_view text, const std::string& origin) {
-  if (text.find("ns/op") == std::string_view::npos && !text.starts_with("goos: ")) {
+std::optional<Table> read_go(std::string_view text, const std::string& origin,
+                             const Dialect& dialect) {
+  // A table with a column of units may have the same words on its lines.
+  if (!text.starts_with("goos: ") &&
+      (dialect.separator == ' ' || text.find(" ns/op") == std::string_view::npos)) {
     return std::nullopt;
   }
   GoReader reader;

@@ -278,6 +278,12 @@ class CsvEntries {
         (table_.at("error_occurred").value(row) == 1 || std::isnan(entry.real_time))) {
       entry.run.failure = failure_of(entry.name);
     }
+    // The table keeps these columns, since a command may name them.
+    for (const char* name : {"time_unit", "error_occurred", "error_message"}) {
+      if (table_.has(name)) {
+        entry.run.measurements[name] = name == std::string_view("time_unit") ? "s" : "";
+      }
+    }
     for (const Column* column : measurements_) {
       entry.run.measurements[column->name] = cell_at(*column, row);
     }

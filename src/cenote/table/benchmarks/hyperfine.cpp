@@ -119,13 +119,4 @@ Table read_hyperfine(const Json& file, const std::string& origin) {
   return table;
 }
 
-void recognise_hyperfine_csv(Table& table) {
-  if (has_all(table, {"command", "mean", "stddev", "median", "user", "system", "min", "max"})) {
-    table.notes.push_back(
-        fmt::format("warning: {} is hyperfine's CSV, in which a row is a summary of a command's "
-                    "runs; --export-json writes the runs",
-                    printable(table.origin())));
-  }
-}
-
 }  // namespace cenote::benchmarks

@@ -126,7 +126,7 @@ Table read_any_csv(std::string_view text, const std::string& origin, const Diale
 }
 
 Table read_text(std::string_view text, const std::string& origin, const Dialect& dialect) {
-  if (std::optional<Table> runs = read_go(text, origin)) {
+  if (std::optional<Table> runs = read_go(text, origin, dialect)) {
     return *std::move(runs);
   }
   if (std::optional<Table> runs = read_google_csv(text, origin, dialect)) {
@@ -138,7 +138,7 @@ Table read_text(std::string_view text, const std::string& origin, const Dialect&
       return *std::move(described);
     }
   }
-  recognise_hyperfine_csv(table);
+  suspect_summaries(table);
   return table;
 }
 

@@ -15,6 +15,8 @@ struct PrintedReport {
 
 const std::vector<PrintedReport>& printed_reports() {
   constexpr std::string_view for_jmh = "run it with -rf json, and name the file that it writes";
+  constexpr std::string_view for_hyperfine =
+      "run it with --export-json FILE.json, and name that file";
   static const std::vector<PrintedReport> reports{
       {{"Benchmark ", " Time ", " CPU ", "Iterations"},
        "Google Benchmark",
@@ -24,7 +26,8 @@ const std::vector<PrintedReport>& printed_reports() {
       {{"Name (time in ", " Min ", " Max "},
        "pytest-benchmark",
        "run pytest with --benchmark-json FILE.json, and name that file"},
-      {{"Time (mean ± σ)"}, "hyperfine", "run it with --export-json FILE.json, and name that file"},
+      {{"Time (mean ± σ)"}, "hyperfine", for_hyperfine},
+      {{"Benchmark 1: "}, "hyperfine", for_hyperfine},
       {{"time:   [", "s]"},
        "criterion",
        "name its files new/sample.json under target/criterion, or save what cargo criterion "
@@ -56,6 +59,23 @@ void refuse_printed_report(std::string_view text, const std::string& origin) {
       }
       at = text.find(report.marks[0], end);
     }
+  }
+}
+
+void suspect_summaries(Table& table) {
+  const auto warn = [&](std::string_view tool, std::string_view source_of_runs) {
+    table.notes.push_back(
+        fmt::format("warning: {} is {}'s CSV, in which a row is no run but a summary of several; "
+                    "{} writes the runs",
+                    printable(table.origin()), tool, source_of_runs));
+  };
+  if (has_all(table, {"command", "mean", "stddev", "median", "user", "system", "min", "max"}) ||
+      has_all(table, {"command", "time_wall_clock_unit", "time_wall_clock_mean"})) {
+    warn("hyperfine", "--export-json");
+  } else if (has_all(table, {"name", "mean", "iqr", "outliers", "rounds"})) {
+    warn("pytest-benchmark", "--benchmark-json");
+  } else if (has_all(table, {"sec/op", "CI"})) {
+    warn("benchstat", "go test -bench");
   }
 }
 

@@ -10,8 +10,6 @@
 namespace cenote::benchmarks {
 
 Table read_hyperfine(const Json& file, const std::string& origin);
-/// Adds a warning if the table is hyperfine's CSV.
-void recognise_hyperfine_csv(Table& table);
 
 Table read_google(const Json& entries, const std::string& origin);
 std::optional<Table> read_google_csv(std::string_view text, const std::string& origin,
@@ -22,7 +20,8 @@ std::optional<Table> read_jmh_csv(const Table& table);
 
 Table read_pytest(const Json& entries, const std::string& origin);
 
-std::optional<Table> read_go(std::string_view text, const std::string& origin);
+std::optional<Table> read_go(std::string_view text, const std::string& origin,
+                             const Dialect& dialect = {});
 
 /// sample.json; the messages of cargo-criterion; and raw.csv.
 Table read_criterion_sample(const Json& file, const std::string& origin);
@@ -31,6 +30,9 @@ std::optional<Table> read_criterion_csv(const Table& table);
 
 /// Throws a UserError that says what to do, if the text is what a tool prints for people to read.
 void refuse_printed_report(std::string_view text, const std::string& origin);
+
+/// Adds a warning if the table is a tool's CSV with a summary in each row.
+void suspect_summaries(Table& table);
 
 /// Whether the table has each of these columns.
 inline bool has_all(const Table& table, std::initializer_list<const char*> names) {

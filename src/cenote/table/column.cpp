@@ -78,13 +78,14 @@ void Column::classify() {
   std::size_t numbers = 0;
   std::size_t words = 0;
   for (std::size_t row = 0; row < cells.size(); ++row) {
+    const std::string_view cell = cells[row];
+    const bool ends_in_letter = !cell.empty() && cell.back() > '9';
     if (std::isnan(value(row))) {
-      words += spells_missing(cells[row]) ? 0 : 1;
-    } else if (!unit.empty() &&
-               (cells[row].back() > '9' || cells[row].find(':') != std::string_view::npos)) {
+      words += spells_missing(cell) ? 0 : 1;
+    } else if (!unit.empty() && (ends_in_letter || cell.find(':') != std::string_view::npos)) {
       ++words;  // it has a unit, or is a time such as 1:02:03
     } else {
-      numbers += cells[row].empty() || cells[row].back() <= '9' ? 1 : 0;  // so no truth value
+      numbers += ends_in_letter ? 0 : 1;  // so no truth value
     }
   }
   is_text = words > numbers;

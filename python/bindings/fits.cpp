@@ -9,6 +9,7 @@
 #include "cenote/table/rearrange.h"
 #include "cenote/workflow/complete_rows.h"
 #include "cenote/workflow/fit_file/fit_file.h"
+#include "cenote/workflow/misfit/misfit.h"
 
 namespace cenote::python {
 namespace {
@@ -21,7 +22,9 @@ Table new_rows(const FitFile& fit, const Table& table) {
 
 Output summary_of(const FitFile& fit) {
   const Summary summary = summarise(fit, available_threads());
-  return {summary_table(summary), summary.warnings()};
+  Notes notes = find_misfit(fit).warnings;
+  std::ranges::copy(summary.warnings(), std::back_inserter(notes));
+  return {summary_table(summary), notes};
 }
 
 Output predictions_of(const FitFile& fit, const Table& table, bool with_noise, Seed seed) {

@@ -284,6 +284,12 @@ def test_criterions_folders_name_its_benchmarks(cenote, read):
     assert "warning" not in cenote(*words, *files, "--ignore", "file").stderr
 
 
+@pytest.mark.parametrize("cells", ["fast,2,ns", "2 ms,2,ms", "2,2,ticks"])
+def test_a_spoilt_cell_of_googles_csv_is_named(cenote, echo, cells):
+    text = f"name,iterations,real_time,cpu_time,time_unit\nBM,9,1,1,ns\nBM,9,{cells}"
+    assert "g.csv, line 3" in cenote.error("predict", echo, cenote.write("g.csv", text))
+
+
 def test_a_command_that_named_googles_csv_columns_goes_on_working(cenote):
     ignored = "iterations,cpu_time,time_unit,label,error_occurred,error_message"
     check(cenote, LEVELS, FAULTS / "google.csv", "y=real_time,g=name", "--ignore", ignored)

@@ -10,6 +10,7 @@
 #include "cenote/table/suspicions.h"
 #include "cenote/workflow/derived_blocks.h"
 #include "cenote/workflow/exclusive_pairs.h"
+#include "cenote/workflow/limits.h"
 #include "cenote/workflow/model_data.h"
 
 namespace cenote {
@@ -185,6 +186,9 @@ class TableReader {
   }
 
   Numbers read_numbers(const Symbol& symbol, const std::string& column) const {
+    if (is_limit(model_, symbol)) {
+      return with_infinities(table_, column).measurements(column);
+    }
     try {
       return symbol.kind == Symbol::Kind::Block ? table_.numbers(column)
                                                 : table_.measurements(column);

@@ -9,6 +9,7 @@
 #include "cenote/table/missing.h"
 #include "cenote/table/rearrange.h"
 #include "cenote/table/units.h"
+#include "cenote/workflow/limits.h"
 #include "cenote/workflow/predict/needs.h"
 
 namespace cenote {
@@ -21,18 +22,21 @@ std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
   return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
 }
 
-/// None where the policy leaves every cell as it is, and no column has a remark.
-UsedColumns bound_columns(const Table& table, const Model& model, const BindOptions& options) {
+/// The columns are bound in `whole`, which is the table with any responses that it lacks.
+Table completed(Table table, const Table& whole, const Model& model, const BindOptions& options) {
   UsedColumns used;
   const auto has_remark = [](const auto& column) { return !column->remark.empty(); };
   if (!table.missing.drops_rows && !table.missing.fill &&
       std::ranges::none_of(table.columns(), has_remark)) {
-    return used;
+    return table;
   }
-  for (const auto& [name, columns] : resolve_columns(model, table, options)) {
+  for (const auto& [name, columns] : resolve_columns(model, whole, options)) {
     std::ranges::copy(columns, std::back_inserter(list_for(model.at(name), used)));
+    if (is_limit(model, model.at(name))) {
+      table = with_infinities(std::move(table), columns[0]);
+    }
   }
-  return used;
+  return without_missing(std::move(table), used);
 }
 
 }  // namespace
@@ -66,13 +70,12 @@ void match_unit(Table& table, const std::string& name, const ModelData& training
 }
 
 Table complete_rows(const Table& table, const Model& model, const BindOptions& options) {
-  return without_missing(table, bound_columns(table, model, options));
+  return completed(table, table, model, options);
 }
 
 Table complete_design(const Table& table, const Model& model, const BindOptions& options) {
-  return without_missing(
-      table,
-      bound_columns(with_placeholders(table, response_columns(model, options)), model, options));
+  return completed(table, with_placeholders(table, response_columns(model, options)), model,
+                   options);
 }
 
 Table complete_new_rows(const Table& table, const Model& model, const ModelData& training) {
@@ -95,6 +98,7 @@ Table complete_new_rows(const Table& table, const Model& model, const ModelData&
       match_unit(as_trained, name, training);
     }
   }
+  as_trained = with_infinities(std::move(as_trained), model, training);
   for (const auto& [name, labels] : training.text_columns) {
     used.of_blocks.push_back(name);
     // A few rows whose labels are all spelt NA would pass for numbers that are missing.

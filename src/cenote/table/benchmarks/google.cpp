@@ -7,6 +7,7 @@
 #include "cenote/support/error.h"
 #include "cenote/support/text.h"
 #include "cenote/table/benchmarks/tools.h"
+#include "cenote/table/cells.h"
 #include "cenote/table/layout.h"
 
 namespace cenote::benchmarks {
@@ -136,8 +137,9 @@ std::vector<Run> runs_among(const std::vector<Entry>& entries, const std::string
     const Arguments arguments(entry, !with_own_iterations.contains(split(entry.name, '/')[0]));
     add_name(run, arguments.family, arguments.parts);
     run.identity["name"] = entry.name;
-    const Unit unit =
-        unit_of_time(entry.time_unit, fmt::format("{}: {}", printable(origin), quote(entry.name)));
+    const std::string line = run.line > 0 ? fmt::format(", line {}", run.line) : "";
+    const Unit unit = unit_of_time(
+        entry.time_unit, fmt::format("{}{}: {}", printable(origin), line, quote(entry.name)));
     run.measurements["real_time"] = cell_of(unit.to_base(entry.real_time));
     run.measurements["cpu_time"] = cell_of(unit.to_base(entry.cpu_time));
     has_threads = has_threads || run.parameters.contains("threads");
@@ -300,6 +302,11 @@ class CsvEntries {
     const Column& column = table_.at(name);
     if (!column.doubt.empty()) {
       throw UserError(column.doubt);
+    }
+    if (const std::string_view cell = column.cells[row];
+        parse_quantity(cell) || (std::isnan(column.value(row)) && !spells_missing(cell))) {
+      throw UserError(
+          fmt::format("{}: {} is not a plain number", table_.place(row, name), quote(cell)));
     }
     return column.value(row);
   }

@@ -153,6 +153,14 @@ def test_an_outcome_of_a_pair_of_options_is_found(cenote):
     assert f"warning: 'k' {OUTCOME}" in warnings_of(cenote, "multiplicative", rows)
 
 
+def test_an_outcome_of_a_long_sweep_is_found(cenote):
+    rng, rows = design(200, 2)
+    rows["n"] = np.repeat(np.arange(1, 51), 4)
+    rows["k"] = rng.normal(100 * rows.n, 5)
+    rows["y"] = rng.lognormal(0.01 * rows.n, 0.1)
+    assert f"warning: 'k' {OUTCOME}" in warnings_of(cenote, "multiplicative", rows)
+
+
 def test_a_second_measure_of_the_response_is_an_outcome_and_a_size_is_none(cenote):
     rng, rows = design(120, 4)
     y = rng.lognormal(0.3 * rows.p - 0.2 * rows.q, 0.2)
@@ -170,6 +178,7 @@ def test_options_that_only_look_determined_are_no_outcomes(cenote):
     size = rng.lognormal(size=240)
     for name in ("width", "height", "depth"):
         rows[name] = size * rng.lognormal(0, 0.1, 240)
+    rows["weight"] = (size**3).round(0)
     rows["y"] = rng.normal(rows.p)
     assert OUTCOME not in warnings_of(cenote, "complete_pooling", rows)
 

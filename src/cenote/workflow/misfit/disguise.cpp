@@ -8,12 +8,13 @@ namespace {
 
 constexpr std::size_t fewest_values_of_an_outcome = 5;
 constexpr std::size_t most_suspects = 8;
-constexpr std::size_t most_values_with_a_square = 32;
+constexpr std::size_t most_values_of_a_short_list = 32;
 constexpr std::size_t most_steps = 20;
 /// The share of a column's variance within the groups that makes it determined.
 constexpr double determined_share = 0.8;
-/// The rank correlation with the response that makes a column another measure of it.
+/// Another measure of the response has this rank correlation with it, and this share explained.
 constexpr double close_correlation = 0.9;
+constexpr double share_of_a_shadow = 0.25;
 constexpr std::size_t most_causes_in_pairs = 5;
 /// The chance that a step of the regression is taken on noise; and that a whole one is believed.
 constexpr double level_of_a_step = 0.1;
@@ -133,6 +134,15 @@ std::int32_t commonest_place(const Option& option) {
   return static_cast<std::int32_t>(std::ranges::max_element(counts) - counts.begin());
 }
 
+/// Many values, some far commoner than the rest, are no sweep; and what is observed may well go
+/// with other columns.
+bool looks_observed(const Option& option) {
+  constexpr std::size_t times_the_mean_count = 4;
+  return option.distinct > most_values_of_a_short_list &&
+         std::ranges::count(option.places, commonest_place(option)) * option.distinct >
+             times_the_mean_count * option.places.size();
+}
+
 /// One column, and how well others explain it.
 class Suspect {
  public:
@@ -171,9 +181,12 @@ class Suspect {
       return false;
     }
     const Vector other = ranks_of(response);
-    return std::abs(math::dot(ranks_, other)) >
-               close_correlation * std::sqrt(math::dot(ranks_, ranks_) * math::dot(other, other)) &&
-           regress(ranks_, features, false).is_beyond_chance();
+    if (std::abs(math::dot(ranks_, other)) <=
+        close_correlation * std::sqrt(math::dot(ranks_, ranks_) * math::dot(other, other))) {
+      return false;
+    }
+    const Stepwise regression = regress(ranks_, features, false);
+    return regression.is_beyond_chance() && regression.adjusted_share() >= share_of_a_shadow;
   }
 
   /// Whether several unrelated options explain it, each adding about what it explains alone. An
@@ -262,7 +275,7 @@ std::vector<Feature> features_of(const std::vector<Option>& options, const Group
     features.push_back({&option, groups.centred([&](std::size_t row) {
                           return ranks.empty() ? (*option.values)[row] : ranks[row];
                         })});
-    if (!ranks.empty() && option.distinct <= most_values_with_a_square) {
+    if (!ranks.empty() && option.distinct <= most_values_of_a_short_list) {
       features.push_back(
           {&option, groups.centred([&](std::size_t row) { return ranks[row] * ranks[row]; })});
     }
@@ -303,7 +316,8 @@ Outcomes find_outcomes(const std::vector<Option>& options, const ColumnData& res
   for (const Option* option : suspects) {
     // An outcome has more values than its causes. Among its like, only their independence tells.
     const Suspect suspect(*option, groups);
-    const Features coarser = features_beside(*option, features, option->distinct / 2);
+    Features coarser = features_beside(*option, features, option->distinct / 2);
+    std::erase_if(coarser, [](const Feature* feature) { return looks_observed(*feature->option); });
     const Features alike = features_beside(*option, features, option->distinct * 2);
     if (suspect.is_determined_by(coarser) ||
         (alike.size() > coarser.size() && suspect.has_independent_causes(alike) &&

@@ -11,6 +11,7 @@ namespace {
 
 /// Rounding errors that grow by more than this would leave fewer than five digits.
 constexpr double tolerable_growth = 1e11;
+constexpr double tolerable_squared_error = 1e-10;
 
 /// The steps that involve all batches.
 template <typename T>
@@ -32,16 +33,20 @@ class Evaluation {
       integrate();
     }
     T squares{};
+    double misfit_error = 0;
     for_each_batch([&](const BatchAlgebra<T>& batch) {
       squares += is_fixed ? batch.evaluate_fixed() : batch.differentiate();
       if (shape_.has_offset) {
         batch.subtract_effects();
+        misfit_error += is_fixed ? 0 : batch.squared_error_of_misfit();
       }
     });
     const double all_squares = total(squares) + differentiate_shared_prior();
     double value = determinant_.value() - 0.5 * all_squares;
     // Far from the posterior the density is huge, and needs only its leading digits.
-    if (std::isfinite(value) && growth_of_errors(1 + all_squares) > tolerable_growth) {
+    const bool has_lost_digits = growth_of_errors(1 + all_squares) > tolerable_growth ||
+                                 misfit_error > tolerable_squared_error * (1 + all_squares);
+    if (std::isfinite(value) && has_lost_digits) {
       load_response(offset, offset_derivative);
       value = stiff_log_density(shape_, folded_, memory_);
     }

@@ -124,6 +124,22 @@ class BatchAlgebra {
     });
   }
 
+  /// After `subtract_effects`: how far the misfit is from giving the pulls, as a sum of squares in
+  /// units of the noise. It is 0 but for what rounding lost in that subtraction.
+  double squared_error_of_misfit() const {
+    const T* pull = by_lane(memory_.derivatives.mean);
+    double worst = 0;
+    for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
+      const T miss =
+          inverse_scale_ * dot(folded_[j], misfit_, first_row(j)) - pull[j] / inverse_scale_;
+      const T length = dot(folded_[j], folded_[j], first_row(j));
+      for (std::size_t lane = 0; lane < batch_.groups.size(); ++lane) {
+        worst = std::fmax(worst, lane_of(miss * miss / length, lane));
+      }
+    }
+    return worst;
+  }
+
   /// Whether the data may narrow an effect so far that `draw_local` would lose it in the rounding
   /// of its draw from the prior. Both measures are of its variance, relative to the prior's.
   bool has_stiff_effect() const {

@@ -146,7 +146,7 @@ class Application {
   /// Location plus deviation. Where those cancel, their column's whole coefficient still has the
   /// digits; it is this effect if it agrees with the sum to within the sum's rounding.
   Expr value_of(const Integrated& effect, const DrawnEffects& draw) const {
-    constexpr double cancelled = 1e-6;
+    constexpr double cancelled = 1e-2;
     constexpr double rounding = 1e-14;
     const Expr sum = effect.location + on_own_axes(effect.term, draw.deviation);
     if (effect.location->is_literal(0)) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 
 #include "cenote/compiler/starts/starts.h"
 #include "cenote/support/parallel.h"

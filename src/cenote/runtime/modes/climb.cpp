@@ -9,6 +9,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "cenote/math/random.h"
+
 namespace cenote {
 namespace {
 
@@ -159,11 +161,40 @@ class Climber {
   InverseCurvature curvature_;
 };
 
+/// Each coordinate's variance given the others, roughly, from one step in all of them at once.
+Vector rough_variances(Density& density, const Peak& peak) {
+  constexpr double step = 1e-4;  // in sds
+  Rng signs(0);
+  Point moved = peak.point;
+  for (std::size_t i = 0; i < peak.scale.size(); ++i) {
+    moved.position[i] += (signs.below(2) == 0 ? step : -step) * peak.scale[i];
+  }
+  moved.evaluate(density);
+  Vector variances(peak.scale.size());
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    const double variance =
+        step * peak.scale[i] / std::abs(moved.gradient[i] - peak.point.gradient[i]);
+    variances[i] = std::isnormal(variance) ? variance : peak.scale[i] * peak.scale[i];
+  }
+  return variances;
+}
+
 }  // namespace
 
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held) {
-  return Climber(density, std::move(start), most_gradients, held).run();
+  constexpr double negligible_gain = 0.1;
+  Peak peak = Climber(density, std::move(start), most_gradients, held).run();
+  peak.point.evaluate(density);
+  const Vector variances = rough_variances(density, peak);
+  double gain_left = 0;
+  peak.rough_log_mass = peak.point.log_density;
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    gain_left += variances[i] * peak.point.gradient[i] * peak.point.gradient[i] / 2;
+    peak.rough_log_mass += std::log(variances[i]) / 2;
+  }
+  peak.is_summit = peak.is_summit && gain_left < negligible_gain;
+  return peak;
 }
 
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {

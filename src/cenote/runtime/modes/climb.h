@@ -11,8 +11,11 @@ namespace cenote {
 struct Peak {
   Point point;
   Vector scale;            // roughly each coordinate's sd there, given the others
-  bool is_summit = false;  // or the gradients ran out on the way
+  bool is_summit = false;  // or the climb stalled, or ran out of gradients
   std::size_t gradients = 0;
+  /// The height times the width along each coordinate: right to about a nat a dimension. Unlike
+  /// the height, it does not grow on the way down a funnel.
+  double rough_log_mass = 0;
 };
 
 /// Maximises the density by L-BFGS, from a point at which it is finite. The coordinates in `held`

@@ -1,5 +1,6 @@
 #include "cenote/runtime/modes/scout.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cenote/support/moments.h"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::size_t scout_warmup = 150;
 constexpr std::size_t scout_draws = 100;
+constexpr std::size_t deepest_tree = 6;  // keeps a scout cheap beside the chains
 
 /// A density that learns no other coordinates, so that positions mean the same to every chain.
 class InFixedCoordinates : public Density {
@@ -53,7 +55,7 @@ double log_mass_of(Density& density, const Metric& metric, std::vector<Point> dr
 Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, std::uint64_t seed,
              std::size_t stream, const std::function<void()>& on_transition) {
   InFixedCoordinates fixed(density);
-  Chain chain(fixed, {scout_warmup, 0.8, max_depth}, seed, stream, start);
+  Chain chain(fixed, {scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)}, seed, stream, start);
   std::vector<Point> draws;
   Survey survey;
   while (draws.size() < scout_draws) {

@@ -43,7 +43,6 @@ std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, s
       const Peak fitted = climb(density, point, gradients_a_climb / 4, noise.coordinates());
       spent = fitted.gradients;
       point = fitted.point;
-      point.evaluate(density);
     }
     Peak peak = climb(density, point, gradients_a_climb);
     peak.gradients += spent;
@@ -74,17 +73,29 @@ std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise
   return ends;
 }
 
-/// A climb that ran out of gradients may lie apart only because its ridge is curved, or be on its
-/// way down a funnel. It counts only if it is far above all that the origin leads to.
+/// A difference in nats that the heights and widths of two hills alone can show.
+double far_apart(std::size_t dimension) { return hopeless_deficit + 2.0 * dimension; }
+
+/// A climb that found no summit may lie apart only because its ridge is curved, or be on its way
+/// down a funnel. It counts if it is far above all that the origin leads to, or is the best of
+/// those and no summit is better.
 void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
-  double usual = -INFINITY;
+  double usual_height = -INFINITY;
+  double usual_mass = -INFINITY;
+  double summit_mass = -INFINITY;
   for (const Hill& end : ends) {
-    usual = end.is_above_origin ? std::max(usual, end.peak.point.log_density) : usual;
+    if (end.is_above_origin && end.peak.rough_log_mass > usual_mass) {
+      usual_height = end.peak.point.log_density;
+      usual_mass = end.peak.rough_log_mass;
+    }
+    summit_mass = end.peak.is_summit ? std::max(summit_mass, end.peak.rough_log_mass) : summit_mass;
   }
-  const double far_above = usual + hopeless_deficit + 2.0 * dimension;
+  const double far = far_apart(dimension);
   std::erase_if(ends, [&](const Hill& end) {
-    const double height = end.peak.point.log_density;
-    return !end.peak.is_summit && height != usual && height < far_above;
+    const double mass = end.peak.rough_log_mass;
+    const bool is_far_above =
+        end.peak.point.log_density > usual_height + far && mass > usual_mass + far;
+    return !end.peak.is_summit && !is_far_above && !(mass == usual_mass && mass > summit_mass);
   });
 }
 
@@ -104,26 +115,26 @@ std::vector<Hill> distinct_hills(Density& density, std::vector<Hill> ends) {
   return hills;
 }
 
-/// A hill whose mass is unknown stays unless it is far lower than one whose mass is known.
-void drop_hopeless(Density& density, std::vector<Hill>& hills) {
-  const Hill* heaviest = nullptr;
+/// A climb can also stall where the density does not curve down all round, which is no summit.
+void weigh_summits(Density& density, std::vector<Hill>& hills) {
   for (Hill& hill : hills) {
     if (hill.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
       hill.log_mass = laplace_log_mass(density, hill.peak);
-    }
-    if (!std::isnan(hill.log_mass) && (heaviest == nullptr || hill.log_mass > heaviest->log_mass)) {
-      heaviest = &hill;
+      hill.peak.is_summit = !std::isnan(hill.log_mass);
     }
   }
-  if (heaviest == nullptr) {
-    return;
+}
+
+void drop_hopeless(std::vector<Hill>& hills, std::size_t dimension) {
+  double most = -INFINITY;
+  double roughly_most = -INFINITY;
+  for (const Hill& hill : hills) {
+    most = std::fmax(most, hill.log_mass);
+    roughly_most = std::fmax(roughly_most, hill.peak.rough_log_mass);
   }
-  const double least_mass = heaviest->log_mass - hopeless_deficit;
-  const double least_height =
-      heaviest->peak.point.log_density - hopeless_deficit - 2.0 * density.dimension();
   std::erase_if(hills, [&](const Hill& hill) {
-    return std::isnan(hill.log_mass) ? hill.peak.point.log_density < least_height
-                                     : hill.log_mass < least_mass;
+    return std::isnan(hill.log_mass) ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
+                                     : hill.log_mass < most - hopeless_deficit;
   });
 }
 
@@ -140,10 +151,12 @@ Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSe
   });
   drop_unfinished(ends, own.dimension());
   std::vector<Hill> hills = distinct_hills(own, std::move(ends));
-  const auto above_origin = std::ranges::count(hills, true, &Hill::is_above_origin);
   if (hills.size() > 1) {
-    drop_hopeless(own, hills);
+    weigh_summits(own, hills);
+    drop_unfinished(hills, own.dimension());
   }
+  const auto above_origin = std::ranges::count(hills, true, &Hill::is_above_origin);
+  drop_hopeless(hills, own.dimension());
   found.origin_leads_up = !hills.empty() && hills[0].is_above_origin && above_origin == 1;
   hills.resize(std::min(hills.size(), most_hills));
   for (Hill& hill : hills) {

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cenote/compiler/ir/build.h"
+#include "cenote/compiler/ir/known.h"
 #include "cenote/compiler/passes/linear_form.h"
 #include "cenote/compiler/passes/passes.h"
 
@@ -36,9 +38,14 @@ Expr sum_over_rows(const LinearTerm& term, ir::Axis row) {
 /// The mean over rows of all the terms that do not depend on `intercept`.
 Expr mean_of_others(const std::vector<LinearTerm>& terms, Expr intercept, ir::Axis row) {
   Expr total = literal(intercept, 0);
-  for (const LinearTerm& term : terms) {
+  for (LinearTerm term : terms) {
     if (!term.factor->varies || !ir::dependents({term.factor}, {intercept}).empty()) {
       continue;
+    }
+    if (!may_be_infinite(term.design).empty()) {
+      // The log of a zero exposure would leave no mean.
+      const Expr is_finite = less(abs(term.design), literal(intercept, HUGE_VAL));
+      term.design = zero_where_zero(is_finite, term.design);
     }
     if (const Expr part = sum_over_rows(term, row)) {
       total = total + part;

@@ -257,11 +257,14 @@ struct Node {
 
 /// Panels of ten Gauss points from the peak to an end, over which the density changes little.
 void add_panels(const Law& law, const Differences& density, const Big& peak, const Big& end,
-                std::vector<Node>& nodes) {
+                double t, std::vector<Node>& nodes) {
   using Rule = boost::math::quadrature::gauss<double, 10>;
   const auto log_height = [&](const Big& place) {
     const Point point = point_at(law, place);
     return static_cast<Big>(density(point) + point.log_x + point.log_rest);
+  };
+  const auto exponent = [&](const Big& place) {
+    return std::max(-80.0, t * static_cast<double>(point_at(law, place).x));
   };
   const Big top = log_height(peak);
   Big step = end > peak ? 1e20 : -1e20;
@@ -271,7 +274,8 @@ void add_panels(const Law& law, const Differences& density, const Big& peak, con
     const Big there = log_height(to);
     const bool may_bend = law.support != Support::Real && std::min(abs(from), abs(to)) < 100;
     const double allowed = from == peak ? 0.1 : here > top - 25 ? 3 : 12;
-    if (abs(there - here) > allowed || (may_bend && abs(to - from) > 3)) {
+    if (abs(there - here) > allowed || (may_bend && abs(to - from) > 3) ||
+        (t > 0 && std::abs(exponent(to) - exponent(from)) > 4)) {
       step = (to - from) / (abs(there - here) > 1e4 ? 10 : 1.5);
       continue;
     }
@@ -292,7 +296,7 @@ void add_panels(const Law& law, const Differences& density, const Big& peak, con
 }
 
 std::vector<Node> nodes_between(const Law& law, const Doubles& arguments,
-                                const Differences& density, double lower, double upper) {
+                                const Differences& density, double lower, double upper, double t) {
   std::vector<Node> nodes;
   if (law.support == Support::Count) {
     for (Big count = lower; count <= upper; count += 1) {
@@ -306,8 +310,8 @@ std::vector<Node> nodes_between(const Law& law, const Doubles& arguments,
   };
   const Big peak = std::clamp(law.centre({arguments.begin(), arguments.end()}), place_of(lower),
                               place_of(upper));
-  add_panels(law, density, peak, place_of(lower), nodes);
-  add_panels(law, density, peak, place_of(upper), nodes);
+  add_panels(law, density, peak, place_of(lower), t, nodes);
+  add_panels(law, density, peak, place_of(upper), t, nodes);
   return nodes;
 }
 
@@ -347,13 +351,34 @@ double slope_by_value(const std::string& law, const Doubles& arguments, double x
   return static_cast<double>((density(point_of(it, x + step)) - density(point_of(it, x))) / step);
 }
 
-Part between(const std::string& law, const Doubles& arguments, double lower, double upper,
-             double x) {
+std::optional<LogValue> log_upper_tail(const std::string& law, const Doubles& arguments,
+                                       int least) {
+  const Differences density(laws().at(law), arguments);
+  Bigs tail(1 + arguments.size());
+  tail[0] = 1;
+  for (int count = 0; count < least; ++count) {
+    const Bigs term = density.all({count});
+    const Big chance = power_of_e(term[0]);
+    for (std::size_t i = 0; i < tail.size(); ++i) {
+      tail[i] -= i == 0 ? chance : chance * term[i];
+    }
+  }
+  if (tail[0] < 1e-25) {
+    return std::nullopt;
+  }
+  for (std::size_t i = tail.size(); i-- > 0;) {
+    tail[i] = i == 0 ? ln(tail[0]) : tail[i] / tail[0];
+  }
+  return rounded(tail);
+}
+
+Part between(const std::string& law, const Doubles& arguments, double lower, double upper, double x,
+             double t) {
   const Law& it = laws().at(law);
   const Differences density(it, arguments);
   Part part;
   std::vector<Bigs> terms;
-  for (const auto& [point, log_width] : nodes_between(it, arguments, density, lower, upper)) {
+  for (const auto& [point, log_width] : nodes_between(it, arguments, density, lower, upper, t)) {
     terms.push_back(density.all(point));
     terms.back()[0] += log_width;
     part.values.push_back(static_cast<double>(point.x));

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cenote/math/random.h"
 
 /// Textbook densities in a hundred digits, and plain quadrature of them. They share nothing with
-/// the product, and their source alone pays for compiling Boost.Multiprecision.
+/// the product.
 namespace cenote::test::exact {
 
 using Doubles = std::vector<double>;
@@ -28,6 +29,9 @@ LogValue log_density(const std::string& law, const Doubles& arguments, double x)
 /// Of the density of a real value.
 double slope_by_value(const std::string& law, const Doubles& arguments, double x);
 
+/// The probability of a count of at least `least`, which is small. Nothing if it is below 1e-25.
+std::optional<LogValue> log_upper_tail(const std::string& law, const Doubles& arguments, int least);
+
 /// A distribution between two bounds, of which a count's are at most a few hundred apart.
 struct Part {
   LogValue log_mass;
@@ -39,7 +43,8 @@ struct Part {
   double average(const std::function<double(double)>& of) const;
 };
 
-Part between(const std::string& law, const Doubles& arguments, double lower, double upper,
-             double x);
+/// Its values lie close enough to follow exp(t x) too.
+Part between(const std::string& law, const Doubles& arguments, double lower, double upper, double x,
+             double t);
 
 }  // namespace cenote::test::exact

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "case.h"
 #include "cenote/compiler/autodiff/differentiate.h"
 #include "cenote/compiler/codegen/executable.h"
 #include "cenote/compiler/ir/build.h"
@@ -90,9 +91,10 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
   }
 
   /// A draw, or any value of the support, however unlikely.
-  double some_value(const Doubles& arguments) {
+  double some_value(const Doubles& arguments, double share_unlikely = 0.3) {
     for (double x = law().draw(rng_, arguments.data());;) {
-      if (rng_.uniform() < 0.3 || (std::abs(std::log(std::abs(x))) > 90 && !law().is_discrete())) {
+      if (rng_.uniform() < share_unlikely ||
+          (std::abs(std::log(std::abs(x))) > 90 && !law().is_discrete())) {
         x = std::exp((rng_.uniform() < 0.5 ? 4 : 40) * (2 * rng_.uniform() - 1));
         x = law().is_discrete()                            ? std::floor(x)
             : law().is_unbounded() && rng_.uniform() < 0.5 ? -x
@@ -101,6 +103,7 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
       if (law().is_discrete() ? x <= most(arguments) : x < most(arguments) * (1 - 1e-9)) {
         return x;
       }
+      share_unlikely = 1;
     }
   }
 
@@ -176,10 +179,23 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
     }
   }
 
-  static Part part_of(const Trial& trial) {
-    return between(name(), trial.arguments, trial.lower, trial.upper, trial.x);
+  /// Such that exp(t x) varies much, but does not overflow; 0 without an upper bound.
+  static double rate_for(const Trial& trial) {
+    const double location = law().is_unbounded() ? trial.arguments[trial.arguments.size() - 2] : 0;
+    return 20 / std::max({std::abs(trial.upper), std::isinf(trial.lower) ? 0 : -trial.lower,
+                          std::abs(location), 1e-30});
   }
 
+  static Part part_of(const Trial& trial) {
+    return between(name(), trial.arguments, trial.lower, trial.upper, trial.x, rate_for(trial));
+  }
+
+  static std::string inverse_link(std::size_t i) {
+    const ir::Range range = law().arguments[i].range;
+    return range == ir::Range::Real ? "" : range == ir::Range::Probability ? "inv_logit" : "exp";
+  }
+
+  static void expect_likelihood(Case& compiled, const Doubles& arguments, const Doubles& values);
   void expect_means_and_draws(const Trial& trial, const Part& part);
 
   Rng rng_{static_cast<std::uint64_t>(seed_of(11))};
@@ -213,26 +229,52 @@ TEST_P(ExtremeLaw, HasItsDensityAndGradient) {
   }
 }
 
+void ExtremeLaw::expect_likelihood(Case& compiled, const Doubles& arguments,
+                                   const Doubles& values) {
+  const Trial trial{arguments};
+  LogValue exact{0, Doubles(arguments.size())};
+  LogValue near = exact;
+  for (const double x : values) {
+    const LogValue own = log_density(name(), arguments, x);
+    const LogValue moved = log_density(name(), nudged(trial).arguments, x);
+    exact.value += own.value;
+    near.value += own.value + std::abs(moved.value - own.value);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      exact.slopes[i] += own.slopes[i];
+      near.slopes[i] += own.slopes[i] + std::abs(moved.slopes[i] - own.slopes[i]);
+    }
+  }
+  Doubles position;
+  Doubles stretches;
+  for (std::size_t i = is_trials(0) ? 1 : 0; i < arguments.size(); ++i) {
+    const double a = arguments[i];
+    const double rest = inverse_link(i) == "inv_logit" ? 1 - a : 1;
+    position.push_back(inverse_link(i).empty() ? a : std::log(a / rest));
+    stretches.push_back(inverse_link(i).empty() ? 1 : a * rest);
+  }
+  LogValue ours{compiled.log_density(position), Doubles(is_trials(0) ? 1 : 0)};
+  std::ranges::transform(compiled.gradient(position), stretches, std::back_inserter(ours.slopes),
+                         std::divides<>());
+  expect_digits(ours, exact, near, trial);
+}
+
 void ExtremeLaw::expect_means_and_draws(const Trial& trial, const Part& part) {
   const ir::Distribution& cut = ir::truncated(law(), {true, true});
   const Doubles given = trial.with_bounds();
-  const bool is_bounded =
-      std::isfinite(trial.upper) && (std::isfinite(trial.lower) || !law().is_unbounded());
-  if (!is_bounded) {
+  if (std::isinf(trial.upper)) {
+    return;
+  }
+  const double t = rate_for(trial);
+  EXPECT_NEAR(cut.log_mean_exp(given.data(), t), part.log_average([&](double x) { return t * x; }),
+              1e-5)
+      << "exp of " << trial.text();
+  if (std::isinf(trial.lower) && law().is_unbounded()) {
     return;
   }
   const double mean = part.average(std::identity());
   const double spread = part.average([&](double x) { return std::abs(x - mean); });
   EXPECT_NEAR(cut.mean(given.data()), mean, 1e-5 * spread + 1e-5 * std::abs(mean) + 1e-150)
       << trial.text();
-
-  const double t = 20 / std::max(std::abs(trial.upper), std::max(-trial.lower, 1e-30));
-  if (std::isfinite(trial.lower) || !law().is_unbounded()) {
-    const double rate = std::isfinite(trial.lower) ? t : 20 / std::max(trial.upper, 1e-30);
-    EXPECT_NEAR(cut.log_mean_exp(given.data(), rate),
-                part.log_average([&](double x) { return rate * x; }), 1e-5)
-        << "exp of " << trial.text();
-  }
 
   constexpr int draws = 400;
   const auto squeezed = [&](double x) {
@@ -266,11 +308,76 @@ TEST_P(ExtremeLaw, HasItsMassDensityMeanAndDrawsBetweenBounds) {
     const Part part = part_of(trial);
     const Part near = part_of(nudged(trial));
     expect_digits(masses[i].log, part.log_mass, near.log_mass, trial);
-    const Generated within =
-        generate(ir::truncated(law(), {true, true}).log_density, {trial}, law().is_discrete())[0];
+    const ir::Ends ends{trial.lower > -HUGE_VAL, trial.upper < HUGE_VAL};
+    const auto written_so = [&](ir::Expr x, ir::Exprs given) {
+      if (!ends.lower || !ends.upper) {
+        given.erase(given.end() - (ends.lower ? 1 : 2));
+      }
+      return ir::truncated(law(), ends).log_density(x, given);
+    };
+    const Generated within = generate(written_so, {trial}, law().is_discrete())[0];
     SCOPED_TRACE("within");
     expect_digits(within.log, part.log_density, near.log_density, trial);
     expect_means_and_draws(trial, part);
+  }
+}
+
+/// The mean on an open side, which the reference cannot follow, makes up the whole one.
+TEST_P(ExtremeLaw, HasItsMeanOnEitherSideOfABound) {
+  const ir::Distribution& cut = ir::truncated(law(), {true, true});
+  const ir::Formula log_mass(law().arguments.size() + 2, [](ir::Expr, const ir::Exprs& a) {
+    return law().log_mass({a[a.size() - 2], a.back()}, {a.begin(), a.end() - 2});
+  });
+  for (int i = 0; i < scaled(100); ++i) {
+    const Doubles arguments = extreme_arguments(name(), rng_);
+    const double bound = some_value(arguments);
+    const double whole = law().mean ? law().mean(arguments.data()) : std::nan("");
+    const Trial below{arguments, -HUGE_VAL, bound};
+    const Trial above{arguments, law().is_discrete() ? bound + 1 : bound, HUGE_VAL};
+    if (std::isnan(whole)) {
+      EXPECT_TRUE(std::isnan(cut.mean(above.with_bounds().data()))) << above.text();
+    }
+    if (!std::isfinite(whole) || (law().is_discrete() && bound > 1e15)) {
+      continue;
+    }
+    double sum = 0;
+    double size = 0;
+    for (const Doubles& side : {below.with_bounds(), above.with_bounds()}) {
+      const double log_share = log_mass(0, side.data());
+      const double mean = log_share > -1e4 ? cut.mean(side.data()) : 0;
+      const double term = std::exp(log_share + std::log(std::abs(mean)));
+      sum += std::copysign(term, mean);
+      size += term;
+    }
+    EXPECT_NEAR(sum, whole, 1e-5 * size) << above.text();
+  }
+}
+
+/// The whole compiler, on a column and with each argument on the scale that a sampler moves in.
+TEST_P(ExtremeLaw, HasItsLikelihoodOfAColumn) {
+  std::string source = "data y\ndata n\n";
+  std::vector<std::string> written;
+  for (std::size_t i = 0; i < law().arguments.size(); ++i) {
+    source += is_trials(i) ? "" : fmt::format("p{} ~ flat()\n", i);
+    written.push_back(is_trials(i) ? "n" : fmt::format("{}(p{})", inverse_link(i), i));
+  }
+  source += fmt::format("y ~ {}({})", name(), fmt::join(written, ", "));
+  const Rewrites marginalising{passes::rewrite::marginalise};
+  for (int column = 0; column < scaled(4); ++column) {
+    const Doubles truth = extreme_arguments(name(), rng_);
+    Doubles values(7);
+    std::string csv = "y,n";
+    for (double& value : values) {
+      value = some_value(truth, column % 4 == 3 ? 0.3 : 0);
+      csv += fmt::format("\n{:.17e},{:.17e}", value, truth[0]);
+    }
+    Case compiled(source, csv, column % 2 == 0 ? marginalising : all_rewrites());
+    Doubles elsewhere = extreme_arguments(name(), rng_);
+    elsewhere[0] = is_trials(0) ? truth[0] : elsewhere[0];
+    for (const Doubles& arguments : {truth, elsewhere}) {
+      SCOPED_TRACE(csv);
+      expect_likelihood(compiled, arguments, values);
+    }
   }
 }
 
@@ -287,7 +394,7 @@ TEST_P(ExtremeLaw, DrawsFollowItsTails) {
       return std::isinf(x) || contains(law().support, x);
     })) << fmt::format("{}", arguments);
     std::ranges::sort(draws);
-    Doubles marks{1e-300, 1e300};
+    Doubles marks{1e-200, 1e200};
     for (std::size_t i = 100; i < draws.size(); i += 200) {
       marks.push_back(draws[i]);
     }
@@ -309,8 +416,132 @@ TEST_P(ExtremeLaw, DrawsFollowItsTails) {
   }
 }
 
+class ExtremeCount : public ExtremeLaw {};
+
+/// As a hurdle needs it, and a censored count.
+TEST_P(ExtremeCount, HasItsUpperTail) {
+  for (const int least : {1, 2, 9}) {
+    std::vector<Trial> trials;
+    std::vector<LogValue> exact;
+    for (int i = 0; i < scaled(15); ++i) {
+      const Doubles arguments = extreme_arguments(name(), rng_);
+      const auto tail =
+          least <= most(arguments) ? log_upper_tail(name(), arguments, least) : std::nullopt;
+      if (tail) {
+        trials.push_back({arguments, static_cast<double>(least), HUGE_VAL});
+        exact.push_back(*tail);
+      }
+    }
+    const auto log_mass = [&](ir::Expr x, const ir::Exprs& a) {
+      return law().log_mass({literal(x, least), {}}, {a.begin(), a.end() - 2});
+    };
+    const auto ours = trials.empty() ? std::vector<Generated>() : generate(log_mass, trials, true);
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      expect_digits(ours[i].log, exact[i], exact[i], trials[i]);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeCount,
+                         testing::Values("bernoulli", "bernoulli_logit", "binomial",
+                                         "binomial_logit", "poisson", "poisson_log",
+                                         "neg_binomial"),
+                         [](const auto& instance) { return instance.param; });
+
 INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeLaw, testing::ValuesIn(law_names()),
                          [](const auto& instance) { return instance.param; });
+
+/// With shapes that are numbers, a tail's slope has a closed form; with others, the one tested
+/// above.
+TEST(ExtremeLaws, TailsHaveTheSameSlopesWithKnownShapes) {
+  for (const std::string name : {"gamma", "inv_gamma", "beta"}) {
+    const ir::Distribution& law = *ir::find_distribution(name);
+    for (const Doubles& shapes : {Doubles{1, 1}, {3, 1}, {0.01, 4}, {25, 9000}}) {
+      for (const ir::Tail tail : {ir::Tail::Lower, ir::Tail::Upper}) {
+        const auto slope = [&](bool is_known) {
+          return ir::Formula(2, [&](ir::Expr x, const ir::Exprs& a) {
+            const ir::Exprs known{literal(x, shapes[0]), literal(x, shapes[1])};
+            return x * differentiate(law.log_tail(tail, x, is_known ? known : a), {x})[0];
+          });
+        };
+        const ir::Formula closed = slope(true);
+        const ir::Formula general = slope(false);
+        for (int power = -40; power <= (name == "beta" ? 20 : 40); ++power) {
+          const double x = name == "beta" ? 1 / (1 + std::exp(-power)) : std::exp(power);
+          const double expected = general(x, shapes.data());
+          EXPECT_NEAR(closed(x, shapes.data()), expected, 1e-6 * (1 + std::abs(expected)))
+              << fmt::format("{} {} at {}", name, shapes, x);
+        }
+      }
+    }
+  }
+}
+
+TEST(ExtremeLaws, AUniformKeepsANarrowWindowOfAWideRange) {
+  const Trial trial{{-1e17, 2e17}, 1, 1 + 0x1p-30, 1};
+  const ir::Distribution& cut = ir::truncated(*ir::find_distribution("uniform"), {true, true});
+  EXPECT_NEAR(generate(cut.log_density, {trial}, false)[0].log.value, 30 * std::log(2), 1e-12);
+  EXPECT_EQ(cut.mean(trial.with_bounds().data()), 1 + 0x1p-31);
+  Rng rng(1);
+  EXPECT_NEAR(cut.draw(rng, trial.with_bounds().data()), 1 + 0x1p-31, 0x1p-31);
+}
+
+/// Each row counts in one part only, and must keep its digits however far the others lie.
+TEST(ExtremeLaws, AMixtureKeepsModesThatAreFarApart) {
+  Case compiled("data y\np ~ flat()\ny ~ mixture(0.5, gamma(exp(p), 1e12), gamma(exp(p), 1e-6))",
+                "y\n1e-9\n1.02e-9\n1e9\n0.99e9");
+  double exact = 0;
+  for (const double y : {1e-9, 1.02e-9, 1e9, 0.99e9}) {
+    exact += std::log(0.5) + log_density("gamma", {1000, y < 1 ? 1e12 : 1e-6}, y).value;
+  }
+  EXPECT_NEAR(compiled.log_density({std::log(1000)}), exact, 1e-9);
+}
+
+/// It is sampled as the logarithms of gamma variates.
+TEST(ExtremeLaws, ADirichletHasItsDensityGradientAndShares) {
+  Case compiled("dim k = a, b, c\np ~ flat()\nshare[k] ~ dirichlet(exp(p))", "");
+  Rng rng(5);
+  for (double p = -40; p <= 40; p += 4) {
+    const double a = std::exp(p);
+    Doubles position{p};
+    double exact = 0;
+    double slope = 0;
+    double total = 0;
+    for (int k = 0; k < 3; ++k) {
+      const double x = std::exp(position.emplace_back(std::max(rng.log_gamma(a), -40.0 - k)));
+      const LogValue own = log_density("gamma", {a, 1}, x);
+      exact += own.value + position.back();
+      slope += a * own.slopes[0];
+      total += x;
+    }
+    const double rounding = 1e-14 * (1 + std::sqrt(a));
+    EXPECT_NEAR(compiled.log_density(position), exact, 1e-9 + 10 * rounding) << p;
+    EXPECT_NEAR(compiled.gradient(position)[0], slope, 1e-9 + rounding * (1 + std::sqrt(a))) << p;
+    EXPECT_NEAR(compiled.recover(position, rng).at("share")[2] * total / std::exp(position[3]), 1,
+                1e-12);
+  }
+  const Values shares = compiled.recover({-20, -3e8, -2e8, -2e8 + 1}, rng).at("share");
+  EXPECT_NEAR(shares[2], 1 / (1 + std::exp(-1)), 1e-12);
+}
+
+/// It is sampled as the log odds of beta variates: of one, for two labels.
+TEST(ExtremeLaws, AnLkjHasItsDensityGradientAndCorrelation) {
+  Rng rng(6);
+  for (double p = -40; p <= 40; p += 10) {
+    const double a = std::exp(p);
+    Case compiled(fmt::format("dim k = a, b\nrho[k, k] ~ lkj({})", a), "");
+    const double unit = std::clamp(rng.beta(a, a), 1e-9, 1 - 1e-9);
+    const Doubles position{std::log(unit / (1 - unit))};
+    const double rounding = 1e-14 * (1 + std::sqrt(a));
+    EXPECT_NEAR(compiled.log_density(position),
+                log_density("beta", {a, a}, unit).value + std::log(unit * (1 - unit)),
+                1e-9 + rounding)
+        << p;
+    EXPECT_NEAR(compiled.gradient(position)[0], a * (1 - 2 * unit), rounding * (1 + std::sqrt(a)))
+        << p;
+    EXPECT_NEAR(compiled.recover(position, rng).at("rho")[1], 2 * unit - 1, 1e-14);
+  }
+}
 
 TEST(ExtremeLaws, AreAllTheProperOnesButUniform) {
   const std::vector<std::string> exact = law_names();

@@ -29,8 +29,30 @@ constexpr std::array stirling{1. / 12,   -1. / 360,      1. / 1260, -1. / 1680,
 constexpr std::array stirling_slope{1. / 12,  -1. / 120,     1. / 252, -1. / 240,
                                     1. / 132, -691. / 32760, 1. / 12};
 
-double series_at(const std::array<double, 7>& terms, double x) {
-  return evaluate_polynomial(terms.data(), x, terms.size());
+template <std::size_t Count>
+double series_at(const std::array<double, Count>& terms, double x) {
+  return evaluate_polynomial(terms.data(), x, Count);
+}
+
+/// The product a (a + 1) (a + 2) ... of the factors that are too small for Stirling's series.
+struct RisingProduct {
+  double value = 1;
+  double slope = 0;
+  double next;
+
+  explicit RisingProduct(double a) : next(a) {
+    while (next < stirling_holds) {
+      slope = slope * next + value;
+      value *= next;
+      ++next;
+    }
+  }
+};
+
+/// lgamma(a), less (a - 1/2) log a - a + log(2 pi) / 2.
+double stirling_error(double a) {
+  const double inverse = 1 / a;
+  return inverse * series_at(stirling, inverse * inverse);
 }
 
 }  // namespace
@@ -61,19 +83,31 @@ double normal_quantile(double probability) {
 }
 
 double log_gamma_peak(double a) {
-  if (a < stirling_holds) {
-    return a > 0 ? a * std::log(a) - a - log_gamma(a) : std::nan("");
+  if (a >= stirling_holds) {
+    return 0.5 * std::log(a * (0.5 / pi)) - stirling_error(a);
   }
-  const double inverse = 1 / a;
-  return 0.5 * std::log(a * (0.5 / pi)) - inverse * series_at(stirling, inverse * inverse);
+  if (!(a > 0)) {
+    return std::nan("");
+  }
+  const RisingProduct rising(a);
+  const double large = rising.next;
+  return a * std::log(a) + std::log(rising.value) - (large - 0.5) * std::log(large) + (large - a) -
+         0.5 * std::log(2 * pi) - stirling_error(large);
 }
 
 double log_gamma_peak_slope(double a) {
-  if (a < stirling_holds) {
-    return a > 0 ? std::log(a) - digamma(a) : std::nan("");
+  if (!(a > 0)) {
+    return std::nan("");
   }
-  const double inverse = 1 / a;
-  return inverse * (0.5 + inverse * series_at(stirling_slope, inverse * inverse));
+  const RisingProduct rising(a);
+  const double inverse = 1 / rising.next;
+  const double of_large = inverse * (0.5 + inverse * series_at(stirling_slope, inverse * inverse));
+  return a >= stirling_holds ? of_large
+                             : of_large + std::log(a * inverse) + rising.slope / rising.value;
+}
+
+double exp_excess(double x, double power) {
+  return std::abs(x) < exp_excess_cancels ? x * x * series_at(exp_excess_series, x) : power - 1 - x;
 }
 
 double log_student_peak(double freedom) {

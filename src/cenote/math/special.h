@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 
 /// Special functions that never throw: outside their domains they are NaN or infinite.
@@ -19,6 +20,11 @@ double log_gamma_peak_slope(double a);
 
 /// The log density of Student's t at 0.
 double log_student_peak(double freedom);
+
+/// exp(x) - 1 - x, given exp(x). Where that cancels, it is x^2 times this polynomial.
+double exp_excess(double x, double power);
+inline constexpr double exp_excess_cancels = 1. / 64;
+inline constexpr std::array exp_excess_series{1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720};
 
 /// log(exp(a) + exp(b)), and log(1 - exp(x)).
 double log_sum(double a, double b);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <type_traits>
 
 #include <boost/math/quadrature/gauss.hpp>
 
@@ -27,6 +28,7 @@ constexpr double tiny_shape = 1e-5;
 constexpr double large_shape = 200;
 constexpr double near_the_peak = 0.5;
 constexpr int most_terms = 2000;
+constexpr double few_terms = 30;
 
 bool is_shape(double value) { return value > 0 && std::isfinite(value); }
 
@@ -166,11 +168,26 @@ T lower_gamma_series(T a, T log_x) {
   return log_gamma_front(a, log_x) + log(sum / a);
 }
 
+/// For a whole shape, the upper tail is so many terms of a Poisson distribution.
+double log_poisson_sum(double count, double x) {
+  double sum = 1;
+  for (auto n = static_cast<int>(count) - 1; n > 0; --n) {
+    sum = 1 + sum * (x / n);
+  }
+  return log(sum) - x;
+}
+
 template <typename T>
 OneTail<T> gamma_tail(T a, T log_x) {
   const T x = exp(log_x);
   if (std::isinf(value_of(log_x)) || std::isinf(value_of(x))) {
     return {value_of(log_x) < 0, -HUGE_VAL};
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    // Further down, the lower tail would lose digits as this one's complement.
+    if (a <= few_terms && a == std::floor(a) && x > 0.6 * a && x < 1e6) {
+      return {false, log_poisson_sum(a, x)};
+    }
   }
   if (value_of(a) > large_shape && std::abs(value_of(log_x) - log(value_of(a))) < near_the_peak) {
     const T slope = -a * expm1(log_x - log(a));

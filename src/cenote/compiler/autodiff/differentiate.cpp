@@ -5,6 +5,7 @@
 #include "cenote/compiler/ir/build.h"
 #include "cenote/compiler/ir/known.h"
 #include "cenote/compiler/ir/primitive.h"
+#include "cenote/math/special.h"
 #include "cenote/support/error.h"
 
 namespace cenote::ir {
@@ -30,6 +31,33 @@ Expr own_partial(Expr node, std::size_t i) {
   Exprs operands = node->operands;
   operands[0] = literal(node, static_cast<double>(i));
   return elementwise(node->op, operands);
+}
+
+/// Of a log tail by its variable: the density over the tail. So far out that their logarithms have
+/// no digits to spare, the log tail is as steep as the log density.
+Expr hazard(Expr log_tail, Expr log_density, Expr steepness) {
+  return select(less(log_tail, literal(log_tail, -1e7)), steepness, exp(log_density - log_tail));
+}
+
+/// A closed form costs far less than the operation's own derivative, and serves for small shapes.
+Expr tail_partial(Expr node, std::size_t i) {
+  const Expr a = node->operands[1];
+  const Expr x = node->operands.back();
+  const bool is_by_variable = i + 1 == node->operands.size();
+  if (is_by_variable && node->op == Op::LogStudentCdf) {
+    return hazard(node, unit_student_t(x, a), -(a + 1) * x / (a + square(x)));
+  }
+  const auto is_small = [](Expr shape) { return is_known_within(shape, -1e4, 1e4); };
+  if (!is_by_variable || !std::ranges::all_of(std::span(node->operands).first(i), is_small)) {
+    return own_partial(node, i);
+  }
+  if (node->op == Op::LogBetaI) {
+    const Expr b = node->operands[2];
+    return hazard(node, lgamma(a + b) - lgamma(a) - lgamma(b) - a * softplus(-x) - b * softplus(x),
+                  a);
+  }
+  const Expr size = hazard(node, a * x - exp(x) - lgamma(a), abs(a - exp(x)));
+  return node->op == Op::LogGammaP ? size : -size;
 }
 
 /// The derivative of a smooth node by its operand `i`.
@@ -63,13 +91,14 @@ Expr partial(Expr node, std::size_t i) {
     case Op::LogGammaPeak:
       return elementwise(Op::LogGammaPeakSlope, {a});
     case Op::ExpExcess:
-      return b;
+      return select(less(abs(a), literal(a, math::exp_excess_cancels)), node + a, b - 1);
     case Op::LogNormalCdf:
       return normal_hazard(a, node);
     case Op::LogStudentCdf:
     case Op::LogGammaP:
     case Op::LogGammaQ:
     case Op::LogBetaI:
+      return tail_partial(node, i);
     case Op::LogWindow:
       return own_partial(node, i);
     default:
@@ -141,7 +170,8 @@ class ReverseSweep {
     } else if (node->op == Op::Reduce) {
       add_over(node->domain(), node->operands[0], gather(adjoint, node->bindings));
     } else if (node->op == Op::ExpExcess) {
-      add(node->operands[0], contribution(node, 0, adjoint));
+      // Its second operand is a function of the first, and the partial allows for that.
+      add_over(node->axes, node->operands[0], contribution(node, 0, adjoint));
     } else if (!is_piecewise_constant(node)) {
       for (std::size_t i = node->op == Op::Select ? 1 : 0; i < node->operands.size(); ++i) {
         if (active_.contains(node->operands[i])) {

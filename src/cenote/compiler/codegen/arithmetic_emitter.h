@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "cenote/compiler/codegen/host.h"
+#include "cenote/math/special.h"
 #include "cenote/support/error.h"
 
 namespace cenote::codegen {
@@ -64,7 +65,7 @@ class ArithmeticEmitter {
       case Op::Subtract:
         return builder_.CreateFSub(a, b);
       case Op::ExpExcess:
-        return builder_.CreateFSub(b, a);
+        return exp_excess(a, b);
       case Op::Multiply:
         return builder_.CreateFMul(a, b);
       case Op::Divide:
@@ -119,6 +120,18 @@ class ArithmeticEmitter {
     Value* small = call_routine(ir::Op::Exp, {builder_.CreateFNeg(emit(ir::Op::Abs, {x}))});
     Value* top = builder_.CreateSelect(builder_.CreateFCmpOGT(x, number(0)), number(1), small);
     return builder_.CreateFDiv(top, builder_.CreateFAdd(number(1), small));
+  }
+
+  Value* exp_excess(Value* x, Value* power) const {
+    Value* series = number(math::exp_excess_series.back());
+    for (std::size_t i = math::exp_excess_series.size() - 1; i-- > 0;) {
+      series =
+          builder_.CreateFAdd(builder_.CreateFMul(series, x), number(math::exp_excess_series[i]));
+    }
+    return builder_.CreateSelect(
+        builder_.CreateFCmpOLT(emit(ir::Op::Abs, {x}), number(math::exp_excess_cancels)),
+        builder_.CreateFMul(builder_.CreateFMul(x, x), series),
+        builder_.CreateFSub(builder_.CreateFSub(power, number(1)), x));
   }
 
   Value* call(const void* routine, const std::vector<Value*>& operands) const {

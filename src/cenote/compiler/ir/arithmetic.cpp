@@ -167,6 +167,33 @@ Expr operator-(Expr a) { return elementwise(Op::Negate, {a}); }
 
 Expr unit_normal(Expr z) { return -0.5 * square(z) - 0.5 * std::log(2 * std::numbers::pi); }
 
+Expr unit_student_t(Expr z, Expr freedom) {
+  const Expr half_above = 0.5 * (freedom + 1);
+  const Expr log_peak = half_above * log1p(1 / freedom) -
+                        0.5 * (1 + std::log(2 * std::numbers::pi)) + log_gamma_peak(0.5 * freedom) -
+                        log_gamma_peak(half_above);
+  return log_peak - half_above * log1p(square(z) / freedom);
+}
+
+Expr log_gamma_peak(Expr a) {
+  // A call for each element takes less compiling, but longer to run than vector code.
+  constexpr std::size_t many_elements = 32;
+  if (!a->varies || size_of(a->axes) < many_elements) {
+    return elementwise(Op::LogGammaPeak, {a});
+  }
+  // Stirling's series at a + 8, and a (a + 1) ... (a + 7) / (a + 8)^8 from its factors in pairs.
+  const Expr inverse = 1 / (a + 8);
+  const Expr small = square(inverse);
+  const Expr ends = a * (a + 7) * small;
+  const Expr rising = ends * (ends + 6 * small) * (ends + 10 * small) * (ends + 12 * small);
+  Expr series = literal(a, 1. / 1188);
+  for (const double term : {-1. / 1680, 1. / 1260, -1. / 360, 1. / 12}) {
+    series = series * small + term;
+  }
+  return log(rising * sqrt((0.5 / std::numbers::pi) * (a + 8))) + 8 - a * log1p(8 / a) -
+         inverse * series;
+}
+
 Expr softplus(Expr a) {
   // At zero, max and abs both take their left derivative, which makes the sum's right.
   if (a->op == Op::Negate) {

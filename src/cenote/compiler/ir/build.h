@@ -29,9 +29,11 @@ inline Expr log1p(Expr a) { return elementwise(Op::Log1p, {a}); }
 inline Expr sqrt(Expr a) { return elementwise(Op::Sqrt, {a}); }
 inline Expr abs(Expr a) { return elementwise(Op::Abs, {a}); }
 inline Expr lgamma(Expr a) { return elementwise(Op::Lgamma, {a}); }
-inline Expr log_gamma_peak(Expr a) { return elementwise(Op::LogGammaPeak, {a}); }
-/// exp(a) - 1 - a
-inline Expr exp_excess(Expr a) { return elementwise(Op::ExpExcess, {a, expm1(a)}); }
+/// a log a - a - lgamma(a)
+Expr log_gamma_peak(Expr a);
+/// exp(a) - 1 - a. Its caller often has a cheaper way to `power`, which is exp(a).
+inline Expr exp_excess(Expr a, Expr power) { return elementwise(Op::ExpExcess, {a, power}); }
+inline Expr exp_excess(Expr a) { return exp_excess(a, exp(a)); }
 inline Expr inv_logit(Expr a) { return elementwise(Op::InvLogit, {a}); }
 inline Expr pow(Expr a, Expr b) { return elementwise(Op::Power, {a, b}); }
 inline Expr less(Expr a, Expr b) { return elementwise(Op::Less, {a, b}); }
@@ -43,8 +45,10 @@ inline Expr select(Expr condition, Expr a, Expr b) {
 inline Expr square(Expr a) { return a * a; }
 Expr softplus(Expr a);
 
-/// The log density at location 0 and scale 1.
+// Log densities at location 0 and scale 1, which are also the slopes of their distribution
+// functions.
 Expr unit_normal(Expr z);
+Expr unit_student_t(Expr z, Expr freedom);
 
 /// `value`, but zero wherever `mask` is, even if `value` is NaN or infinite there.
 inline Expr zero_where_zero(Expr mask, Expr value) { return select(mask, value, literal(mask, 0)); }

@@ -55,6 +55,8 @@ struct Distribution {
   struct Factors {
     Expr kernel;
     Expr constant;
+    /// Of the kernel's integral beyond a single bound, if that is thousands of scales out.
+    Expr log_far_integral;
   };
 
   /// 1 where a value is at an end that the support leaves out, but has a finite density there.
@@ -80,12 +82,16 @@ struct Distribution {
   /// How the arguments narrow the support, if they do.
   std::function<Interval(const Exprs& arguments)> limits;
   bool is_composite = false;
+  bool is_symmetric = false;  // about its location, the last argument but one
   /// The two of a mixture.
   std::vector<const Distribution*> parts;
 
   /// For a truncation, in which the constant cancels. The kernel is small between these bounds
   /// even if they lie far out in a tail.
   std::function<Factors(Expr value, const Interval& bounds, const Exprs& arguments)> factors;
+  /// If there is an equal of `log_density` in which rows with the same arguments can be summed
+  /// beforehand. Their sum has all its digits, but a single row may not.
+  std::function<Expr(Expr value, const Exprs& arguments)> summable_log_density;
   /// If there is a better way than by the tails.
   std::function<Expr(const Interval& between, const Exprs& arguments)> own_log_mass;
   /// Gives nothing unless the value is data that reach such an end.

@@ -55,7 +55,7 @@ double compute(Op op, std::span<const double> operands) {
     case Op::LogGammaPeakSlope:
       return math::log_gamma_peak_slope(a);
     case Op::ExpExcess:
-      return b - a;
+      return math::exp_excess(a, b);
     case Op::LogNormalCdf:
       return math::log_normal_cdf(a);
     case Op::LogStudentCdf:

@@ -49,7 +49,7 @@ bool may_be_zero(Expr node, const ExprSet& zeros) {
     case Op::Literal:
       return node->literal == 0;
     case Op::Data:
-      return node->axes.size() > 1 || is_known_to_hold(node, 0);
+      return std::ranges::count(node->data->to_vector(), 0.0) > 0;
     case Op::Constant:
     case Op::Argument:
     case Op::Call:

@@ -83,7 +83,7 @@ enum class Op {
   Digamma,
   LogGammaPeak,  // a log a - a - lgamma(a)
   LogGammaPeakSlope,
-  ExpExcess,  // x, expm1(x): their difference, which no rewrite takes apart
+  ExpExcess,  // x, exp(x): exp(x) - 1 - x, as math::exp_excess
   LogNormalCdf,
   // The first operand of these is 0, or the number of the operand to differentiate by.
   LogStudentCdf,  // freedom, z

@@ -7,8 +7,14 @@
 
 namespace cenote::ir {
 
+Expr Random::log_density() const {
+  return distribution->summable_log_density ? distribution->summable_log_density(value, arguments)
+                                            : distribution->log_density(value, arguments);
+}
+
 Expr Random::written_log_density() const {
-  return correction ? log_density() + correction : log_density();
+  const Expr own = distribution->log_density(value, arguments);
+  return correction ? own + correction : own;
 }
 
 Program substitute(Program program, const ExprMap& replacements) {

@@ -37,7 +37,9 @@ struct Random {
 
   /// The name under which its draws are stored.
   const std::string& variable() const { return part_of ? part_of->variable : name; }
-  Expr log_density() const { return distribution->log_density(value, arguments); }
+  /// To be summed over the axes.
+  Expr log_density() const;
+  /// Of each element, with its correction.
   Expr written_log_density() const;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "cenote/compiler/ir/distributions/families.h"
 #include "cenote/math/special.h"
@@ -188,10 +189,19 @@ double Between::log_mean_exp(const double* arguments, Bounds bounds, double t) c
       (!whole_.log_mean_exp || std::isnan(whole_.log_mean_exp(arguments, t)))) {
     return none;
   }
-  const double log_mass =
-      profile_->log_mean_exp != nullptr ? log_mass_by_tails(arguments, bounds) : none;
-  const double found =
-      std::isfinite(log_mass) ? profile_->log_mean_exp({arguments, inside, log_mass}, t) : none;
+  const double log_mass = log_mass_by_tails(arguments, bounds);
+  double found = none;
+  if (std::isfinite(log_mass) && profile_->log_mean_exp != nullptr) {
+    found = profile_->log_mean_exp({arguments, inside, log_mass}, t);
+  } else if (std::isfinite(log_mass) && std::isinf(inside.lower) && !whole_.log_mean_exp) {
+    // Quadrature may never find the end of a heavy lower tail's mass, but exp(t x) ends it.
+    // About the location, doubles resolve any spike.
+    const std::size_t place = whole_.arguments.size() - 2;
+    std::vector<double> centred(arguments, arguments + whole_.arguments.size());
+    const double location = std::exchange(centred[place], 0);
+    found = t * location - log_mass +
+            density_->log_integral_of_exp(centred.data(), {-infinity, inside.upper - location}, t);
+  }
   return std::isfinite(found) ? found
                               : window(arguments, bounds).log_mean_exp(arguments, bounds, t);
 }

@@ -20,13 +20,6 @@ Expr unit_cauchy(Expr z) { return -log1p(square(z)) - std::log(pi); }
 Expr unit_laplace(Expr z) { return -abs(z) - ln2; }
 Expr unit_logistic(Expr z) { return -abs(z) - 2 * log1p(exp(-abs(z))); }
 
-Expr unit_student_t(Expr z, Expr freedom) {
-  const Expr half_above = 0.5 * (freedom + 1);
-  const Expr log_peak = half_above * log1p(1 / freedom) - 0.5 * (1 + std::log(2 * pi)) +
-                        log_gamma_peak(0.5 * freedom) - log_gamma_peak(half_above);
-  return log_peak - half_above * log1p(square(z) / freedom);
-}
-
 // Their lower tails; they are symmetric.
 
 Expr normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
@@ -80,17 +73,19 @@ Steps steps_to(Expr x, const Interval& bounds, const Exprs& a) {
 
 Factors normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
   const auto [outside, inside] = steps_to(x, bounds, a);
-  return {-inside * (0.5 * inside + outside), unit_normal(outside) - log(a[1])};
+  return {-inside * (0.5 * inside + outside), unit_normal(outside) - log(a[1]),
+          log(a[1]) - log(abs(outside))};
 }
 
 Factors laplace_factors(Expr x, const Interval& bounds, const Exprs& a) {
   const auto [outside, inside] = steps_to(x, bounds, a);
-  return {-abs(inside), unit_laplace(outside) - log(a[1])};
+  return {-abs(inside), unit_laplace(outside) - log(a[1]), log(a[1])};
 }
 
 Factors logistic_factors(Expr x, const Interval& bounds, const Exprs& a) {
   const auto [outside, inside] = steps_to(x, bounds, a);
-  return {-abs(inside) - 2 * log1p(exp(-abs(outside + inside))), -abs(outside) - log(a[1])};
+  return {-abs(inside) - 2 * log1p(exp(-abs(outside + inside))), -abs(outside) - log(a[1]),
+          log(a[1])};
 }
 
 Factors lognormal_factors(Expr x, const Interval& bounds, const Exprs& a) {
@@ -98,9 +93,9 @@ Factors lognormal_factors(Expr x, const Interval& bounds, const Exprs& a) {
     return bound ? select(less(literal(bound, 0), bound), log(bound), literal(bound, -infinity))
                  : bound;
   };
-  const auto [kernel, constant] =
-      normal_factors(log(x), {log_of(bounds.lower), log_of(bounds.upper)}, a);
-  return {kernel - log(x), constant};
+  Factors factors = normal_factors(log(x), {log_of(bounds.lower), log_of(bounds.upper)}, a);
+  factors.kernel = factors.kernel - log(x);
+  return factors;
 }
 
 bool is_modest_shape(Expr shape) { return is_known_within(shape, 1 / modest_size, modest_size); }
@@ -128,27 +123,40 @@ Expr with_end(const ClosedEnd& end, Expr inside) {
   return end.is_there ? select(end.is_there, end.log_density, inside) : inside;
 }
 
+using Kernel = Expr (*)(Expr, const Ratio&);
+
+template <Kernel Of>
 Expr gamma_density(Expr x, const Exprs& a) {
   return with_end(gamma_end(x, a),
                   is_modest_shape(a[0])
                       ? a[0] * log(a[1]) - lgamma(a[0]) + (a[0] - 1) * log(x) - a[1] * x
-                      : gamma_kernel(a[0], log(x), log(a[1]) - log(a[0])) - log(x));
+                      : Of(a[0], {x * (a[1] / a[0]), log(x), log(a[1]) - log(a[0])}) - log(x));
 }
 
+template <Kernel Of>
 Expr inv_gamma_density(Expr x, const Exprs& a) {
-  return is_modest_shape(a[0]) ? a[0] * log(a[1]) - lgamma(a[0]) - (a[0] + 1) * log(x) - a[1] / x
-                               : gamma_kernel(a[0], -log(x), log(a[1]) - log(a[0])) - log(x);
+  return is_modest_shape(a[0])
+             ? a[0] * log(a[1]) - lgamma(a[0]) - (a[0] + 1) * log(x) - a[1] / x
+             : Of(a[0], {a[1] / a[0] / x, -log(x), log(a[1]) - log(a[0])}) - log(x);
 }
 
+template <Kernel Of>
 Expr beta_density(Expr x, const Exprs& a) {
   const Expr log_x = log(x);
   const Expr log_rest = log1p(-x);
-  return with_end(beta_end(x, a), is_modest_shape(a[0]) && is_modest_shape(a[1])
-                                      ? lgamma(a[0] + a[1]) - lgamma(a[0]) - lgamma(a[1]) +
-                                            (a[0] - 1) * log_x + (a[1] - 1) * log_rest
-                                      : gamma_kernel(a[0], log_x, log1p(a[1] / a[0])) +
-                                            gamma_kernel(a[1], log_rest, log1p(a[0] / a[1])) -
-                                            log_gamma_peak(a[0] + a[1]) - log_x - log_rest);
+  if (is_modest_shape(a[0]) && is_modest_shape(a[1])) {
+    return with_end(beta_end(x, a), lgamma(a[0] + a[1]) - lgamma(a[0]) - lgamma(a[1]) +
+                                        (a[0] - 1) * log_x + (a[1] - 1) * log_rest);
+  }
+  const auto kernel = [](Expr shape, Expr other, Expr share, Expr log_share) {
+    const Expr stretch = 1 + other / shape;
+    return Of(shape, {share * stretch, log_share, log1p(other / shape)});
+  };
+  // Near 1 a parameter has fewer digits than the logarithm of its complement.
+  const Expr rest = x->varies ? exp(log_rest) : 1 - x;
+  return with_end(beta_end(x, a), kernel(a[0], a[1], x, log_x) +
+                                      kernel(a[1], a[0], rest, log_rest) -
+                                      log_gamma_peak(a[0] + a[1]) - log_x - log_rest);
 }
 
 Expr weibull_log_power(Expr x, const Exprs& a) { return a[0] * (log(x) - log(a[1])); }
@@ -159,11 +167,7 @@ Expr weibull_density(Expr x, const Exprs& a) {
 }
 
 Expr weibull_tail(Tail tail, Expr x, const Exprs& a) {
-  const Expr log_power = weibull_log_power(x, a);
-  // A small power is the lower tail itself, and may underflow.
-  return tail == Tail::Upper
-             ? -exp(log_power)
-             : select(less(log_power, literal(x, -40)), log_power, log_complement(-exp(log_power)));
+  return unit_exponential_tail(tail, weibull_log_power(x, a));
 }
 
 Expr uniform_log_mass(const Interval& between, const Exprs& a) {
@@ -202,7 +206,7 @@ double weibull_log_mean_exp(Draw a, double t) {
 
 Distribution::Argument positive(const char* name) { return {name, Range::Positive}; }
 
-std::vector<Distribution> real_distributions() {
+std::vector<Distribution> symmetric_distributions() {
   const Distribution::Argument location{"location", Range::Real};
   const auto scale = positive("scale");
   const auto freedom = positive("degrees of freedom");
@@ -317,22 +321,25 @@ std::vector<Distribution> positive_distributions() {
       {.name = "gamma",
        .arguments = {shape, rate},
        .support = Range::Positive,
-       .log_density = gamma_density,
+       .log_density = gamma_density<gamma_kernel>,
        .log_tail = [](Tail tail, Expr x,
                       const Exprs& a) { return gamma_tail(tail, a[0], log(a[1]) + log(x)); },
        .draw = draw_gamma,
        .mean = [](Draw a) { return a[0] / a[1]; },
        .log_mean_exp = [](Draw a, double t) { return gamma_log_mean_exp(a[0], a[1], t); },
+       .summable_log_density = gamma_density<summable_gamma_kernel>,
        .closed_end = gamma_end},
-      {"inv_gamma",
-       {shape, scale},
-       Range::Positive,
-       inv_gamma_density,
-       [](Tail tail, Expr x, const Exprs& a) {
-         return gamma_tail(opposite(tail), a[0], log(a[1]) - log(x));
-       },
-       draw_inv_gamma,
-       [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; }},
+      {.name = "inv_gamma",
+       .arguments = {shape, scale},
+       .support = Range::Positive,
+       .log_density = inv_gamma_density<gamma_kernel>,
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return gamma_tail(opposite(tail), a[0], log(a[1]) - log(x));
+           },
+       .draw = draw_inv_gamma,
+       .mean = [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; },
+       .summable_log_density = inv_gamma_density<summable_gamma_kernel>},
       {.name = "weibull",
        .arguments = {shape, scale},
        .support = Range::Positive,
@@ -369,12 +376,13 @@ std::vector<Distribution> interval_distributions() {
       {.name = "beta",
        .arguments = {positive("first shape"), positive("second shape")},
        .support = Range::OpenUnit,
-       .log_density = beta_density,
+       .log_density = beta_density<gamma_kernel>,
        .log_tail = [](Tail tail, Expr x,
                       const Exprs& a) { return beta_tail(tail, a[0], a[1], log(x) - log1p(-x)); },
        .draw = [](Rng& rng, Draw a) { return inside_unit(rng.beta(a[0], a[1])); },
        .mean = [](Draw a) { return a[0] / (a[0] + a[1]); },
        .log_mean_exp = [](Draw a, double t) { return log_mean_exp_by_quadrature("beta", a, t); },
+       .summable_log_density = beta_density<summable_gamma_kernel>,
        .closed_end = beta_end},
   };
 }
@@ -382,9 +390,11 @@ std::vector<Distribution> interval_distributions() {
 }  // namespace
 
 std::vector<Distribution> continuous_distributions() {
-  std::vector<Distribution> all;
-  for (const auto& family :
-       {real_distributions(), positive_distributions(), interval_distributions()}) {
+  std::vector<Distribution> all = symmetric_distributions();
+  for (Distribution& each : all) {
+    each.is_symmetric = true;
+  }
+  for (const auto& family : {positive_distributions(), interval_distributions()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

@@ -110,15 +110,15 @@ Factors neg_binomial_factors(Expr y, const Interval& /*bounds*/, const Exprs& a)
 }
 
 Expr neg_binomial_density(Expr y, const Exprs& a) {
-  const auto [kernel, constant] = neg_binomial_factors(y, {}, a);
+  const Factors textbook = neg_binomial_factors(y, {}, a);
   if (is_modest_count(y)) {
-    return kernel + constant;
+    return textbook.kernel + textbook.constant;
   }
   const Expr dispersion = a[1];
   const Expr inside = count_kernel(y, log1p(dispersion / y) - log1p(dispersion / a[0])) +
                       count_kernel(dispersion, log1p(y / dispersion) - log1p(a[0] / dispersion)) -
                       log_gamma_peak(y + dispersion) - log(y);
-  return select(y, inside, constant);
+  return select(y, inside, textbook.constant);
 }
 
 Interval up_to_trials(const Exprs& a) { return {{}, a[0]}; }

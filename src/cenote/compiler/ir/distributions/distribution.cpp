@@ -21,6 +21,31 @@ Expr combined(Op op, Expr a, Expr b) {
   return a ? a : b;
 }
 
+/// The log tails at two ends, on the side where they are small and so differ in most digits.
+struct TwoTails {
+  Expr larger;
+  Expr smaller;
+};
+
+TwoTails small_tails(const Distribution& whole, const Interval& ends, const Exprs& given) {
+  const auto at = [&](Tail tail, Expr x) { return whole.log_tail_anywhere(tail, x, given); };
+  const auto [start, end] = ends;
+  const Expr is_low = less(at(Tail::Lower, start), literal(start, -std::numbers::ln2));
+  return {select(is_low, at(Tail::Lower, end), at(Tail::Upper, start)),
+          select(is_low, at(Tail::Lower, start), at(Tail::Upper, end))};
+}
+
+/// The same at half the cost, for a symmetric distribution.
+TwoTails mirrored_tails(const Distribution& whole, const Interval& ends, Exprs given) {
+  Expr& location = given[given.size() - 2];
+  const Expr start = ends.lower - location;
+  const Expr end = ends.upper - location;
+  location = literal(location, 0);
+  const Expr is_low = less(start, location);
+  return {whole.log_tail_anywhere(Tail::Lower, select(is_low, end, -start), given),
+          whole.log_tail_anywhere(Tail::Lower, select(is_low, start, -end), given)};
+}
+
 /// The log probability of an interval as a difference of tails.
 struct TailDifference {
   Expr log_mass;
@@ -38,11 +63,14 @@ TailDifference tail_difference(const Distribution& whole, const Interval& betwee
   if (!between.upper) {
     return {at(Tail::Upper, before)};
   }
-  // The difference is taken in the tail that is small, where it keeps most digits.
-  const Expr is_low = less(at(Tail::Lower, before), literal(before, -std::numbers::ln2));
-  const Expr larger = select(is_low, at(Tail::Lower, between.upper), at(Tail::Upper, before));
-  const Expr smaller = select(is_low, at(Tail::Lower, before), at(Tail::Upper, between.upper));
-  constexpr double least_gap = 1e-6;
+  const auto [larger, smaller] = whole.is_symmetric
+                                     ? mirrored_tails(whole, between, given)
+                                     : small_tails(whole, {before, between.upper}, given);
+  // The tails of a huge count have fewer digits.
+  const Expr least_gap =
+      whole.is_discrete()
+          ? elementwise(Op::Min, {1e-5 * sqrt(abs(before)) + 1e-6, literal(before, 0.1)})
+          : literal(before, 1e-6);
   return {select(equal(smaller, literal(smaller, -infinity)), larger,
                  larger + log_complement(smaller - larger)),
           less(larger - smaller, least_gap * (1 - larger))};
@@ -107,9 +135,12 @@ Expr Distribution::log_density_between(Expr value, const Interval& between,
   if (!factors || (is_discrete() && !(between.upper && is_modest_count(value)))) {
     return log_density(value, given) - log_mass(between, given);
   }
-  const auto [kernel, constant] = factors(value, between, given);
+  const auto [kernel, constant, log_far_integral] = factors(value, between, given);
   const auto [by_tails, is_narrow] = tail_difference(*this, between, given);
   const Expr is_near = less(literal(value, -modest_size), by_tails);
+  if (!is_narrow && log_far_integral) {
+    return kernel - select(is_near, by_tails - constant, log_far_integral);
+  }
   return kernel - by_quadrature_unless(is_narrow ? less(is_narrow, is_near) : is_near,
                                        by_tails - constant, {this, true}, between, given);
 }
@@ -174,8 +205,10 @@ Distribution composite_of(const Distribution& part, std::string name) {
   }
   composite.name = std::move(name);
   composite.is_composite = true;
+  composite.is_symmetric = false;
   composite.parts.clear();
   composite.factors = nullptr;
+  composite.summable_log_density = nullptr;
   composite.own_log_mass = nullptr;
   return composite;
 }

@@ -34,12 +34,28 @@ inline Expr tail_from_upper(Tail tail, Expr log_upper) {
   return tail == Tail::Upper ? log_upper : log_complement(log_upper);
 }
 
+/// The upper tail is exp(-exp(log_x)). A small x is the lower tail itself, and may underflow.
+inline Expr unit_exponential_tail(Tail tail, Expr log_x) {
+  return tail == Tail::Upper
+             ? -exp(log_x)
+             : select(less(log_x, literal(log_x, -40)), log_x, log_complement(-exp(log_x)));
+}
+
+// A shape of 1, as a count that cannot be zero has, gives a closed form.
+
 inline Expr gamma_tail(Tail tail, Expr shape, Expr log_x) {
-  return elementwise(tail == Tail::Lower ? Op::LogGammaP : Op::LogGammaQ,
-                     {literal(shape, 0), shape, log_x});
+  return shape->is_literal(1) ? unit_exponential_tail(tail, log_x)
+                              : elementwise(tail == Tail::Lower ? Op::LogGammaP : Op::LogGammaQ,
+                                            {literal(shape, 0), shape, log_x});
 }
 
 inline Expr beta_tail(Tail tail, Expr a, Expr b, Expr log_odds) {
+  if (b->is_literal(1)) {
+    // The lower tail is x^a, which is exp(-a |log x|).
+    const Expr log_of_size =
+        select(less(log_odds, literal(a, 40)), log(softplus(-log_odds)), -log_odds);
+    return unit_exponential_tail(opposite(tail), log(a) + log_of_size);
+  }
   const Expr zero = literal(a, 0);
   return elementwise(Op::LogBetaI, tail == Tail::Lower ? Exprs{zero, a, b, log_odds}
                                                        : Exprs{zero, b, a, -log_odds});
@@ -50,9 +66,19 @@ inline Expr beta_tail(Tail tail, Expr a, Expr b, Expr log_odds) {
 inline constexpr double modest_size = 1e7;
 inline bool is_modest_count(Expr count) { return is_known_within(count, 0, modest_size); }
 
-/// log(m^a exp(-m) / gamma(a)), where log(m / a) is `statistic + shift`, with no difference of
-/// large terms. Gamma, beta and Poisson densities and their kin are sums of these.
-Expr gamma_kernel(Expr a, Expr statistic, Expr shift);
+/// The ratio m / a of a gamma kernel, and its logarithm as a part from the value and a part from
+/// the arguments.
+struct Ratio {
+  Expr value;
+  Expr statistic;
+  Expr shift;
+};
+
+/// log(m^a exp(-m) / gamma(a)), with no difference of large terms. Gamma, beta and Poisson
+/// densities and their kin are sums of these.
+Expr gamma_kernel(Expr a, const Ratio& ratio);
+/// The same, as `summable_log_density` needs it.
+Expr summable_gamma_kernel(Expr a, const Ratio& ratio);
 
 inline Exprs part_of(const Exprs& all, std::size_t first, std::size_t count) {
   const std::span part = std::span(all).subspan(first, count);

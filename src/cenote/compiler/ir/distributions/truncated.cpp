@@ -46,6 +46,11 @@ void renormalise(Distribution& result, const Truncation& cut) {
   result.log_density = [cut](Expr x, const Exprs& a) {
     return cut.whole->log_density_between(x, cut.bounds(a), cut.own(a));
   };
+  if (cut.whole->summable_log_density) {
+    result.summable_log_density = [cut](Expr x, const Exprs& a) {
+      return cut.whole->summable_log_density(x, cut.own(a)) - cut.log_total(a);
+    };
+  }
   result.log_tail = [cut](Tail tail, Expr x, const Exprs& a) { return cut.log_tail(tail, x, a); };
   result.draw = [cut](Rng& rng, Draw a) { return cut.between().draw(rng, a, cut.bounds(a)); };
   result.mean = [cut](Draw a) { return cut.between().mean(a, cut.bounds(a)); };

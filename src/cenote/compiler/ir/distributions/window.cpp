@@ -137,6 +137,13 @@ double Window::log_integral(const double* arguments, Bounds bounds) const {
   return std::isnan(setting.extent.peak) ? none : hump_of(setting, density_tolerance).log_area();
 }
 
+double Window::log_integral_of_exp(const double* arguments, Bounds bounds, double t) const {
+  Setting setting = set_up(arguments, bounds);
+  const double peak = setting.extent.peak;
+  const auto exponent = [&](double offset) { return t * value_at(peak + offset); };
+  return setting.is_point() ? none : hump_of(setting, mean_tolerance, exponent).log_area();
+}
+
 double Window::slope(std::size_t by, const double* arguments, Bounds bounds) const {
   const std::size_t count = 2 + integrand_.whole->arguments.size();
   for (std::size_t i = slopes_.size(); i < count; ++i) {
@@ -164,7 +171,7 @@ double Window::slope(std::size_t by, const double* arguments, Bounds bounds) con
 double Window::mean(const double* arguments, Bounds bounds) const {
   Setting setting = set_up(arguments, bounds);
   const double peak = setting.extent.peak;
-  if (setting.extent.below + setting.extent.above == 0) {
+  if (setting.is_point()) {
     return value_at(peak);
   }
   const math::Hump hump = hump_of(setting, mean_tolerance);
@@ -180,19 +187,14 @@ double Window::mean(const double* arguments, Bounds bounds) const {
 
 double Window::log_mean_exp(const double* arguments, Bounds bounds, double t) const {
   Setting setting = set_up(arguments, bounds);
-  const double peak = setting.extent.peak;
-  if (setting.extent.below + setting.extent.above == 0) {
-    return t * value_at(peak);
-  }
-  const auto exponent = [&](double offset) { return t * value_at(peak + offset); };
-  return hump_of(setting, mean_tolerance, exponent).log_area() -
-         hump_of(setting, mean_tolerance).log_area();
+  return setting.is_point() ? t * value_at(setting.extent.peak)
+                            : log_integral_of_exp(arguments, bounds, t) -
+                                  hump_of(setting, mean_tolerance).log_area();
 }
 
 double Window::draw(Rng& rng, const double* arguments, Bounds bounds) const {
   Setting setting = set_up(arguments, bounds);
-  const bool is_point = setting.extent.below + setting.extent.above == 0;
-  const double offset = is_point ? 0 : hump_of(setting, mean_tolerance).draw(rng);
+  const double offset = setting.is_point() ? 0 : hump_of(setting, mean_tolerance).draw(rng);
   return std::min(std::max(value_at(setting.extent.peak + offset), setting.bounds.lower),
                   setting.bounds.upper);
 }

@@ -28,7 +28,10 @@ class Window {
 
   // Each is NaN if there is no mass.
   double log_integral(const double* arguments, Bounds bounds) const;
-  /// Its derivative by the lower bound (0), the upper (1), or an argument (from 2).
+  /// Of the integrand times exp(t x).
+  double log_integral_of_exp(const double* arguments, Bounds bounds, double t) const;
+  /// The derivative of `log_integral` by the lower bound (0), the upper (1), or an argument (from
+  /// 2).
   double slope(std::size_t by, const double* arguments, Bounds bounds) const;
   double mean(const double* arguments, Bounds bounds) const;
   double log_mean_exp(const double* arguments, Bounds bounds, double t) const;
@@ -44,6 +47,8 @@ class Window {
     Bounds bounds;
     math::Hump::Extent extent;
     Formula::Curve log_height;
+
+    bool is_point() const { return extent.below + extent.above == 0; }
   };
 
   Expr log_height(Expr place, const Exprs& inputs) const;

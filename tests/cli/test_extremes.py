@@ -1,18 +1,20 @@
 """Extreme arguments, valid edges and expected values, against closed forms and quadrature."""
 
 import io
+import itertools
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 from conftest import ROOT
-from scipy import integrate, special, stats
+from scipy import special, stats
 
 import cenote as package
 
 FAULTS = ROOT / "tests/faults"
 INF = np.inf
+GAUSS_POINTS, GAUSS_WEIGHTS = special.roots_legendre(40)
 
 
 def fit_fault(cenote, name, *flags):
@@ -214,7 +216,7 @@ def test_decisions_rest_on_the_mean_of_a_long_truncated_tail(cenote):
     assert contrast.ratio[0] == pytest.approx(summary.q50["exact_ratio"], rel=1e-5)
     best = cenote.table("best", "fit.nc", new, "--minimize")
     assert best["mean"].tolist() == pytest.approx(exact, rel=1e-5)
-    assert cenote.table("suggest", "fit.nc", new, "--count", 1).version[0] == "new"
+    assert cenote.table("suggest", "fit.nc", new, "-n", 1).version[0] == "new"
 
 
 def between(laws, lower, upper, of=lambda x: x):
@@ -229,11 +231,9 @@ def between(laws, lower, upper, of=lambda x: x):
         ends = law.sf(upper), law.sf(lower)
         share = np.geomspace(1e-13, 0.5, 14)
         knots = ends[0] + (ends[1] - ends[0]) * np.concatenate([share, 1 - share[-2::-1]])
-        for start, end in zip(knots[:-1], knots[1:], strict=True):
-            total += (
-                weight
-                * integrate.fixed_quad(lambda p, law=law: of(law.isf(p)), start, end, n=40)[0]
-            )
+        for start, end in itertools.pairwise(knots):
+            chances = (start + end) / 2 + (end - start) / 2 * GAUSS_POINTS
+            total += weight * (end - start) / 2 * GAUSS_WEIGHTS @ of(law.isf(chances))
         mass += weight * (ends[1] - ends[0])
     return total / mass
 

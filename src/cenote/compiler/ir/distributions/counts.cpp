@@ -94,9 +94,14 @@ Factors poisson_log_factors(Expr y, const Interval& /*bounds*/, const Exprs& a) 
 }
 
 Expr poisson_density(Expr y, Expr log_rate, const Factors& textbook) {
-  return is_modest_count(y)
-             ? textbook.kernel + textbook.constant
-             : select(y, count_kernel(y, log_rate - log(y)) - log(y), textbook.constant);
+  if (is_modest_count(y)) {
+    return textbook.kernel + textbook.constant;
+  }
+  // The logarithms of neighbouring counts may be the same double.
+  const Expr excess = (-textbook.constant - y) / y;
+  const Expr log_ratio =
+      select(less(abs(excess), literal(y, 0.5)), log1p(excess), log_rate - log(y));
+  return select(y, count_kernel(y, log_ratio) - log(y), textbook.constant);
 }
 
 Expr poisson_tail(Tail tail, Expr k, Expr log_rate) {

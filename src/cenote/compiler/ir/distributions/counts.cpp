@@ -94,9 +94,14 @@ Factors poisson_log_factors(Expr y, const Interval& /*bounds*/, const Exprs& a) 
 }
 
 Expr poisson_density(Expr y, Expr log_rate, const Factors& textbook) {
-  return is_modest_count(y)
-             ? textbook.kernel + textbook.constant
-             : select(y, count_kernel(y, log_rate - log(y)) - log(y), textbook.constant);
+  if (is_modest_count(y)) {
+    return textbook.kernel + textbook.constant;
+  }
+  // The logarithms of neighbouring counts may be the same double.
+  const Expr excess = (-textbook.constant - y) / y;
+  const Expr log_ratio =
+      select(less(abs(excess), literal(y, 0.5)), log1p(excess), log_rate - log(y));
+  return select(y, count_kernel(y, log_ratio) - log(y), textbook.constant);
 }
 
 Expr poisson_tail(Tail tail, Expr k, Expr log_rate) {
@@ -110,15 +115,15 @@ Factors neg_binomial_factors(Expr y, const Interval& /*bounds*/, const Exprs& a)
 }
 
 Expr neg_binomial_density(Expr y, const Exprs& a) {
-  const auto [kernel, constant] = neg_binomial_factors(y, {}, a);
+  const Factors textbook = neg_binomial_factors(y, {}, a);
   if (is_modest_count(y)) {
-    return kernel + constant;
+    return textbook.kernel + textbook.constant;
   }
   const Expr dispersion = a[1];
   const Expr inside = count_kernel(y, log1p(dispersion / y) - log1p(dispersion / a[0])) +
                       count_kernel(dispersion, log1p(y / dispersion) - log1p(a[0] / dispersion)) -
                       log_gamma_peak(y + dispersion) - log(y);
-  return select(y, inside, constant);
+  return select(y, inside, textbook.constant);
 }
 
 Interval up_to_trials(const Exprs& a) { return {{}, a[0]}; }

@@ -8,6 +8,8 @@
 
 #include "cenote/runtime/chain.h"
 #include "cenote/runtime/diagnostics/diagnostics.h"
+#include "cenote/runtime/modes/climb.h"
+#include "cenote/runtime/modes/scout.h"
 
 namespace cenote {
 namespace {
@@ -227,6 +229,67 @@ TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
   }
   EXPECT_TRUE(chain.is_warming_up());
   EXPECT_EQ(chain.state().repeated_warmups, 1U);
+}
+
+TEST(Chain, WarmsUpAgainWhereItsStepsAreRefusedWithoutDiverging) {
+  double precision = 1;
+  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
+    gradient[0] = -precision * x[0];
+    return -precision * x[0] * x[0] / 2;
+  });
+  Chain chain(density, {}, 1, 0);
+  while (chain.is_warming_up()) {
+    chain.advance();
+  }
+  precision = 30;
+  for (int draw = 0; draw < 250; ++draw) {
+    EXPECT_FALSE(chain.advance().diverged);
+  }
+  EXPECT_TRUE(chain.is_warming_up());
+  for (int draw = 0; draw < 2000; ++draw) {
+    chain.advance();
+  }
+  EXPECT_EQ(chain.state().repeated_warmups, 1U);
+  EXPECT_GT(chain.health().acceptance_rate(), 0.9);
+}
+
+TEST(Modes, AClimbAndAScoutWeighANormalOfUnlikeScales) {
+  const Vector means{1e3, -2, 3e-6};
+  const Vector deviations{50, 1, 1e-6};
+  FormulaDensity density = independent_normals(means, deviations);
+  Point start(3);
+  start.evaluate(density);
+  const Peak peak = climb(density, start, 200);
+  ASSERT_TRUE(peak.is_summit);
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    EXPECT_NEAR(peak.point.position[i], means[i], 0.1 * deviations[i]);
+  }
+  const double log_volume = std::log(50 * 1e-6);
+  EXPECT_NEAR(laplace_log_mass(density, peak), log_volume, 0.02);
+  EXPECT_NEAR(peak.rough_log_mass, log_volume, 0.02);
+  const Survey survey = scout(density, {peak.point.position, peak.scale}, 10, 1, 0, [] {});
+  EXPECT_NEAR(survey.log_mass, log_volume - 1.5, 0.3);
+}
+
+TEST(Modes, TheNeckOfAFunnelIsHighButNoSummit) {
+  constexpr std::size_t effects = 20;
+  FormulaDensity density(effects + 1, [](Position x, std::span<double> gradient) {
+    const double precision = std::exp(-2 * x[0]);
+    double squares = 0;
+    for (std::size_t i = 1; i <= effects; ++i) {
+      squares += precision * x[i] * x[i];
+      gradient[i] = -precision * x[i];
+    }
+    gradient[0] = squares + 1 - std::exp(x[0]) - effects;
+    return x[0] - std::exp(x[0]) - effects * x[0] - squares / 2;
+  });
+  Point start(effects + 1);
+  std::ranges::fill(start.position, 0.5);
+  start.evaluate(density);
+  const Peak peak = climb(density, start, 200);
+  EXPECT_FALSE(peak.is_summit);
+  EXPECT_GT(peak.point.log_density, 50);
+  EXPECT_LT(peak.rough_log_mass, 0);
 }
 
 TEST(Chain, LeavesATrapThatWarmingUpInPlaceDoesNotCure) {

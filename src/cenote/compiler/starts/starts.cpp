@@ -50,7 +50,7 @@ class StartBuilder {
     if (likelihood.scales.empty()) {
       return false;
     }
-    const double target = spread_of(likelihood) * std::pow(100, -rng_.uniform());
+    const double target = 0.2 * spread_of(likelihood) * std::pow(30, -rng_.uniform());
     const std::size_t row = rng_.below(likelihood.row.extent);
     int best = 0;
     double least_miss = INFINITY;
@@ -124,17 +124,15 @@ class StartBuilder {
 
 }  // namespace
 
-SearchStart search_start(ModelDensity& density, const Noise& noise, std::size_t number, Rng& rng) {
-  enum class Kind { NearOrigin, LittleNoise, Prior, Responses };
-  const auto kind = static_cast<Kind>(number % 4);
+SearchStart search_start(ModelDensity& density, const Noise& noise, StartKind kind, Rng& rng) {
   const std::vector<passes::Observed>& observed = density.form().observed;
   StartBuilder builder(density, noise, rng);
   bool holds_noise = false;
-  if (kind == Kind::Prior || (kind != Kind::NearOrigin && observed.empty())) {
+  if (kind == StartKind::Prior || (kind != StartKind::NearOrigin && observed.empty())) {
     builder.draw_from_prior();
-  } else if (kind != Kind::NearOrigin) {
+  } else if (kind != StartKind::NearOrigin) {
     const passes::Observed& likelihood = observed[rng.below(observed.size())];
-    if (kind == Kind::Responses) {
+    if (kind == StartKind::Responses) {
       builder.take_responses(likelihood);
     }
     holds_noise = builder.shrink_noise(likelihood);

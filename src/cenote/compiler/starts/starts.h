@@ -11,8 +11,14 @@ struct SearchStart {
   bool holds_noise = false;
 };
 
-/// Starts of four kinds, in turn: near the origin; the same with the noise below the response's
-/// spread; from the prior; and with parameters at values of the response. `density` is only read.
-SearchStart search_start(ModelDensity& density, const Noise& noise, std::size_t number, Rng& rng);
+enum class StartKind {
+  NearOrigin,
+  LittleNoise,  // the same, with the noise below the response's spread
+  Prior,
+  Responses,  // little noise, and parameters at values of the response
+};
+
+/// `density` is only read.
+SearchStart search_start(ModelDensity& density, const Noise& noise, StartKind kind, Rng& rng);
 
 }  // namespace cenote

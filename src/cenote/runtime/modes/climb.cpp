@@ -18,7 +18,7 @@ namespace {
 /// coordinates can differ in scale by many orders.
 class InverseCurvature {
  public:
-  explicit InverseCurvature(std::size_t dimension) : diagonal_(dimension, 1) {}
+  explicit InverseCurvature(Vector diagonal) : diagonal_(std::move(diagonal)) {}
 
   bool is_empty() const { return secants_.empty(); }
   const Vector& diagonal() const { return diagonal_; }
@@ -85,13 +85,13 @@ class InverseCurvature {
 
 class Climber {
  public:
-  Climber(Density& density, Point start, std::size_t most_gradients,
+  Climber(Density& density, Point start, Vector variances, std::size_t most_gradients,
           const std::vector<std::size_t>& held)
       : density_(density),
         held_(held),
         most_gradients_(most_gradients),
         here_(std::move(start)),
-        curvature_(density.dimension()) {
+        curvature_(std::move(variances)) {
     hold(here_);
   }
 
@@ -179,21 +179,39 @@ Vector rough_variances(Density& density, const Peak& peak) {
   return variances;
 }
 
+/// What a step to the top of each coordinate's parabola would gain.
+double gain_left(const Point& point, const Vector& variances) {
+  double gain = 0;
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    gain += variances[i] * point.gradient[i] * point.gradient[i] / 2;
+  }
+  return gain;
+}
+
 }  // namespace
 
+/// A climb stalls where its narrowest coordinates have set the step for all. It then goes on with
+/// the scales that are measured there.
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held) {
   constexpr double negligible_gain = 0.1;
-  Peak peak = Climber(density, std::move(start), most_gradients, held).run();
-  peak.point.evaluate(density);
-  const Vector variances = rough_variances(density, peak);
-  double gain_left = 0;
-  peak.rough_log_mass = peak.point.log_density;
-  for (std::size_t i = 0; i < variances.size(); ++i) {
-    gain_left += variances[i] * peak.point.gradient[i] * peak.point.gradient[i] / 2;
-    peak.rough_log_mass += std::log(variances[i]) / 2;
+  constexpr int most_stages = 4;
+  Peak peak{std::move(start)};
+  Vector variances(density.dimension(), 1);
+  for (int stage = 0; stage < most_stages && !peak.is_summit && peak.gradients < most_gradients;
+       ++stage) {
+    const std::size_t spent = peak.gradients + 2;
+    peak = Climber(density, peak.point, variances, most_gradients - peak.gradients, held).run();
+    peak.gradients += spent;
+    const Point but_for_held = peak.point;
+    peak.point.evaluate(density);
+    variances = rough_variances(density, peak);
+    peak.is_summit = peak.is_summit && gain_left(but_for_held, variances) < negligible_gain;
   }
-  peak.is_summit = peak.is_summit && gain_left < negligible_gain;
+  peak.rough_log_mass = peak.point.log_density;
+  for (const double variance : variances) {
+    peak.rough_log_mass += std::log(variance) / 2;
+  }
   return peak;
 }
 

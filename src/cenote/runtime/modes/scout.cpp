@@ -55,7 +55,8 @@ double log_mass_of(Density& density, const Metric& metric, std::vector<Point> dr
 Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, std::uint64_t seed,
              std::size_t stream, const std::function<void()>& on_transition) {
   InFixedCoordinates fixed(density);
-  Chain chain(fixed, {scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)}, seed, stream, start);
+  Chain chain(fixed, {scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)},
+              seed, stream, start);
   std::vector<Point> draws;
   Survey survey;
   while (draws.size() < scout_draws) {

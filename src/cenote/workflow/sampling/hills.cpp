@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 #include "cenote/compiler/starts/starts.h"
 #include "cenote/support/parallel.h"
 
@@ -11,7 +10,7 @@ namespace cenote {
 namespace {
 
 constexpr std::size_t climbs_a_round = 4;  // one of each kind of start
-constexpr std::size_t most_climbs = 32;
+constexpr std::size_t most_climbs = 128;
 constexpr std::size_t gradients_a_climb = 200;
 constexpr std::size_t most_hills = 6;
 
@@ -27,12 +26,21 @@ struct Hill {
   double log_mass = NAN;
 };
 
+/// All kinds in turn at first; then only those that scatter widely.
+StartKind kind_of_start(std::size_t number) {
+  constexpr std::size_t mixed_climbs = 16;
+  if (number < mixed_climbs) {
+    return static_cast<StartKind>(number % climbs_a_round);
+  }
+  return number % 2 == 0 ? StartKind::Prior : StartKind::Responses;
+}
+
 std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, std::uint64_t seed,
                                      std::size_t number) {
   constexpr int tries = 5;
   Rng rng(seed, Rng::Purpose::Sampling, first_climb_stream + number);
   for (int i = 0; i < tries; ++i) {
-    const SearchStart start = search_start(density, noise, number, rng);
+    const SearchStart start = search_start(density, noise, kind_of_start(number), rng);
     Point point(density.dimension());
     point.position = start.position;
     if (!point.evaluate(density)) {
@@ -40,7 +48,7 @@ std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, s
     }
     std::size_t spent = 0;
     if (start.holds_noise && noise.coordinates().size() < density.dimension()) {
-      const Peak fitted = climb(density, point, gradients_a_climb / 4, noise.coordinates());
+      const Peak fitted = climb(density, point, gradients_a_climb / 2, noise.coordinates());
       spent = fitted.gradients;
       point = fitted.point;
     }
@@ -66,7 +74,7 @@ std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise
     for (std::size_t i = 0; i < round.size(); ++i) {
       if (round[i]) {
         spent += round[i]->gradients;
-        ends.push_back({std::move(*round[i]), i == 0});
+        ends.push_back({std::move(*round[i]), kind_of_start(first + i) == StartKind::NearOrigin});
       }
     }
   }
@@ -133,8 +141,9 @@ void drop_hopeless(std::vector<Hill>& hills, std::size_t dimension) {
     roughly_most = std::fmax(roughly_most, hill.peak.rough_log_mass);
   }
   std::erase_if(hills, [&](const Hill& hill) {
-    return std::isnan(hill.log_mass) ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
-                                     : hill.log_mass < most - hopeless_deficit;
+    return std::isnan(hill.log_mass)
+               ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
+               : hill.log_mass < most - hopeless_deficit;
   });
 }
 
@@ -155,9 +164,8 @@ Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSe
     weigh_summits(own, hills);
     drop_unfinished(hills, own.dimension());
   }
-  const auto above_origin = std::ranges::count(hills, true, &Hill::is_above_origin);
+  found.origin_leads_up = hills.size() == 1 && hills[0].is_above_origin;
   drop_hopeless(hills, own.dimension());
-  found.origin_leads_up = !hills.empty() && hills[0].is_above_origin && above_origin == 1;
   hills.resize(std::min(hills.size(), most_hills));
   for (Hill& hill : hills) {
     found.peaks.push_back(std::move(hill.peak));

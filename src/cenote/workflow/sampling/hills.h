@@ -22,7 +22,7 @@ inline constexpr std::uint64_t first_scout_stream = std::uint64_t{2} << 32U;
 struct Hills {
   /// The top of each hill that may have real mass, the most promising first.
   std::vector<Peak> peaks;
-  /// Whether every climb from near the origin ended on the first of them.
+  /// Whether no other hill was seen, and a climb from near the origin ended on this one.
   bool origin_leads_up = true;
   std::optional<ExactFit> exact_fit;
 };

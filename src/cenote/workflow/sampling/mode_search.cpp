@@ -50,10 +50,43 @@ Border border_between(const Scouted& first, const Scouted& second) {
   return best;
 }
 
-Scouted scout_from(ModelDensity density, const Peak& peak, const SearchSettings& settings,
-                   std::size_t number) {
-  const Survey survey = scout(density, {peak.point.position, peak.scale}, settings.max_depth,
-                              settings.seed, first_scout_stream + number, settings.on_step);
+/// Whether a scout went over to a peak that is far from its own in some coordinate.
+bool has_strayed(const Survey& survey, const Peak& own, const Peak& other) {
+  constexpr double far_in_sds = 10;
+  for (std::size_t i = 0; i < own.scale.size(); ++i) {
+    const double way = other.point.position[i] - own.point.position[i];
+    const auto is_past_halfway = [&](const Vector& position) {
+      return (position[i] - own.point.position[i]) / way > 0.5;
+    };
+    if (std::abs(way) > far_in_sds * std::max(own.scale[i], other.scale[i]) &&
+        std::ranges::any_of(survey.positions, is_past_halfway)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// A scout may leave a summit by a chance that the chains would not have on the way back, so it
+/// tries again. What scouts leave every time, chains also enter often, if it has mass.
+Survey survey_hill(Density& density, const std::vector<Peak>& peaks, std::size_t number,
+                   const SearchSettings& settings) {
+  constexpr std::size_t most_tries = 4;
+  const Peak& own = peaks[number];
+  for (std::size_t tries = 1;; ++tries) {
+    Survey survey =
+        scout(density, {own.point.position, own.scale}, settings.max_depth, settings.seed,
+              first_scout_stream + (tries - 1) * peaks.size() + number, settings.on_step);
+    if (!own.is_summit || tries == most_tries ||
+        std::ranges::none_of(peaks,
+                             [&](const Peak& other) { return has_strayed(survey, own, other); })) {
+      return survey;
+    }
+  }
+}
+
+Scouted scout_from(ModelDensity density, const std::vector<Peak>& peaks, std::size_t number,
+                   const SearchSettings& settings) {
+  const Survey survey = survey_hill(density, peaks, number, settings);
   Vector values(density.saved_size());
   Scouted scouted{survey.end, survey.log_mass, std::vector<Moments>(values.size()),
                   std::vector<Moments>(values.size())};
@@ -112,7 +145,7 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
   if (hills.peaks.size() > 1) {
     std::vector<Scouted> scouted(hills.peaks.size());
     parallel_for(scouted.size(), settings.threads, [&](std::size_t i) {
-      scouted[i] = scout_from(density, hills.peaks[i], settings, i);
+      scouted[i] = scout_from(density, hills.peaks, i, settings);
     });
     keep_modes_with_mass(std::move(scouted));
   } else if (!hills.peaks.empty() && !hills.exact_fit) {

@@ -117,7 +117,8 @@ std::vector<Field> columns_among(const std::vector<Field>& fields, const Lines& 
     return Field{fields[start].first, fields[end - 1].end() - fields[start].first};
   };
   for (std::size_t end = 1; end <= fields.size(); ++end) {
-    for (std::size_t start = end; start-- > 0 && end - start <= most_joined;) {
+    for (std::size_t count = 1; count <= std::min(end, most_joined); ++count) {
+      const std::size_t start = end - count;
       const Look look = best[start] ? look_of(joined(start, end), lines) : Look::NoColumn;
       if (look != Look::NoColumn) {
         const Way way{best[start]->score + (look == Look::Flush ? 1 : -1), start};

@@ -207,8 +207,7 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
     lines.push_back(*line);
   }
   const std::vector<bool>& gaps = table.at(column).gaps;
-  if (const std::size_t row = std::find(gaps.begin(), gaps.end(), true) - gaps.begin();
-      row < gaps.size()) {
+  if (const std::size_t row = std::ranges::find(gaps, true) - gaps.begin(); row < gaps.size()) {
     lines.push_back(fmt::format(
         "warning: {}: {} has no quotes among labels that have, which is how R writes a missing "
         "one. It is taken as a label; --drop-missing leaves such rows out",

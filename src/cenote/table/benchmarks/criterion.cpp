@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -34,7 +36,7 @@ Column benchmark_column(const Table& table) {
 /// The folders of "target/criterion/sort/quick/10/new/sample.json" name the benchmark.
 Run run_of_path(const std::string& path) {
   const std::vector<std::string> parts = split(printable(path), '/');
-  const auto root = std::find(parts.rbegin(), parts.rend(), "criterion").base();
+  const auto root = std::ranges::find(std::views::reverse(parts), "criterion").base();
   if (root == parts.begin() || parts.end() - root < 3) {
     return {.identity = {{"benchmark", printable(path)}}};
   }

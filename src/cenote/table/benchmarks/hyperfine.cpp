@@ -11,7 +11,7 @@ namespace {
 constexpr int newest_schema = 2;
 
 /// Schema 2 has {"value": 1.5, "unit": "second"} where schema 1 has 1.5.
-const Json& bare_value(const Json& value) { return value.is_object() ? value.at("value") : value; }
+Json bare_value(const Json& value) { return value.is_object() ? value.at("value") : value; }
 
 void judge_exit(Run& run, const Json& code) {
   if (code != 0) {
@@ -38,7 +38,7 @@ void add_runs_of_schema_1(const Json& result, const Run& common, std::vector<Run
 }
 
 std::string cell_of_metric(const Json& metric) {
-  const Json& value = bare_value(metric);
+  const Json value = bare_value(metric);
   const std::string name = cell_of(member(metric, "unit"));
   if (name.empty() || !value.is_number()) {
     return cell_of(value);
@@ -100,7 +100,7 @@ Table read_hyperfine(const Json& file, const std::string& origin) {
   for (const Json& result : file.at("results")) {
     Run common{.identity = {{"command", cell_of(result.at("command"))}}, .result = ++number};
     for (const auto& [name, value] : member(result, "parameters").items()) {
-      const Json& bare = bare_value(value);
+      const Json bare = bare_value(value);
       common.parameters[name] = bare == Json("") ? std::string(empty_label) : cell_of(bare);
     }
     const std::size_t before = runs.size();

@@ -16,7 +16,7 @@ std::optional<Table> read_google_csv(std::string_view text, const std::string& o
                                      Dialect dialect);
 
 Table read_jmh(const Json& results, const std::string& origin);
-std::optional<Table> read_jmh_csv(const Table& table);
+std::optional<Table> read_jmh_csv(const Table& given);
 
 Table read_pytest(const Json& entries, const std::string& origin);
 
@@ -26,7 +26,7 @@ std::optional<Table> read_go(std::string_view text, const std::string& origin,
 /// sample.json; the messages of cargo-criterion; and raw.csv.
 Table read_criterion_sample(const Json& file, const std::string& origin);
 Table read_criterion_messages(const Json& messages, const std::string& origin);
-std::optional<Table> read_criterion_csv(const Table& table);
+std::optional<Table> read_criterion_csv(const Table& given);
 
 /// Throws a UserError that says what to do, if the text is what a tool prints for people to read.
 void refuse_printed_report(std::string_view text, const std::string& origin);

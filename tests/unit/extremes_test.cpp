@@ -17,9 +17,6 @@
 namespace cenote::test::exact {
 namespace {
 
-int scaled(int n) { return n * (getenv("MORE") ? atoi(getenv("MORE")) : 1); }
-int seed_of(int n) { return n + (getenv("SEED") ? atoi(getenv("SEED")) : 0); }
-
 /// Arguments, two bounds, and a value between them.
 struct Trial {
   Doubles arguments;
@@ -198,14 +195,14 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
   static void expect_likelihood(Case& compiled, const Doubles& arguments, const Doubles& values);
   void expect_means_and_draws(const Trial& trial, const Part& part);
 
-  Rng rng_{static_cast<std::uint64_t>(seed_of(11))};
+  Rng rng_{11};
 };
 
 TEST_P(ExtremeLaw, HasItsDensityAndGradient) {
   // Counts that are all small take another form.
   for (const double largest_count : {1e6, HUGE_VAL}) {
     std::vector<Trial> trials;
-    while (std::ssize(trials) < scaled(40)) {
+    while (std::ssize(trials) < 40) {
       const Doubles arguments = extreme_arguments(name(), rng_);
       if (const double x = some_value(arguments); !law().is_discrete() || x < largest_count) {
         trials.push_back({arguments, 0, 0, x});
@@ -291,7 +288,7 @@ void ExtremeLaw::expect_means_and_draws(const Trial& trial, const Part& part) {
 }
 
 TEST_P(ExtremeLaw, HasItsMassDensityMeanAndDrawsBetweenBounds) {
-  std::vector<Trial> trials(scaled(6));
+  std::vector<Trial> trials(6);
   std::ranges::generate(trials, [&] { return some_window(); });
   const auto log_mass = [](ir::Expr, const ir::Exprs& a) {
     return law().log_mass({a[a.size() - 2], a.back()}, {a.begin(), a.end() - 2});
@@ -328,7 +325,7 @@ TEST_P(ExtremeLaw, HasItsMeanOnEitherSideOfABound) {
   const ir::Formula log_mass(law().arguments.size() + 2, [](ir::Expr, const ir::Exprs& a) {
     return law().log_mass({a[a.size() - 2], a.back()}, {a.begin(), a.end() - 2});
   });
-  for (int i = 0; i < scaled(100); ++i) {
+  for (int i = 0; i < 100; ++i) {
     const Doubles arguments = extreme_arguments(name(), rng_);
     const double bound = some_value(arguments);
     const double whole = law().mean ? law().mean(arguments.data()) : std::nan("");
@@ -363,7 +360,7 @@ TEST_P(ExtremeLaw, HasItsLikelihoodOfAColumn) {
   }
   source += fmt::format("y ~ {}({})", name(), fmt::join(written, ", "));
   const Rewrites marginalising{passes::rewrite::marginalise};
-  for (int column = 0; column < scaled(4); ++column) {
+  for (int column = 0; column < 4; ++column) {
     const Doubles truth = extreme_arguments(name(), rng_);
     Doubles values(7);
     std::string csv = "y,n";
@@ -386,7 +383,7 @@ TEST_P(ExtremeLaw, DrawsFollowItsTails) {
   const ir::Formula log_lower(law().arguments.size(), [](ir::Expr x, const ir::Exprs& a) {
     return law().log_tail_anywhere(ir::Tail::Lower, x, a);
   });
-  for (int trial = 0; trial < scaled(30); ++trial) {
+  for (int trial = 0; trial < 30; ++trial) {
     const Doubles arguments = extreme_arguments(name(), rng_);
     Doubles draws(4000);
     std::ranges::generate(draws, [&] { return law().draw(rng_, arguments.data()); });
@@ -423,7 +420,7 @@ TEST_P(ExtremeCount, HasItsUpperTail) {
   for (const int least : {1, 2, 9}) {
     std::vector<Trial> trials;
     std::vector<LogValue> exact;
-    for (int i = 0; i < scaled(15); ++i) {
+    for (int i = 0; i < 15; ++i) {
       const Doubles arguments = extreme_arguments(name(), rng_);
       const auto tail =
           least <= most(arguments) ? log_upper_tail(name(), arguments, least) : std::nullopt;

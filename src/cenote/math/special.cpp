@@ -61,7 +61,9 @@ double log_normal_cdf(double z) {
   constexpr double nearly_underflows = 1e-290;
   const double beyond = 0.5 * std::erfc(std::abs(z) / std::numbers::sqrt2);
   if (z > 0) {
-    return std::log1p(-beyond);
+    // As log1p(-beyond), which is slower: the second term is what `within` rounds away.
+    const double within = 1 - beyond;
+    return std::log(within) + (1 - within - beyond) / within;
   }
   const double small = 1 / (z * z);
   return beyond > nearly_underflows

@@ -73,8 +73,10 @@ Steps steps_to(Expr x, const Interval& bounds, const Exprs& a) {
 
 Factors normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
   const auto [outside, inside] = steps_to(x, bounds, a);
+  // Most rows are not outside at all, and the logarithm of zero is slow.
+  const Expr log_steepness = 0.5 * log(1 + square(outside));
   return {-inside * (0.5 * inside + outside), unit_normal(outside) - log(a[1]),
-          log(a[1]) - log(abs(outside))};
+          log(a[1]) - log_steepness};
 }
 
 Factors laplace_factors(Expr x, const Interval& bounds, const Exprs& a) {

@@ -106,9 +106,11 @@ double weibull_mean(const Part& part) {
   const auto power = [&](double x) { return std::pow(x / a[1], a[0]); };
   const Bounds powers{power(part.bounds.lower), power(part.bounds.upper)};
   const double shape = 1 + 1 / a[0];
-  return powers.upper < 1e-300 ? none
-                               : a[1] * std::exp(math::log_gamma(shape) +
-                                                 log_mass_ratio(part, "gamma", {shape, 1}, powers));
+  // A huge shape rounds the 1 / shape away, and a tiny one the 1.
+  return powers.upper < 1e-300 || a[0] < 1e-6 || a[0] > 1e6
+             ? none
+             : a[1] * std::exp(math::log_gamma(shape) +
+                               log_mass_ratio(part, "gamma", {shape, 1}, powers));
 }
 
 Peak at_location(Draw a) { return {a[0], 2 * a[1]}; }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <numbers>
+#include <span>
 #include <vector>
 
 #include <llvm/IR/IRBuilder.h>
@@ -94,6 +97,9 @@ class ArithmeticEmitter {
         return builder_.CreateSelect(as_condition(a), operands[1], b);
       case Op::InvLogit:
         return inv_logit(a);
+      case Op::LogNormalCdf:
+        return uses_vector_math() && vector_erfc() != nullptr ? log_normal_cdf(a)
+                                                              : call_routine(op, operands);
       default:
         return call_routine(op, operands);
     }
@@ -122,12 +128,48 @@ class ArithmeticEmitter {
     return builder_.CreateFDiv(top, builder_.CreateFAdd(number(1), small));
   }
 
-  Value* exp_excess(Value* x, Value* power) const {
-    Value* series = number(math::exp_excess_series.back());
-    for (std::size_t i = math::exp_excess_series.size() - 1; i-- > 0;) {
-      series =
-          builder_.CreateFAdd(builder_.CreateFMul(series, x), number(math::exp_excess_series[i]));
+  bool uses_vector_math() const { return vector_math_ && lanes_ == native_lanes(); }
+
+  /// The coefficients begin with the constant.
+  Value* polynomial(Value* x, std::span<const double> coefficients) const {
+    Value* sum = number(coefficients.back());
+    for (std::size_t i = coefficients.size() - 1; i-- > 0;) {
+      sum = builder_.CreateFAdd(builder_.CreateFMul(sum, x), number(coefficients[i]));
     }
+    return sum;
+  }
+
+  /// As math::log_normal_cdf, with one erfc and one logarithm for all lanes and all its cases.
+  Value* log_normal_cdf(Value* any_z) const {
+    constexpr double erfc_underflows = 37;
+    constexpr std::array log_complement_series{0.0, -1.0, -1.0 / 2, -1.0 / 3, -1.0 / 4, -1.0 / 5};
+    constexpr std::array mills_ratio_series{1.0, -1.0, 3.0, -15.0, 105.0};
+    Value* z = in_live_lanes(any_z, 1);
+    Value* distance = emit(ir::Op::Abs, {z});
+    Value* is_far = builder_.CreateFCmpOGT(distance, number(erfc_underflows));
+    Value* argument = builder_.CreateFMul(builder_.CreateSelect(is_far, number(1), distance),
+                                          number(1 / std::numbers::sqrt2));
+    Value* beyond = builder_.CreateFMul(call(vector_erfc(), {argument}),
+                                        builder_.CreateSelect(is_far, number(0), number(0.5)));
+    Value* inverse = builder_.CreateFDiv(number(1), distance);
+    Value* far_ratio = builder_.CreateFMul(
+        polynomial(builder_.CreateFMul(inverse, inverse), mills_ratio_series), inverse);
+    Value* far_log_density = polynomial(builder_.CreateFMul(z, z),
+                                        std::array{-std::log(2 * std::numbers::pi) / 2, -0.5});
+
+    Value* is_above = builder_.CreateFCmpOGT(z, number(0));
+    Value* logarithm = call_routine(
+        ir::Op::Log, {builder_.CreateSelect(is_above, builder_.CreateFSub(number(1), beyond),
+                                            builder_.CreateSelect(is_far, far_ratio, beyond))});
+    Value* above = builder_.CreateSelect(builder_.CreateFCmpOLT(beyond, number(1e-3)),
+                                         polynomial(beyond, log_complement_series), logarithm);
+    Value* below =
+        builder_.CreateFAdd(logarithm, builder_.CreateSelect(is_far, far_log_density, number(0)));
+    return builder_.CreateSelect(is_above, above, below);
+  }
+
+  Value* exp_excess(Value* x, Value* power) const {
+    Value* series = polynomial(x, math::exp_excess_series);
     return builder_.CreateSelect(
         builder_.CreateFCmpOLT(emit(ir::Op::Abs, {x}), number(math::exp_excess_cancels)),
         builder_.CreateFMul(builder_.CreateFMul(x, x), series),
@@ -147,8 +189,7 @@ class ArithmeticEmitter {
     for (Value*& operand : operands) {
       operand = llvm::isa<llvm::Constant>(operand) ? operand : in_live_lanes(operand, 1);
     }
-    if (const void* routine =
-            vector_math_ && lanes_ == native_lanes() ? vector_routine(op) : nullptr) {
+    if (const void* routine = uses_vector_math() ? vector_routine(op) : nullptr) {
       return call(routine, operands);
     }
     return from_lanes([&](unsigned index) {

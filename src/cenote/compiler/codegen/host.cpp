@@ -17,6 +17,13 @@ using ir::Op;
 
 const void* address(double (*function)(double)) { return reinterpret_cast<const void*>(function); }
 
+const void* from_libmvec(const char* name) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
+  // The x86-64 vector function ABI's names, for AVX2 and for SSE.
+  const std::string symbol = fmt::format("_ZGV{}{}", native_lanes() == 4 ? "dN4" : "bN2", name);
+  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+}
+
 }  // namespace
 
 std::size_t native_lanes() {
@@ -68,16 +75,12 @@ const void* scalar_routine(Op op) {
 }
 
 const void* vector_routine(Op op) {
-  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
   static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},   {Op::Expm1, "v_expm1"},
                                                   {Op::Log, "v_log"},   {Op::Log1p, "v_log1p"},
                                                   {Op::Tanh, "v_tanh"}, {Op::Power, "vv_pow"}};
-  if (library == nullptr || !names.contains(op)) {
-    return nullptr;
-  }
-  // The x86-64 vector function ABI's names, for AVX2 and for SSE.
-  return dlsym(library,
-               fmt::format("_ZGV{}{}", native_lanes() == 4 ? "dN4" : "bN2", names.at(op)).c_str());
+  return names.contains(op) ? from_libmvec(names.at(op)) : nullptr;
 }
+
+const void* vector_erfc() { return from_libmvec("v_erfc"); }
 
 }  // namespace cenote::codegen

@@ -15,5 +15,6 @@ const void* scalar_routine(ir::Op op);
 
 /// The same for `native_lanes()` at once, or null if libmvec is missing or lacks it.
 const void* vector_routine(ir::Op op);
+const void* vector_erfc();
 
 }  // namespace cenote::codegen

@@ -73,6 +73,12 @@ FAR = {
         {"g": GROUP, "y": 2000 + NOISE[GROUP] + NOISE[::-1]},
         2000,
     ),
+    "a robust slope": (
+        "data x\ndata y\na ~ normal(0, 10)\nfar ~ student_t(7, 0, 1)\n"
+        "s ~ half_cauchy(1)\ny ~ student_t(4, a + far * x, s)",
+        {"x": X / 50, "y": 1e4 * X / 50 + NOISE / 10},
+        1e4,
+    ),
     "a bump on a plateau": (
         "data x\ndata y\nfar ~ uniform(-1, 1)\ns ~ half_normal(1)\n"
         "y ~ normal(20 * exp(-((x - far) / 0.1) ^ 2), s)",
@@ -88,6 +94,28 @@ def test_far_modes_of_other_models_are_found(cenote, name):
     far = cenote.fit(*inputs(cenote, source, **columns), "--strict").loc["far"]
     assert far["sd"] < 1
     assert far["mean"] == pytest.approx(truth, abs=4 * far["sd"])
+
+
+def test_each_group_finds_its_own_far_mode(cenote):
+    source = "factor g\ndata y\nm[g] ~ student_t(7, 0, 1)\ns[g] ~ half_cauchy(1)\n"
+    means = np.array([1000, 0, -3000, 200, 5e4, -700, 3, 9000])
+    group = np.arange(240) % 8
+    words = inputs(cenote, source + "y ~ student_t(5, m[g], s[g])", g=group, y=means[group] + NOISE)
+    for seed in (1, 2, 3):
+        summary = cenote.fit(*words, "--strict", seed=seed)
+        assert summary["mean"].filter(like="m[").values == pytest.approx(means, abs=0.8)
+
+
+@pytest.mark.parametrize("mean", ["a * b * x", "(a - b) ^ 2"])
+def test_modes_that_no_one_parameter_tells_apart_fail_strict(cenote, mean):
+    source = "data x\ndata y\na ~ normal(0, 2)\nb ~ normal(0, 2)\n"
+    y = 3 * X if "x" in mean else 4
+    words = inputs(cenote, source + f"y ~ normal({mean}, 1)", x=X, y=y + NOISE)
+    for seed in (1, 2, 3):
+        cenote("fit", *words, "--seed", seed, "--strict", code=3)
+        draws = posterior(cenote)
+        side = draws.b > 0 if "x" in mean else draws.a > draws.b
+        assert side.mean().item() == pytest.approx(0.5, abs=0.01)
 
 
 def test_two_modes_with_mass_fail_strict_and_are_weighed(cenote):
@@ -162,6 +190,29 @@ def test_one_group_without_noise_is_named_by_a_row(cenote):
     assert "d.csv, line 4" in said
     advised = inputs(cenote, source.format("hypot(s[g], 0.01)"), **columns)
     assert cenote.fit(*advised)["mean"]["a[2]"] == pytest.approx(1.5, abs=1e-3)
+
+
+def test_noise_that_depends_on_a_column_is_not_improper(cenote):
+    priors = "".join(f"{name} ~ normal(0, 5)\n" for name in "abcd")
+    source = f"data x\ndata y\n{priors}y ~ normal(a + b * x, exp(c + d * x))"
+    x = 50 + 50 * X
+    words = inputs(cenote, source, x=x, y=1 + 0.5 * x + np.exp(0.02 * x) * NOISE)
+    for seed in (1, 2, 3):
+        assert "lower bound" not in cenote("fit", *words, "--seed", seed, "--strict").stderr
+
+
+def test_noise_on_a_huge_offset_is_no_exact_fit(cenote):
+    source = "data y\nm ~ normal(1.7e15, 1e3)\ns ~ half_normal(5)\ny ~ normal(m, s)"
+    y = 1.7e15 + NOISE
+    summary = cenote.fit(*inputs(cenote, source, y=y))
+    assert summary["q50"]["s"] == pytest.approx((y - 1.7e15).std(), rel=0.05)
+
+
+def test_tied_values_under_heavy_tails_get_a_note(cenote):
+    source = "data y\nm ~ normal(0, 20)\ns ~ half_normal(5)\nnu ~ gamma(2, 0.1)\n"
+    words = inputs(cenote, source + "y ~ student_t(nu, m, s)", y=np.round(10 + 1.2 * NOISE))
+    said = cenote("fit", *words, "--seed", 1, "--strict").stderr
+    assert "note: strictly, the noise of 'y' has no lower bound" in said
 
 
 def test_tiny_noise_and_vague_priors_are_not_improper(cenote):

@@ -104,10 +104,11 @@ class Run {
     } catch (const NoiseVanishes& vanished) {
       throw UserError(
           vanished.fit.likelihood->span,
-          fmt::format("the noise of {} has no lower bound: the model fits some rows exactly, such "
-                      "as {}, so their scale falls towards 0 and there is no posterior. Give the "
-                      "noise a floor at the measurements' resolution, as in hypot(sigma, 0.01).",
-                      quote(vanished.fit.likelihood->name), table_.place(vanished.fit.row)));
+          fmt::format(
+              "the noise of {} has no lower bound: the model fits some rows exactly, such "
+              "as {}, so their scale falls towards 0 and there is no posterior. Give the "
+              "noise a floor at the measurements' resolution, as in hypot(SCALE, RESOLUTION).",
+              quote(vanished.fit.likelihood->name), table_.place(vanished.fit.row)));
     } catch (const NoStartingPoint&) {
       require_finite_density(sampled_model(model_, options_), data_, table_, constants_);
       throw UserError(

@@ -15,16 +15,8 @@ bool ModeReport::is_weighed_with(std::size_t times_the_draws) const {
 }
 
 std::vector<std::string> ModeReport::warnings() const {
-  std::vector<std::string> all;
-  if (!exactly_fitted.empty()) {
-    all.push_back(fmt::format(
-        "the noise of {} has no lower bound: the model can fit some rows exactly, and there the "
-        "density grows without limit. The chains stayed away from that, so the draws are of one "
-        "mode of an improper posterior. Give the noise a floor, as in hypot(sigma, 0.01).",
-        quote(exactly_fitted)));
-  }
   if (is_weighed_with(1)) {
-    return all;
+    return {};
   }
   std::vector<std::string> lines;
   for (const Mode& mode : modes) {
@@ -35,15 +27,14 @@ std::vector<std::string> ModeReport::warnings() const {
                                     : "not visited"));
   }
   const bool is_one_missed = std::ranges::count(modes, 0.0, &Mode::drawn_share) > 0;
-  all.push_back(fmt::format(
+  return {fmt::format(
       "the posterior has {} that lie apart, and {}, so do not rely on these results. If the modes "
       "only swap labels or signs, bound a parameter to keep one; otherwise tighten the priors, or "
       "fit each mode with bounds around it.{}",
       counted(modes.size(), "mode"),
       is_one_missed ? "the chains did not visit them all"
                     : "the chains moved between them too seldom to weigh them",
-      join(lines, "")));
-  return all;
+      join(lines, ""))};
 }
 
 }  // namespace cenote

@@ -20,8 +20,6 @@ struct Mode {
 /// What the search for modes found that a user must know, and that the draws alone do not show.
 struct ModeReport {
   std::vector<Mode> modes;  // the heaviest first; none if there is only one
-  /// A response that the model can fit exactly, somewhere that the chains did not go.
-  std::string exactly_fitted;
 
   /// Whether so many times the draws would probably weigh every mode.
   bool is_weighed_with(std::size_t times_the_draws) const;

@@ -69,7 +69,9 @@ struct Observed {
   ir::Axis row;
   ir::Expr response;
   ir::Link link;
-  ir::Exprs scales;  // those that are sampled, as functions of the position
+  // As functions of the position, where they are not known. Of several locations, the first.
+  ir::Expr location;
+  ir::Exprs scales;
 };
 
 /// A program ready for code generation.

@@ -46,31 +46,56 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
   }
 }
 
-/// The scales go through the passes as saved quantities, until `take_back_scales`.
-std::vector<Observed> note_likelihoods(ir::Program& program) {
+std::vector<Observed> note_likelihoods(const ir::Program& program) {
   std::vector<Observed> observed;
   for (const ir::Random& likelihood : program.likelihoods) {
     const ir::Distribution& distribution = *likelihood.distribution;
-    observed.push_back({likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
-                        distribution.link});
+    Observed noted{likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
+                   distribution.link};
     for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
       const ir::Expr argument = likelihood.arguments[i];
-      if (argument->varies && distribution.arguments[i].name == std::string_view("scale")) {
-        observed.back().scales.push_back(argument);
-        program.saved.push_back({likelihood.name, argument->axes, argument});
+      const std::string_view role = argument->varies ? distribution.arguments[i].name : "";
+      if (role == "scale") {
+        noted.scales.push_back(argument);
+      } else if (role == "location" && !noted.location) {
+        noted.location = argument;
       }
     }
+    observed.push_back(std::move(noted));
   }
   return observed;
 }
 
-void take_back_scales(ir::Program& program, std::vector<Observed>& observed) {
-  for (std::size_t i = observed.size(); i-- > 0;) {
-    for (std::size_t k = observed[i].scales.size(); k-- > 0; program.saved.pop_back()) {
-      observed[i].scales[k] = program.saved.back().value;
+/// Takes the likelihoods' locations and scales through the passes, as saved quantities.
+class Passengers {
+ public:
+  Passengers(ir::Program& program, std::vector<Observed>& observed) : first_(program.saved.size()) {
+    for (Observed& likelihood : observed) {
+      if (likelihood.location) {
+        board(program, likelihood.name, likelihood.location);
+      }
+      for (ir::Expr& scale : likelihood.scales) {
+        board(program, likelihood.name, scale);
+      }
     }
   }
-}
+
+  void take_back(ir::Program& program) const {
+    ensure(program.saved.size() == first_ + places_.size(), "no pass adds a saved quantity");
+    for (std::size_t i = places_.size(); i-- > 0; program.saved.pop_back()) {
+      *places_[i] = program.saved.back().value;
+    }
+  }
+
+ private:
+  void board(ir::Program& program, const std::string& name, ir::Expr& place) {
+    program.saved.push_back({name, place->axes, place});
+    places_.push_back(&place);
+  }
+
+  std::size_t first_;
+  std::vector<ir::Expr*> places_;
+};
 
 std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
   std::vector<SampledPrior> priors;
@@ -93,6 +118,7 @@ std::vector<std::string> rewrite_names() {
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
   std::vector<Observed> observed = note_likelihoods(program);
+  const Passengers passengers(program, observed);
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program),
                           is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
@@ -115,7 +141,7 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   note_idle_rewrites(program, disabled, !observed.empty());
   std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
-  take_back_scales(unconstrained, observed);
+  passengers.take_back(unconstrained);
   const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
   return {std::move(unconstrained),
           position,

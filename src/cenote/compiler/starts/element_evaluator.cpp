@@ -18,6 +18,7 @@ constexpr double not_computed = std::numeric_limits<double>::quiet_NaN();
 double ElementEvaluator::operator()(ir::Expr expr, const ir::Axes& axes, std::size_t element) {
   move_to(axes, element);
   operations_left_ = most_operations;
+  arguments_read_.clear();
   const double value = value_of(expr);
   return operations_left_ > 0 ? value : not_computed;
 }
@@ -54,7 +55,9 @@ double ElementEvaluator::value_of(ir::Expr expr) {
     case ir::Op::Constant:
       return constants_.at(expr->name);
     case ir::Op::Argument:
-      return arguments_.contains(expr) ? arguments_[expr][element_of(expr)] : not_computed;
+      return arguments_.contains(expr)
+                 ? *arguments_read_.emplace_back(&arguments_[expr][element_of(expr)])
+                 : not_computed;
     case ir::Op::Spread:
       return value_of(expr->operands[0]);
     case ir::Op::Gather:

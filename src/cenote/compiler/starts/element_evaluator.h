@@ -19,6 +19,9 @@ class ElementEvaluator {
   /// `expr` as an array over `axes`, which include its own.
   double operator()(ir::Expr expr, const ir::Axes& axes, std::size_t element);
 
+  /// The elements of arguments that the last call read, some perhaps twice.
+  const std::vector<const double*>& arguments_read() const { return arguments_read_; }
+
  private:
   std::size_t& position_along(ir::Axis axis);
   void move_to(const ir::Axes& axes, std::size_t element);
@@ -30,6 +33,7 @@ class ElementEvaluator {
   const ConstantValues& constants_;
   std::unordered_map<ir::Expr, std::span<const double>> arguments_;
   std::vector<std::size_t> positions_;  // by axis
+  std::vector<const double*> arguments_read_;
   std::size_t operations_left_ = 0;
 };
 

@@ -10,7 +10,9 @@ namespace cenote {
 struct ExactFit {
   const passes::Observed* likelihood;
   std::size_t row;
-  double scale;
+  /// What the log density gains each time that the scale falls by a factor of e. It is minus
+  /// infinity where that gain dwindles, as under a prior that only reaches far.
+  double gain;
 };
 
 /// The scales of a model's likelihoods, as functions of the sampled coordinates.
@@ -24,12 +26,10 @@ class Noise {
   /// An evaluator for the density's expressions at this position, which must outlive it.
   ElementEvaluator at(ModelDensity& density, std::span<const double> position) const;
 
-  /// A likelihood that fits some rows exactly at this position, with a density that does not fall
-  /// as its scale does. Such a posterior is improper.
   std::optional<ExactFit> exact_fit(ModelDensity& density, const Vector& position) const;
 
  private:
-  /// Of the rows that share a scale, the one with the largest response.
+  /// One of the rows that share a scale.
   struct Probe {
     const passes::Observed* likelihood;
     ir::Expr scale;
@@ -38,7 +38,7 @@ class Noise {
   };
 
   void add_probes(const passes::Observed& likelihood, ir::Expr scale);
-  bool gains_from_less_noise(ModelDensity& density, const Vector& position) const;
+  double gain_from_less_noise(ModelDensity& density, Vector position, const Probe& probe) const;
 
   const passes::Lowered& form_;
   ConstantValues constants_;

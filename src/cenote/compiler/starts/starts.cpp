@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cenote/compiler/starts/least_squares.h"
 #include "cenote/support/moments.h"
 
 namespace cenote {
@@ -43,14 +44,22 @@ class StartBuilder {
     });
   }
 
-  /// Gives all the noise's coordinates the one value that brings its scale nearest to a random
-  /// fraction of the response's spread. Returns whether the likelihood has a scale to set.
-  bool shrink_noise(const passes::Observed& likelihood) {
+  /// Returns the size of what is left of the response, or NaN.
+  double fit_location(const passes::Observed& likelihood) {
+    return fit_by_least_squares(likelihood, evaluate_, position_, rng_);
+  }
+
+  double fraction_of_spread(const passes::Observed& likelihood) {
+    return 0.2 * spread_of(likelihood) * std::pow(30, -rng_.uniform());
+  }
+
+  /// Gives all the noise's coordinates the one value that brings its scale nearest to the target.
+  /// Returns whether the likelihood has a scale to set.
+  bool aim_noise_at(double target, const passes::Observed& likelihood) {
     constexpr int farthest = 60;
     if (likelihood.scales.empty()) {
       return false;
     }
-    const double target = 0.2 * spread_of(likelihood) * std::pow(30, -rng_.uniform());
     const std::size_t row = rng_.below(likelihood.row.extent);
     int best = 0;
     double least_miss = INFINITY;
@@ -135,7 +144,9 @@ SearchStart search_start(ModelDensity& density, const Noise& noise, StartKind ki
     if (kind == StartKind::Responses) {
       builder.take_responses(likelihood);
     }
-    holds_noise = builder.shrink_noise(likelihood);
+    const double left = kind == StartKind::LeastSquares ? builder.fit_location(likelihood) : NAN;
+    holds_noise =
+        builder.aim_noise_at(left > 0 ? left : builder.fraction_of_spread(likelihood), likelihood);
   }
   return {builder.position(), holds_noise};
 }

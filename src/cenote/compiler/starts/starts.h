@@ -15,7 +15,8 @@ enum class StartKind {
   NearOrigin,
   LittleNoise,  // the same, with the noise below the response's spread
   Prior,
-  Responses,  // little noise, and parameters at values of the response
+  Responses,     // little noise, and parameters at values of the response
+  LeastSquares,  // the location fitted to the response, and the noise to what is left
 };
 
 /// `density` is only read.

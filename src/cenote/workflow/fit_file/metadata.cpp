@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, text_colum
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainSeconds, warmup, sampling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mode, place, estimated_share, drawn_share, entries)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModeReport, modes, exactly_fitted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModeReport, modes)
 
 namespace ir {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteNote, rewrite, fired, text)

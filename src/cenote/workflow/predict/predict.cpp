@@ -212,7 +212,8 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
   std::vector<std::string> notes = all.notes();
   if (!all_exist) {
     notes.emplace_back(
-        "note: the noise has tails too heavy for an expected value, so its median stands in");
+        "note: in some or all draws the noise has tails too heavy for an expected value, so in "
+        "those its median stands in");
   }
   return notes;
 }

@@ -9,7 +9,7 @@
 namespace cenote {
 namespace {
 
-constexpr std::size_t climbs_a_round = 4;  // one of each kind of start
+constexpr std::size_t climbs_a_round = 4;
 constexpr std::size_t most_climbs = 128;
 constexpr std::size_t gradients_a_climb = 200;
 constexpr std::size_t most_hills = 6;
@@ -26,9 +26,12 @@ struct Hill {
   double log_mass = NAN;
 };
 
-/// All kinds in turn at first; then only those that scatter widely.
+/// Least squares once, and the other kinds in turn at first; then only those that scatter widely.
 StartKind kind_of_start(std::size_t number) {
   constexpr std::size_t mixed_climbs = 16;
+  if (number == 1) {
+    return StartKind::LeastSquares;
+  }
   if (number < mixed_climbs) {
     return static_cast<StartKind>(number % climbs_a_round);
   }
@@ -123,6 +126,27 @@ std::vector<Hill> distinct_hills(Density& density, std::vector<Hill> ends) {
   return hills;
 }
 
+/// Returns one that is higher than any other end, and gains more from less noise than a sampled
+/// location loses in width.
+std::optional<ExactFit> drop_exact_fits(ModelDensity& density, const Noise& noise,
+                                        std::vector<Hill>& ends) {
+  constexpr double least_gain = 1.5;
+  std::ranges::stable_sort(ends, {}, [](const Hill& end) { return end.peak.point.log_density; });
+  std::optional<ExactFit> highest;
+  std::vector<Hill> others;
+  for (Hill& end : ends) {
+    const std::optional<ExactFit> exact = noise.exact_fit(density, end.peak.point.position);
+    if (!exact) {
+      highest.reset();
+      others.push_back(std::move(end));
+    } else if (exact->gain > least_gain) {
+      highest = exact;
+    }
+  }
+  ends = std::move(others);
+  return highest;
+}
+
 /// A climb can also stall where the density does not curve down all round, which is no summit.
 void weigh_summits(Density& density, std::vector<Hill>& hills) {
   for (Hill& hill : hills) {
@@ -153,11 +177,7 @@ Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSe
   ModelDensity own = density;
   Hills found;
   std::vector<Hill> ends = climb_from_all_starts(density, noise, settings);
-  std::erase_if(ends, [&](const Hill& end) {
-    const std::optional<ExactFit> exact = noise.exact_fit(own, end.peak.point.position);
-    found.exact_fit = exact ? exact : found.exact_fit;
-    return exact.has_value();
-  });
+  found.exact_fit = drop_exact_fits(own, noise, ends);
   drop_unfinished(ends, own.dimension());
   std::vector<Hill> hills = distinct_hills(own, std::move(ends));
   if (hills.size() > 1) {

@@ -88,7 +88,9 @@ Scouted scout_from(ModelDensity density, const std::vector<Peak>& peaks, std::si
                    const SearchSettings& settings) {
   const Survey survey = survey_hill(density, peaks, number, settings);
   Vector values(density.saved_size());
-  Scouted scouted{survey.end, survey.log_mass, std::vector<Moments>(values.size()),
+  Scouted scouted{{survey.end},
+                  survey.log_mass,
+                  std::vector<Moments>(values.size()),
                   std::vector<Moments>(values.size())};
   Rng rng(settings.seed, Rng::Purpose::Recovery, first_scout_stream + number);
   for (const Vector& position : survey.positions) {
@@ -141,7 +143,7 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
     return;
   }
   const Hills hills = find_hills(density, noise, settings);
-  exactly_fitted_ = hills.exact_fit ? hills.exact_fit->likelihood->name : "";
+  exact_fit_ = hills.exact_fit;
   if (hills.peaks.size() > 1) {
     std::vector<Scouted> scouted(hills.peaks.size());
     parallel_for(scouted.size(), settings.threads, [&](std::size_t i) {
@@ -153,23 +155,26 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
     const bool is_far = std::ranges::any_of(peak.point.position,
                                             [](double x) { return std::abs(x) > within_reach; });
     if (!hills.origin_leads_up || (is_far && peak.is_summit)) {
-      modes_.push_back({{peak.point.position, peak.scale}});
+      modes_.push_back({.starts = {ChainStart{peak.point.position, peak.scale}}});
     }
   }
 }
 
-/// Scouts from different peaks often end up in one mode.
+/// Scouts from different peaks often end up in one mode. If they are only not told apart by any
+/// one saved element, chains that start at each of their ends will disagree, and R-hat will say so.
 void ModeSearch::keep_modes_with_mass(std::vector<Scouted> scouted) {
   std::erase_if(scouted, [](const Scouted& one) { return !std::isfinite(one.log_mass); });
   std::ranges::stable_sort(scouted, std::greater<>(), &Scouted::log_mass);
   double total = 0;
   for (Scouted& one : scouted) {
-    if (std::ranges::all_of(modes_, [&](const Scouted& heavier) {
-          return border_between(heavier, one).is_clear();
-        })) {
-      one.share = modes_.empty() ? 1 : std::exp(one.log_mass - modes_[0].log_mass);
+    one.share = modes_.empty() ? 1 : std::exp(one.log_mass - modes_[0].log_mass);
+    const auto same = std::ranges::find_if(
+        modes_, [&](const Scouted& heavier) { return !border_between(heavier, one).is_clear(); });
+    if (same == modes_.end()) {
       total += one.share;
       modes_.push_back(std::move(one));
+    } else if (one.share >= real_share) {
+      same->starts.push_back(one.starts[0]);
     }
   }
   for (Scouted& mode : modes_) {
@@ -193,11 +198,12 @@ std::optional<ChainStart> ModeSearch::start_of(std::size_t chain) const {
     chosen = std::ranges::max_element(claims) - claims.begin();
     ++seats[chosen];
   }
-  return modes_[chosen].start;
+  const std::vector<ChainStart>& starts = modes_[chosen].starts;
+  return starts[(seats[chosen] - 1) % starts.size()];
 }
 
 ModeReport ModeSearch::report(const Draws& draws) const {
-  ModeReport report{{}, exactly_fitted_};
+  ModeReport report;
   if (modes_.size() < 2) {
     return report;
   }

@@ -19,9 +19,12 @@ class ModeSearch {
 
   ModeReport report(const Draws& draws) const;
 
+  /// Where a climb found a density without bound.
+  const std::optional<ExactFit>& exact_fit() const { return exact_fit_; }
+
   /// A mode as a short chain saw it.
   struct Scouted {
-    ChainStart start;
+    std::vector<ChainStart> starts;  // one for each scout with mass that ended in it
     double log_mass = 0;
     std::vector<Moments> elements;  // of the saved quantities
     std::vector<Moments> logarithms;
@@ -32,7 +35,7 @@ class ModeSearch {
   void keep_modes_with_mass(std::vector<Scouted> scouted);
 
   std::vector<Scouted> modes_;  // the heaviest first
-  std::string exactly_fitted_;
+  std::optional<ExactFit> exact_fit_;
 };
 
 }  // namespace cenote

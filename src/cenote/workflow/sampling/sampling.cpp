@@ -146,10 +146,12 @@ void Sampling::advance(std::size_t number, std::size_t draws) {
 /// At ever longer intervals: a chain that falls towards no noise gets there soon, and stays.
 void Sampling::require_noise(Worker& own) const {
   constexpr std::size_t first_check = 32;
+  constexpr double level_but_for_rounding = -0.01;
   if (own.transitions < first_check || !std::has_single_bit(own.transitions)) {
     return;
   }
-  if (const auto exact = noise_.exact_fit(own.density, own.chain.state().point.position)) {
+  const auto exact = noise_.exact_fit(own.density, own.chain.state().point.position);
+  if (exact && exact->gain > level_but_for_rounding) {
     throw NoiseVanishes(*exact);
   }
 }
@@ -233,12 +235,19 @@ void Sampling::record_seconds(const std::vector<std::size_t>& chains) {
 
 std::vector<std::string> Sampling::notes() const {
   std::vector<std::string> lines;
+  if (const std::optional<ExactFit>& exact = search_->exact_fit()) {
+    lines.push_back(fmt::format(
+        "note: strictly, the noise of {} has no lower bound: the model can fit some rows exactly, "
+        "as with tied values. The chains stayed away from that. To rule it out, give the scale a "
+        "floor at the measurements' resolution, as in hypot(SCALE, RESOLUTION).",
+        quote(exact->likelihood->name)));
+  }
   for (std::size_t number = 0; number < workers_.size(); ++number) {
     if (workers_[number]->chain.state().repeated_warmups > 0) {
       lines.push_back(
           fmt::format("note: chain {} of {} kept diverging or refusing its steps after its "
-                      "warm-up, so it dropped those draws and "
-                      "warmed up again; the posterior may have a second mode or a funnel.",
+                      "warm-up, so it dropped those draws and warmed up again; the posterior may "
+                      "have a second mode or a funnel.",
                       number + 1, workers_.size()));
     }
   }

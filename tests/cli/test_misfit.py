@@ -170,6 +170,37 @@ def test_a_second_measure_of_the_response_is_an_outcome_and_a_size_is_none(cenot
     assert OUTCOME not in warnings_of(cenote, "multiplicative", rows.assign(y=y * size, k=size))
 
 
+@pytest.mark.parametrize("effect", [0, 0.1])
+def test_a_column_that_tracks_the_response_almost_exactly_is_an_outcome(cenote, effect):
+    rng, rows = design(200, 4)
+    y = rng.lognormal(effect * rows.p, 0.15)
+    for k in (y * rng.normal(0.9, 0.005, 200), 1000 / y):
+        assert "--ignore k\n" in warnings_of(cenote, "multiplicative", rows.assign(y=y, k=k))
+    size = rng.choice([1, 10, 100, 1000, 10000], 200)
+    assert OUTCOME not in warnings_of(cenote, "multiplicative", rows.assign(y=y * size, k=size))
+
+
+def test_an_outcome_is_found_though_one_setting_does_not_respond(cenote):
+    rng, rows = design(200, 4)
+    rows["k"] = rng.lognormal(0.5 * rows.setting.str[1].astype(int) * rows.p, 0.01)
+    rows["y"] = rng.lognormal(0.2 * rows.r, 0.1)
+    assert f"warning: 'k' {OUTCOME}" in warnings_of(cenote, "multiplicative", rows)
+
+
+def test_a_size_whose_range_another_option_sets_is_no_measure_of_the_response(cenote):
+    rng, rows = design(300, 4)
+    rows["k"] = 9 * rows.p + rng.integers(1, 6, 300)
+    rows["y"] = rng.lognormal(0.3 * rows.p + 0.05 * rows.k, 0.05)
+    assert "it moves with" not in warnings_of(cenote, "multiplicative", rows)
+
+
+def test_a_zigzag_over_many_values_is_found(cenote):
+    rng, rows = design(300, 4)
+    rows["level"] = rng.integers(1, 33, 300)
+    rows["y"] = rng.lognormal(rows.level % 2, 0.05)
+    assert "--categorical level" in warnings_of(cenote, "multiplicative", rows)
+
+
 def test_options_that_only_look_determined_are_no_outcomes(cenote):
     rng, rows = design(240, 6)
     rows["nested"] = rows.p * rng.integers(80, 100, 240)

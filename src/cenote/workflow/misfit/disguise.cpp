@@ -15,6 +15,11 @@ constexpr double determined_share = 0.8;
 /// Another measure of the response has this rank correlation with it, and this share explained.
 constexpr double close_correlation = 0.9;
 constexpr double share_of_a_shadow = 0.25;
+/// With this correlation, and so many of its values distinct, it needs no such share.
+constexpr double almost_exact_correlation = 0.99;
+constexpr double distinct_share_of_a_measure = 0.75;
+/// A group that varies less than this part of what all do is not stretched further.
+constexpr double least_relative_spread = 0.25;
 constexpr std::size_t most_causes_in_pairs = 5;
 /// The chance that a step of the regression is taken on noise; and that a whole one is believed.
 constexpr double level_of_a_step = 0.1;
@@ -143,6 +148,10 @@ bool looks_observed(const Option& option) {
              times_the_mean_count * option.places.size();
 }
 
+double correlation_of_centred(const Vector& a, const Vector& b) {
+  return math::dot(a, b) / std::sqrt(math::dot(a, a) * math::dot(b, b));
+}
+
 /// One column, and how well others explain it.
 class Suspect {
  public:
@@ -167,7 +176,8 @@ class Suspect {
       Features all = features;
       std::ranges::transform(pairs, std::back_inserter(all), [](const Feature& it) { return &it; });
       if (of_ranks.adjusted_share() >= determined_share ||
-          regress(values(), all, has_slopes_by_group).adjusted_share() >= determined_share) {
+          regress(values_of(option_), all, has_slopes_by_group).adjusted_share() >=
+              determined_share) {
         return true;
       }
     }
@@ -177,16 +187,32 @@ class Suspect {
   /// A second measure of the response shares its noise, so the options explain only a part of it.
   /// But of a size that was set, and that the response follows as closely, they explain nothing.
   bool shadows(const Option& response, const Features& features) const {
-    if (response.ranks.empty()) {
+    // A short list of values was set, unless the response is nearly as coarse.
+    constexpr std::size_t most_times_coarser = 10;
+    if (response.ranks.empty() || (option_.distinct <= most_values_of_a_short_list &&
+                                   most_times_coarser * option_.distinct < response.distinct)) {
       return false;
     }
-    const Vector other = ranks_of(response);
-    if (std::abs(math::dot(ranks_, other)) <=
-        close_correlation * std::sqrt(math::dot(ranks_, ranks_) * math::dot(other, other))) {
+    const double of_ranks = std::abs(correlation_of_centred(ranks_, ranks_of(response)));
+    if (!(of_ranks > close_correlation)) {
       return false;
     }
     const Stepwise regression = regress(ranks_, features, false);
-    return regression.is_beyond_chance() && regression.adjusted_share() >= share_of_a_shadow;
+    if (regression.is_beyond_chance() && regression.adjusted_share() >= share_of_a_shadow) {
+      return true;
+    }
+    const Vector own = values_of(option_);
+    Vector rest = values_of(response);
+    if (features.empty() || option_.distinct < distinct_share_of_a_measure * own.size() ||
+        std::max(of_ranks, std::abs(correlation_of_centred(own, rest))) <
+            almost_exact_correlation) {
+      return false;
+    }
+    // Beside a size, the options still act on the response; beside a second measure, they do not.
+    math::add_scaled(rest, -math::dot(own, rest) / math::dot(own, own), own);
+    return regression.is_beyond_chance() ||
+           (option_.distinct > most_values_of_a_short_list &&
+            !regress(std::move(rest), features, false).is_beyond_chance());
   }
 
   /// Whether several unrelated options explain it, each adding about what it explains alone. An
@@ -209,14 +235,16 @@ class Suspect {
   }
 
  private:
+  /// No group is taken to spread less than `least` times what all do.
   template <typename ValueOfRow>
-  Vector standardised(const ValueOfRow& value_of) const {
+  Vector standardised(const ValueOfRow& value_of, double least = 0) const {
     Vector values = groups_.centred(value_of);
+    const double least_variance = least * least * math::dot(values, values) / values.size();
     for (std::size_t group = 0; group < groups_.count(); ++group) {
       const std::size_t first = groups_.starts[group];
       const std::span<double> own =
           std::span(values).subspan(first, groups_.starts[group + 1] - first);
-      const double squares = math::dot(own, own);
+      const double squares = std::max(math::dot(own, own), least_variance * (own.size() - 1));
       const double scale = squares > 0 ? std::sqrt((own.size() - 1) / squares) : 0;
       std::ranges::transform(own, own.begin(), [&](double value) { return scale * value; });
     }
@@ -241,10 +269,12 @@ class Suspect {
     return pairs;
   }
 
-  Vector values() const {
-    const Vector all = option_.values->to_vector();
+  /// Where a setting does not respond, its noise must not weigh as much as the others' effects.
+  Vector values_of(const Option& option) const {
+    const Vector all = option.values->to_vector();
     const bool is_positive = std::ranges::min(all) > 0;
-    return standardised([&](std::size_t i) { return is_positive ? std::log(all[i]) : all[i]; });
+    return standardised([&](std::size_t i) { return is_positive ? std::log(all[i]) : all[i]; },
+                        least_relative_spread);
   }
 
   /// An option that has its default wherever another is off is no outcome of that. The default is

@@ -11,7 +11,7 @@ namespace cenote::misfit {
 struct Outcomes {
   /// Within the groups, the other options nearly determine them.
   std::vector<std::string> determined;
-  /// They depend on the other options, and rise and fall with the response.
+  /// They rise and fall with the response, as a second measure of it does.
   std::vector<std::string> like_the_response;
 
   bool contains(const std::string& column) const {

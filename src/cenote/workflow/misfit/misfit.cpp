@@ -24,7 +24,7 @@ constexpr std::size_t rows_of_any_fit = 600;
 constexpr std::size_t rows_an_element = 20;
 constexpr std::size_t rows_for_one_more = 100;
 constexpr std::size_t fewest_rows_a_level = 3;
-constexpr std::size_t most_labels_to_advise = 30;
+constexpr std::size_t most_labels_to_advise = 32;
 constexpr std::size_t most_names = 5;
 /// Beyond it the draws are of no one fit, and the diagnostics say so.
 constexpr double rhat_of_no_fit = 1.1;
@@ -134,7 +134,7 @@ std::vector<std::string> describe_outcomes(const misfit::Outcomes& outcomes,
       fmt::format("the other options{} nearly determine it",
                   groups.factor.empty() ? "" : " and the " + printable(groups.factor)));
   add(outcomes.like_the_response,
-      fmt::format("it moves with {}, and depends on the other options", quote(response)));
+      fmt::format("it moves with {}, as a second measure of that would", quote(response)));
   return warnings;
 }
 

@@ -23,7 +23,7 @@ constexpr std::size_t rows_a_term = 3;
 constexpr double least_freedom = 2;
 // An option with this many values is tried with a term for each too. A cubic serves for fewer.
 constexpr std::size_t fewest_values_tried_apart = 5;
-constexpr std::size_t most_values_tried_apart = 20;
+constexpr std::size_t most_values_tried_apart = 32;
 
 /// What a few functions of an option explain of the residuals in some rows.
 struct Explained {

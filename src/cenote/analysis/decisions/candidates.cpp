@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "cenote/table/rearrange.h"
-
 namespace cenote {
 
 std::vector<std::string> predictor_columns(const FitRecord& record) {
@@ -52,7 +50,8 @@ Table in_every_level(const FitRecord& record, Table table, const std::string& co
   return under_each(table, levels);
 }
 
-Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by) {
+Partition alike_rows(const FitRecord& record, const Table& table,
+                     const std::vector<std::string>& more) {
   std::vector<std::string> columns = predictor_columns(record);
   for (const DroppedColumn& dropped : record.data.dropped) {
     columns.push_back(dropped.column);
@@ -61,10 +60,12 @@ Table distinct_candidates(const FitRecord& record, const Table& table, const std
     std::ranges::copy(record.data.indicators_of(column), std::back_inserter(columns));
   }
   std::erase_if(columns, [&](const std::string& name) { return !table.has(name); });
-  if (!by.empty()) {
-    columns.push_back(by);
-  }
-  const Indices firsts = partition_by(table, columns).first_row;
+  std::ranges::remove_copy(more, std::back_inserter(columns), std::string());
+  return partition_by(table, columns);
+}
+
+Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by) {
+  const Indices firsts = alike_rows(record, table, {by}).first_row;
   return select_rows(table, {firsts.begin(), firsts.end()});
 }
 

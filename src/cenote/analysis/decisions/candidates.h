@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cenote/table/table.h"
+#include "cenote/table/rearrange.h"
 #include "cenote/workflow/predict/mediated.h"
 
 /// What the analyses of a table of configurations share. All are of the fit's first response.
@@ -14,6 +14,10 @@ const std::vector<std::string>* labels_in(const FitRecord& record, const std::st
 
 /// Each row once for each of the fit's labels, if the table lacks that factor's column.
 Table in_every_level(const FitRecord& record, Table table, const std::string& column);
+
+/// Rows in classes that agree in all that the fit predicts from, and in some `more` columns.
+Partition alike_rows(const FitRecord& record, const Table& table,
+                     const std::vector<std::string>& more);
 
 /// Without the rows that repeat an earlier one in all that the fit reads, and in `by`.
 Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by = "");

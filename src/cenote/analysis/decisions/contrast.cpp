@@ -94,6 +94,40 @@ std::set<std::string> responses_to_predict(const FitRecord& record, const Table&
   return responses;
 }
 
+/// Leaves one of the rows that are alike, since predicting other responses is costly. Returns how
+/// many each stands for.
+Vector fold_alike(const FitRecord& record, const std::set<std::string>& predicted,
+                  const std::string& by, Table& table) {
+  std::vector<std::string> more{by};
+  for (const std::string& response : responses_behind_first(record.model)) {
+    if (!predicted.contains(response)) {
+      more.push_back(record.data.columns.at(response)[0].column);
+    }
+  }
+  const Partition alike = alike_rows(record, table, more);
+  Vector weights(alike.first_row.size());
+  for (const std::int32_t each : alike.class_of_row) {
+    ++weights[each];
+  }
+  table = select_rows(table, {alike.first_row.begin(), alike.first_row.end()});
+  return weights;
+}
+
+/// How many rows of equal weight would make a mean as steady as the least steady group's.
+std::size_t effective_rows(const Levels& groups, std::span<const double> weights) {
+  Vector totals(groups.labels.size());
+  Vector squares(groups.labels.size());
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    totals[groups.of_row[row]] += weights[row];
+    squares[groups.of_row[row]] += weights[row] * weights[row];
+  }
+  std::size_t least = weights.size();
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    least = std::min(least, static_cast<std::size_t>(totals[i] * totals[i] / squares[i]));
+  }
+  return least;
+}
+
 Contrast::Group compare(const std::string& label, const Vector& before, Vector after,
                         double threshold) {
   const auto is_negative = [](double value) { return value <= 0; };
@@ -120,22 +154,26 @@ Contrast::Group compare(const std::string& label, const Vector& before, Vector a
 Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions& options) {
   check_options(fit.record(), options);
   const std::vector<std::string> warnings = describe_numbers(fit.record(), options);
-  const Table both =
+  Table both =
       under_each(in_every_level(fit.record(), rows, options.by), {options.from, options.to});
+  const std::set<std::string> predicted = responses_to_predict(fit.record(), rows, options.from);
+  const Vector weights = predicted.empty() ? Vector(both.rows(), 1)
+                                           : fold_alike(fit.record(), predicted, options.by, both);
   const Levels groups = groups_by(both, options.by);
   PredictOptions expected = options.predict;
   expected.noise = PredictOptions::Noise::None;
 
   std::vector<Vector> before(groups.labels.size());
   std::vector<Vector> after(groups.labels.size());
-  const Mediation mediation{responses_to_predict(fit.record(), rows, options.from),
-                            both.rows() / 2};
+  const std::size_t half = both.rows() / 2;
+  const Mediation mediation{predicted, half,
+                            effective_rows(groups, std::span(weights).first(half))};
   Contrast result;
   result.notes =
       for_each_row(fit, both, expected, mediation, [&](std::size_t row, std::span<double> draws) {
-        Vector& total = (2 * row < both.rows() ? before : after)[groups.of_row[row]];
+        Vector& total = (row < half ? before : after)[groups.of_row[row]];
         total.resize(draws.size());
-        math::add_scaled(total, 1, draws);
+        math::add_scaled(total, weights[row], draws);
       });
   result.notes.insert(result.notes.end(), warnings.begin(), warnings.end());
   for (std::size_t group = 0; group < groups.labels.size(); ++group) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "cenote/compiler/check/law.h"
@@ -16,13 +17,58 @@ namespace {
 
 using ir::Expr;
 
-// Of the mediators in one draw, where they lie on a lattice. Random ones take more.
-constexpr std::size_t samples_of_all_rows = 256;
+// Of the mediators in one draw. Normal ones are smooth on their lattice, and take fewer.
+constexpr std::size_t samples_of_all_rows = 4096;
+constexpr std::size_t normal_samples_of_all_rows = 256;
 constexpr std::size_t fewest_samples = 16;
-constexpr std::size_t random_samples_for_one = 16;
 
 bool is_made_of_normal(const ir::Random& mediator) {
   return mediator.distribution->name == "normal" || mediator.distribution->name == "lognormal";
+}
+
+bool has_quick_quantile(const ir::Distribution& law) {
+  return law.name == "bernoulli" || law.name == "bernoulli_logit" || law.name == "poisson" ||
+         law.name == "poisson_log";
+}
+
+// Each of these two is given the mean and a probability.
+
+double binary_quantile(const double* given, Rng* /*rng*/) {
+  return std::isnan(given[0]) ? given[0] : static_cast<double>(given[1] > 1 - given[0]);
+}
+
+/// Where the sum would be long, the counts vary little, and a random one serves.
+double poisson_quantile(const double* given, Rng* rng) {
+  constexpr double longest_sum = 50;
+  const double mean = given[0];
+  if (!(mean < longest_sum)) {
+    return std::isfinite(mean) ? rng->poisson(mean) : mean;
+  }
+  double count = 0;
+  double mass = std::exp(-mean);
+  double left = given[1] - mass;
+  while (left > 0 && mass > 0) {
+    mass *= mean / ++count;
+    left -= mass;
+  }
+  return count;
+}
+
+bool is_censored(const ir::Random& mediator) {
+  return mediator.arguments.size() > mediator.distribution->arguments.size();
+}
+
+ir::Random with_limits(const Model& model, const ir::Program& program, std::size_t likelihood) {
+  ir::Random statement = uncensored(model, program, likelihood);
+  const ast::Statement& written = model.likelihoods[likelihood];
+  if (written.censored_below || written.censored_above) {
+    // As lowered, each limit is followed by whether the row is beyond it.
+    const ir::Exprs& all = program.likelihoods[likelihood].arguments;
+    const Expr none = program.graph->literal(std::numeric_limits<double>::infinity());
+    statement.arguments.push_back(written.censored_below ? all[statement.arguments.size()] : -none);
+    statement.arguments.push_back(written.censored_above ? all[all.size() - 2] : none);
+  }
+  return statement;
 }
 
 Expr location_among(const ir::Exprs& arguments) { return arguments[arguments.size() - 2]; }
@@ -70,6 +116,11 @@ double typical_value(const ir::Distribution& law, const double* given,
   return std::isnan(value) && law.log_tail ? law.median(given) : value;
 }
 
+Expr mean_of(RowModel& rows, const ir::Distribution& law, const ir::Exprs& arguments) {
+  const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
+  return law.is_location_scale() ? location_among(arguments) : rows.call({arguments, mean});
+}
+
 }  // namespace
 
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood) {
@@ -89,7 +140,7 @@ std::vector<ir::Random> mediators_of(const Model& model, const ir::Program& prog
   }
   for (std::size_t i = 1; i < program.likelihoods.size(); ++i) {
     if (!given.contains(program.likelihoods[i].name)) {
-      unknown.emplace(program.likelihoods[i].value, uncensored(model, program, i));
+      unknown.emplace(program.likelihoods[i].value, with_limits(model, program, i));
     }
   }
   std::vector<ir::Random> ordered;
@@ -121,12 +172,16 @@ FirstResponse::FirstResponse(RowModel& rows, const Options& options)
   if (mediators_.empty() || (!options.is_drawn && is_linear())) {
     return;
   }
+  const std::size_t in_all = std::ranges::all_of(mediators_, is_made_of_normal)
+                                 ? normal_samples_of_all_rows
+                                 : samples_of_all_rows;
   const std::size_t samples =
-      std::bit_ceil(std::max(fewest_samples, samples_of_all_rows / options.averaged_rows)) *
-      (std::ranges::all_of(mediators_, is_made_of_normal) ? 1 : random_samples_for_one);
+      std::bit_ceil(std::max(fewest_samples, in_all / options.averaged_rows));
   sample_ = rows.graph().add_axis("sample", options.is_drawn ? 1 : samples, ir::Axis::Rank::Inner);
   for (std::size_t i = 0; i < mediators_.size(); ++i) {
-    normals_.push_back(is_made_of_normal(mediators_[i]) ? standard_normal(i) : Expr());
+    const bool has_lattice =
+        is_made_of_normal(mediators_[i]) || has_quick_quantile(*mediators_[i].distribution);
+    lattices_.push_back(has_lattice ? lattice(i) : Expr());
   }
 }
 
@@ -164,13 +219,13 @@ bool FirstResponse::is_linear() const {
       return degree_in(argument, leaves, rows_.row()) == 0;
     });
   };
-  return !units_.is_exponential && has_linear_mean(likelihood_) &&
-         std::ranges::all_of(mediators_, has_linear_mean);
+  return !units_.is_exponential && std::ranges::none_of(mediators_, is_censored) &&
+         has_linear_mean(likelihood_) && std::ranges::all_of(mediators_, has_linear_mean);
 }
 
-/// The normal quantiles of one coordinate of a lattice, which is shifted at random in each draw. An
-/// average over it is unbiased, and far steadier than one over random points.
-Expr FirstResponse::standard_normal(std::size_t mediator) {
+/// One coordinate of a lattice, which is shifted at random in each draw: probabilities, or their
+/// normal quantiles. An average over it is unbiased, and far steadier than one over random points.
+Expr FirstResponse::lattice(std::size_t mediator) {
   const std::size_t count = sample_->extent;
   const auto step =
       static_cast<std::size_t>(std::fmod(mediator * std::numbers::phi, 1) * count) | 1U;
@@ -181,26 +236,49 @@ Expr FirstResponse::standard_normal(std::size_t mediator) {
   const Expr shift = rows_.call(
       {{}, [](const double*, Rng* rng) { return rng->uniform(); }, mediators_[mediator].value->id},
       mediators_[mediator].axes);
-  const auto quantile = [](const double* given, Rng*) {
-    const double point = given[0] + given[1];
-    return math::normal_quantile(point < 1 ? point : point - 1);
+  const bool is_normal = is_made_of_normal(mediators_[mediator]);
+  const auto quantile = [is_normal](const double* given, Rng*) {
+    const double shifted = given[0] + given[1];
+    const double point = shifted < 1 ? shifted : shifted - 1;
+    return is_normal ? math::normal_quantile(point) : point;
   };
   return rows_.call({{shift, rows_.graph().data("lattice", {*sample_}, points)}, quantile});
 }
 
-Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {
+Expr FirstResponse::sampled(std::size_t mediator, const ir::Exprs& arguments) {
   const ir::Random& statement = mediators_[mediator];
   const ir::Distribution& law = *statement.distribution;
-  if (!sample_) {
-    const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
-    return law.is_location_scale() ? location_among(arguments) : rows_.call({arguments, mean});
-  }
-  if (!normals_[mediator]) {
+  const Expr points = lattices_[mediator];
+  if (!points) {
     return rows_.call(drawing(law, arguments, statement.value->id),
                       statement.axes | ir::Axes{*sample_});
   }
-  const Expr normal = arguments[0] + arguments[1] * normals_[mediator];
+  if (law.is_discrete()) {
+    // The lattice's shift has the stream of the mediator's value.
+    return rows_.call({{mean_of(rows_, law, arguments), points},
+                       law.support == ir::Range::Binary ? binary_quantile : poisson_quantile,
+                       points->id});
+  }
+  const Expr normal = arguments[0] + arguments[1] * points;
   return law.link == ir::Link::Log ? exp(normal) : normal;
+}
+
+Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {
+  const ir::Distribution& law = *mediators_[mediator].distribution;
+  if (!sample_) {
+    return mean_of(rows_, law, arguments);
+  }
+  if (!is_censored(mediators_[mediator])) {
+    return sampled(mediator, arguments);
+  }
+  const auto clamp = [is_count = law.is_discrete()](const double* given, Rng*) {
+    const double least = is_count ? std::floor(given[1]) : given[1];
+    const double most = is_count ? std::ceil(given[2]) : given[2];
+    return std::min(std::max(given[0], least), most);
+  };
+  const auto limits = arguments.end() - 2;
+  return rows_.call(
+      {{sampled(mediator, {arguments.begin(), limits}), limits[0], limits[1]}, clamp});
 }
 
 ir::Exprs FirstResponse::under(const ir::Exprs& expressions, const Change& change) {
@@ -218,8 +296,7 @@ ir::Exprs FirstResponse::under(const ir::Exprs& expressions, const Change& chang
 Expr FirstResponse::typical(const ir::Exprs& arguments) {
   const ir::Distribution& law = *likelihood_.distribution;
   if (!units_.is_exponential) {
-    const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
-    return law.is_location_scale() ? location_among(arguments) : rows_.call({arguments, mean});
+    return mean_of(rows_, law, arguments);
   }
   ir::Exprs with_slope = arguments;
   with_slope.push_back(units_.slope);

@@ -10,7 +10,9 @@ namespace cenote {
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood);
 
 /// What the first response reads in a row that is itself random there: other responses, but for
-/// those that are `given`, and parameters over `row`. Each follows those that it reads.
+/// those that are `given`, and parameters over `row`. Each follows those that it reads. A response
+/// is read as it was recorded, so if it is censored, a lower and an upper limit follow its
+/// arguments.
 std::vector<ir::Random> mediators_of(const Model& model, const ir::Program& program,
                                      const std::set<std::string>& given = {});
 
@@ -61,7 +63,8 @@ class FirstResponse {
 
   Units units_of_response() const;
   bool is_linear() const;
-  ir::Expr standard_normal(std::size_t mediator);
+  ir::Expr lattice(std::size_t mediator);
+  ir::Expr sampled(std::size_t mediator, const ir::Exprs& arguments);
   ir::Expr value_of(std::size_t mediator, const ir::Exprs& arguments);
 
   RowModel& rows_;
@@ -69,7 +72,7 @@ class FirstResponse {
   std::vector<ir::Random> mediators_;
   Units units_;
   std::optional<ir::Axis> sample_;
-  ir::Exprs normals_;  // for each mediator that is made of one
+  ir::Exprs lattices_;  // for each mediator that lies on one
 };
 
 }  // namespace cenote

@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::size_t mediated_draws_a_batch = 64;
 constexpr std::size_t mediated_draws_a_slice = 1U << 23U;
+// Work is counted in samples, of all rows and draws.
+constexpr std::size_t samples_with_all_draws = 5'000'000;
+constexpr std::size_t most_samples = 200'000'000;
+constexpr std::size_t fewest_mediated_draws = 1000;
 
 /// The response, and those that it reads, directly or through others.
 std::vector<const ast::Statement*> likelihoods_behind(const Model& model,
@@ -56,12 +60,33 @@ bool reads_column(const FitRecord& record, const Needs& needs, const std::string
   return false;
 }
 
-/// With a value of the fit's in each mediator's column, which passes every check and is never used.
+Needs needs_with_limits(const Model& model, const Mediation& mediation) {
+  Needs needs(model);
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    if (mediation.responses.contains(likelihood.name.text)) {
+      needs.add_limits(likelihood);
+    }
+  }
+  return needs;
+}
+
+/// With a value of the fit's in each mediator's column, which passes every check and is never used;
+/// and with a mediator's limit, if the table lacks it and the fit had one for all rows.
 Table with_stand_ins(const FitRecord& record, const Table& table, const Mediation& mediation) {
   Assignment cells;
   for (const std::string& response : mediation.responses) {
     const ColumnData& column = record.data.columns.at(response)[0];
     cells[column.column] = fmt::format("{}", column.values[0]);
+  }
+  const Needs usual(record.model);
+  const Needs all = needs_with_limits(record.model, mediation);
+  for (const auto& [name, columns] : record.data.columns) {
+    if (all.contains(name) && !usual.contains(name) && !table.has(columns[0].column)) {
+      const auto [least, most] = std::ranges::minmax(columns[0].values.to_vector());
+      if (least == most) {
+        cells[columns[0].column] = fmt::format("{}", least);
+      }
+    }
   }
   return under_each(table, {cells});
 }
@@ -76,17 +101,33 @@ std::string describe_mediation(const FitRecord& record, const Mediation& mediati
                      quote_all(columns));
 }
 
-/// For each row in turn, the expected value or a draw of the first response.
-ir::Expr mediated_response(RowModel& rows, const PredictOptions& options,
-                           const Mediation& mediation) {
+std::set<std::string> responses_given(const Model& model, const Mediation& mediation) {
   std::set<std::string> given;
-  for (const ast::Statement& likelihood : rows.model().likelihoods) {
+  for (const ast::Statement& likelihood : model.likelihoods) {
     if (!mediation.responses.contains(likelihood.name.text)) {
       given.insert(likelihood.name.text);
     }
   }
+  return given;
+}
+
+/// Of the mediators, for the expected value of one row in one draw.
+std::size_t samples_a_row(const Posterior& fit, const PredictOptions& options,
+                          const Mediation& mediation) {
+  const ModelData one_row = with_rows(fit.record().model, fit.record().data, {0});
+  RowModel outline(fit, one_row, 0);
+  return FirstResponse(outline, {responses_given(outline.model(), mediation),
+                                 mediation.averaged_rows, options.in_original_units})
+      .samples();
+}
+
+/// For each row in turn, the expected value or a draw of the first response.
+ir::Expr mediated_response(RowModel& rows, const PredictOptions& options,
+                           const Mediation& mediation, std::size_t saving) {
   const bool is_drawn = options.noise != PredictOptions::Noise::None;
-  FirstResponse response(rows, {given, mediation.period, options.in_original_units, is_drawn});
+  FirstResponse response(
+      rows, {responses_given(rows.model(), mediation), mediation.averaged_rows * saving,
+             options.in_original_units, is_drawn});
   const ir::Exprs arguments = response.under(response.likelihood().arguments);
   return response.average(
       response.in_units(is_drawn ? response.draw(arguments) : response.typical(arguments)));
@@ -119,10 +160,12 @@ std::set<std::string> responses_behind_first(const Model& model) {
 }
 
 bool depends_on(const FitRecord& record, const std::string& response, const std::string& column) {
-  return std::ranges::any_of(
-      likelihoods_behind(record.model, response), [&](const ast::Statement* likelihood) {
-        return reads_column(record, Needs(record.model, {likelihood, 1}), column);
-      });
+  return std::ranges::any_of(likelihoods_behind(record.model, response),
+                             [&](const ast::Statement* likelihood) {
+                               Needs needs(record.model, {likelihood, 1});
+                               needs.add_limits(*likelihood);
+                               return reads_column(record, needs, column);
+                             });
 }
 
 std::vector<std::string> predict_mediated(const Posterior& fit, const Table& table,
@@ -139,17 +182,24 @@ std::vector<std::string> predict_mediated(const Posterior& fit, const Table& tab
 
   const std::size_t threads =
       std::max<std::size_t>(1, options.threads.value_or(available_threads()));
-  const std::size_t stride = std::max<std::size_t>(1, fit.all_draws() / options.enough_draws);
+  const std::size_t samples = samples_a_row(fit, options, mediation);
+  const std::size_t enough_draws =
+      samples == 1 ? options.enough_draws
+                   : std::min(options.enough_draws,
+                              std::max(fewest_mediated_draws,
+                                       samples_with_all_draws / (samples * table.rows())));
+  const std::size_t stride = std::max<std::size_t>(1, fit.all_draws() / enough_draws);
   const std::size_t draws = fit.all_draws() / stride;
-  const NewRows all(record.model, record.data, design);
+  const std::size_t saving = 1 + samples * table.rows() * draws / most_samples;
+  const NewRows all(record.model, record.data, design, needs_with_limits(record.model, mediation));
   const std::size_t rows_a_slice = 1 + mediated_draws_a_slice / draws;
   for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
     const std::size_t count = std::min(rows_a_slice, table.rows() - first);
     const ModelData data = all.slice(first, count);
     RowModel rows(fit, data, all.training_rows());
     const Interpreter prototype =
-        rows.interpreter({mediated_response(rows, options, mediation)}, mediated_draws_a_batch,
-                         options.seed.value_or(record.seed));
+        rows.interpreter({mediated_response(rows, options, mediation, saving)},
+                         mediated_draws_a_batch, options.seed.value_or(record.seed));
     Vector values(count * draws);
     const PredictedRows predicted{0, first, count, values};
     const std::size_t batches = (draws + mediated_draws_a_batch - 1) / mediated_draws_a_batch;

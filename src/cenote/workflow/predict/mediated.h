@@ -16,11 +16,14 @@ bool depends_on(const FitRecord& record, const std::string& response, const std:
 struct Mediation {
   /// Those that follow from the model. Any other is read from the table.
   std::set<std::string> responses;
-  /// Rows this far apart share their random numbers, and the others are averaged.
+  /// Rows this far apart share their random numbers.
   std::size_t period = 1;
+  /// Over about how many rows each result is averaged.
+  std::size_t averaged_rows = 1;
 };
 
-/// As `predict_draws`, for the first response alone.
+/// As `predict_draws`, for the first response alone. Where that would take long, the draws are
+/// thinned.
 std::vector<std::string> predict_mediated(const Posterior& fit, const Table& table,
                                           const PredictOptions& options, const Mediation& mediation,
                                           const std::function<void(const PredictedRows&)>& take);

@@ -42,6 +42,14 @@ Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : 
   }
 }
 
+void Needs::add_limits(const ast::Statement& likelihood) {
+  for (const auto* limit : {&likelihood.censored_below, &likelihood.censored_above}) {
+    if (limit->has_value()) {
+      add_needs(**limit);
+    }
+  }
+}
+
 /// Predictions are uncensored, and so need no limit.
 void Needs::add_needs(const ast::Statement& statement) {
   add_needs(statement.value);

@@ -14,6 +14,9 @@ class Needs {
   /// Of some of its likelihoods alone.
   Needs(const Model& model, std::span<const ast::Statement> likelihoods);
 
+  /// What a response is censored at, for one that another reads.
+  void add_limits(const ast::Statement& likelihood);
+
   bool contains(const std::string& name) const { return needed_.contains(name); }
   /// Then it needs the training rows too.
   bool reduces_over_rows() const { return reduces_over_rows_; }

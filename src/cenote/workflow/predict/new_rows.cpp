@@ -24,12 +24,12 @@ std::size_t nesting_depth(const Model& model, const Symbol* factor) {
 
 }  // namespace
 
-NewRows::NewRows(const Model& model, const ModelData& training, const Table& table)
+NewRows::NewRows(const Model& model, const ModelData& training, const Table& table, Needs needed)
     : model_(model),
       training_(training),
       given_(table),
       table_(with_infinities(table, model, training)),
-      needed_(model),
+      needed_(std::move(needed)),
       data_(training) {
   add_known_indicators();
   data_.rows = table.rows();

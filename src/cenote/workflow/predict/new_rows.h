@@ -9,7 +9,9 @@ namespace cenote {
 /// follow the training levels.
 class NewRows {
  public:
-  NewRows(const Model& model, const ModelData& training, const Table& table);
+  NewRows(const Model& model, const ModelData& training, const Table& table)
+      : NewRows(model, training, table, Needs(model)) {}
+  NewRows(const Model& model, const ModelData& training, const Table& table, Needs needed);
 
   /// Some of the rows, after `training_rows()` rows of the training table.
   ModelData slice(std::size_t first, std::size_t count) const;

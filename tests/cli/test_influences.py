@@ -216,6 +216,37 @@ def test_a_fit_that_kept_the_coefficients_alone_says_that_they_are_a_part(cenote
     assert "only a part of each influence" in cenote("influences", "fit.nc").stderr
 
 
+def test_a_fit_that_kept_the_coefficients_of_parities_shows_them_with_their_signs(cenote):
+    cenote.fit(
+        "fourier", FAULTS / "parity_sign/d.csv", *FEW_DRAWS, "--keep", "beta,beta_mu,beta_sd"
+    )
+    assert "only a part of each influence" in cenote("coverage", "fit.nc").stderr
+    np.testing.assert_allclose(influences(cenote, "specific")["mean"]["logging"], 50, atol=1.5)
+
+
+def test_a_column_outside_the_block_is_listed_or_named(cenote):
+    rows = "g,on,n,load,y\n" + "p,0,1,1,1\np,1,3,2,1\nq,1,1,4,1\nq,0,3,2,1\n"
+    cenote.fit_text(PRIORS + "y ~ normal(eta[row] + c / load, 1e6)", rows, *FEW_DRAWS)
+    change = -0.75 * draws_of(cenote)["c"].mean()
+    np.testing.assert_allclose(influences(cenote, "specific")["mean"]["load"], change, rtol=1e-5)
+    assert "leaves out 'load'" in cenote("coverage", "fit.nc").stderr
+    rows = rows.replace("p,0,1,1,1", "p,0,1,0,0")
+    cenote.fit_text(PRIORS + "y ~ poisson(load * exp(eta[row] + c))", rows, *FEW_DRAWS)
+    assert "leaves out 'load'" in cenote("influences", "fit.nc").stderr
+
+
+@pytest.mark.parametrize("levels", [[1], [1, 5, 9]])
+def test_options_that_get_no_pair_are_not_turned_on_together(cenote, levels):
+    rng = np.random.default_rng(1)
+    which = np.arange(36) % 3
+    rows = pd.DataFrame({"setting": np.repeat(["p", "q"], 18), "cache": np.arange(36) % 2})
+    rows["gzip"] = (which == 1) * rng.choice(levels, 36)
+    rows["xz"] = (which == 2) * rng.choice(levels, 36)
+    rows["y"] = rng.lognormal(0.1 * rows.gzip + 0.2 * rows.xz, 0.01)
+    cenote.fit("interactions", cenote.write("d.csv", rows.to_csv(index=False)), *FEW_DRAWS)
+    assert list(influences(cenote, "general").baseline[["gzip", "xz"]]) == ["no xz", "no gzip"]
+
+
 def test_a_change_is_carried_through_a_second_response(cenote):
     folder = FAULTS / "second_response"
     cenote.fit(folder / "m.pool", folder / "d.csv")
@@ -237,6 +268,19 @@ CHAINS = {
     ),
     "counts": ("time ~ normal(k * m^2, 1)\nm ~ poisson(1 + 2 * new)", (2, 12)),
     "rare": ("time ~ normal(k + 100 * m, 1)\nm ~ bernoulli(0.01 + 0.02 * new)", (2, 4)),
+    "two outcomes": (
+        "time ~ normal(k * exp(m), 1)\nm ~ bernoulli(0.2 + 0.5 * new)",
+        1 + (np.e - 1) * np.array([0.2, 0.7]),
+    ),
+    "large counts": ("time ~ normal(k * m^2, 1)\nm ~ poisson(40 + 20 * new)", (1640, 3660)),
+    "censored": (
+        "time ~ normal(k * m, 1)\nm ~ normal(2 + 6 * new, 1) censored below 2 censored above 8",
+        (2 + stats.norm.pdf(0), 8 - stats.norm.pdf(0)),
+    ),
+    "censored counts": (
+        "time ~ normal(k * m, 1)\nm ~ poisson(1 + 2 * new) censored above 1.5",
+        (2 - 3 * np.exp(-1), 2 - 5 * np.exp(-3)),
+    ),
     "chain": (
         "data w\ntime ~ normal(k * m * w, 1)\nm ~ normal(2 * w, 1)\nw ~ normal(1 + new, 1)",
         (4, 10),
@@ -270,3 +314,26 @@ def test_a_response_that_the_change_does_not_reach_is_read_from_the_table(cenote
     for rows, ratio in [("new,m\n0,4\n", 1.25), ("new\n0\n", 2)]:
         found = contrast(cenote, cenote.write("new.csv", rows), "new=0", "new=1")
         assert found.ratio[0] == pytest.approx(ratio, rel=1e-4)
+
+
+def test_a_second_response_stops_at_the_limit_that_each_row_has(cenote):
+    source = "data new\ndata cap\ndata m with log, center\ndata time\nk ~ normal(1, 1e-6)\n"
+    source += "time ~ normal(k * exp(m), 1)\nm ~ normal(3 * new, 1e-3) censored above cap"
+    cenote.fit_text(source, "new,cap,m,time\n0,8,2,1\n1,8,2,3\n", *FEW_DRAWS)
+    # In original units m is 2 without new, and 2 exp(3) with it.
+    for rows, after in [("new\n0\n", 8), ("cap\n4\n4\n4\nInf\n", (12 + 2 * np.exp(3)) / 4)]:
+        found = contrast(cenote, cenote.write("new.csv", rows), "new=0", "new=1")
+        assert found.ratio[0] == pytest.approx(after / 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("law", ["poisson(load + new)", "gamma(load + new, 1)"])
+def test_many_rows_take_few_samples_each_and_their_mean_stays_steady(cenote, law):
+    source = "data new\ndata load\ndata m\ndata time\nk ~ normal(1, 1e-6)\n"
+    source += f"time ~ normal(k * m^2, 1)\nm ~ {law}"
+    cenote.fit_text(source, "new,load,m,time\n0,1,1,2\n1,2,3,3\n", "--chains", 2, "--draws", 50)
+    load = np.linspace(1, 2, 400)
+    rows = cenote.write("new.csv", pd.DataFrame({"load": load}).to_csv(index=False))
+    found = contrast(cenote, rows, "new=0", "new=1").iloc[0]
+    expected = ((load + 1) * (load + 2)).mean() / (load * (load + 1)).mean()
+    assert found.ratio == pytest.approx(expected, rel=0.01)
+    assert found.q95 - found.q05 < (0.02 if "poisson" in law else 0.1) * expected

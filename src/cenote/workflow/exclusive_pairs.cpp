@@ -72,10 +72,10 @@ bool is_one_at_a_time(const std::vector<RowsOn>& on) {
 }
 
 template <typename Names>
-ColumnGroup group_named(const std::vector<ColumnData>& columns, const Names& names) {
+ColumnGroup group_named(const std::vector<const ColumnData*>& columns, const Names& names) {
   ColumnGroup group;
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    if (std::ranges::count(names, columns[j].column) > 0) {
+    if (std::ranges::count(names, columns[j]->column) > 0) {
       group.push_back(j);
     }
   }
@@ -84,7 +84,7 @@ ColumnGroup group_named(const std::vector<ColumnData>& columns, const Names& nam
 
 /// Groups in which each column is an alternative to the others.
 std::vector<ColumnGroup> find_alternatives(const ModelData& data,
-                                           const std::vector<ColumnData>& columns,
+                                           const std::vector<const ColumnData*>& columns,
                                            const std::vector<RowsOn>& on) {
   std::vector<ColumnGroup> groups;
   groups.reserve(data.text_columns.size() + data.dropped.size() + on.size());
@@ -124,16 +124,14 @@ ColumnPairs named_pairs(const Model& model, const DerivedBlock& derived,
 
 }  // namespace
 
-ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, const Symbol& block) {
-  if (block.is_parities() && block.statement.value.operands[1].number < 2) {
-    return {};  // its terms are single columns, or are named
-  }
-  const std::vector<ColumnData>& columns = data.columns.at(block.source());
+std::vector<std::pair<std::size_t, std::size_t>> never_on_together(
+    const ModelData& data, const std::vector<const ColumnData*>& columns) {
   if (columns.size() < 2) {
     return {};
   }
   std::vector<RowsOn> on(columns.size());
-  std::ranges::transform(columns, columns, on.begin(), rows_on);
+  std::ranges::transform(columns, on.begin(),
+                         [](const ColumnData* it) { return rows_on(*it, *it); });
   const std::vector<ColumnGroup> groups = find_alternatives(data, columns, on);
   const auto are_exclusive = [&](std::size_t i, std::size_t j) {
     const auto has_both = [&](const ColumnGroup& group) {
@@ -144,14 +142,32 @@ ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, con
             log_chance_to_miss(on[i], on[j]) < std::log(unlikely_by_chance));
   };
 
-  const ColumnPairs named = named_pairs(model, DerivedBlock(block, data), columns);
-  ColumnPairs exclusive;
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
   for (std::size_t j = 0; j < columns.size(); ++j) {
     for (std::size_t i = 0; i < j; ++i) {
-      const std::pair pair(columns[i].column, columns[j].column);
-      if (are_exclusive(i, j) && !named.contains(pair)) {
-        exclusive.insert(pair);
+      if (are_exclusive(i, j)) {
+        pairs.emplace_back(i, j);
       }
+    }
+  }
+  return pairs;
+}
+
+ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, const Symbol& block) {
+  if (block.is_parities() && block.statement.value.operands[1].number < 2) {
+    return {};  // its terms are single columns, or are named
+  }
+  const std::vector<ColumnData>& columns = data.columns.at(block.source());
+  if (columns.size() < 2) {
+    return {};
+  }
+  std::vector<const ColumnData*> each(columns.size());
+  std::ranges::transform(columns, each.begin(), [](const ColumnData& it) { return &it; });
+  const ColumnPairs named = named_pairs(model, DerivedBlock(block, data), columns);
+  ColumnPairs exclusive;
+  for (const auto& [i, j] : never_on_together(data, each)) {
+    if (const std::pair pair(columns[i].column, columns[j].column); !named.contains(pair)) {
+      exclusive.insert(pair);
     }
   }
   return exclusive;

@@ -6,10 +6,13 @@
 /// is a sum of the two and a constant, so a term for it would only blur their own effects.
 namespace cenote {
 
-/// The pairs of a derived block's source that get no term. They are never on together, and that is
-/// no accident: they are labels of one text column, or of a group of which exactly one is on, or
-/// chance would hardly keep them, or a group that they are in, apart in so many rows. A term that
-/// the model names stays.
+/// The positions of the pairs that are never on together, where that is no accident: they are
+/// labels of one text column, or of a group of which exactly one is on, or chance would hardly keep
+/// them, or a group that they are in, apart in so many rows.
+std::vector<std::pair<std::size_t, std::size_t>> never_on_together(
+    const ModelData& data, const std::vector<const ColumnData*>& columns);
+
+/// Such pairs of a derived block's source get no term, unless the model names it.
 ColumnPairs learn_exclusive_pairs(const Model& model, const ModelData& data, const Symbol& block);
 
 /// A line for each block that has such pairs.

@@ -96,8 +96,13 @@ std::size_t BlockTerm::level_for(const Transform& step, std::optional<std::size_
 }
 
 double BlockTerm::range_of(std::size_t option, std::optional<std::size_t> setting) const {
+  if (block_->is_parities()) {
+    // The parity of a single option falls as that goes on.
+    const auto& source = fit_.record().data.columns.at(block_->source());
+    return std::ranges::count(source, options_[option], &ColumnData::column) > 0 ? -2 : 2;
+  }
   if (block_->is_derived()) {
-    return block_->is_parities() ? 2 : 1;
+    return 1;
   }
   const ColumnData& column = fit_.record().data.columns.at(block_->name())[option];
   auto [least, most] = std::ranges::minmax(column.values.to_vector());

@@ -28,7 +28,12 @@ ir::Link link_of(const FitRecord& record, const ir::Program& outline) {
                                                                             : predictor->link;
 }
 
-/// Every column of the table that the first response depends on.
+bool varies(const ColumnData& column) {
+  const auto [least, greatest] = std::ranges::minmax(column.values.to_vector());
+  return least < greatest;
+}
+
+/// Every column of the table that varies, and that the first response depends on.
 std::vector<const ColumnData*> predictors_of(const FitRecord& record, const ir::Program& outline) {
   std::set<std::string> left = columns_read(record, arguments_behind_first(record.model, outline),
                                             outline.dimensions.at(row_dimension));
@@ -38,7 +43,7 @@ std::vector<const ColumnData*> predictors_of(const FitRecord& record, const ir::
       continue;
     }
     for (const ColumnData& column : record.data.columns.at(symbol.name())) {
-      if (left.erase(column.column) > 0) {
+      if (left.erase(column.column) > 0 && varies(column)) {
         found.push_back(&column);
       }
     }
@@ -97,12 +102,17 @@ void Effect::take_one_term() {
 void Effect::take_options(const ir::Program& outline) {
   const FitRecord& record = fit_.record();
   const std::optional<BlockTerm>& term = choice_.term;
+  std::vector<const ColumnData*> predictors = predictors_of(record, outline);
   std::vector<const ColumnData*> columns;
   if (term) {
     std::ranges::transform(record.data.columns.at(read_block(record.model, term->block()).name()),
                            std::back_inserter(columns), [](const ColumnData& it) { return &it; });
+    std::erase_if(predictors, [&](const ColumnData* predictor) {
+      return std::ranges::count(columns, predictor->column, &ColumnData::column) > 0;
+    });
+    left_out_ = changes_of(record.data, predictors);
   } else {
-    columns = predictors_of(record, outline);
+    columns = predictors;
   }
   link_ = link_of(record, outline);
   options_ = changes_of(record.data, columns);
@@ -111,7 +121,7 @@ void Effect::take_options(const ir::Program& outline) {
                               !term->coefficient()->read_elsewhere.contains(option.column));
   }
   if (std::ranges::count(is_coefficient_, false) > 0) {
-    add_exclusive_siblings(columns, options_);
+    add_exclusive_siblings(record.data, columns, options_);
   }
 }
 
@@ -121,7 +131,7 @@ bool Effect::has_coefficients() const {
 
 /// After `--keep`, a fit may hold the coefficients and too little for a prediction.
 void Effect::fall_back_on_coefficients(const ir::Program& outline) {
-  if (!has_coefficients() || std::ranges::count(is_coefficient_, false) == 0) {
+  if (!choice_.term || std::ranges::count(is_coefficient_, false) == 0) {
     return;
   }
   const ir::Exprs read = ir::reachable(arguments_behind_first(fit_.record().model, outline));
@@ -135,12 +145,39 @@ void Effect::fall_back_on_coefficients(const ir::Program& outline) {
   if (missing == outline.priors.end()) {
     return;
   }
-  is_coefficient_.assign(options_.size(), true);
-  link_ = choice_.term->coefficient()->link;
+  if (has_coefficients()) {
+    is_coefficient_.assign(options_.size(), true);
+    link_ = choice_.term->coefficient()->link;
+  } else {
+    options_.clear();
+    link_.reset();
+    take_one_term();
+  }
   notes_.push_back(fmt::format(
       "warning: the fit does not hold {}, so this is what {} alone adds, and only a part of each "
       "influence; fit again without --keep",
       quote(missing->variable()), quote(name())));
+}
+
+std::vector<std::string> Effect::notes() const {
+  std::vector<std::string> lines = notes_;
+  if (leaves_columns_out()) {
+    std::vector<std::string> names(left_out_.size());
+    std::ranges::transform(left_out_, names.begin(), &OptionChange::column);
+    lines.push_back(fmt::format(
+        "note: this leaves out {}, which the model reads outside the block of {}; contrast "
+        "compares two values of any column",
+        quote_all(names), quote(name())));
+  }
+  return lines;
+}
+
+Effect Effect::with_all_columns() const {
+  Effect all = *this;
+  all.options_.insert(all.options_.end(), left_out_.begin(), left_out_.end());
+  all.is_coefficient_.resize(all.options_.size(), false);
+  all.left_out_.clear();
+  return all;
 }
 
 std::string Effect::name() const {
@@ -184,11 +221,12 @@ std::vector<std::string> Effect::for_each_option(InfluenceRequest request,
     visit_coefficients(request, unseen, visit);
   }
   if (!changes.empty()) {
-    std::ranges::copy(
-        for_each_change(
-            fit_, choice_.term ? choice_.term->factor() : "", *link_, changes, request,
-            [&](std::size_t i, InfluenceDraws draws) { visit(positions[i], std::move(draws)); }),
-        std::back_inserter(notes));
+    std::ranges::copy(for_each_change(fit_, choice_.term ? choice_.term->factor() : "",
+                                      link_.value_or(ir::Link::Identity), changes, request,
+                                      [&](std::size_t i, InfluenceDraws draws) {
+                                        visit(positions[i], std::move(draws));
+                                      }),
+                      std::back_inserter(notes));
   }
   return notes;
 }

@@ -27,7 +27,12 @@ class Effect {
   /// "%", "log odds" or the response's column; its own name if it is shown as it is.
   std::string unit() const;
   /// Why it may not be the whole influence.
-  const std::vector<std::string>& notes() const { return notes_; }
+  std::vector<std::string> notes() const;
+
+  /// Whether the response depends on columns outside the block, which are not among the options.
+  bool leaves_columns_out() const { return !left_out_.empty(); }
+  /// With those as options too.
+  Effect with_all_columns() const;
 
  private:
   Effect(const Posterior& fit, const ir::Program& outline, const std::string& name);
@@ -44,6 +49,7 @@ class Effect {
   std::optional<ir::Link> link_;  // nothing if it is shown as it is
   std::vector<OptionChange> options_;
   std::vector<bool> is_coefficient_;  // for each option, whether that is all of its influence
+  std::vector<OptionChange> left_out_;
   std::vector<std::string> notes_;
 };
 

@@ -1,37 +1,10 @@
 #include "cenote/analysis/effects/option_change.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include <boost/dynamic_bitset.hpp>
-
-#include "cenote/support/text.h"
+#include "cenote/workflow/exclusive_pairs.h"
 
 namespace cenote {
-namespace {
-
-/// Independent options that should be on together in this many rows hardly ever are in none.
-constexpr double telling_overlap = 7;
-
-void add_sibling(OptionChange& change, const std::string& other) {
-  if (other != change.column && std::ranges::count(change.siblings, other) == 0) {
-    change.siblings.push_back(other);
-  }
-}
-
-/// Empty unless the column is binary.
-boost::dynamic_bitset<> rows_that_are_on(const Numbers& values) {
-  boost::dynamic_bitset<> on(values.size());
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    if (values[row] != 0 && values[row] != 1) {
-      return {};
-    }
-    on[row] = values[row] == 1;
-  }
-  return on;
-}
-
-}  // namespace
 
 std::vector<OptionChange> changes_of(const ModelData& data,
                                      const std::vector<const ColumnData*>& columns) {
@@ -46,7 +19,10 @@ std::vector<OptionChange> changes_of(const ModelData& data,
     for (const std::string& member : members) {
       if (const auto found = position.find(member); found != position.end()) {
         OptionChange& change = changes[found->second];
-        std::ranges::remove_copy(members, std::back_inserter(change.siblings), member);
+        for (const std::string& other : members) {
+          change.siblings[other] = 0;
+        }
+        change.siblings.erase(member);
         change.baseline = change.baseline.empty() ? baseline : change.baseline;
       }
     }
@@ -68,24 +44,17 @@ std::vector<OptionChange> changes_of(const ModelData& data,
   return changes;
 }
 
-void add_exclusive_siblings(const std::vector<const ColumnData*>& columns,
+void add_exclusive_siblings(const ModelData& data, const std::vector<const ColumnData*>& columns,
                             std::vector<OptionChange>& changes) {
-  std::vector<boost::dynamic_bitset<>> on;
-  std::vector<double> counts;
-  for (const ColumnData* column : columns) {
-    on.push_back(rows_that_are_on(column->values));
-    counts.push_back(static_cast<double>(on.back().count()));
+  for (const auto& [i, j] : never_on_together(data, columns)) {
+    changes[i].siblings.emplace(changes[j].column, changes[j].least);
+    changes[j].siblings.emplace(changes[i].column, changes[i].least);
   }
-  // Among many pairs, more are apart by chance.
-  const double least_overlap = telling_overlap + std::log(static_cast<double>(columns.size()));
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      if (counts[i] * counts[j] > least_overlap * on[i].size() && !on[i].intersects(on[j])) {
-        add_sibling(changes[i], changes[j].column);
+  for (OptionChange& change : changes) {
+    if (change.baseline.empty()) {
+      for (const auto& [sibling, off] : change.siblings) {
+        change.baseline += (change.baseline.empty() ? "no " : " or ") + sibling;
       }
-    }
-    if (changes[i].baseline.empty() && !changes[i].siblings.empty()) {
-      changes[i].baseline = "no " + join(changes[i].siblings, " or ");
     }
   }
 }

@@ -78,10 +78,8 @@ class TotalsBuilder {
 
  private:
   ir::Exprs inputs_at(const OptionChange& change, double value) {
-    std::map<std::string, double> cells{{change.column, value}};
-    for (const std::string& sibling : change.siblings) {
-      cells[sibling] = 0;
-    }
+    std::map<std::string, double> cells = change.siblings;
+    cells[change.column] = value;
     return response_.under(inputs_, counterfactuals_.where(cells));
   }
 

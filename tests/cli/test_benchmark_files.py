@@ -7,6 +7,7 @@ import io
 import json
 import re
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 import pytest
@@ -221,6 +222,25 @@ def test_gos_text_and_its_json(cenote, read):
         assert "'BenchmarkBad' failed" in said
 
 
+@pytest.mark.parametrize(
+    ("names", "counts"),
+    [
+        ("sha-1 sha-256 sha-512 md5", [1]),
+        ("sha-1 sha-256", [1]),
+        ("sha-256 sha-512 crc-32", [1]),
+        ("sha sha-256 md5", [1]),
+        ("sha-256 sha-512", [1, 2]),
+        ("sha sha-8 md5", [8]),
+        ("sha-1 sha-256 md5", [2, 4]),
+    ],
+)
+def test_a_number_that_ends_gos_name_may_be_its_own(cenote, read, names, counts):
+    runs = [(f"BenchmarkHash/{name}", count) for name in names.split() for count in counts]
+    lines = [f"{name}{f'-{count}' * (count > 1)} \t10\t5 ns/op\n" for name, count in runs]
+    rows, _ = read(cenote.write("go.txt", "".join(lines)))
+    assert list(zip(rows.benchmark, rows.gomaxprocs, strict=True)) == runs
+
+
 def test_gos_packages_are_different_results(cenote):
     text = "".join(f"pkg: {it}\nBenchmarkRead/4-8 \t10\t5 ns/op\nPASS\n" for it in "ab")
     columns, said = check(cenote, BLOCK, cenote.write("go.txt", text), "y=time")
@@ -284,6 +304,16 @@ def test_criterions_folders_name_its_benchmarks(cenote, read):
     assert "warning" not in cenote(*words, *files, "--ignore", "file").stderr
 
 
+def test_criterions_folders_count_from_inside_them(cenote, echo):
+    inside = Cenote(cenote.folder / "target/criterion")
+    files = [f"sort/{size}/new/sample.json" for size in (10, 20)]
+    for file in files:
+        (inside.folder / file).parent.mkdir(parents=True)
+        inside.write(file, (SEEDS / "criterion-sample.json").read_text())
+    assert set(inside.table("predict", echo, *files).arg1) == {10, 20}
+    assert inside("predict", echo, *files).stderr.count("nanoseconds") == 1
+
+
 @pytest.mark.parametrize("cells", ["fast,2,ns", "2 ms,2,ms", "2,2,ticks"])
 def test_a_spoilt_cell_of_googles_csv_is_named(cenote, echo, cells):
     text = f"name,iterations,real_time,cpu_time,time_unit\nBM,9,1,1,ns\nBM,9,{cells}"
@@ -300,3 +330,43 @@ def test_a_table_with_gos_words_keeps_its_columns(cenote, separator):
     text = "g n y unit\nBenchmarkA 10 5 ns/op\nBenchmarkB 10 7 ns/op".replace(" ", separator)
     means = cenote.fit_text(LEVELS, text, "--separator", separator)["mean"]
     assert list(means) == pytest.approx([5, 7], abs=0.01)
+
+
+def fit_as_released(cenote, source, csv, bind):
+    """A fit of the table that release 0.1.0 made of a file, without the key that it lacked."""
+    cenote.fit_text(source, csv, "--bind", bind, "--draws", 100, "--chains", 1)
+    with h5netcdf.File(cenote.folder / "fit.nc", "r+") as file:
+        metadata = json.loads(file.attrs["cenote_metadata"])
+        del metadata["units"]
+        file.attrs["cenote_metadata"] = json.dumps(metadata)
+
+
+def assert_predicts(cenote, expected, *words):
+    means = cenote.table("predict", "fit.nc", *words, "--no-noise")["mean"]
+    assert list(means) == pytest.approx(expected, abs=0.5)
+
+
+def test_an_earlier_fit_reads_googles_names_as_it_did(cenote):
+    fit_as_released(cenote, LEVELS, "benchmark,y\nBM,10\nBM/W=1,20\nBM/W=2,30", "g=benchmark")
+    assert_predicts(cenote, [10, 20, 30], google(cenote, "BM/8", "BM/W=1/8", "BM/W=2/real_time"))
+    twins = google(cenote, *({"name": "BM/W=2", "family_index": it} for it in (0, 1)))
+    assert_predicts(cenote, [30, 30], twins)
+    assert "Fit again to keep them apart" in cenote("predict", "fit.nc", twins).stderr
+    fit_as_released(cenote, BLOCK, "arg1,n,y\n100,0,100\n0,100,1000", "y=y")
+    assert_predicts(cenote, [42], google(cenote, "BM/iterations:9/2/n:3/n:4"))
+
+
+def test_an_earlier_fit_takes_an_empty_value_for_missing(cenote):
+    results = [{"command": it, "times": [1], "parameters": {"p": it}} for it in ("", "2")]
+    file = cenote.write("h.json", json.dumps({"results": results}))
+    fit_as_released(cenote, BLOCK, "p,y\n100,300", "x=p")
+    assert_predicts(cenote, [0, 6], file, "--fill-missing", 0)
+
+
+def test_an_earlier_fit_is_not_taken_to_be_in_seconds(cenote):
+    text = "name,iterations,real_time,cpu_time,time_unit\nBM,9,500,5,ms"
+    words = "predict", "fit.nc", cenote.write("g.csv", text)
+    fit_as_released(cenote, LEVELS, "name,real_time\nBM,500", "y=real_time,g=name")
+    assert "Predictions are in the unit that was fitted" in cenote(*words).stderr
+    fit_as_released(cenote, BLOCK, "cpu_time,y\n5,500", "x=cpu_time")
+    assert "column 'cpu_time': release 0.1.0 made the fit" in cenote.error(*words)

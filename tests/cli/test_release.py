@@ -109,6 +109,7 @@ def test_a_stored_checkpoint_resumes_to_its_posterior(cenote, name):
     words = shlex.split(RECORDED["checkpoints"][name]["line"])
     said = cenote(*words, "--resume").stderr
     assert "began anew" not in said
+    assert "has no term" not in said
     assert ("as release 0.1.0 had it" in said) == (name in ("interactions", "fourier", "replaced"))
     assert_resumed(cenote.folder / words[-1], name)
     assert not (cenote.folder / f"{words[-1]}.checkpoint").exists()
@@ -131,6 +132,12 @@ def test_a_stored_checkpoint_serves_no_other_model(cenote):
     assert "differs in the model" in cenote.error(*words, "--prior", "b ~ half_normal(1)")
     assert "differs in the model" in cenote.error("fit", "multiplicative", *words[2:])
     assert "differs in --warmup." in cenote.error(*words, "--warmup", 10)
+
+
+def test_a_stored_checkpoint_of_other_data_names_the_release(cenote):
+    words = shlex.split(RECORDED["checkpoints"]["interactions"]["line"])
+    cenote.write("runs.csv", STORED["runs.csv"].decode().rstrip().rpartition("\n")[0])
+    assert "Release 0.1.0 made it, and read some files" in cenote.error(*words, "--resume")
 
 
 def test_a_stored_log_spares_every_run(cenote):

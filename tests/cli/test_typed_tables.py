@@ -67,6 +67,10 @@ def test_units_mix_in_one_column_in_either_dialect(cenote, amounts, marks):
         (["2 m", "3 m"], "'m' is no unit that is read"),
         (["2 MB", "3 Mb"], "'Mb' is no unit that is read"),
         (["1,187 ms", "2 ms"], "may be 1187 or 1.187"),
+        (["2 ms", "5 ms 1 ms"], "'5 ms 1 ms' is not a finite number"),
+        (["2 ms", "5s 1m 2ms"], "'5s 1m 2ms' is not a finite number"),
+        (["2 ms", "1:75:00"], "'1:75:00' is not a finite number"),
+        (["2 ms", "1:05:99"], "'1:05:99' is not a finite number"),
         (["2 ms", "timeout"], "'timeout' is not a finite number"),
     ],
 )
@@ -101,6 +105,7 @@ def test_new_rows_may_have_no_unit_where_the_fit_had_none(cenote):
     ("table", "warning"),
     [
         ("g,y,unit\na,900,ns\nb,2.5,ms", "this row has 'ms' and the first has 'ns'"),
+        ("g,y,scale\na,900,ns\nb,2.5,ms", "this row has 'ms' and the first has 'ns'"),
         ("g,y\n1 s,1\n1000 ms,2", "are the same amount"),
         ("g,y\nNA,1\nEU,2", "'NA' is taken as a label"),
         ("g,y\nnull,1\nEU,2", "'null' is taken as a label"),
@@ -182,11 +187,26 @@ def test_melting_takes_patterns_units_and_gaps(cenote):
     table = cenote.write("t.csv", "n,t_a,t_b\n1,2 ms,4 s\n2,3 ms,")
     assert list(observed(cenote, table, "--melt", "t_*", "--drop-missing")) == [0.002, 0.003, 4]
     words = "check", "m.pool", table, "--melt", "t_*"
-    assert "line 3, column 'y': the cell is empty" in cenote.error(*words)
+    assert "under 't_b', line 3, column 'y': the cell is empty" in cenote.error(*words)
     assert "has a column 'n' already" in cenote.error(*words, "--into", "n,y")
     assert "--into names two new columns" in cenote.error(*words, "--into", "y")
-    cenote.write("t.csv", "t_a (ms),t_b (s)\n1,2")
-    assert "seem to name different units" in cenote(*words).stderr
+    cenote.write("t.csv", "t_a (ms),t_b,t_c (s)\n1,2,3")
+    assert "'t_a (ms)' and 't_c (s)' seem to name different units" in cenote(*words).stderr
+    cenote.write("t.csv", "t_a,t_b\n1 ms,2")
+    assert "under 't_b', line 2, column 'y': '2' has no unit" in cenote.error(*words)
+    assert "--categorical" not in cenote.error(*words)
+
+
+def test_a_summary_is_not_advised_for_melting(cenote):
+    table = cenote.write("t.csv", "a,b,Mean\n9.1,3.1,6.1\n2.5,4.5,3.5")
+    assert "--melt a,b --into" in cenote.error("check", cenote.write("m.pool", LEVELS), table)
+
+
+def test_labels_that_only_look_like_units(cenote):
+    table = cenote.write("t.csv", "g,y\ns,1\nd,2")
+    assert "warning" not in cenote("check", cenote.write("m.pool", LEVELS), table).stderr
+    table = cenote.write("t.csv", "cache,y\n0,1\n1,2\n4 KiB,3")
+    assert "--categorical cache" in cenote.error("check", cenote.write("m.pool", BLOCK), table)
 
 
 def test_python_melts_and_reads_durations():

@@ -7,7 +7,9 @@
 #include "cenote/cli/output.h"
 #include "cenote/report/tables.h"
 #include "cenote/support/text.h"
+#include "cenote/workflow/exclusive_pairs.h"
 #include "cenote/workflow/models.h"
+#include "cenote/workflow/sampling/earlier_run.h"
 
 namespace cenote::cli {
 
@@ -96,7 +98,14 @@ FitFile open_fit(const std::string& path) {
 
 ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
   ModelData data = bind_table(model, table, bind_options(arguments, table));
-  print_notes(describe_blocks(data), arguments.quiet);
+  std::vector<std::string> lines = describe_blocks(data);
+  if (arguments.options.resumes &&
+      keeps_every_pair(Checkpoint::identity_in(checkpoint_of(arguments.fit_file)), data)) {
+    for (const std::string& line : describe_exclusive_pairs(data)) {
+      std::erase(lines, line);
+    }
+  }
+  print_notes(lines, arguments.quiet);
   print_notes(data.warnings);
   return data;
 }

@@ -41,9 +41,10 @@ std::optional<Unit> unit_in_name(std::string_view name) {
   return before == std::string_view::npos ? std::nullopt : find_unit(name.substr(before + 1));
 }
 
-std::optional<std::string> suspect_named_units(const Table& wide, const Names& names) {
+std::optional<std::string> suspect_named_units(const Table& wide, Names names) {
+  std::erase_if(names, [](const std::string& name) { return !unit_in_name(name); });
   const auto differ = [](const std::string& a, const std::string& b) {
-    return unit_in_name(a) && unit_in_name(b) && unit_in_name(a) != unit_in_name(b);
+    return unit_in_name(a) != unit_in_name(b);
   };
   const auto first = std::ranges::adjacent_find(names, differ);
   if (first == names.end()) {
@@ -53,6 +54,33 @@ std::optional<std::string> suspect_named_units(const Table& wide, const Names& n
       "warning: {}: {} and {} seem to name different units, but --melt takes their numbers as "
       "they are; write the unit in each cell",
       printable(wide.origin()), quote(first[0]), quote(first[1]));
+}
+
+/// "file, under 'small', line 3": the file has no column by the name that the cells get.
+Places places_of_cells(const Table& tall, const Names& names) {
+  const Places& rows = tall.places();
+  Places places{.lines = rows.lines};
+  for (const std::string& name : names) {
+    for (std::string prefix : rows.prefixes) {
+      const std::size_t end = std::min(prefix.rfind(", "), prefix.size());
+      places.prefixes.push_back(prefix.insert(end, ", under " + quote(name)));
+    }
+  }
+  for (std::size_t row = 0; row < tall.rows(); ++row) {
+    const std::size_t first = row / (tall.rows() / names.size()) * rows.prefixes.size();
+    places.prefix_of_row.push_back(static_cast<std::int32_t>(first) +
+                                   (rows.prefix_of_row.empty() ? 0 : rows.prefix_of_row[row]));
+  }
+  return places;
+}
+
+/// As "mean" and "Total (ms)" are. Such a column is made of the others.
+bool is_named_as_summary(const std::string& name) {
+  static const std::set<std::string> summaries{"mean",  "geomean", "average", "avg", "median",
+                                               "total", "sum",     "min",     "max", "sd",
+                                               "std",   "stdev",   "stddev"};
+  const std::size_t end = unit_in_name(name) ? name.find_last_of(" _([") : name.size();
+  return summaries.contains(lower_case(trim(name.substr(0, end))));
 }
 
 struct Variety {
@@ -107,7 +135,10 @@ Table melt(const Table& wide, const Melting& melting) {
     parts.push_back({&wide.at(name), wide.rows()});
   }
   Table tall = under_each(rest, labels);
-  tall.add(concatenate(into[1], parts, tall.places()));
+  const auto places = std::make_shared<const Places>(places_of_cells(tall, names));
+  Column cells = concatenate(into[1], parts, *places);
+  cells.places = places;
+  tall.add(std::move(cells));
   if (const std::optional<std::string> warning = suspect_named_units(wide, names)) {
     tall.notes.push_back(*warning);
   }
@@ -119,7 +150,8 @@ std::string advise_melting(const Table& table, const std::string& labels,
   Names varied;
   Names fractional;
   for (const auto& column : table.columns()) {
-    const Variety variety = column->is_metadata ? Variety() : variety_of(*column);
+    const Variety variety =
+        column->is_metadata || is_named_as_summary(column->name) ? Variety() : variety_of(*column);
     if (variety.is_varied) {
       varied.push_back(column->name);
     }

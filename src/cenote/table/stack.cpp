@@ -128,7 +128,11 @@ Table stack(const std::vector<Table>& parts) {
   const std::vector<std::string> names = names_in(parts);
   for (const Table& part : parts) {
     part.require_distinct(names);
-    all.notes.insert(all.notes.end(), part.notes.begin(), part.notes.end());
+    for (const std::string& note : part.notes) {
+      if (std::ranges::count(all.notes, note) == 0) {
+        all.notes.push_back(note);
+      }
+    }
     std::vector<std::string> lacking = names;
     std::erase_if(lacking, [&](const std::string& name) { return part.has(name) || name.empty(); });
     if (!lacking.empty()) {

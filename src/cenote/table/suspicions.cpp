@@ -153,14 +153,20 @@ std::optional<std::string> suspect_equal_amounts(const Table& table, const Colum
   return std::nullopt;
 }
 
-/// By its name and its cells, since a unit may as well be a ward or a machine.
+/// By its cells, since a unit may as well be a ward or a machine. Its name must say so too if they
+/// are rates that are not read, or single letters, as the precisions s and d are.
 bool holds_units(const Column& column) {
-  bool holds = is_named_for(column, {"unit", "units"});
-  for (std::size_t row = 0; holds && row < column.cells.size(); ++row) {
+  const bool is_named = is_named_for(column, {"unit", "units"});
+  bool is_plain = is_named;
+  for (std::size_t row = 0; row < column.cells.size(); ++row) {
     const std::string_view cell = column.cells[row];
-    holds = spells_missing(cell) || find_unit(cell) || cell.find('/') != std::string_view::npos;
+    if (find_unit(cell)) {
+      is_plain = is_plain || cell.size() > 1;
+    } else if (!spells_missing(cell) && (!is_named || cell.find('/') == std::string_view::npos)) {
+      return false;
+    }
   }
-  return holds;
+  return is_plain;
 }
 
 /// What was run comes before its parameters, and its whole name last, so that the advice is the

@@ -69,23 +69,36 @@ std::optional<Unit> find_part_of_time(std::string_view name) {
   return name == "m" ? minute : find_time(name);
 }
 
-/// Takes "1h 2m " from "1h 2m 3.5s", and returns its seconds. Nothing if there is no such part.
-std::optional<double> take_leading_parts(std::string_view& cell) {
-  std::optional<double> seconds;
+/// The "1h 2m " of "1h 2m 3.5s".
+struct LeadingParts {
+  /// Each part has a smaller unit than the last, so "5 ms 1 ms" is two times and not one.
+  bool may_precede(const Unit& unit) const { return !last || unit.to_base(1) < last->to_base(1); }
+
+  double seconds = 0;
+  std::optional<Unit> last;
+};
+
+LeadingParts take_leading_parts(std::string_view& cell) {
+  LeadingParts parts;
   for (;;) {
     const std::size_t end = cell.find_first_not_of(digits);
     const std::size_t next = cell.find_first_of(digits, end);
     if (next == std::string_view::npos) {
-      return seconds;
+      return parts;
     }
     const std::optional<double> count = parse_number(cell.substr(0, end));
     const std::optional<Unit> unit = find_part_of_time(trim(cell.substr(end, next - end)));
-    if (!count || !unit) {
-      return seconds;
+    if (!count || !unit || !parts.may_precede(*unit)) {
+      return parts;
     }
-    seconds = seconds.value_or(0) + unit->to_base(*count);
+    parts = {parts.seconds + unit->to_base(*count), unit};
     cell.remove_prefix(next);
   }
+}
+
+/// Whether it starts with two digits, and no more, that a clock has for minutes or seconds.
+bool is_below_sixty(std::string_view text) {
+  return text.substr(0, text.find_first_not_of(digits)).size() == 2 && text[0] < '6';
 }
 
 /// Hours, minutes and seconds. With one colon there is no telling which two it has.
@@ -98,7 +111,8 @@ std::optional<Quantity> parse_clock(std::string_view cell, double leading_second
   const std::optional<double> hours = parse_number(cell.substr(0, colon));
   const std::optional<double> minutes = parse_number(cell.substr(colon + 1, 2));
   const std::string_view seconds = cell.substr(colon + 4);
-  if (!hours || !minutes || !has_either_mark(seconds)) {
+  if (!hours || !minutes || !has_either_mark(seconds) || !is_below_sixty(cell.substr(colon + 1)) ||
+      !is_below_sixty(seconds)) {
     return std::nullopt;
   }
   return Quantity{seconds, second,
@@ -130,13 +144,16 @@ std::optional<Quantity> parse_quantity(std::string_view cell) {
   if (cell.empty() || (cell[0] >= 'A' && cell[0] <= 'z')) {
     return std::nullopt;  // as most labels are
   }
-  const std::optional<double> leading = take_leading_parts(cell);
+  const LeadingParts leading = take_leading_parts(cell);
   const std::string_view name = text_after_numeral(cell);
-  const std::optional<Unit> unit = leading ? find_part_of_time(name) : find_unit(name);
+  const std::optional<Unit> unit = leading.last ? find_part_of_time(name) : find_unit(name);
   if (!unit) {
-    return parse_clock(cell, leading.value_or(0));
+    return leading.may_precede(hour) ? parse_clock(cell, leading.seconds) : std::nullopt;
   }
-  return Quantity{trim(cell.substr(0, cell.size() - name.size())), *unit, leading.value_or(0)};
+  if (!leading.may_precede(*unit)) {
+    return std::nullopt;
+  }
+  return Quantity{trim(cell.substr(0, cell.size() - name.size())), *unit, leading.seconds};
 }
 
 void check_units(Column& column, const Places& places) {
@@ -164,12 +181,11 @@ void check_units(Column& column, const Places& places) {
                   describe_cell(column, places, *first), column.value(*first), column.unit,
                   column.unit == "bytes" ? "; a kB or KB has 1000, and a KiB 1024" : "");
   if (unlike && column.doubt.empty()) {
-    column.doubt = fmt::format(
-        "{} {} {} at {}; give every cell a unit of one kind, or if they are a block's labels, add "
-        "--categorical {}",
-        describe_cell(column, places, *unlike),
-        is_unlike_bare ? "has no unit, unlike" : "is another kind of amount than",
-        quote(column.cells[*first]), places.of(*first), shell_word(column.name));
+    column.doubt =
+        fmt::format("{} {} {} at {}; give every cell a unit of one kind",
+                    describe_cell(column, places, *unlike),
+                    is_unlike_bare ? "has no unit, unlike" : "is another kind of amount than",
+                    quote(column.cells[*first]), places.of(*first));
   }
 }
 

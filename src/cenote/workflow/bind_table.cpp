@@ -198,13 +198,20 @@ class TableReader {
       while (row < table_.rows() && !std::isnan(cells.value(row))) {
         ++row;
       }
-      if (symbol.kind != Symbol::Kind::Block || !cells.doubt.empty() || cells.cells[row].empty()) {
+      const bool may_be_labels = cells.doubt.empty()
+                                     ? row < table_.rows() && !cells.cells[row].empty()
+                                     : !cells.unit.empty();
+      if (symbol.kind != Symbol::Kind::Block || !may_be_labels) {
         throw;
       }
-      throw error.with_advice(
-          fmt::format("If the column's cells are labels, add --categorical {0}; if the block {1} "
-                      "should not take it, --ignore {0}",
-                      shell_word(column), quote(symbol.name())));
+      std::string advice =
+          "If the column's cells are labels, add --categorical " + shell_word(column);
+      // A gap is no reason to lose an option.
+      if (row == table_.rows() || !cells.is_missing(row)) {
+        advice += fmt::format("; if the block {} should not take it, --ignore {}",
+                              quote(symbol.name()), shell_word(column));
+      }
+      throw error.with_advice(advice);
     }
   }
 

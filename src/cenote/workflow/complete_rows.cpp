@@ -11,6 +11,7 @@
 #include "cenote/table/units.h"
 #include "cenote/workflow/limits.h"
 #include "cenote/workflow/predict/needs.h"
+#include "cenote/workflow/released_tables.h"
 
 namespace cenote {
 namespace {
@@ -92,7 +93,8 @@ Table complete_new_rows(const Table& table, const Model& model, const ModelData&
                              &ColumnData::column);
     }
   }
-  Table as_trained = table;
+  Table as_trained =
+      training.is_of_first_release ? as_first_release_read(table, model, training) : table;
   for (const auto* names : {&used.numbers, &used.of_blocks}) {
     for (const std::string& name : *names) {
       match_unit(as_trained, name, training);

@@ -197,8 +197,6 @@ FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkp
   }
 }
 
-fs::path checkpoint_of(const fs::path& output) { return output.string() + ".checkpoint"; }
-
 FitResult fit_resumably(const std::shared_ptr<const CompiledModel>& compiled, const Model& model,
                         const ModelData& data, const Table& table, const FitOptions& options,
                         const fs::path& output) {

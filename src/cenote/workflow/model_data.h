@@ -54,6 +54,8 @@ struct ModelData {
   std::map<std::string, std::string> units;
   /// By text column and label, each indicator whose usual name another column has.
   std::map<std::string, std::map<std::string, std::string>> renamed_indicators;
+  /// Whether release 0.1.0 read the table.
+  bool is_of_first_release = false;
 
   /// A text column's indicators, one for each label but the first.
   std::vector<std::string> indicators_of(const std::string& text_column) const;

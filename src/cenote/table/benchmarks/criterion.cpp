@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -33,9 +34,14 @@ Column benchmark_column(const Table& table) {
   return column;
 }
 
-/// The folders of "target/criterion/sort/quick/10/new/sample.json" name the benchmark.
+/// The folders of "target/criterion/sort/quick/10/new/sample.json" name the benchmark, even if the
+/// path starts among them.
 Run run_of_path(const std::string& path) {
-  const std::vector<std::string> parts = split(printable(path), '/');
+  std::error_code unknown;
+  const std::string whole = std::filesystem::absolute(path, unknown).lexically_normal().string();
+  const bool is_in_target =
+      whole.find("/target/criterion/") != std::string::npos && whole.ends_with(".json");
+  const std::vector<std::string> parts = split(printable(is_in_target ? whole : path), '/');
   const auto root = std::ranges::find(std::views::reverse(parts), "criterion").base();
   if (root == parts.begin() || parts.end() - root < 3) {
     return {.identity = {{"benchmark", printable(path)}}};
@@ -61,10 +67,9 @@ Table read_criterion_sample(const Json& file, const std::string& origin) {
   add_samples(run_of_path(origin), file.at("iters"), file.at("times"), unit_of_time("ns", origin),
               runs);
   Table table = table_of(std::move(runs), origin);
-  table.notes.push_back(
-      fmt::format("note: {}: criterion's samples are taken for nanoseconds, which they are unless "
-                  "the benchmark has a measurement of its own",
-                  printable(origin)));
+  table.notes.emplace_back(
+      "note: criterion's samples are taken for nanoseconds, which they are unless "
+      "the benchmark has a measurement of its own");
   return table;
 }
 

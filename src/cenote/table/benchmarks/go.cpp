@@ -41,12 +41,73 @@ std::optional<Cells> measurements_in(std::span<const std::string> words) {
   return cells;
 }
 
+/// The "-8" of "BenchmarkPack/size=10-8", which may be GOMAXPROCS. Go writes no "-1".
+std::string ending_of(const std::string& name) {
+  const std::size_t dash = name.rfind('-');
+  const bool is_count = dash != std::string::npos && is_whole(name.substr(dash + 1)) &&
+                        name[dash - 1] != '=' && name[dash - 1] != '/' && name[dash + 1] != '0';
+  return is_count && !name.ends_with("-1") ? name.substr(dash) : "";
+}
+
+/// Of the names of one package's output, those that end in GOMAXPROCS. With 1 there is no such
+/// ending, and "sha-256" has its own; but every benchmark is run with each number, unless it fails.
+std::set<std::string> names_with_processors(const std::set<std::string>& names) {
+  std::set<std::string> stems;
+  std::set<std::string> whole;  // names that ran with 1
+  std::set<std::string> endings;
+  for (const std::string& name : names) {
+    const std::string stem = name.substr(0, name.size() - ending_of(name).size());
+    stems.insert(stem);
+    endings.insert(ending_of(name));
+    if (names.contains(stem)) {
+      whole.insert(stem);
+    }
+  }
+  if (endings.size() == 1 && !endings.contains("")) {
+    return names;
+  }
+  const std::set<std::string>& benchmarks = whole.empty() ? stems : whole;
+  std::erase_if(endings, [&](const std::string& ending) {
+    const std::size_t count = std::ranges::count_if(
+        benchmarks, [&](const std::string& name) { return names.contains(name + ending); });
+    return 2 * count <= benchmarks.size();
+  });
+  std::set<std::string> found = names;
+  std::erase_if(found, [&](const std::string& name) {
+    return whole.contains(name) || !endings.contains(ending_of(name));
+  });
+  return found;
+}
+
+void read_names(std::span<Run> runs) {
+  std::set<std::string> names;
+  for (const Run& run : runs) {
+    if (run.failure.empty()) {
+      names.insert(run.identity.at("name"));
+    }
+  }
+  const std::set<std::string> with_processors = names_with_processors(names);
+  for (Run& run : runs) {
+    if (!run.failure.empty()) {
+      continue;
+    }
+    const std::string& name = run.identity.at("name");
+    const std::string ending = with_processors.contains(name) ? ending_of(name) : "";
+    const Words parts = split(name.substr(0, name.size() - ending.size()), '/');
+    add_name(run, parts[0], std::span(parts).subspan(1));
+    run.parameters.emplace("gomaxprocs", ending.empty() ? "1" : ending.substr(1));
+  }
+}
+
 /// The lines of `go test -bench`, which may have any others between them.
 class GoReader {
  public:
   void take(const std::string& line) {
     ++line_;
     const Words words = words_of_line(line);
+    if (line.starts_with("pkg: ") || line.starts_with("goos: ") || line.starts_with("PASS")) {
+      end_package();
+    }
     const bool is_named = line.starts_with("Benchmark");
     if (is_named) {
       name_ = words[0];
@@ -68,6 +129,8 @@ class GoReader {
     }
   }
 
+  void end_package() { read_names(std::span(runs).subspan(std::exchange(ended_, runs.size()))); }
+
   std::vector<Run> runs;
 
  private:
@@ -77,17 +140,9 @@ class GoReader {
            words[0] == lower_case(words[0]) && words[0] != "time:" && words[0] != "iterations:";
   }
 
-  /// "BenchmarkPack/size=10-8" ran with GOMAXPROCS=8; with 1 it has no such ending.
   void add_run(const Cells& measured) {
-    Run& run =
-        runs.emplace_back(Run{.identity = configuration_, .measurements = measured, .line = line_});
-    const std::size_t dash = name_.rfind('-');
-    const bool has_processors = dash != std::string::npos && is_whole(name_.substr(dash + 1)) &&
-                                name_[dash - 1] != '=' && name_[dash - 1] != '/';
-    const Words parts = split(name_.substr(0, has_processors ? dash : name_.size()), '/');
-    add_name(run, parts[0], std::span(parts).subspan(1));
-    run.parameters.emplace("gomaxprocs", has_processors ? name_.substr(dash + 1) : "1");
-    run.identity["name"] = std::exchange(name_, {});
+    runs.push_back({.identity = configuration_, .measurements = measured, .line = line_});
+    runs.back().identity["name"] = std::exchange(name_, {});
   }
 
   void add_failure(std::string failure) {
@@ -96,7 +151,8 @@ class GoReader {
   }
 
   std::size_t line_ = 0;
-  std::string name_;  // of the benchmark whose result is awaited
+  std::size_t ended_ = 0;  // the runs of earlier packages
+  std::string name_;       // of the benchmark whose result is awaited
   Cells configuration_;
 };
 
@@ -113,6 +169,7 @@ std::optional<Table> read_go(std::string_view text, const std::string& origin,
   for (const std::string& line : split(text, text.find('\n') == std::string::npos ? '\r' : '\n')) {
     reader.take(line);
   }
+  reader.end_package();
   const auto is_timed = [](const Run& run) { return run.measurements.contains("time"); };
   if (text.starts_with("goos: ") ? reader.runs.empty()
                                  : std::ranges::none_of(reader.runs, is_timed)) {

@@ -59,6 +59,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     // A fit of release 0.1.0 has a term for every pair.
     metadata.value("exclusive_pairs", json::object()).get_to(record.data.exclusive_pairs);
     // A fit of release 0.1.0 has neither.
+    record.data.is_of_first_release = !metadata.contains("units");
     metadata.value("units", json::object()).get_to(record.data.units);
     metadata.value("renamed_indicators", json::object()).get_to(record.data.renamed_indicators);
     metadata.at("constants").get_to(record.constants);

@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr int format_version = 1;
+/// Of how files become tables. Release 0.1.0 wrote none, which is 1.
+constexpr int reading_version = 2;
 constexpr const char* manifest_name = "run.json";
 
 /// Another run replaces a checkpoint of fewer seconds' work without asking.
@@ -29,6 +31,7 @@ struct Manifest {
   std::uint64_t seed = 0;
   double seconds = 0;
   Checkpoint::Identity identity;
+  int reading = 1;
 };
 
 /// Its format is 0 if it is damaged.
@@ -36,9 +39,9 @@ Manifest read_manifest(const fs::path& file) {
   try {
     const json stored = json::parse(read_bytes(file));
     const int format = stored.at("format");
-    return format == format_version
-               ? Manifest{format, stored.at("seed"), stored.at("seconds"), stored.at("identity")}
-               : Manifest{format};
+    return format == format_version ? Manifest{format, stored.at("seed"), stored.at("seconds"),
+                                               stored.at("identity"), stored.value("reading", 1)}
+                                    : Manifest{format};
   } catch (const json::exception&) {
     return {};
   }
@@ -64,6 +67,8 @@ Checkpoint::Checkpoint(fs::path folder, std::size_t chains, double interval,
       interval_(interval),
       identify_(std::move(identify)),
       chains_(chains, {.due = start_ + interval_}) {}
+
+fs::path checkpoint_of(const fs::path& output) { return output.string() + ".checkpoint"; }
 
 Checkpoint::Identity Checkpoint::identity_in(const fs::path& folder) {
   std::error_code absent;
@@ -104,6 +109,13 @@ std::optional<std::uint64_t> Checkpoint::resume(std::optional<std::uint64_t> see
     if (!manifest.identity.contains(part) || manifest.identity.at(part) != value) {
       changes.push_back(part);
     }
+  }
+  if (manifest.reading < reading_version && std::ranges::count(changes, "the data") > 0) {
+    throw UserError(fmt::format(
+        "{} differs in {}. Release 0.1.0 made it, and read some files otherwise, above all those "
+        "of benchmarking tools. If the command and its files are that run's, it cannot go on: "
+        "remove that folder and fit again.",
+        place, join(changes, " and ")));
   }
   if (!changes.empty()) {
     throw UserError(
@@ -189,6 +201,7 @@ bool Checkpoint::claim() {
 
 void Checkpoint::write_manifest() {
   const json manifest = {{"format", format_version},
+                         {"reading", reading_version},
                          {"seed", seed_},
                          {"seconds", earlier_seconds_ + Seconds(Clock::now() - start_).count()},
                          {"identity", identity_}};

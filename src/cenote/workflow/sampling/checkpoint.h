@@ -12,6 +12,9 @@
 
 namespace cenote {
 
+/// The folder of the checkpoint of a fit that is to be written there.
+std::filesystem::path checkpoint_of(const std::filesystem::path& output);
+
 /// A folder from which a stopped run can go on: each chain's state, and its draws up to that state.
 /// It is made only when there is something to save, so a short run never touches it. A chain's
 /// calls come from one thread at a time.

@@ -40,13 +40,17 @@ std::optional<ReleasedModel> released_model_of(const Checkpoint::Identity& store
 
 }  // namespace
 
+bool keeps_every_pair(const Checkpoint::Identity& stored, const ModelData& data) {
+  return !stored.empty() && !data.exclusive_pairs.empty() && !leaves_out_pairs(stored);
+}
+
 std::optional<EarlierRun> find_earlier_run(const Checkpoint::Identity& stored, const Model& model,
                                            const ModelData& data) {
   if (stored.empty()) {
     return std::nullopt;
   }
   const std::optional<ReleasedModel> released = released_model_of(stored, model);
-  const bool has_every_pair = !data.exclusive_pairs.empty() && !leaves_out_pairs(stored);
+  const bool has_every_pair = keeps_every_pair(stored, data);
   if (!released && !has_every_pair) {
     return std::nullopt;
   }

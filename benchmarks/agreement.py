@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
+import arviz as az
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -41,8 +42,6 @@ def draws_of_fit(path: Path) -> Draws:
 
 def disagreements(draws: Draws, reference: pd.DataFrame) -> list[str]:
     """A line for each mean or sd that is off. `reference` has a `mean` and an `sd` by element."""
-    from arviz_stats.base import array_stats
-
     lines = []
     for name, expected in reference.iterrows():
         chains = draws[name]
@@ -50,7 +49,7 @@ def disagreements(draws: Draws, reference: pd.DataFrame) -> list[str]:
             miss = abs(found - expected[kind])
             if not (
                 miss <= BOUND * expected["sd"]
-                or miss <= STANDARD_ERRORS * array_stats.mcse(chains, method=kind)
+                or miss <= STANDARD_ERRORS * az.mcse(chains, method=kind)
             ):
                 lines.append(f"the {kind} of {name} is {found:.4g}, not {expected[kind]:.4g}")
     return lines
@@ -58,14 +57,12 @@ def disagreements(draws: Draws, reference: pd.DataFrame) -> list[str]:
 
 def unsettled(draws: Draws, reference: pd.DataFrame) -> list[str]:
     """The elements whose draws are too poor for their agreement to show anything."""
-    from arviz_stats.base import array_stats
-
     return [
         name
         for name, sd in reference["sd"].items()
         if not (
-            array_stats.rhat(draws[name]) <= LARGEST_RHAT
-            and array_stats.ess(draws[name]) >= LEAST_ESS
-            and array_stats.mcse(draws[name]) <= LARGEST_ERROR_OF_MEAN * sd
+            az.rhat(draws[name]) <= LARGEST_RHAT
+            and az.ess(draws[name]) >= LEAST_ESS
+            and az.mcse(draws[name]) <= LARGEST_ERROR_OF_MEAN * sd
         )
     ]

@@ -144,7 +144,7 @@ class Averaging {
         draws_(fit.all_draws() / averaged.stride) {
     std::vector<std::size_t> rows(leading_);
     std::iota(rows.begin(), rows.end(), 0);
-    for (std::size_t copy = 0; copy < (has_twins_ ? 2 : 1); ++copy) {
+    for (std::size_t copy = 0; copy < (has_twins_ ? 2U : 1U); ++copy) {
       rows.insert(rows.end(), averaged.rows.begin(), averaged.rows.end());
     }
     data_ = with_rows(fit.record().model, fit.record().data, rows);

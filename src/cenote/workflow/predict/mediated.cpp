@@ -93,6 +93,7 @@ Table with_stand_ins(const FitRecord& record, const Table& table, const Mediatio
 
 std::string describe_mediation(const FitRecord& record, const Mediation& mediation) {
   std::vector<std::string> columns;
+  columns.reserve(mediation.responses.size());
   for (const std::string& response : mediation.responses) {
     columns.push_back(record.data.columns.at(response)[0].column);
   }

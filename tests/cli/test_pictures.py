@@ -138,7 +138,7 @@ def test_the_plate_diagram_has_the_models_arrows_and_plates(cenote):
         ("ast", "  censored above\n    name limit"),
         ("ir", "seconds ~ lognormal censored above"),
         ("gradient", "derivative by sigma"),
-        ("llvm", "@log_normal_cdf"),
+        ("llvm", "@data_seconds"),
         ("asm", "$data_seconds"),
     ],
 )

@@ -45,10 +45,12 @@ def assert_answers(cenote, recorded):
     # A general influence is of random draws for an unseen setting.
     rows = table.setting.notna() if line.startswith("influences") and "setting" in table else ...
     for name, values in recorded["values"].items():
-        expected = pytest.approx(
-            list(pd.Series(values)[rows]), rel=recorded["tolerance"], abs=1e-9, nan_ok=True
-        )
-        assert list(table[name][rows]) == expected, f"{line}: {name}"
+        for found, expected in zip(table[name][rows], pd.Series(values)[rows], strict=True):
+            assert found == (
+                expected
+                if isinstance(expected, str)
+                else pytest.approx(expected, rel=recorded["tolerance"], abs=1e-9, nan_ok=True)
+            ), f"{line}: {name}"
 
 
 def posterior_in(path):

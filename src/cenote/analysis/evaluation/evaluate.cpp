@@ -29,14 +29,25 @@ std::size_t count_options(const BoundLearner& bound) {
   return std::max<std::size_t>(1, count);
 }
 
-std::string describe_learner(const BoundLearner& bound, const Table& table) {
+/// Release 0.1.0 left this to fmt, whose version 9 does not quote the columns. Scores are stored
+/// under the quoted spelling, and found under either.
+std::string describe_columns(const ColumnsByName& columns, bool are_quoted) {
+  std::vector<std::string> entries;
+  for (const auto& [name, own] : columns) {
+    entries.push_back(are_quoted ? fmt::format("{:?}: {}", name, own)
+                                 : fmt::format("{:?}: [{}]", name, fmt::join(own, ", ")));
+  }
+  return fmt::format("{{{}}}", fmt::join(entries, ", "));
+}
+
+std::string describe_learner(const BoundLearner& bound, const Table& table, bool are_quoted) {
   const Learner& learner = bound.learner();
   const auto& left_out = bound.whole().exclusive_pairs;
-  return fingerprint(fmt::format("{} {} {} {}{}", static_cast<int>(learner.kind),
-                                 learner.model.source,
-                                 constants_of(learner.model, learner.constants),
-                                 resolve_columns(learner.model, table, learner.binding),
-                                 left_out.empty() ? "" : fmt::format(" without {}", left_out)));
+  return fingerprint(fmt::format(
+      "{} {} {} {}{}", static_cast<int>(learner.kind), learner.model.source,
+      constants_of(learner.model, learner.constants),
+      describe_columns(resolve_columns(learner.model, table, learner.binding), are_quoted),
+      left_out.empty() ? "" : fmt::format(" without {}", left_out)));
 }
 
 std::string describe_sampler(const FitOptions& fit) {
@@ -62,7 +73,8 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
   std::set<std::string> factors;
   for (const Learner& learner : learners) {
     const BoundLearner& bound = learners_.emplace_back(learner, table);
-    learner_keys_.push_back(describe_learner(bound, table));
+    learner_keys_.push_back(
+        {describe_learner(bound, table, true), describe_learner(bound, table, false)});
     if (bound.response_column() != learners_[0].response_column()) {
       throw UserError(
           fmt::format("{} predicts {} and {} predicts {}, so their errors do not compare; a model "
@@ -97,9 +109,10 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
                             seed_, describe_sampler(options_.fit));
 }
 
-std::string Experiment::key_of(const Task& task) const {
-  return fmt::format("{} model {} rows {} repetition {}", common_key_, learner_keys_[task.learner],
-                     splits_.rows_a_setting(task.alpha), task.repetition + 1);
+std::string Experiment::key_of(const Task& task, std::size_t spelling) const {
+  return fmt::format("{} model {} rows {} repetition {}", common_key_,
+                     learner_keys_[task.learner][spelling], splits_.rows_a_setting(task.alpha),
+                     task.repetition + 1);
 }
 
 std::vector<Experiment::Task> Experiment::tasks() const {
@@ -118,6 +131,9 @@ std::vector<std::size_t> Experiment::recall(std::vector<Task>& tasks) const {
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Task& task = tasks[i];
     task.outcome.score = store.find(key_of(task));
+    if (!task.outcome.score) {
+      task.outcome.score = store.find(key_of(task, 1));
+    }
     // Each shard gets every cell in turn, so that none has all the dear ones.
     const std::size_t number = task.repetition * cells + (i + task.repetition) % cells;
     if (!task.outcome.score && number % options_.shards == options_.shard) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+
+
 #include "cenote/analysis/evaluation/evaluation.h"
 #include "cenote/analysis/evaluation/learner.h"
 #include "cenote/analysis/evaluation/score_store.h"
@@ -50,7 +53,7 @@ class Experiment {
   Evaluation summarise(const std::vector<Task>& tasks) const;
 
  private:
-  std::string key_of(const Task& task) const;
+  std::string key_of(const Task& task, std::size_t spelling = 0) const;
   std::vector<std::string> describe() const;
 
   const Table& table_;
@@ -59,7 +62,7 @@ class Experiment {
   std::vector<BoundLearner> learners_;
   Splits splits_;
   std::string common_key_;
-  std::vector<std::string> learner_keys_;
+  std::vector<std::array<std::string, 2>> learner_keys_;  // in both spellings
 };
 
 }  // namespace cenote

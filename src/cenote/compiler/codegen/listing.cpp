@@ -22,6 +22,10 @@ class Places {
   void add(ir::Expr node) {
     add(scalar_routine(node->op), ir::name_of(node->op));
     add(vector_routine(node->op), "vector_" + ir::name_of(node->op));
+    if (node->op == ir::Op::LogNormalCdf) {
+      add(vector_erfc(), "vector_erfc");
+      add(vector_routine(ir::Op::Log), "vector_log");
+    }
     if (node->data) {
       add(node->data->storage(), "data_" + node->name,
           (node->data->size() + vector_slack) * (node->data->is_compact() ? 1 : sizeof(double)));

@@ -255,10 +255,19 @@ struct Node {
   Big log_width;
 };
 
+void add_gauss_points(const Law& law, const Big& from, const Big& to, std::vector<Node>& nodes) {
+  using Rule = boost::math::quadrature::gauss<double, 10>;
+  for (std::size_t i = 0; i < 2 * Rule::abscissa().size(); ++i) {
+    const double offset = Rule::abscissa()[i / 2] * (i % 2 == 0 ? 0.5 : -0.5);
+    const Point point = point_at(law, from + (to - from) * (0.5 + Big(offset)));
+    const double width = static_cast<double>(abs(to - from)) * Rule::weights()[i / 2] / 2;
+    nodes.push_back({point, std::log(width) + point.log_x + point.log_rest});
+  }
+}
+
 /// Panels of ten Gauss points from the peak to an end, over which the density changes little.
 void add_panels(const Law& law, const Differences& density, const Big& peak, const Big& end,
                 double t, std::vector<Node>& nodes) {
-  using Rule = boost::math::quadrature::gauss<double, 10>;
   const auto log_height = [&](const Big& place) {
     const Point point = point_at(law, place);
     return static_cast<Big>(density(point) + point.log_x + point.log_rest);
@@ -279,12 +288,7 @@ void add_panels(const Law& law, const Differences& density, const Big& peak, con
       step = (to - from) / (abs(there - here) > 1e4 ? 10 : 1.5);
       continue;
     }
-    for (std::size_t i = 0; i < 2 * Rule::abscissa().size(); ++i) {
-      const double offset = Rule::abscissa()[i / 2] * (i % 2 == 0 ? 0.5 : -0.5);
-      const Point point = point_at(law, from + (to - from) * (0.5 + Big(offset)));
-      const double width = static_cast<double>(abs(to - from)) * Rule::weights()[i / 2] / 2;
-      nodes.push_back({point, std::log(width) + point.log_x + point.log_rest});
-    }
+    add_gauss_points(law, from, to, nodes);
     // A power of x may outweigh so low a density, but only up to a finite end.
     if (there < top - 45 && (isinf(end) || log_height(end) < top - 400)) {
       return;

@@ -448,28 +448,31 @@ INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeCount,
 INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeLaw, testing::ValuesIn(law_names()),
                          [](const auto& instance) { return instance.param; });
 
+void expect_same_slopes(const std::string& name, const Doubles& shapes, ir::Tail tail) {
+  const ir::Distribution& law = *ir::find_distribution(name);
+  const auto slope = [&](bool is_known) {
+    return ir::Formula(2, [&](ir::Expr x, const ir::Exprs& a) {
+      const ir::Exprs known{literal(x, shapes[0]), literal(x, shapes[1])};
+      return x * differentiate(law.log_tail(tail, x, is_known ? known : a), {x})[0];
+    });
+  };
+  const ir::Formula closed = slope(true);
+  const ir::Formula general = slope(false);
+  for (int power = -40; power <= (name == "beta" ? 20 : 40); ++power) {
+    const double x = name == "beta" ? 1 / (1 + std::exp(-power)) : std::exp(power);
+    const double expected = general(x, shapes.data());
+    EXPECT_NEAR(closed(x, shapes.data()), expected, 1e-6 * (1 + std::abs(expected)))
+        << fmt::format("{} {} at {}", name, shapes, x);
+  }
+}
+
 /// With shapes that are numbers, a tail's slope has a closed form; with others, the one tested
 /// above.
 TEST(ExtremeLaws, TailsHaveTheSameSlopesWithKnownShapes) {
   for (const std::string name : {"gamma", "inv_gamma", "beta"}) {
-    const ir::Distribution& law = *ir::find_distribution(name);
     for (const Doubles& shapes : {Doubles{1, 1}, {3, 1}, {0.01, 4}, {25, 9000}}) {
-      for (const ir::Tail tail : {ir::Tail::Lower, ir::Tail::Upper}) {
-        const auto slope = [&](bool is_known) {
-          return ir::Formula(2, [&](ir::Expr x, const ir::Exprs& a) {
-            const ir::Exprs known{literal(x, shapes[0]), literal(x, shapes[1])};
-            return x * differentiate(law.log_tail(tail, x, is_known ? known : a), {x})[0];
-          });
-        };
-        const ir::Formula closed = slope(true);
-        const ir::Formula general = slope(false);
-        for (int power = -40; power <= (name == "beta" ? 20 : 40); ++power) {
-          const double x = name == "beta" ? 1 / (1 + std::exp(-power)) : std::exp(power);
-          const double expected = general(x, shapes.data());
-          EXPECT_NEAR(closed(x, shapes.data()), expected, 1e-6 * (1 + std::abs(expected)))
-              << fmt::format("{} {} at {}", name, shapes, x);
-        }
-      }
+      expect_same_slopes(name, shapes, ir::Tail::Lower);
+      expect_same_slopes(name, shapes, ir::Tail::Upper);
     }
   }
 }
@@ -498,7 +501,8 @@ TEST(ExtremeLaws, AMixtureKeepsModesThatAreFarApart) {
 TEST(ExtremeLaws, ADirichletHasItsDensityGradientAndShares) {
   Case compiled("dim k = a, b, c\np ~ flat()\nshare[k] ~ dirichlet(exp(p))", "");
   Rng rng(5);
-  for (double p = -40; p <= 40; p += 4) {
+  for (int power = -40; power <= 40; power += 4) {
+    const double p = power;
     const double a = std::exp(p);
     Doubles position{p};
     double exact = 0;
@@ -524,7 +528,7 @@ TEST(ExtremeLaws, ADirichletHasItsDensityGradientAndShares) {
 /// It is sampled as the log odds of beta variates: of one, for two labels.
 TEST(ExtremeLaws, AnLkjHasItsDensityGradientAndCorrelation) {
   Rng rng(6);
-  for (double p = -40; p <= 40; p += 10) {
+  for (int p = -40; p <= 40; p += 10) {
     const double a = std::exp(p);
     Case compiled(fmt::format("dim k = a, b\nrho[k, k] ~ lkj({})", a), "");
     const double unit = std::clamp(rng.beta(a, a), 1e-9, 1 - 1e-9);

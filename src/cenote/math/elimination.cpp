@@ -1,6 +1,7 @@
 #include "cenote/math/elimination.h"
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include <Eigen/Cholesky>
@@ -91,13 +92,13 @@ Elimination::Coefficients Elimination::solve(const Vector& centres,
   Vector deviation =
       noise_factor_.size() > 0 ? solve_by_rows(centres, noise) : Vector::Zero(centres.size());
   Vector total = centres + deviation;
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const Index j = step->column;
+  for (const Step& step : std::views::reverse(steps_)) {
+    const Index j = step.column;
     total[j] = 0;
-    const double rest = step->row[0] - step->row.dot(total);
-    const double scatter = step->sd * noise();
-    deviation[j] = step->gain() * (rest - step->row[j] * centres[j]) + scatter;
-    total[j] = step->prior_share * centres[j] + step->gain() * rest + scatter;
+    const double rest = step.row[0] - step.row.dot(total);
+    const double scatter = step.sd * noise();
+    deviation[j] = step.gain() * (rest - step.row[j] * centres[j]) + scatter;
+    total[j] = step.prior_share * centres[j] + step.gain() * rest + scatter;
   }
   return {std::move(deviation), std::move(total)};
 }

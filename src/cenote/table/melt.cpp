@@ -106,7 +106,7 @@ Variety variety_of(const Column& column) {
 
 }  // namespace
 
-Table melt(const Table& wide, const Melting& melting) {
+Table melt(Table wide, const Melting& melting) {
   if (melting.columns.empty() && melting.into.empty()) {
     return wide;
   }

@@ -13,7 +13,7 @@ struct Melting {
 };
 
 /// All rows with the cell of the first of those columns, then all with that of the next.
-Table melt(const Table& wide, const Melting& melting);
+Table melt(Table wide, const Melting& melting);
 
 /// For an error about two columns that a table lacks: a line with the flags that would make them,
 /// if it looks wide.

@@ -18,13 +18,13 @@ std::vector<std::string> ModeReport::warnings() const {
   if (is_weighed_with(1)) {
     return {};
   }
-  std::vector<std::string> lines;
+  std::string lines;
   for (const Mode& mode : modes) {
-    lines.push_back(fmt::format("\n  near {}: roughly {:.0f}% of the mass, and {}",
-                                printable(mode.place), 100 * mode.estimated_share,
-                                mode.drawn_share > 0
-                                    ? fmt::format("{:.3g}% of the draws", 100 * mode.drawn_share)
-                                    : "not visited"));
+    lines += fmt::format("\n  near {}: roughly {:.0f}% of the mass, and {}", printable(mode.place),
+                         100 * mode.estimated_share,
+                         mode.drawn_share > 0
+                             ? fmt::format("{:.3g}% of the draws", 100 * mode.drawn_share)
+                             : "not visited");
   }
   const bool is_one_missed = std::ranges::count(modes, 0.0, &Mode::drawn_share) > 0;
   return {fmt::format(
@@ -34,7 +34,7 @@ std::vector<std::string> ModeReport::warnings() const {
       counted(modes.size(), "mode"),
       is_one_missed ? "the chains did not visit them all"
                     : "the chains moved between them too seldom to weigh them",
-      join(lines, ""))};
+      lines)};
 }
 
 }  // namespace cenote

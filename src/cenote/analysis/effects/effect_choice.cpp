@@ -80,7 +80,7 @@ EffectChoice choose_named(const Posterior& fit, std::vector<Candidate> candidate
 }  // namespace
 
 const Symbol& read_block(const Model& model, const Symbol& block) {
-  return block.is_derived() ? model.at(block.source()) : block;
+  return model.at(block.is_derived() ? block.source() : block.name());
 }
 
 bool has_effect(const Model& model, bool by_setting) {

@@ -2,7 +2,6 @@
 
 #include <array>
 
-
 #include "cenote/analysis/evaluation/evaluation.h"
 #include "cenote/analysis/evaluation/learner.h"
 #include "cenote/analysis/evaluation/score_store.h"

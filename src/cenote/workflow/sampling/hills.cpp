@@ -106,7 +106,8 @@ void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
     const double mass = end.peak.rough_log_mass;
     const bool is_far_above =
         end.peak.point.log_density > usual_height + far && mass > usual_mass + far;
-    return !end.peak.is_summit && !is_far_above && !(mass == usual_mass && mass > summit_mass);
+    const bool is_best = mass == usual_mass && mass > summit_mass;
+    return !end.peak.is_summit && !is_far_above && !is_best;
   });
 }
 

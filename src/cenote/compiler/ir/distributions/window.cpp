@@ -112,7 +112,7 @@ Window::Setting Window::set_up(const double* arguments, Bounds bounds) const {
   const bool has_mass = (whole.is_discrete() ? lower <= upper : lower < upper) &&
                         !whole.first_invalid({arguments, whole.arguments.size()});
   const double log_peak = has_mass ? setting.log_height(peak) : none;
-  if (!(log_peak > lowest_log_height && log_peak < -lowest_log_height)) {
+  if (std::isnan(log_peak) || std::abs(log_peak) >= -lowest_log_height) {
     const bool is_impossible =
         std::isnan(log_peak) || (whole.is_discrete() && std::isinf(log_peak));
     setting.extent = {is_impossible ? none : peak, 0, 0, 0, true};

@@ -6,10 +6,9 @@
 #include <deque>
 #include <limits>
 #include <optional>
+#include <random>
 
 #include <Eigen/Cholesky>
-
-#include "cenote/math/random.h"
 
 namespace cenote {
 namespace {
@@ -164,10 +163,10 @@ class Climber {
 /// Each coordinate's variance given the others, roughly, from one step in all of them at once.
 Vector rough_variances(Density& density, const Peak& peak) {
   constexpr double step = 1e-4;  // in sds
-  Rng signs(0);
+  std::minstd_rand signs;        // cheap to seed
   Point moved = peak.point;
   for (std::size_t i = 0; i < peak.scale.size(); ++i) {
-    moved.position[i] += (signs.below(2) == 0 ? step : -step) * peak.scale[i];
+    moved.position[i] += (signs() < std::minstd_rand::max() / 2 ? step : -step) * peak.scale[i];
   }
   moved.evaluate(density);
   Vector variances(peak.scale.size());

@@ -62,13 +62,23 @@ std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, s
   return std::nullopt;
 }
 
+/// Whether enough climbs have all ended at one height, so that more probably would too.
+bool are_unanimous(const std::vector<Hill>& ends) {
+  constexpr std::size_t enough = 32;
+  constexpr double same_height = 0.1;
+  return ends.size() >= enough && std::ranges::all_of(ends, [&](const Hill& end) {
+           return std::abs(end.peak.point.log_density - ends[0].peak.point.log_density) <
+                  same_height;
+         });
+}
+
 /// Rounds of a fixed size keep the result from depending on the threads.
 std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise& noise,
                                         const SearchSettings& settings) {
   std::vector<Hill> ends;
   std::size_t spent = 0;
-  for (std::size_t first = 0; first < most_climbs && spent < settings.gradients;
-       first += climbs_a_round) {
+  const auto is_done = [&] { return spent >= settings.gradients / (are_unanimous(ends) ? 2 : 1); };
+  for (std::size_t first = 0; first < most_climbs && !is_done(); first += climbs_a_round) {
     std::vector<std::optional<Peak>> round(climbs_a_round);
     parallel_for(round.size(), settings.threads, [&](std::size_t i) {
       round[i] = climb_from_start(density, noise, settings.seed, first + i);

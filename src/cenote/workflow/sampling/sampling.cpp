@@ -17,8 +17,8 @@ namespace {
 constexpr std::size_t first_draws = 1000;
 constexpr std::size_t most_draws = 8000;
 
-/// That keeps the search for modes to about 3% of a usual fit.
-constexpr std::size_t search_gradients_a_warmup_draw = 4;
+/// That keeps the search for modes to a few percent of a usual fit.
+constexpr std::size_t search_gradients_a_warmup_draw = 2;
 
 /// What NUTS and the warm-up hold for each coordinate, beside three for each depth of a tree.
 constexpr std::size_t doubles_a_coordinate = 50;

@@ -259,13 +259,15 @@ TEST(Modes, AClimbAndAScoutWeighANormalOfUnlikeScales) {
   FormulaDensity density = independent_normals(means, deviations);
   Point start(3);
   start.evaluate(density);
-  const Peak peak = climb(density, start, 200);
+  Peak peak = climb(density, start, 200);
+  weigh(density, peak);
   ASSERT_TRUE(peak.is_summit);
   for (std::size_t i = 0; i < means.size(); ++i) {
     EXPECT_NEAR(peak.point.position[i], means[i], 0.1 * deviations[i]);
+    EXPECT_NEAR(peak.scale[i], deviations[i], 0.01 * deviations[i]);
   }
   const double log_volume = std::log(50 * 1e-6);
-  EXPECT_NEAR(laplace_log_mass(density, peak), log_volume, 0.02);
+  EXPECT_NEAR(peak.log_mass, log_volume, 0.02);
   EXPECT_NEAR(peak.rough_log_mass, log_volume, 0.02);
   const Survey survey = scout(density, {peak.point.position, peak.scale}, 10, 1, 0, [] {});
   EXPECT_NEAR(survey.log_mass, log_volume - 1.5, 0.3);

@@ -232,10 +232,10 @@ bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {
          });
 }
 
-double laplace_log_mass(Density& density, const Peak& peak) {
+void weigh(Density& density, Peak& peak) {
   constexpr double step = 1e-3;  // in sds
   const auto dimension = static_cast<Eigen::Index>(peak.scale.size());
-  const Eigen::Map<const Eigen::VectorXd> scale(peak.scale.data(), dimension);
+  Eigen::Map<Eigen::VectorXd> scale(peak.scale.data(), dimension);
   Eigen::MatrixXd curvature(dimension, dimension);
   for (Eigen::Index j = 0; j < dimension; ++j) {
     Point moved = peak.point;
@@ -246,10 +246,12 @@ double laplace_log_mass(Density& density, const Peak& peak) {
     }
   }
   const Eigen::LLT<Eigen::MatrixXd> factor((curvature + curvature.transpose()) / 2);
-  return factor.info() == Eigen::Success
-             ? peak.point.log_density +
-                   (scale.array() / factor.matrixLLT().diagonal().array()).log().sum()
-             : std::numeric_limits<double>::quiet_NaN();
+  peak.is_summit = factor.info() == Eigen::Success && curvature.allFinite();
+  if (peak.is_summit) {
+    peak.log_mass = peak.point.log_density +
+                    (scale.array() / factor.matrixLLT().diagonal().array()).log().sum();
+    scale.array() /= curvature.diagonal().array().sqrt();
+  }
 }
 
 }  // namespace cenote

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "cenote/runtime/point.h"
@@ -16,6 +17,7 @@ struct Peak {
   /// The height times the width along each coordinate: right to about a nat a dimension. Unlike
   /// the height, it does not grow on the way down a funnel.
   double rough_log_mass = 0;
+  double log_mass = NAN;  // Laplace's, once it is weighed; without its factors of 2 pi
 };
 
 /// Maximises the density by L-BFGS, from a point at which it is finite. The coordinates in `held`
@@ -26,8 +28,8 @@ Peak climb(Density& density, Point start, std::size_t most_gradients,
 /// Whether the straight way up from `lower` leads through a valley that a chain seldom crosses.
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher);
 
-/// Laplace's approximation of a summit's mass, from differences of gradients, without its factor of
-/// 2 pi. NaN if the density does not curve down in every direction.
-double laplace_log_mass(Density& density, const Peak& peak);
+/// Measures a summit's curvature by differences of gradients, and sets its `log_mass` and `scale`
+/// from that. If the density does not curve down in every direction, it is no summit after all.
+void weigh(Density& density, Peak& peak);
 
 }  // namespace cenote

@@ -23,7 +23,6 @@ constexpr double hopeless_deficit = 8;
 struct Hill {
   Peak peak;
   bool is_above_origin = false;
-  double log_mass = NAN;
 };
 
 /// Least squares once, and the other kinds in turn at first; then only those that scatter widely.
@@ -158,12 +157,10 @@ std::optional<ExactFit> drop_exact_fits(ModelDensity& density, const Noise& nois
   return highest;
 }
 
-/// A climb can also stall where the density does not curve down all round, which is no summit.
 void weigh_summits(Density& density, std::vector<Hill>& hills) {
   for (Hill& hill : hills) {
     if (hill.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
-      hill.log_mass = laplace_log_mass(density, hill.peak);
-      hill.peak.is_summit = !std::isnan(hill.log_mass);
+      weigh(density, hill.peak);
     }
   }
 }
@@ -172,13 +169,13 @@ void drop_hopeless(std::vector<Hill>& hills, std::size_t dimension) {
   double most = -INFINITY;
   double roughly_most = -INFINITY;
   for (const Hill& hill : hills) {
-    most = std::fmax(most, hill.log_mass);
+    most = std::fmax(most, hill.peak.log_mass);
     roughly_most = std::fmax(roughly_most, hill.peak.rough_log_mass);
   }
   std::erase_if(hills, [&](const Hill& hill) {
-    return std::isnan(hill.log_mass)
+    return std::isnan(hill.peak.log_mass)
                ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
-               : hill.log_mass < most - hopeless_deficit;
+               : hill.peak.log_mass < most - hopeless_deficit;
   });
 }
 

@@ -52,7 +52,7 @@ Border border_between(const Scouted& first, const Scouted& second) {
 
 /// Whether a scout went over to a peak that is far from its own in some coordinate.
 bool has_strayed(const Survey& survey, const Peak& own, const Peak& other) {
-  constexpr double far_in_sds = 10;
+  constexpr double far_in_sds = 6;
   for (std::size_t i = 0; i < own.scale.size(); ++i) {
     const double way = other.point.position[i] - own.point.position[i];
     const auto is_past_halfway = [&](const Vector& position) {
@@ -66,22 +66,32 @@ bool has_strayed(const Survey& survey, const Peak& own, const Peak& other) {
   return false;
 }
 
-/// A scout may leave a summit by a chance that the chains would not have on the way back, so it
-/// tries again. What scouts leave every time, chains also enter often, if it has mass.
-Survey survey_hill(Density& density, const std::vector<Peak>& peaks, std::size_t number,
-                   const SearchSettings& settings) {
-  constexpr std::size_t most_tries = 4;
-  const Peak& own = peaks[number];
-  for (std::size_t tries = 1;; ++tries) {
-    Survey survey =
-        scout(density, {own.point.position, own.scale}, settings.max_depth, settings.seed,
-              first_scout_stream + (tries - 1) * peaks.size() + number, settings.on_step);
-    if (!own.is_summit || tries == most_tries ||
-        std::ranges::none_of(peaks,
-                             [&](const Peak& other) { return has_strayed(survey, own, other); })) {
-      return survey;
+/// What a scout would find if the hill were normal.
+Survey survey_by_laplace(const Peak& peak, Rng rng) {
+  constexpr std::size_t draws = 100;
+  Survey survey{std::vector(draws, peak.point.position),
+                {peak.point.position, peak.scale},
+                peak.log_mass - 0.5 * peak.scale.size()};
+  for (Vector& position : survey.positions) {
+    for (std::size_t i = 0; i < position.size(); ++i) {
+      position[i] += peak.scale[i] * rng.normal();
     }
   }
+  return survey;
+}
+
+/// A scout may leave a summit in a long step of its warm-up, which no chain would take back.
+Survey survey_hill(Density& density, const std::vector<Peak>& peaks, std::size_t number,
+                   const SearchSettings& settings) {
+  const Peak& own = peaks[number];
+  const std::uint64_t stream = first_scout_stream + number;
+  Survey survey = scout(density, {own.point.position, own.scale}, settings.max_depth, settings.seed,
+                        stream, settings.on_step);
+  const bool is_lost = std::ranges::any_of(
+      peaks, [&](const Peak& other) { return has_strayed(survey, own, other); });
+  return is_lost && !std::isnan(own.log_mass)
+             ? survey_by_laplace(own, Rng(settings.seed, Rng::Purpose::Sampling, stream))
+             : survey;
 }
 
 Scouted scout_from(ModelDensity density, const std::vector<Peak>& peaks, std::size_t number,

@@ -273,7 +273,7 @@ TEST(Modes, AClimbAndAScoutWeighANormalOfUnlikeScales) {
   EXPECT_NEAR(survey.log_mass, log_volume - 1.5, 0.3);
 }
 
-TEST(Modes, TheNeckOfAFunnelIsHighButNoSummit) {
+TEST(Modes, AClimbDownAFunnelEndsWhereItPassedTheMostMass) {
   constexpr std::size_t effects = 20;
   FormulaDensity density(effects + 1, [](Position x, std::span<double> gradient) {
     const double precision = std::exp(-2 * x[0]);
@@ -290,7 +290,7 @@ TEST(Modes, TheNeckOfAFunnelIsHighButNoSummit) {
   start.evaluate(density);
   const Peak peak = climb(density, start, 200);
   EXPECT_FALSE(peak.is_summit);
-  EXPECT_GT(peak.point.log_density, 50);
+  EXPECT_GT(peak.point.position[0], -10);
   EXPECT_LT(peak.rough_log_mass, 0);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <deque>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <random>
@@ -94,11 +95,13 @@ class Climber {
     hold(here_);
   }
 
-  Peak run() {
+  /// `look_around` is called now and then on the way.
+  Peak run(const std::function<void(Peak)>& look_around) {
     constexpr double negligible_gain = 1e-3;
     constexpr int settled = 3;
+    constexpr int steps_between_looks = 15;
     int small_steps = 0;
-    while (small_steps < settled && gradients_ < most_gradients_) {
+    for (int step = 1; small_steps < settled && gradients_ < most_gradients_; ++step) {
       std::optional<Point> next = search_along(curvature_.times(here_.gradient));
       small_steps =
           next && next->log_density - here_.log_density > negligible_gain ? 0 : small_steps + 1;
@@ -108,14 +111,21 @@ class Climber {
       } else {
         curvature_.forget();
       }
+      if (step % steps_between_looks == 0) {
+        look_around(peak_here(false));
+      }
     }
-    Vector scale = curvature_.diagonal();
-    std::ranges::transform(scale, scale.begin(),
-                           [](double variance) { return std::sqrt(variance); });
-    return {std::move(here_), std::move(scale), small_steps == settled, gradients_};
+    return peak_here(small_steps == settled);
   }
 
  private:
+  Peak peak_here(bool is_summit) const {
+    Vector scale = curvature_.diagonal();
+    std::ranges::transform(scale, scale.begin(),
+                           [](double variance) { return std::sqrt(variance); });
+    return {here_, std::move(scale), is_summit, gradients_};
+  }
+
   void hold(Point& point) const {
     for (const std::size_t i : held_) {
       point.gradient[i] = 0;
@@ -178,6 +188,14 @@ Vector rough_variances(Density& density, const Peak& peak) {
   return variances;
 }
 
+double rough_log_mass(const Point& point, const Vector& variances) {
+  double log_mass = point.log_density;
+  for (const double variance : variances) {
+    log_mass += std::log(variance) / 2;
+  }
+  return log_mass;
+}
+
 /// What a step to the top of each coordinate's parabola would gain.
 double gain_left(const Point& point, const Vector& variances) {
   double gain = 0;
@@ -197,21 +215,29 @@ Peak climb(Density& density, Point start, std::size_t most_gradients,
   constexpr int most_stages = 4;
   Peak peak{std::move(start)};
   Vector variances(density.dimension(), 1);
+  Peak heaviest{.point = peak.point, .rough_log_mass = -HUGE_VAL};
+  const auto look_around = [&](Peak passed) {
+    if (held.empty()) {
+      passed.rough_log_mass = rough_log_mass(passed.point, rough_variances(density, passed));
+      if (passed.rough_log_mass > heaviest.rough_log_mass) {
+        heaviest = std::move(passed);
+      }
+    }
+  };
   for (int stage = 0; stage < most_stages && !peak.is_summit && peak.gradients < most_gradients;
        ++stage) {
     const std::size_t spent = peak.gradients + 2;
-    peak = Climber(density, peak.point, variances, most_gradients - peak.gradients, held).run();
+    peak = Climber(density, peak.point, variances, most_gradients - peak.gradients, held)
+               .run(look_around);
     peak.gradients += spent;
     const Point but_for_held = peak.point;
     peak.point.evaluate(density);
     variances = rough_variances(density, peak);
     peak.is_summit = peak.is_summit && gain_left(but_for_held, variances) < negligible_gain;
   }
-  peak.rough_log_mass = peak.point.log_density;
-  for (const double variance : variances) {
-    peak.rough_log_mass += std::log(variance) / 2;
-  }
-  return peak;
+  peak.rough_log_mass = rough_log_mass(peak.point, variances);
+  heaviest.gradients = peak.gradients;
+  return !peak.is_summit && heaviest.rough_log_mass > peak.rough_log_mass ? heaviest : peak;
 }
 
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {

@@ -21,7 +21,8 @@ struct Peak {
 };
 
 /// Maximises the density by L-BFGS, from a point at which it is finite. The coordinates in `held`
-/// stay where they are.
+/// stay where they are. A climb that finds no summit, as on its way down a funnel, gives the place
+/// with the most mass that it passed.
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held = {});
 

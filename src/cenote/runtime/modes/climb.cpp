@@ -173,7 +173,8 @@ class Climber {
 /// Each coordinate's variance given the others, roughly, from one step in all of them at once.
 Vector rough_variances(Density& density, const Peak& peak) {
   constexpr double step = 1e-4;  // in sds
-  std::minstd_rand signs;        // cheap to seed
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same signs every time are wanted.
+  std::minstd_rand signs;
   Point moved = peak.point;
   for (std::size_t i = 0; i < peak.scale.size(); ++i) {
     moved.position[i] += (signs() < std::minstd_rand::max() / 2 ? step : -step) * peak.scale[i];

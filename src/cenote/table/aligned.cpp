@@ -168,7 +168,7 @@ std::optional<std::string> cut_by_place(Lines lines, std::size_t first_line) {
 }  // namespace
 
 std::optional<std::string> without_alignment(std::string_view text, std::size_t first_line) {
-  const Lines lines = split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
+  const Lines lines = split_lines(text);
   Lines narrow(lines.size());
   std::ranges::transform(lines, narrow.begin(), squeezed);
   std::string by_runs = join(narrow, "\n");

@@ -103,6 +103,10 @@ std::size_t count_odd_records(std::string_view text, char separator, std::size_t
          commonest(records, &Record::cells).first;
 }
 
+std::vector<std::string> split_lines(std::string_view text) {
+  return split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
+}
+
 bool is_rule(std::string_view text) {
   return text.find_first_not_of("-=+:| \r") == std::string_view::npos &&
          (text.find("--") != std::string_view::npos || text.find("==") != std::string_view::npos);

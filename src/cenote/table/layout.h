@@ -19,6 +19,9 @@ Layout find_layout(std::string_view text, const Dialect& dialect);
 /// How many of the first records have another number of cells than most.
 std::size_t count_odd_records(std::string_view text, char separator, std::size_t first_line);
 
+/// At line feeds; or at carriage returns, if it has none.
+std::vector<std::string> split_lines(std::string_view text);
+
 /// Whether it is a line drawn with dashes, or a piece of one.
 bool is_rule(std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include "cenote/support/text.h"
 #include "cenote/table/benchmarks/tools.h"
+#include "cenote/table/layout.h"
 
 namespace cenote::benchmarks {
 namespace {
@@ -166,7 +167,7 @@ std::optional<Table> read_go(std::string_view text, const std::string& origin,
     return std::nullopt;
   }
   GoReader reader;
-  for (const std::string& line : split(text, text.find('\n') == std::string::npos ? '\r' : '\n')) {
+  for (const std::string& line : split_lines(text)) {
     reader.take(line);
   }
   reader.end_package();

@@ -227,8 +227,7 @@ std::optional<std::size_t> line_of_csv_header(std::string_view text) {
   constexpr std::size_t longest_context = 10'000;
   const std::string start = lower_case(text.substr(0, longest_context));
   std::size_t number = 0;
-  for (const std::string& line :
-       split(start, start.find('\n') == std::string::npos ? '\r' : '\n')) {
+  for (const std::string& line : split_lines(start)) {
     ++number;
     const auto is_there = [&](const char* word) { return line.find(word) != std::string::npos; };
     if (!line.starts_with('#') &&

@@ -115,10 +115,7 @@ ClosedEnd weibull_end(Expr x, const Exprs& a) { return {is_at_closed_end(x, 0, a
 ClosedEnd beta_end(Expr x, const Exprs& a) {
   const Expr at_zero = is_at_closed_end(x, 0, a[0]);
   const Expr at_one = is_at_closed_end(x, 1, a[1]);
-  return {at_zero && at_one ? at_zero + at_one
-          : at_zero         ? at_zero
-                            : at_one,
-          select(x, log(a[0]), log(a[1]))};
+  return {combined(Op::Add, at_zero, at_one), select(x, log(a[0]), log(a[1]))};
 }
 
 Expr with_end(const ClosedEnd& end, Expr inside) {

@@ -13,14 +13,6 @@
 namespace cenote::ir {
 namespace {
 
-/// Of two things that may be missing.
-Expr combined(Op op, Expr a, Expr b) {
-  if (a && b) {
-    return elementwise(op, {a, b});
-  }
-  return a ? a : b;
-}
-
 /// The log tails at two ends, on the side where they are small and so differ in most digits.
 struct TwoTails {
   Expr larger;

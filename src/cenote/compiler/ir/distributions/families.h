@@ -27,6 +27,14 @@ Distribution composite_of(const Distribution& part, std::string name);
 
 inline Tail opposite(Tail tail) { return tail == Tail::Lower ? Tail::Upper : Tail::Lower; }
 
+/// Of two things that may be missing.
+inline Expr combined(Op op, Expr a, Expr b) {
+  if (a && b) {
+    return elementwise(op, {a, b});
+  }
+  return a ? a : b;
+}
+
 /// log(1 - exp(x))
 inline Expr log_complement(Expr x) { return log(-expm1(x)); }
 

@@ -68,7 +68,7 @@ struct Parts {
   Distribution::ClosedEnd closed_end(Expr x, const Exprs& a) const {
     const Expr one = first->closed_end ? first->closed_end(x, of_first(a)).is_there : Expr();
     const Expr other = second->closed_end ? second->closed_end(x, of_second(a)).is_there : Expr();
-    return {one && other ? one + other : one ? one : other};
+    return {combined(Op::Add, one, other)};
   }
 
   // A part with no weight need have no mean.

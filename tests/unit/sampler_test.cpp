@@ -212,12 +212,17 @@ TEST(Chain, RefusesADensityThatIsNowhereFinite) {
   EXPECT_THROW(Chain(density, {}, 1, 0), NoStartingPoint);
 }
 
+/// It reads `precision` at each evaluation, so a test can change it under a chain.
+FormulaDensity normal_that_follows(const double& precision) {
+  return {1, [&precision](Position x, std::span<double> gradient) {
+            gradient[0] = -precision * x[0];
+            return -precision * x[0] * x[0] / 2;
+          }};
+}
+
 TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
   double precision = 1;
-  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
-    gradient[0] = -precision * x[0];
-    return -precision * x[0] * x[0] / 2;
-  });
+  FormulaDensity density = normal_that_follows(precision);
   Chain chain(density, {}, 1, 0);
   for (int draw = 0; draw < 1000; ++draw) {
     chain.advance();
@@ -233,10 +238,7 @@ TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
 
 TEST(Chain, WarmsUpAgainWhereItsStepsAreRefusedWithoutDiverging) {
   double precision = 1;
-  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
-    gradient[0] = -precision * x[0];
-    return -precision * x[0] * x[0] / 2;
-  });
+  FormulaDensity density = normal_that_follows(precision);
   Chain chain(density, {}, 1, 0);
   while (chain.is_warming_up()) {
     chain.advance();

@@ -232,7 +232,9 @@ Peak climb(Density& density, Point start, std::size_t most_gradients,
                .run(look_around);
     peak.gradients += spent;
     const Point but_for_held = peak.point;
-    peak.point.evaluate(density);
+    if (!held.empty()) {
+      peak.point.evaluate(density);
+    }
     variances = rough_variances(density, peak);
     peak.is_summit = peak.is_summit && gain_left(but_for_held, variances) < negligible_gain;
   }

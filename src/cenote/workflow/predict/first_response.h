@@ -37,7 +37,6 @@ class FirstResponse {
   using Change = std::function<ir::Exprs(const ir::Exprs&)>;
 
   const ir::Random& likelihood() const { return likelihood_; }
-  bool has_mediators() const { return !mediators_.empty(); }
   std::size_t samples() const { return sample_ ? sample_->extent : 1; }
 
   /// Expressions of the row, such as the likelihood's arguments, with the mediators put in. Every

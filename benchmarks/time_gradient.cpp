@@ -8,9 +8,9 @@
 
 #include <fmt/format.h>
 
-#include "cenote/table/read.h"
-#include "cenote/workflow/fit.h"
-#include "cenote/workflow/models.h"
+#include "table/read.h"
+#include "workflow/fit.h"
+#include "workflow/models.h"
 
 namespace {
 

@@ -15,7 +15,7 @@ foreach(layer IN LISTS layers)
   set_target_properties(cenote_${layer} PROPERTIES EXPORT_NAME ${layer})
   install(TARGETS cenote_${layer} EXPORT cenote INCLUDES DESTINATION include)
 endforeach()
-install(DIRECTORY src/cenote DESTINATION include FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/cenote DESTINATION include)
 install(EXPORT cenote NAMESPACE cenote:: FILE Layers.cmake DESTINATION lib/cmake/cenote)
 
 # The layers are static, so a program that uses them links with all that they need.
@@ -31,7 +31,7 @@ add_library(cenote::cenote INTERFACE IMPORTED)
 target_link_libraries(cenote::cenote INTERFACE cenote::report)
 target_compile_features(cenote::cenote INTERFACE cxx_std_20)
 ]])
-file(STRINGS src/cenote/support/version.h version REGEX "version = ")
+file(STRINGS support/version.h version REGEX "version = ")
 string(REGEX MATCH "[0-9]+[0-9.]*" version "${version}")
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(cenoteConfigVersion.cmake

@@ -23,13 +23,13 @@ function(cenote_compile_by_folder target)
   endforeach()
 endfunction()
 
-# One folder of src/cenote as a library. USES are the layers and libraries that its headers show,
+# One folder of the root as a library. USES are the layers and libraries that its headers show,
 # HIDES those that only its sources need.
 function(cenote_layer name)
   cmake_parse_arguments(ARG "" "" "USES;HIDES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(cenote_${name} STATIC ${sources})
-  target_include_directories(cenote_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_include_directories(cenote_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(cenote_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_HIDES})
   cenote_compile_options(cenote_${name})
   # Only the layers that a sampler waits for repay the time that -O3 takes to compile. Their files

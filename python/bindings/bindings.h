@@ -15,8 +15,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "cenote/report/result_table.h"
-#include "cenote/workflow/fit.h"
+#include "report/result_table.h"
+#include "workflow/fit.h"
 
 /// The library as `cenote._core`. The package around it adds frames, defaults and progress.
 namespace cenote::python {

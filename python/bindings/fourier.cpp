@@ -1,11 +1,11 @@
-#include "cenote/analysis/fourier/fourier.h"
+#include "analysis/fourier/fourier.h"
 
+#include "analysis/fourier/model_file.h"
+#include "analysis/fourier/program.h"
 #include "bindings.h"
-#include "cenote/analysis/fourier/model_file.h"
-#include "cenote/analysis/fourier/program.h"
-#include "cenote/report/fourier_tables.h"
-#include "cenote/support/parallel.h"
-#include "cenote/table/missing.h"
+#include "report/fourier_tables.h"
+#include "support/parallel.h"
+#include "table/missing.h"
 
 namespace cenote::python {
 namespace {

@@ -1,18 +1,18 @@
-#include "cenote/workflow/models.h"
+#include "workflow/models.h"
 
 #include <mutex>
 
 #include <fmt/format.h>
 
+#include "analysis/evaluation/evaluate.h"
 #include "bindings.h"
-#include "cenote/analysis/evaluation/evaluate.h"
-#include "cenote/report/criticism_tables.h"
-#include "cenote/report/explain/notation.h"
-#include "cenote/report/explain/plates.h"
-#include "cenote/report/explain/stages.h"
-#include "cenote/report/tables.h"
-#include "cenote/table/rearrange.h"
-#include "cenote/workflow/complete_rows.h"
+#include "report/criticism_tables.h"
+#include "report/explain/notation.h"
+#include "report/explain/plates.h"
+#include "report/explain/stages.h"
+#include "report/tables.h"
+#include "table/rearrange.h"
+#include "workflow/complete_rows.h"
 
 namespace cenote::python {
 namespace {

@@ -1,9 +1,9 @@
 #include "bindings.h"
-#include "cenote/report/files.h"
-#include "cenote/support/files.h"
-#include "cenote/support/outputs.h"
-#include "cenote/support/parallel.h"
-#include "cenote/support/version.h"
+#include "report/files.h"
+#include "support/files.h"
+#include "support/outputs.h"
+#include "support/parallel.h"
+#include "support/version.h"
 
 namespace cenote::python {
 namespace {

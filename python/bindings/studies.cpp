@@ -7,10 +7,10 @@
 #include <cereal/types/vector.hpp>
 
 #include "bindings.h"
-#include "cenote/report/analysis_tables.h"
-#include "cenote/report/criticism_tables.h"
-#include "cenote/workflow/complete_rows.h"
-#include "cenote/workflow/many_fits.h"
+#include "report/analysis_tables.h"
+#include "report/criticism_tables.h"
+#include "workflow/complete_rows.h"
+#include "workflow/many_fits.h"
 
 namespace cenote {
 

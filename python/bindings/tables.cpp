@@ -4,11 +4,11 @@
 #include <fmt/compile.h>
 
 #include "bindings.h"
-#include "cenote/support/files.h"
-#include "cenote/support/memory.h"
-#include "cenote/support/unicode.h"
-#include "cenote/table/decimals.h"
-#include "cenote/table/read.h"
+#include "support/files.h"
+#include "support/memory.h"
+#include "support/unicode.h"
+#include "table/decimals.h"
+#include "table/read.h"
 
 namespace cenote::python {
 namespace {

@@ -5,14 +5,14 @@
 
 #include <fmt/format.h>
 
-#include "cenote/support/text.h"
-#include "cenote/table/builder.h"
-#include "cenote/table/read.h"
-#include "cenote/workflow/complete_rows.h"
-#include "cenote/workflow/diagnose.h"
-#include "cenote/workflow/fit.h"
-#include "cenote/workflow/models.h"
-#include "cenote/workflow/predict/new_rows.h"
+#include "support/text.h"
+#include "table/builder.h"
+#include "table/read.h"
+#include "workflow/complete_rows.h"
+#include "workflow/fit.h"
+#include "workflow/models.h"
+#include "workflow/predict/new_rows.h"
+#include "workflow/sampling/diagnose.h"
 
 namespace cenote::fuzz {
 namespace {

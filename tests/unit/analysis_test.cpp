@@ -6,9 +6,9 @@
 
 #include <gtest/gtest.h>
 
-#include "cenote/analysis/effects/influences.h"
-#include "cenote/analysis/evaluation/lasso.h"
-#include "cenote/analysis/evaluation/score.h"
+#include "analysis/effects/influences.h"
+#include "analysis/evaluation/lasso.h"
+#include "analysis/evaluation/score.h"
 
 namespace cenote {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cenote/table/csv.h"
-#include "cenote/workflow/models.h"
+#include "table/csv.h"
+#include "workflow/models.h"
 
 namespace cenote::test {
 

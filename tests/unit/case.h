@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "cenote/workflow/fit.h"
 #include "interpreter.h"
+#include "workflow/fit.h"
 
 namespace cenote::test {
 

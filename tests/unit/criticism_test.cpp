@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/criticism/calibrate.h"
 #include "case.h"
-#include "cenote/analysis/criticism/calibrate.h"
-#include "cenote/compiler/ir/build.h"
-#include "cenote/table/csv.h"
-#include "cenote/workflow/models.h"
+#include "compiler/ir/build.h"
+#include "table/csv.h"
+#include "workflow/models.h"
 
 namespace cenote::test {
 namespace {

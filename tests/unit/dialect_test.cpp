@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "cenote/math/random.h"
-#include "cenote/support/error.h"
-#include "cenote/support/text.h"
-#include "cenote/table/cells.h"
-#include "cenote/table/read.h"
+#include "math/random.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "table/cells.h"
+#include "table/read.h"
 
 namespace cenote {
 namespace {

@@ -1,6 +1,6 @@
 // Each distribution's generated log density, gradient and draws against Boost.Math.
 
-#include "cenote/compiler/ir/distributions.h"
+#include "compiler/ir/distributions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -21,14 +21,14 @@
 #include <boost/math/distributions/weibull.hpp>
 #include <gtest/gtest.h>
 
-#include "cenote/compiler/autodiff/differentiate.h"
-#include "cenote/compiler/codegen/executable.h"
-#include "cenote/compiler/ir/build.h"
-#include "cenote/compiler/ir/evaluate.h"
-#include "cenote/math/special.h"
-#include "cenote/math/tails.h"
-#include "cenote/support/moments.h"
+#include "compiler/autodiff/differentiate.h"
+#include "compiler/codegen/executable.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/evaluate.h"
 #include "interpreter.h"
+#include "math/special.h"
+#include "math/tails.h"
+#include "support/moments.h"
 
 namespace cenote::test {
 namespace {

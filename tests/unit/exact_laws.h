@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cenote/math/random.h"
+#include "math/random.h"
 
 /// Textbook densities in a hundred digits, and plain quadrature of them. They share nothing with
 /// the product.

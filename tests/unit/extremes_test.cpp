@@ -7,11 +7,11 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
-#include "cenote/compiler/autodiff/differentiate.h"
-#include "cenote/compiler/codegen/executable.h"
-#include "cenote/compiler/ir/build.h"
-#include "cenote/compiler/ir/distributions.h"
-#include "cenote/compiler/ir/evaluate.h"
+#include "compiler/autodiff/differentiate.h"
+#include "compiler/codegen/executable.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/distributions.h"
+#include "compiler/ir/evaluate.h"
 #include "exact_laws.h"
 
 namespace cenote::test::exact {

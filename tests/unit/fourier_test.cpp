@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "cenote/analysis/fourier/betting.h"
-#include "cenote/analysis/fourier/sparse/pattern.h"
-#include "cenote/math/random.h"
+#include "analysis/fourier/betting.h"
+#include "analysis/fourier/sparse/pattern.h"
+#include "math/random.h"
 
 namespace cenote::fourier {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <boost/math/special_functions/digamma.hpp>
 
-#include "cenote/compiler/ir/build.h"
-#include "cenote/compiler/ir/evaluate.h"
-#include "cenote/compiler/ir/primitive.h"
+#include "compiler/ir/build.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/primitive.h"
 
 namespace cenote::test {
 namespace {

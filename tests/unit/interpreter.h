@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cenote/compiler/ir/program.h"
+#include "compiler/ir/program.h"
 
 namespace cenote::test {
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
-#include "cenote/workflow/models.h"
+#include "workflow/models.h"
 
 namespace cenote::test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "cenote/math/random.h"
-#include "cenote/support/files.h"
-#include "cenote/support/text.h"
+#include "math/random.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "targets.h"
 
 /// What the fuzzers do at length, briefly and from a seed.

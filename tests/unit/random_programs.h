@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cenote/math/random.h"
+#include "math/random.h"
 
 namespace cenote::test {
 

@@ -6,10 +6,10 @@
 
 #include <gtest/gtest.h>
 
-#include "cenote/runtime/chain.h"
-#include "cenote/runtime/diagnostics/diagnostics.h"
-#include "cenote/runtime/modes/climb.h"
-#include "cenote/runtime/modes/scout.h"
+#include "runtime/chain.h"
+#include "runtime/diagnostics/diagnostics.h"
+#include "runtime/modes/climb.h"
+#include "runtime/modes/scout.h"
 
 namespace cenote {
 namespace {

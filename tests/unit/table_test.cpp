@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include "cenote/report/result_table.h"
-#include "cenote/support/error.h"
-#include "cenote/support/text.h"
-#include "cenote/table/csv.h"
-#include "cenote/table/redundancy.h"
-#include "cenote/table/transform.h"
+#include "report/result_table.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "table/csv.h"
+#include "table/redundancy.h"
+#include "table/transform.h"
 
 namespace cenote {
 namespace {

@@ -1,0 +1,100 @@
+#include "analysis/effects/influences.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runtime/diagnostics/diagnostics.h"
+#include "support/parallel.h"
+#include "workflow/misfit/misfit.h"
+
+namespace cenote {
+namespace {
+
+/// By Tukey's upper fence: an influence that hardly varies is no outlier.
+void mark_outliers(std::vector<OptionInfluences>& options, const Vector& widths, double reach) {
+  Vector reordered = widths;
+  const double lower = quantile(reordered, 0.25);
+  const double upper = quantile(reordered, 0.75);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    options[i].is_outlier = widths[i] - upper > reach * (upper - lower);
+  }
+}
+
+Influences influences_of(const Posterior& fit, const Effect& effect, const EffectOptions& options,
+                         const InfluenceThresholds& thresholds) {
+  const std::size_t threads = options.threads.value_or(available_threads());
+  Influences result{effect.unit(), effect.settings(),
+                    std::vector<OptionInfluences>(effect.options().size()), effect.notes()};
+  // On the model's scale, where percentages would widen every large effect's interval.
+  Vector widths(result.options.size());
+  const auto summarise_option = [&](std::size_t option, InfluenceDraws draws) {
+    OptionInfluences& own = result.options[option];
+    own.option = effect.options()[option].column;
+    own.baseline = effect.options()[option].baseline;
+    std::optional<Sample> general;
+    if (draws.general) {
+      Vector& compared = draws.general->compared;
+      general.emplace(compared, options.estimator);
+      own.general = Influence::of(std::move(draws.general->in_units));
+      const Influence linear = Influence::of(std::move(compared));
+      widths[option] = std::abs(draws.scale) * (linear.high - linear.low);
+    }
+    for (auto& [in_units, compared] : draws.by_setting) {
+      const double divergence =
+          general ? Sample(compared, options.estimator).divergence_from(*general) : std::nan("");
+      own.by_setting.push_back(
+          {Influence::of(std::move(in_units)), divergence, divergence > thresholds.informative});
+    }
+  };
+  const std::vector<std::string> notes =
+      effect.for_each_option({options.seed.value_or(fit.record().seed), threads}, summarise_option);
+  result.notes.insert(result.notes.end(), notes.begin(), notes.end());
+  std::ranges::copy(find_misfit(fit).warnings, std::back_inserter(result.notes));
+  mark_outliers(result.options, widths, thresholds.outlier);
+  return result;
+}
+
+}  // namespace
+
+Effect effect_to_analyse(const Posterior& fit, const EffectOptions& options) {
+  if (fit.all_draws() < Sample::fewest_draws) {
+    throw UserError(fmt::format(
+        "divergences need at least {} draws, and the fit has {}; fit again with more --draws",
+        Sample::fewest_draws, fit.all_draws()));
+  }
+  return {fit, options.effect};
+}
+
+Influence Influence::of(Vector draws) {
+  std::ranges::sort(draws);
+  const auto span = static_cast<std::size_t>(0.95 * draws.size());
+  std::size_t best = 0;
+  for (std::size_t i = 0; i + span < draws.size(); ++i) {
+    if (draws[i + span] - draws[i] < draws[best + span] - draws[best]) {
+      best = i;
+    }
+  }
+  return {math::mean(draws), draws[best], draws[best + span]};
+}
+
+double OptionInfluences::informative_share() const {
+  const auto count = std::ranges::count_if(by_setting, &Specific::is_informative);
+  return count == 0 ? 0 : static_cast<double>(count) / by_setting.size();
+}
+
+Influences influences(const Posterior& fit, const EffectOptions& options,
+                      const InfluenceThresholds& thresholds) {
+  const Effect effect = effect_to_analyse(fit, options);
+  if (!effect.leaves_columns_out() || !options.effect.empty()) {
+    return influences_of(fit, effect, options, thresholds);
+  }
+  try {
+    return influences_of(fit, effect.with_all_columns(), options, thresholds);
+  } catch (const UserError&) {
+    // An exposure that starts at 0 has no percentage, and --keep may have left too little.
+    return influences_of(fit, effect, options, thresholds);
+  }
+}
+
+}  // namespace cenote

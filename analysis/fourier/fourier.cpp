@@ -1,0 +1,59 @@
+#include "analysis/fourier/methods.h"
+#include "analysis/fourier/walsh.h"
+#include "support/error.h"
+
+namespace cenote::fourier {
+
+Result Study::result(Spectrum spectrum, const Errors& errors,
+                     std::optional<Certificate> certificate) const {
+  const std::size_t measured = survey.measured().size();
+  return {{system.options, system.target, survey.range(), std::move(spectrum)},
+          certificate,
+          errors,
+          measured,
+          measured,
+          survey.failures(),
+          system.notes,
+          !system.is_whole};
+}
+
+Result Study::measure_all() {
+  if (!survey.is_exhausted()) {
+    options.announce(static_cast<std::size_t>(survey.size()) - survey.measured().size());
+  }
+  survey.measure_all();
+  auto [spectrum, errors] = exact_spectrum(survey.measured(), survey.range());
+  Result exact = result(std::move(spectrum), errors, Certificate{errors.mean_squared(), 1});
+  if (!system.is_whole) {
+    exact.notes.emplace_back(
+        "warning: this only memorises the table, and gives the middle of the range for any other "
+        "configuration; to predict others, use --method sparse");
+  }
+  return exact;
+}
+
+Range Study::known_range() const {
+  if (!system.range) {
+    throw UserError(
+        "to certify an error, say between which bounds the target lies, as in --range "
+        "0.5,20; or learn without a certificate, as with --budget 100");
+  }
+  return *system.range;
+}
+
+Result learn(const System& system, const Options& options) {
+  const double error = options.error.value_or(default_error);
+  const bool is_sound = error > 0 && error < 4 && options.confidence > 0 &&
+                        options.confidence < 1 && options.growth > 1;
+  if (!is_sound || options.budget == 0U || system.options.empty()) {
+    throw UserError(
+        "Fourier learning needs an option, an error from 0 to 4, a confidence from 0 to 1, a "
+        "growth above 1 and a budget above 0");
+  }
+  Study study{system, options,
+              Survey(system, options.learning.seed, options.budget.value_or(SIZE_MAX))};
+  return options.method == Method::Progressive ? learn_progressively(study)
+                                               : learn_by_regression(study);
+}
+
+}  // namespace cenote::fourier

@@ -1,0 +1,187 @@
+#include "cli/analyses.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/inputs.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/tables.h"
+#include "report/analysis_tables.h"
+#include "report/plots/figures.h"
+#include "support/outputs.h"
+#include "support/text.h"
+#include "workflow/fit_file/fit_file.h"
+
+namespace cenote::cli {
+namespace {
+
+std::vector<Learner> read_learners(const Arguments& arguments, std::span<const std::string> names) {
+  std::vector<Learner> learners;
+  for (const std::string& name : names) {
+    print_notes(learners.emplace_back(Learner::named(name, arguments.priors)).model.warnings);
+  }
+  return learners;
+}
+
+void save_splits(const Experiment& experiment, const std::string& path) {
+  TextFile file(path);
+  for (std::size_t repetition = 0; repetition < experiment.options().repetitions; ++repetition) {
+    bool is_header = true;
+    render(split_table(experiment, repetition), TableFormat::Csv, [&](std::string_view line) {
+      if (!is_header || repetition == 0) {
+        file.write(line);
+      }
+      is_header = false;
+    });
+  }
+  file.commit();
+}
+
+PredictOptions predict_options(const Arguments& arguments) {
+  return {arguments.options.seed, arguments.options.threads};
+}
+
+EffectOptions effect_options(const Arguments& arguments, const AnalysisArguments& own) {
+  return {own.effect.effect, own.effect.estimator, arguments.options.seed,
+          arguments.options.threads};
+}
+
+}  // namespace
+
+ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) {
+  const std::vector<std::string>& words = own.models_and_table;
+  if (words.size() < 2) {
+    throw UserError(
+        "evaluate takes one or more models and then a table, as in: cenote evaluate "
+        "partial_pooling data.csv");
+  }
+  const auto first_table = words.begin() + static_cast<std::ptrdiff_t>(count_models(words));
+  std::vector<Learner> learners = read_learners(arguments, {words.begin(), first_table});
+  Table table = read_tables(arguments, {first_table, words.end()});
+  Table test = own.test_file.empty() ? Table() : read_tables(arguments, {own.test_file});
+  std::vector<Model> models(learners.size());
+  std::ranges::transform(learners, models.begin(), &Learner::model);
+  for (Learner& learner : learners) {
+    learner.binding = bind_options(arguments, table);
+    learner.binding.columns = those_for(learner.model, models, learner.binding.columns);
+    learner.constants = those_for(learner.model, models, changed_constants(arguments));
+  }
+  table = announced(arguments, complete_rows(table, learners));
+  if (!own.test_file.empty()) {
+    test = announced(arguments, complete_test_rows(test, learners, table));
+  }
+  EvaluateOptions options = own.evaluation;
+  options.test = own.test_file.empty() ? nullptr : &test;
+  options.fit.disabled_rewrites = disabled_rewrites(arguments);
+
+  std::vector<std::string> others = input_files(arguments, words);
+  others.push_back(own.test_file);
+  if (!own.splits_file.empty()) {
+    require_harmless_output("--save-splits", own.splits_file, outputs::splits, others);
+    others.push_back(own.splits_file);
+  }
+  std::optional<TextFile> plot;
+  if (!own.plot_file.empty()) {
+    require_harmless_output("--plot", own.plot_file, outputs::plot, others);
+    plot.emplace(own.plot_file);
+  }
+  Evaluation evaluation;
+  try {
+    ProgressLine progress(!arguments.quiet, "fits");
+    options.fit.on_progress = [&](const Progress& state) { progress.update(state); };
+    const Experiment experiment(learners, table, options);
+    if (!own.splits_file.empty()) {
+      save_splits(experiment, own.splits_file);
+    }
+    evaluation = experiment.run();
+  } catch (const Interrupted&) {
+    print_notes({"interrupted; the same command goes on from the fits that were finished"});
+    return WasInterrupted;
+  }
+  print_table(evaluation_table(evaluation), arguments.format);
+  if (plot) {
+    plot->write(plots::learning_curves(evaluation).svg);
+    plot->commit();
+  }
+  print_notes(evaluation.notes, arguments.quiet);
+  return evaluation.has_failed() ? BadInput : Done;
+}
+
+ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own) {
+  const Influences result = influences(open_fit(arguments.fit_file), effect_options(arguments, own),
+                                       own.influence_thresholds);
+  print_table(influences_table(result), arguments.format);
+  print_notes(result.notes);
+  return Done;
+}
+
+ExitCode run_coverage(const Arguments& arguments, const AnalysisArguments& own) {
+  const DivergenceMatrix matrix =
+      own.matrix_file.empty()
+          ? divergence_matrix(open_fit(arguments.fit_file), effect_options(arguments, own))
+          : read_divergence_matrix(read_table(own.matrix_file));
+  print_notes(matrix.notes);
+  const Coverage coverage = cover(matrix, own.coverage_thresholds);
+  const std::optional<Contribution> candidate =
+      own.candidate.empty()
+          ? std::nullopt
+          : std::optional(contribution_of(matrix, own.candidate, own.coverage_thresholds));
+  if (arguments.format == TableFormat::Json) {
+    print_result(coverage_json(coverage, candidate));
+    return Done;
+  }
+  print_table(candidate ? contribution_table(*candidate) : coverage_table(coverage),
+              arguments.format);
+  if (arguments.format == TableFormat::Aligned) {
+    print_result("\n" + (candidate ? describe(*candidate) : describe(coverage)));
+  }
+  return Done;
+}
+
+ExitCode run_contrast(const Arguments& arguments, const AnalysisArguments& own) {
+  const ContrastOptions options{assignments("--from", own.from, "version=1.9"),
+                                assignments("--to", own.to, "version=2.0"), own.threshold, own.by,
+                                predict_options(arguments)};
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Contrast result = contrast(fit, table_to_predict(arguments, fit.record()), options);
+  print_table(contrast_table(result, own.by), arguments.format);
+  print_notes(result.notes);
+  ExitCode code = Done;
+  for (const Contrast::Group& group : result.groups) {
+    if (own.fail_above && group.probability > *own.fail_above) {
+      print_notes({fmt::format(
+          "failed{}: the ratio is {} {:g} with probability {:.3f}, more than {:g}",
+          own.by.empty() ? "" : " for " + quote(group.label), own.threshold < 0 ? "below" : "above",
+          1 + own.threshold, group.probability, *own.fail_above)});
+      code = FailedDiagnostics;
+    }
+  }
+  return code;
+}
+
+ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
+  if (own.minimise == own.maximise) {
+    throw UserError(
+        "say which is best: --minimize, as for a time, or --maximize, as for a throughput");
+  }
+  const BestOptions options{own.minimise, own.count.value_or(BestOptions().count), own.by,
+                            predict_options(arguments)};
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Leaders result = best(fit, table_to_predict(arguments, fit.record()), options);
+  print_table(leaders_table(result), arguments.format);
+  print_notes(result.notes);
+  return Done;
+}
+
+ExitCode run_suggest(const Arguments& arguments, const AnalysisArguments& own) {
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Suggestions result = suggest(fit, table_to_predict(arguments, fit.record()),
+                                     own.count.value_or(10), predict_options(arguments));
+  print_table(suggestions_table(result), arguments.format);
+  print_notes(result.notes);
+  return Done;
+}
+
+}  // namespace cenote::cli

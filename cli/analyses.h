@@ -1,0 +1,42 @@
+#pragma once
+
+#include "analysis/decisions/contrast.h"
+#include "analysis/effects/coverage.h"
+#include "analysis/evaluation/evaluate.h"
+#include "cli/commands.h"
+
+/// The commands that answer a performance engineer's questions.
+namespace cenote::cli {
+
+/// Their own flags, beside the common Arguments.
+struct AnalysisArguments {
+  std::vector<std::string> models_and_table;
+  EvaluateOptions evaluation;
+  std::string test_file;
+  std::string splits_file;
+  std::string plot_file;
+
+  EffectOptions effect;
+  InfluenceThresholds influence_thresholds;
+  CoverageThresholds coverage_thresholds;
+  std::string matrix_file;
+  std::string candidate;
+
+  std::vector<std::string> from;
+  std::vector<std::string> to;
+  double threshold = 0;
+  std::optional<double> fail_above;
+  std::string by;
+  bool minimise = false;
+  bool maximise = false;
+  std::optional<std::size_t> count;
+};
+
+ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own);
+ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own);
+ExitCode run_coverage(const Arguments& arguments, const AnalysisArguments& own);
+ExitCode run_contrast(const Arguments& arguments, const AnalysisArguments& own);
+ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own);
+ExitCode run_suggest(const Arguments& arguments, const AnalysisArguments& own);
+
+}  // namespace cenote::cli

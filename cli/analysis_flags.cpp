@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <memory>
+
+#include "analysis/decisions/best.h"
+#include "cli/analyses.h"
+#include "cli/flags.h"
+
+namespace cenote::cli {
+namespace {
+
+std::vector<double> parse_alphas(const std::string& list) {
+  std::vector<double> alphas;
+  for (const std::string& text : split(list, ',')) {
+    const double alpha = text == "all" ? unbounded : parse_share(text).value_or(0);
+    if (alpha <= 0 || std::ranges::count(alphas, alpha) > 0) {
+      throw UserError(fmt::format(
+          "--alpha takes different positive numbers or 'all', as in 1/2,1,3, not {}", quote(list)));
+    }
+    alphas.push_back(alpha);
+  }
+  return alphas;
+}
+
+void parse_shard(const std::string& text, EvaluateOptions& options) {
+  const std::vector<std::string> parts = split(text, '/');
+  const std::optional<std::uint64_t> shard = parse_whole(parts.front());
+  const std::optional<std::uint64_t> shards = parse_whole(parts.back());
+  if (parts.size() != 2 || !shard || !shards || *shard < 1 || *shard > *shards) {
+    throw UserError(
+        fmt::format("--shard takes i/n with i from 1 to n, as in 2/8, not {}", quote(text)));
+  }
+  options.shard = *shard - 1;
+  options.shards = *shards;
+}
+
+void add_evaluate_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  EvaluateOptions& options = own.evaluation;
+  command
+      .add_option("MODELS_AND_DATA", own.models_and_table,
+                  "Models, lasso_no_pooling or lasso_complete_pooling; then a CSV file")
+      ->required();
+  add_binding_flags(command, arguments);
+  command
+      .add_option_function<std::string>(
+          "--alpha", [&](const std::string& list) { options.alphas = parse_alphas(list); },
+          "Training rows of a setting, for each option (1/8,1/4,1/2,3/4,1,2,3)")
+      ->type_name("A,...");
+  add_whole(command, "--repetitions", options.repetitions, 1, 100'000, "Random splits (30)");
+  command.add_option("--test", own.test_file, "Score on these rows, and not on the table's own")
+      ->type_name("FILE");
+  command.add_option("--save-splits", own.splits_file, "Write each repetition's rows as CSV")
+      ->type_name("FILE");
+  command
+      .add_option_function<std::string>(
+          "--scores", [&](const std::string& folder) { options.scores = folder; },
+          "Where finished fits' scores are kept (cenote-scores)")
+      ->type_name("FOLDER");
+  command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { parse_shard(text, options); },
+          "Run only this share of the fits")
+      ->type_name("I/N");
+  command.add_option("--plot", own.plot_file, "Write the learning curves as SVG")
+      ->type_name("FILE");
+  add_sampler_flags(command, options.fit, arguments);
+}
+
+void add_effect_flags(CLI::App& command, Arguments& arguments, EffectOptions& options) {
+  command
+      .add_option("--effect", options.effect,
+                  "The parameter or definition, where there is a choice")
+      ->type_name("NAME");
+  const auto take = [&](const std::string& name) {
+    if (name != "hyperf" && name != "normal-scores") {
+      throw UserError("--kld takes normal-scores or hyperf, not " + quote(name));
+    }
+    options.estimator =
+        name == "hyperf" ? DivergenceEstimator::HyPerf : DivergenceEstimator::NormalScores;
+  };
+  command.add_option_function<std::string>("--kld", take, "How divergences are estimated")
+      ->type_name("normal-scores|hyperf");
+  add_seed_and_threads(command, arguments.options, "the fit's");
+}
+
+void add_influences_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  add_fit_file(command, arguments)->required();
+  add_effect_flags(command, arguments, own.effect);
+  add_number(command, "--informative", own.influence_thresholds.informative, 0, unbounded,
+             "The divergence above which a setting is informative (1)");
+  add_number(command, "--outlier", own.influence_thresholds.outlier, 0, unbounded,
+             "Interquartile ranges beyond which an option is an outlier (1.5)");
+}
+
+void add_coverage_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  CLI::Option* fit = add_fit_file(command, arguments);
+  add_effect_flags(command, arguments, own.effect);
+  command
+      .add_option("--matrix", own.matrix_file,
+                  "Read the divergences, as option,workload,represented_by,kld")
+      ->type_name("FILE")
+      ->excludes(fit)
+      ->excludes("--effect")
+      ->excludes("--kld");
+  command.add_option("--candidate", own.candidate, "Say what this workload adds to the others")
+      ->type_name("WORKLOAD");
+  add_number(command, "--covered", own.coverage_thresholds.covered, 0, unbounded,
+             "The divergence below which an influence is covered (0.5)");
+  add_number(command, "--least-gain", own.coverage_thresholds.least_gain, 0, 1,
+             "Of a practical step, as a share of the first loss (10%)");
+}
+
+void add_fit_and_rows(CLI::App& command, Arguments& arguments, const std::string& name) {
+  add_fit_file(command, arguments)->required();
+  command.add_option(name, arguments.tables, "A CSV file of configurations")->required();
+  add_table_flags(command, arguments);
+  add_seed_and_threads(command, arguments.options, "the fit's");
+}
+
+void add_by(CLI::App& command, AnalysisArguments& own) {
+  command.add_option("--by", own.by, "Answer for each label of this column")->type_name("COLUMN");
+}
+
+void add_contrast_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  add_fit_and_rows(command, arguments, "ROWS");
+  add_list(command, "--from", own.from, "COLUMN=VALUE,...", "What to compare with")->required();
+  add_list(command, "--to", own.to, "COLUMN=VALUE,...", "What to compare")->required();
+  add_number(command, "--threshold", own.threshold, -1, unbounded,
+             "2% asks for a rise beyond that, and -2% for a fall (0)");
+  command.get_option("--threshold")->each([](const std::string& text) {
+    if (!text.ends_with('%') && parse_share(text).value_or(0) >= 1) {
+      throw UserError(fmt::format(
+          "--threshold {0} would be {0} times more; for a percentage write {0}%", printable(text)));
+    }
+  });
+  add_number(command, "--fail-above", own.fail_above, 0, 1,
+             "Exit with code 3 if a probability is above this");
+  add_by(command, own);
+}
+
+void add_best_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  add_fit_and_rows(command, arguments, "CANDIDATES");
+  command.add_flag("--minimize", own.minimise, "Less is better");
+  command.add_flag("--maximize", own.maximise, "More is better");
+  add_whole(command, "-n", own.count, 1, UINT32_MAX,
+            fmt::format("How many to list ({})", BestOptions().count));
+  add_by(command, own);
+}
+
+void add_suggest_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  add_fit_and_rows(command, arguments, "CANDIDATES");
+  add_whole(command, "-n", own.count, 1, 1000, "How many to suggest (10)");
+}
+
+}  // namespace
+
+void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands) {
+  const auto own = std::make_shared<AnalysisArguments>();
+  const auto add = [&](const char* name, const char* help, auto add_flags, auto run) {
+    CLI::App* command = app.add_subcommand(name, help);
+    add_flags(*command, arguments, *own);
+    add_format(*command, arguments);
+    commands[command] = [own, run](const Arguments& given) { return run(given, *own); };
+  };
+  add("evaluate", "Score models' predictions from few rows of each setting", add_evaluate_flags,
+      run_evaluate);
+  add("influences", "Say which options matter, and in which settings", add_influences_flags,
+      run_influences);
+  add("coverage", "Choose the workloads that represent all", add_coverage_flags, run_coverage);
+  add("contrast", "Compare the expected response under two values, such as versions",
+      add_contrast_flags, run_contrast);
+  add("best", "List the candidates likeliest to be best", add_best_flags, run_best);
+  add("suggest", "List the candidates whose measurement would teach the most", add_suggest_flags,
+      run_suggest);
+}
+
+}  // namespace cenote::cli

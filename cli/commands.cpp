@@ -1,0 +1,167 @@
+#include "cli/commands.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+#include <fmt/format.h>
+
+#include "analysis/fourier/model_file.h"
+#include "cli/inputs.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/tables.h"
+#include "report/fourier_tables.h"
+#include "report/tables.h"
+#include "support/outputs.h"
+#include "support/parallel.h"
+#include "support/text.h"
+#include "table/missing.h"
+#include "workflow/fit_file/fit_file.h"
+#include "workflow/misfit/misfit.h"
+#include "workflow/models.h"
+#include "workflow/sampling/diagnose.h"
+
+namespace cenote::cli {
+namespace {
+
+/// The most elements that a variable may have, for all those as small to fit on a screen.
+std::size_t largest_shown(const Summary& summary) {
+  constexpr std::size_t most_lines = 30;
+  std::map<std::size_t, std::size_t> lines_by_size;
+  for (const LabelledShape& shape : summary.shapes) {
+    lines_by_size[shape.size()] += shape.size();
+  }
+  std::size_t largest = 1;
+  std::size_t lines = 0;
+  for (const auto& [size, more] : lines_by_size) {
+    lines += more;
+    if (lines <= most_lines) {
+      largest = size;
+    }
+  }
+  return largest;
+}
+
+void print_outcome(const Arguments& arguments, const FitResult& result, double seconds) {
+  const Summary& summary = result.summary;
+  const bool is_for_people = arguments.format == TableFormat::Aligned;
+  const ResultTable table =
+      is_for_people ? summary_table(summary, largest_shown(summary)) : summary_table(summary);
+  print_table(table, arguments.format);
+  if (table.rows.size() < summary.elements.size()) {
+    fmt::print(stderr, "... and {} more: cenote summary {}\n",
+               summary.elements.size() - table.rows.size(), shell_word(arguments.fit_file));
+  }
+  fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
+             printable(arguments.fit_file), counted(summary.chains, "chain"),
+             counted(summary.draws, "draw"), seconds, result.seed);
+  if (!summary.unsaved.empty()) {
+    fmt::print(stderr, "Not kept, and diagnosed only through the log density: {}.\n",
+               quote_all(summary.unsaved));
+  }
+  if (std::isnan(summary.largest_rhat())) {
+    return;
+  }
+  const double energy = summary.least_energy_fraction;
+  fmt::print(stderr, "R-hat at most {:.3f}; ESS at least {:.0f} (bulk) and {:.0f} (tail); {}{}.\n",
+             summary.largest_rhat(), summary.least_bulk_ess(), summary.least_tail_ess(),
+             std::isnan(energy) ? "" : fmt::format("E-BFMI at least {:.2f}; ", energy),
+             counted(summary.divergences, "divergence"));
+}
+
+ExitCode warn_about(const Summary& summary, bool strict) {
+  const std::vector<std::string> warnings = summary.warnings();
+  print_notes(warnings);
+  return strict && !warnings.empty() ? FailedDiagnostics : Done;
+}
+
+}  // namespace
+
+ExitCode run_fit(const Arguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  require_harmless_output("-o", arguments.fit_file, outputs::fit, input_files(arguments));
+  FitOptions options = arguments.options;
+  options.constants = changed_constants(arguments);
+  options.disabled_rewrites = disabled_rewrites(arguments);
+  const Model model = read_model(arguments);
+  const Table table = table_to_fit(arguments, model);
+  const ModelData data = read_data(arguments, model, table);
+
+  const FitResult result = [&] {
+    ProgressLine progress(!arguments.quiet, "sampling");
+    options.on_progress = [&](const Progress& state) { progress.update(state); };
+    return fit(model, data, table, options, arguments.fit_file);
+  }();
+  if (!arguments.quiet) {
+    print_outcome(arguments, result,
+                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  } else if (arguments.format != TableFormat::Aligned) {
+    print_table(summary_table(result.summary), arguments.format);
+  }
+  print_notes(result.notes);
+  return warn_about(result.summary, arguments.strict);
+}
+
+ExitCode run_check(const Arguments& arguments) {
+  const Model model = read_model(arguments);
+  const ConstantValues constants = constants_of(model, changed_constants(arguments));
+  if (model.reads_table() && arguments.tables.empty()) {
+    print_table(model_table(model, nullptr), arguments.format);
+    print_notes({"The model is sound. Name a table after it to check the data too."});
+    return Done;
+  }
+  const Table table = table_to_fit(arguments, model);
+  const ModelData data = read_data(arguments, model, table);
+  require_finite_density(model, data, table, constants);
+  const ModelDensity prepared(compile(model, data), constants);  // refuses what has no posterior
+  print_table(model_table(model, &data), arguments.format);
+  print_notes({"The model is sound, and ready to fit."});
+  return Done;
+}
+
+ExitCode run_summary(const Arguments& arguments) {
+  const FitFile fit(arguments.fit_file);
+  if (fit.record().is_partial) {
+    print_notes(fit.record().warnings());
+  }
+  const Summary summary = summarise(fit, available_threads());
+  print_table(summary_table(summary), arguments.format);
+  print_notes(find_misfit(fit).warnings);
+  const ExitCode code = warn_about(summary, arguments.strict);
+  return arguments.strict && fit.record().is_partial ? FailedDiagnostics : code;
+}
+
+ExitCode run_predict(const Arguments& arguments) {
+  if (fourier::is_model_file(arguments.fit_file)) {
+    const fourier::Predictor predictor = fourier::read_model(arguments.fit_file);
+    const Table table =
+        announced(arguments, without_missing(read_tables(arguments, arguments.tables),
+                                             {.of_blocks = predictor.options}));
+    std::vector<std::string> notes;
+    print_table(prediction_table(table, predictor.target, predictor.predict(table, notes)),
+                arguments.format);
+    print_notes(notes);
+    return Done;
+  }
+  const FitFile fit = open_fit(arguments.fit_file);
+  const Table table = table_to_predict(arguments, fit.record());
+  const auto predictions =
+      predict(fit, table,
+              {arguments.options.seed, arguments.options.threads,
+               arguments.no_noise ? PredictOptions::Noise::None : PredictOptions::Noise::Shared});
+  print_notes(predictions.notes);
+  print_table(prediction_table(table, predictions.responses), arguments.format);
+  return Done;
+}
+
+ExitCode run_models(const Arguments& arguments) {
+  if (arguments.model.empty()) {
+    print_table(standard_models_table(), arguments.format);
+  } else {
+    print_result(find_model(arguments.model).text);
+  }
+  return Done;
+}
+
+}  // namespace cenote::cli

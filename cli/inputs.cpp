@@ -1,0 +1,118 @@
+#include "cli/inputs.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/output.h"
+#include "report/tables.h"
+#include "support/text.h"
+#include "workflow/binding/exclusive_pairs.h"
+#include "workflow/models.h"
+#include "workflow/sampling/earlier_run.h"
+
+namespace cenote::cli {
+
+std::map<std::string, std::string> assignments(const std::string& flag,
+                                               const std::vector<std::string>& texts,
+                                               std::string_view example) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : texts) {
+    std::string* last = nullptr;
+    for (const std::string& piece : split(text, ',')) {
+      const std::size_t sign = piece.find('=');
+      if (sign == std::string::npos && last != nullptr) {
+        *last += "," + piece;
+        continue;
+      }
+      if (sign == std::string::npos || sign == 0) {
+        throw UserError(fmt::format("{}: {} needs a name and '=', as in {} {}", flag, quote(piece),
+                                    flag, example));
+      }
+      const auto [entry, is_new] =
+          values.emplace(trim(piece.substr(0, sign)), trim(piece.substr(sign + 1)));
+      if (!is_new) {
+        throw UserError(fmt::format("{}: {} is given twice", flag, quote(entry->first)));
+      }
+      last = &entry->second;
+    }
+  }
+  return values;
+}
+
+ConstantValues changed_constants(const Arguments& arguments) {
+  ConstantValues values;
+  for (const auto& [name, text] : assignments("--set", arguments.settings, "noise_floor=0")) {
+    const std::optional<double> value = parse_number(text);
+    if (!value) {
+      throw UserError(
+          fmt::format("--set: the value of {} must be a number, not {}", quote(name), quote(text)));
+    }
+    values[name] = *value;
+  }
+  return values;
+}
+
+std::set<std::string> disabled_rewrites(const Arguments& arguments) {
+  const std::vector<std::string> known = passes::rewrite_names();
+  std::set<std::string> disabled;
+  for (const std::string& name : arguments.disabled_rewrites) {
+    if (name == "all") {
+      disabled.insert(known.begin(), known.end());
+    } else if (std::ranges::find(known, name) != known.end()) {
+      disabled.insert(name);
+    } else {
+      throw UserError(fmt::format("--no-rewrite: there is no rewrite {}; choose from all, {}",
+                                  quote(name), join(known, ", ")));
+    }
+  }
+  return disabled;
+}
+
+std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string& name : table.has(list) ? std::vector{list} : split(list, ',')) {
+      names.emplace_back(trim(name));
+    }
+  }
+  return names;
+}
+
+BindOptions bind_options(const Arguments& arguments, const Table& table) {
+  return {assignments("--bind", arguments.bindings, "y=time"),
+          column_names(arguments.ignored, table)};
+}
+
+Model read_model(const Arguments& arguments) {
+  Model model = open_model(arguments.model, arguments.priors);
+  print_notes(model.warnings);
+  return model;
+}
+
+FitFile open_fit(const std::string& path) {
+  FitFile fit(path);
+  print_notes(fit.record().warnings());
+  return fit;
+}
+
+ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
+  ModelData data = bind_table(model, table, bind_options(arguments, table));
+  std::vector<std::string> lines = describe_blocks(data);
+  if (arguments.options.resumes &&
+      keeps_every_pair(Checkpoint::identity_in(checkpoint_of(arguments.fit_file)), data)) {
+    for (const std::string& line : describe_exclusive_pairs(data)) {
+      std::erase(lines, line);
+    }
+  }
+  print_notes(lines, arguments.quiet);
+  print_notes(data.warnings);
+  return data;
+}
+
+bool changes_model(const Arguments& arguments) {
+  return !arguments.bindings.empty() || !arguments.ignored.empty() || !arguments.settings.empty() ||
+         !arguments.priors.empty();
+}
+
+}  // namespace cenote::cli

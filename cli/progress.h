@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "workflow/fit.h"
+
+namespace cenote::cli {
+
+/// Shows sampling on a terminal, and erases it at the end. While it lives, Ctrl-C makes `update`
+/// throw Interrupted, so that the fit is unwound and leaves no file behind.
+class ProgressLine {
+ public:
+  ProgressLine(bool is_wanted, std::string label);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  /// Makes way for other text, until the next update.
+  void erase() const;
+
+  /// Any thread may call it.
+  void update(const Progress& progress);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_shown_;
+  std::string label_;
+  Clock::time_point start_ = Clock::now();
+  std::atomic<Clock::time_point> next_redraw_ = start_;
+};
+
+/// From now on Ctrl-C, `kill` and a closed terminal all interrupt the process.
+void exit_on_interrupt();
+
+/// As in a shell: 128 and the signal's number, so 130 for Ctrl-C.
+int interrupted_code();
+
+}  // namespace cenote::cli

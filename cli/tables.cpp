@@ -1,0 +1,82 @@
+#include "cli/tables.h"
+
+#include <fmt/format.h>
+
+#include "cli/inputs.h"
+#include "cli/output.h"
+#include "support/text.h"
+#include "workflow/complete_rows.h"
+
+namespace cenote::cli {
+namespace {
+
+Table table_of_model(const Arguments& arguments, const Model& model) {
+  if (model.reads_table() && arguments.tables.empty()) {
+    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
+                                quote(arguments.model)));
+  }
+  if (!model.reads_table() && !arguments.tables.empty()) {
+    throw UserError(fmt::format(
+        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
+        quote(arguments.model), quote(arguments.tables[0])));
+  }
+  return model.reads_table() ? read_tables(arguments, arguments.tables) : Table();
+}
+
+}  // namespace
+
+Table read_tables(const Arguments& arguments, const std::vector<std::string>& paths) {
+  std::vector<Table> parts;
+  parts.reserve(paths.size());
+  for (const std::string& path : paths) {
+    parts.push_back(read_table(path, arguments.dialect));
+  }
+  const Table other =
+      arguments.joined.empty() ? Table() : read_table(arguments.joined, arguments.dialect);
+  const TableOptions options{column_names(arguments.categorical, parts.at(0)),
+                             arguments.missing,
+                             column_names(arguments.keys, other),
+                             column_names(arguments.numeric, parts[0]),
+                             {column_names(arguments.melting.columns, parts[0]),
+                              column_names(arguments.melting.into, Table())}};
+  return announced(
+      arguments, assemble(std::move(parts), arguments.joined.empty() ? nullptr : &other, options));
+}
+
+Table announced(const Arguments& arguments, Table table) {
+  print_notes(std::exchange(table.notes, {}), arguments.quiet);
+  return table;
+}
+
+Table table_to_fit(const Arguments& arguments, const Model& model) {
+  const Table table = table_of_model(arguments, model);
+  return announced(arguments, complete_rows(table, model, bind_options(arguments, table)));
+}
+
+Table table_to_simulate(const Arguments& arguments, const Model& model) {
+  const Table table = table_of_model(arguments, model);
+  return announced(arguments, complete_design(table, model, bind_options(arguments, table)));
+}
+
+Table table_to_predict(const Arguments& arguments, const FitRecord& record) {
+  return announced(arguments, complete_new_rows(read_tables(arguments, arguments.tables),
+                                                record.model, record.data));
+}
+
+std::size_t count_models(const std::vector<std::string>& words) {
+  static const std::set<std::string> endings{".csv", ".tsv", ".txt", ".json", ".jsonl", ".gz"};
+  std::size_t count = 1;
+  while (count + 1 < words.size() && words[count] != "-" &&
+         !endings.contains(lower_case(std::filesystem::path(words[count]).extension().string()))) {
+    ++count;
+  }
+  return count;
+}
+
+std::vector<std::string> input_files(const Arguments& arguments, std::vector<std::string> more) {
+  more.insert(more.end(), arguments.tables.begin(), arguments.tables.end());
+  more.insert(more.end(), {arguments.model, arguments.joined});
+  return more;
+}
+
+}  // namespace cenote::cli

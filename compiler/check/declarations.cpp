@@ -1,0 +1,283 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "compiler/check/check.h"
+#include "compiler/check/messages.h"
+
+namespace cenote {
+namespace {
+
+using ast::Statement;
+
+Symbol symbol_of(const Statement& statement) {
+  std::vector<std::string> dimensions;
+  dimensions.reserve(statement.subscripts.size() + 1);
+  for (const ast::Name& subscript : statement.subscripts) {
+    dimensions.push_back(subscript.text);
+  }
+  switch (statement.kind) {
+    case Statement::Kind::Factor:
+      return {Symbol::Kind::Factor, statement};
+    case Statement::Kind::Dim:
+      return {Symbol::Kind::Dimension, statement};
+    case Statement::Kind::Const:
+      return {Symbol::Kind::Constant, statement};
+    case Statement::Kind::Random:
+      if (statement.is_drawn_from("lkj")) {
+        if (dimensions.size() != 2 || dimensions[0] != dimensions[1] ||
+            dimensions[0] == row_dimension) {
+          throw messages::malformed_structure(statement.value.name);
+        }
+        dimensions[1] += "_2";
+      }
+      return {Symbol::Kind::Parameter, statement, dimensions};
+    case Statement::Kind::Definition:
+      return {Symbol::Kind::Definition, statement, dimensions};
+    case Statement::Kind::Data:
+      if (dimensions.empty()) {
+        dimensions.emplace_back(row_dimension);
+      }
+      return {Symbol::Kind::Data, statement, dimensions};
+    case Statement::Kind::Columns:
+      dimensions.insert(dimensions.begin(), row_dimension);
+      return {Symbol::Kind::Block, statement, dimensions};
+    case Statement::Kind::Use:
+      break;
+  }
+  throw InternalError("imports are resolved before checking");
+}
+
+/// Variables and dimensions share one namespace.
+void check_names(const Model& model) {
+  const std::set<std::string> reserved = {row_dimension, "chain",   "draw",
+                                          "sample",      "summary", "variable"};
+  std::map<std::string, const ast::Name*> taken;
+  const auto take = [&](const ast::Name& name) {
+    if (reserved.contains(name.text)) {
+      throw messages::reserved_name(name);
+    }
+    constexpr std::size_t longest = 200;  // netCDF's limit, less room for a suffix
+    if (name.text.size() > longest) {
+      throw messages::name_too_long(name, longest);
+    }
+    constexpr std::string_view suffix = "_index";
+    if (name.text.ends_with(suffix)) {
+      const std::string factor = name.text.substr(0, name.text.size() - suffix.size());
+      if (model.is_factor(factor)) {
+        throw messages::taken_by_factor_column(name, factor);
+      }
+    }
+    const auto [first, is_new] = taken.emplace(name.text, &name);
+    if (!is_new) {
+      throw messages::stated_twice(name, *first->second);
+    }
+  };
+  for (const Symbol& symbol : model.symbols) {
+    take(symbol.statement.name);
+    if (symbol.kind == Symbol::Kind::Block) {
+      take(symbol.statement.subscripts[0]);
+    }
+  }
+  for (const Symbol& symbol : model.symbols) {
+    if (symbol.statement.is_drawn_from("lkj") && taken.contains(symbol.dimensions[1])) {
+      throw messages::taken_by_matrix(*taken.at(symbol.dimensions[1]), symbol.name());
+    }
+  }
+}
+
+void require_factor(const Model& model, const ast::Name& name) {
+  if (!model.is_factor(name.text)) {
+    throw messages::not_a_factor(name, model.names(Symbol::Kind::Factor));
+  }
+}
+
+void require_distinct(const std::vector<ast::Name>& names) {
+  std::map<std::string, const ast::Name*> seen;
+  for (const ast::Name& name : names) {
+    if (const auto [first, is_new] = seen.emplace(name.text, &name); !is_new) {
+      throw messages::stated_twice(name, *first->second);
+    }
+  }
+}
+
+void check_parents(const Model& model, const Symbol& factor) {
+  require_distinct(factor.statement.parents);
+  for (const ast::Name& parent : factor.statement.parents) {
+    require_factor(model, parent);
+    if (model.at(parent.text).statement.is_combination()) {
+      throw messages::combination_as_parent(parent);
+    }
+  }
+  std::set<std::string> seen{factor.name()};
+  for (const Statement* child = &factor.statement; child->is_nested();
+       child = &model.at(child->parents[0].text).statement) {
+    require_factor(model, child->parents[0]);
+    if (!seen.insert(child->parents[0].text).second) {
+      throw messages::nested_in_itself(child->parents[0]);
+    }
+  }
+}
+
+void check_transform(const Model& model, const Symbol& column, const ast::Transform& transform) {
+  const std::vector<std::string> known = {"log",    "center", "standardize",
+                                          "minmax", "maxabs", "drop_redundant"};
+  const std::string& name = transform.name.text;
+  if (std::ranges::find(known, name) == known.end()) {
+    throw messages::unknown_transform(transform.name, known);
+  }
+  if (name == "drop_redundant" && column.kind != Symbol::Kind::Block) {
+    throw messages::transform_needs_block(transform.name);
+  }
+  if (transform.factor.text.empty()) {
+    return;
+  }
+  if (name == "log" || name == "drop_redundant") {
+    throw messages::transform_takes_no_factor(transform);
+  }
+  require_factor(model, transform.factor);
+  if (!model.reaches(column.dimensions[0], transform.factor.text)) {
+    throw messages::transform_factor_too_fine(transform.factor, column);
+  }
+}
+
+/// After the block stand a degree, or terms in quotes.
+bool has_degree_or_terms(const ast::Expression& call) {
+  if (call.operands.size() < 2) {
+    return false;
+  }
+  const ast::Expression& last = call.operands.back();
+  if (call.operands.size() == 2 && last.kind == ast::Expression::Kind::Number) {
+    return last.number >= 1 && last.number == std::floor(last.number);
+  }
+  return std::all_of(
+      call.operands.begin() + 1, call.operands.end(),
+      [](const ast::Expression& term) { return term.kind == ast::Expression::Kind::Label; });
+}
+
+void check_derivation(const Model& model, const ast::Expression& call) {
+  if (call.name.text == "parities") {
+    if (!has_degree_or_terms(call)) {
+      throw messages::malformed_parities(call.name);
+    }
+  } else if (call.name.text != "pairs") {
+    throw messages::unknown_derivation(call.name);
+  } else if (call.operands.size() != 1) {
+    throw messages::wrong_argument_count(call, {"block"});
+  }
+  const ast::Expression& argument = call.operands[0];
+  const bool is_name =
+      argument.kind == ast::Expression::Kind::Reference && argument.subscripts.empty();
+  const Symbol* source = is_name ? model.find(argument.name.text) : nullptr;
+  if (source == nullptr || source->kind != Symbol::Kind::Block || source->is_derived()) {
+    throw messages::derivation_needs_block(argument.name);
+  }
+}
+
+void check_column(const Model& model, const Symbol& column) {
+  const Statement& statement = column.statement;
+  if (statement.subscripts.size() > 1) {
+    throw messages::one_subscript_only(statement.subscripts[1], statement);
+  }
+  if (column.is_derived()) {
+    check_derivation(model, statement.value);
+  }
+  if (!column.is_per_row()) {
+    require_factor(model, statement.subscripts[0]);
+  }
+  for (const ast::Transform& transform : statement.transforms) {
+    check_transform(model, column, transform);
+  }
+}
+
+void check_left_side(const Model& model, const Statement& statement) {
+  std::set<std::string> seen;
+  for (const ast::Name& subscript : statement.subscripts) {
+    require_dimension(model, subscript);
+    if (!seen.insert(subscript.text).second && !statement.is_drawn_from("lkj")) {
+      throw messages::repeated_dimension(subscript);
+    }
+  }
+}
+
+void check_response(const Model& model, const Statement& likelihood) {
+  const Symbol& column = model.at(likelihood.name.text);
+  if (likelihood.kind == Statement::Kind::Definition) {
+    throw messages::column_defined(likelihood.name);
+  }
+  if (column.kind != Symbol::Kind::Data || !column.is_per_row()) {
+    throw messages::response_not_per_row(likelihood.name);
+  }
+  for (const ast::Name& subscript : likelihood.subscripts) {
+    if (subscript.text != row_dimension) {
+      throw messages::response_subscripted(subscript, likelihood.name);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> dimension_names(const Model& model) {
+  std::vector<std::string> names = model.names(Symbol::Kind::Factor);
+  std::ranges::copy(model.names(Symbol::Kind::Dimension), std::back_inserter(names));
+  for (const Symbol* block : model.all(Symbol::Kind::Block)) {
+    names.push_back(block->dimensions[1]);
+  }
+  names.emplace_back(row_dimension);
+  return names;
+}
+
+void require_dimension(const Model& model, const ast::Name& name) {
+  if (model.is_factor(name.text)) {
+    return;
+  }
+  if (name.text == row_dimension && !model.reads_table()) {
+    throw messages::no_rows(name);
+  }
+  const std::vector<std::string> known = dimension_names(model);
+  if (std::ranges::find(known, name.text) == known.end()) {
+    throw messages::unknown_dimension(name, known);
+  }
+}
+
+Model declare_symbols(const std::vector<Statement>& statements) {
+  std::set<std::string> columns;
+  for (const Statement& statement : statements) {
+    require_distinct(statement.labels);
+    for (const ast::Name& subscript : statement.subscripts) {
+      if (subscript.is_label) {
+        throw messages::label_on_the_left(subscript);
+      }
+    }
+    if (statement.is_column()) {
+      columns.insert(statement.name.text);
+    }
+  }
+  Model model;
+  for (const Statement& statement : statements) {
+    if (statement.is_variable() && columns.contains(statement.name.text)) {
+      model.likelihoods.push_back(statement);
+    } else {
+      model.position_of_symbol.emplace(statement.name.text, model.symbols.size());
+      model.symbols.push_back(symbol_of(statement));
+    }
+  }
+  check_names(model);
+  for (const Symbol* factor : model.all(Symbol::Kind::Factor)) {
+    check_parents(model, *factor);
+  }
+  for (const Symbol& symbol : model.symbols) {
+    if (symbol.is_column()) {
+      check_column(model, symbol);
+    }
+    if (symbol.statement.is_variable()) {
+      check_left_side(model, symbol.statement);
+    }
+  }
+  for (const Statement& likelihood : model.likelihoods) {
+    check_response(model, likelihood);
+  }
+  return model;
+}
+
+}  // namespace cenote

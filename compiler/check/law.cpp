@@ -1,0 +1,87 @@
+#include "compiler/check/law.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/check/messages.h"
+
+namespace cenote {
+namespace {
+
+using ast::Expression;
+
+/// These tie their elements together, so lowering builds them from other distributions.
+const ir::Distribution* find_structured(const std::string& name) {
+  static const ir::Distribution lkj{"lkj", {{"shape", ir::Range::Positive}}, ir::Range::Real};
+  static const ir::Distribution dirichlet{
+      "dirichlet", {{"concentration", ir::Range::Positive}}, ir::Range::Positive};
+  return name == lkj.name ? &lkj : name == dirichlet.name ? &dirichlet : nullptr;
+}
+
+const ir::Distribution& resolve(const Expression& call, std::vector<const Expression*>& arguments);
+
+const ir::Distribution& resolve_mixture(const Expression& call,
+                                        std::vector<const Expression*>& arguments) {
+  if (call.operands.size() != 3) {
+    throw messages::wrong_argument_count(call, {"weight", "distribution", "distribution"});
+  }
+  arguments.push_back(call.operands.data());
+  const auto resolve_part = [&](const Expression& part) -> const ir::Distribution& {
+    if (part.kind != Expression::Kind::Call) {
+      throw messages::not_a_component(part.name);
+    }
+    const ir::Distribution& found = resolve(part, arguments);
+    if (!found.is_proper()) {
+      throw messages::not_a_component(part.name);
+    }
+    return found;
+  };
+  const ir::Distribution& first = resolve_part(call.operands[1]);
+  const ir::Distribution& second = resolve_part(call.operands[2]);
+  if (first.is_discrete() != second.is_discrete()) {
+    throw messages::mixes_counts_and_reals(call.name);
+  }
+  return ir::mixture(first, second);
+}
+
+const ir::Distribution& resolve(const Expression& call, std::vector<const Expression*>& arguments) {
+  if (call.name.text == "mixture") {
+    return resolve_mixture(call, arguments);
+  }
+  const ir::Distribution* found = ir::find_distribution(call.name.text);
+  found = found != nullptr ? found : find_structured(call.name.text);
+  if (found == nullptr) {
+    throw messages::unknown_distribution(call.name, law_names());
+  }
+  if (call.operands.size() != found->arguments.size()) {
+    throw messages::wrong_argument_count(call, found->argument_names());
+  }
+  for (const Expression& operand : call.operands) {
+    arguments.push_back(&operand);
+  }
+  return *found;
+}
+
+}  // namespace
+
+Law::Law(const ast::Statement& statement) {
+  untruncated = &resolve(statement.value, arguments);
+  for (std::size_t i = 0; i < statement.bounds.size(); ++i) {
+    const double value = statement.bounds[i].as_number().value_or(0);
+    if (!std::isinf(value)) {
+      (i == 0 ? bounds.lower : bounds.upper) = true;
+      arguments.push_back(&statement.bounds[i]);
+    } else if ((value > 0) == (i == 0)) {
+      throw messages::bounds_reversed(statement.bounds[i].name);
+    }
+  }
+  distribution = &ir::truncated(*untruncated, bounds);
+}
+
+std::vector<std::string> law_names() {
+  std::vector<std::string> names = ir::distribution_names();
+  names.insert(names.end(), {"mixture", "lkj", "dirichlet"});
+  return names;
+}
+
+}  // namespace cenote

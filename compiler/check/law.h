@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/ir/distributions.h"
+#include "compiler/syntax/ast.h"
+
+namespace cenote {
+
+/// The right side of a `~`, with its mixtures and truncation but without its censoring.
+struct Law {
+  /// Throws at a distribution that does not exist, has the wrong arguments, or cannot be mixed.
+  explicit Law(const ast::Statement& statement);
+
+  const ir::Distribution* distribution;
+  const ir::Distribution* untruncated;
+  /// One for each of the distribution's. The finite bounds come last.
+  std::vector<const ast::Expression*> arguments;
+  ir::Ends bounds;
+};
+
+/// Those that may follow `~`.
+std::vector<std::string> law_names();
+
+}  // namespace cenote

@@ -1,0 +1,299 @@
+#include "compiler/check/messages.h"
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+
+namespace cenote::messages {
+namespace {
+
+/// In every message, {0} is the name that the error points at.
+template <typename... Arguments>
+UserError at(const Name& place, std::string_view wording, const Arguments&... arguments) {
+  return UserError(place.span,
+                   fmt::vformat(wording, fmt::make_format_args(place.text, arguments...)));
+}
+
+std::string suggestion_or_list(const Name& name, const Names& known) {
+  const std::string suggestion = did_you_mean(name.text, known);
+  return !suggestion.empty() || known.empty() ? suggestion : "; choose from " + join(known, ", ");
+}
+
+}  // namespace
+
+UserError stated_twice(const Name& name, const Name& first) {
+  const std::string file = first.span.file->name == name.span.file->name
+                               ? ""
+                               : " of " + printable(first.span.file->name);
+  return at(name, "'{0}' is already stated on line {1}{2}", first.span.line, file);
+}
+
+UserError uses_itself(const Name& target) {
+  return at(target, "this file is already being read: files may not use one another in a circle");
+}
+
+UserError too_many_files(const Name& target, std::size_t limit) {
+  return at(target, "a model may use {1} files at most", limit);
+}
+
+UserError use_in_prior(const Name& target) {
+  return at(target, "--prior cannot use another model; write a .pool file that does");
+}
+
+UserError prior_replaces_nothing(const Name& name, const Names& known) {
+  return at(name, "the model has no '{0}' to replace{1}", did_you_mean(name.text, known));
+}
+
+UserError reserved_name(const Name& name) {
+  return at(name, "'{0}' is reserved for {1}; choose another name",
+            name.text == row_dimension ? "the table's rows" : "ArviZ");
+}
+
+UserError name_too_long(const Name& name, std::size_t limit) {
+  return at(name, "a name may have {1} bytes at most", limit);
+}
+
+UserError taken_by_factor_column(const Name& name, const std::string& factor) {
+  return at(name, "a fit stores the column of '{1}' as '{0}'; choose another name", factor);
+}
+
+UserError not_a_factor(const Name& name, const Names& factors) {
+  const std::string suggestion = did_you_mean(name.text, factors);
+  return at(name, "'{0}' is not a factor{1}",
+            suggestion.empty() ? "; declare it with: factor " + name.text : suggestion);
+}
+
+UserError nested_in_itself(const Name& factor) { return at(factor, "'{0}' is nested in itself"); }
+
+UserError one_subscript_only(const Name& extra, const ast::Statement& column) {
+  return at(extra, "'{1}' can have one subscript only", column.name.text);
+}
+
+UserError unknown_transform(const Name& name, const Names& known) {
+  return at(name, "there is no transform '{0}'{1}", suggestion_or_list(name, known));
+}
+
+UserError transform_takes_no_factor(const ast::Transform& transform) {
+  return at(transform.factor, "'{1}' cannot be applied by a factor", transform.name.text);
+}
+
+UserError transform_needs_block(const Name& transform) {
+  return at(transform, "'{0}' needs a block, as in: columns x[option] with {0}");
+}
+
+UserError transform_factor_too_fine(const Name& factor, const Symbol& column) {
+  return at(factor, "'{1}' has one value for each {2}, and '{2}' is not nested in '{0}'",
+            column.name(), column.dimensions[0]);
+}
+
+UserError unknown_derivation(const Name& name) {
+  return at(name, "'{0}' derives no block; write columns z[pair] = pairs(x), or parities(x, 2)");
+}
+
+UserError malformed_parities(const Name& name) {
+  return at(
+      name,
+      R"(write parities(x, 3) for all up to degree 3, or parities(x, "a", "a:b") for just those)");
+}
+
+UserError label_as_number(const Name& label) {
+  return at(label, R"(a label is no number; write effect["cctv"], or workload == "cctv")");
+}
+
+UserError derivation_needs_block(const Name& place) {
+  return at(place, "a block is derived from the name of one that the table has, as in pairs(x)");
+}
+
+UserError column_defined(const Name& name) {
+  return at(name, "'{0}' is data, so '=' cannot define it; write {0} ~ distribution(...)");
+}
+
+UserError response_not_per_row(const Name& name) {
+  return at(name, "only a column with one value a row, as in 'data y', can stand before '~'");
+}
+
+UserError response_subscripted(const Name& subscript, const Name& response) {
+  return at(subscript, "a likelihood holds once for each row; write {1} ~ ...", response.text);
+}
+
+UserError no_parameters(const SourceSpan& start) {
+  return {start, "the model has no parameter; state one, as in: mu ~ normal(0, 1)"};
+}
+
+UserError unknown_name(const Name& name, const Names& known) {
+  const std::string suggestion = did_you_mean(name.text, known);
+  return at(
+      name, "'{0}' is not stated anywhere{1}",
+      suggestion.empty() ? "; give it a prior, or declare it with: data " + name.text : suggestion);
+}
+
+UserError dimension_as_number(const Name& name) {
+  return at(name, "'{0}' is a dimension, not a number; use it as a subscript, as in effect[{0}]");
+}
+
+UserError unknown_dimension(const Name& name, const Names& known) {
+  const std::string suggestion = did_you_mean(name.text, known);
+  return at(name, "'{0}' is not a dimension{1}",
+            suggestion.empty() ? "; those come from 'factor', 'dim' and 'columns' statements"
+                               : suggestion);
+}
+
+UserError no_rows(const Name& row) {
+  return at(row, "the model declares no column, so it has no rows");
+}
+
+UserError repeated_dimension(const Name& name) {
+  return at(name, "'{0}' stands twice in these subscripts");
+}
+
+UserError wrong_subscripts(const Name& place, const Symbol& symbol) {
+  Names expected = symbol.written_dimensions();
+  if (symbol.is_column()) {
+    std::erase(expected, row_dimension);
+  }
+  if (expected.empty()) {
+    return at(place, "'{1}' takes no subscripts", symbol.name());
+  }
+  return at(place, "the subscripts do not fit; write {1}[{2}]", symbol.name(),
+            join(expected, ", "));
+}
+
+UserError not_in_scope(const Name& place, const std::string& dimension) {
+  return at(place, "{1}'{2}' is not in scope here; add it to the left side, or write sum({2}, ...)",
+            place.text == dimension ? "" : quote(place.text) + " has a value for each row, but ",
+            dimension);
+}
+
+UserError unknown_function(const Name& name, const Names& known) {
+  return at(name, "there is no function '{0}'{1}", suggestion_or_list(name, known));
+}
+
+UserError distribution_as_function(const Name& name) {
+  return at(name, "'{0}' is a distribution; it can only stand right after '~'");
+}
+
+UserError unknown_distribution(const Name& name, const Names& known) {
+  return at(name, "there is no distribution '{0}'{1}", suggestion_or_list(name, known));
+}
+
+UserError wrong_argument_count(const ast::Expression& call, const Names& expected) {
+  return at(call.name, "{0}({1}) takes {2}, not {3}", join(expected, ", "),
+            counted(expected.size(), "argument"), call.operands.size());
+}
+
+UserError malformed_reduction(const Name& name) {
+  return at(name, "{0} takes a dimension and an expression, as in {0}(option, beta[option])");
+}
+
+UserError discrete_parameter(const Name& distribution, const Name& parameter) {
+  return at(distribution,
+            "'{0}' is for counts, and parameters are continuous; if '{1}' is a column, declare "
+            "it with: data {1}",
+            parameter.text);
+}
+
+UserError improper_likelihood(const Name& distribution) {
+  return at(distribution, "'{0}' says nothing about data; it can only be a prior");
+}
+
+UserError invalid_argument(const Name& place, const std::string& requirement, double value) {
+  return at(place, "{1}, but it is {2}", requirement, value);
+}
+
+UserError label_on_the_left(const Name& label) {
+  return at(label,
+            "a statement is of all labels at once; to treat one apart, write if(setting == "
+            "\"label\", a, b) on the right");
+}
+
+UserError rows_have_no_labels(const Name& label) {
+  return at(label, "rows have no labels; declare a factor that names them");
+}
+
+UserError unknown_label(const Name& label, const std::string& dimension, const Names& labels) {
+  return at(label, "{1} has no label {2}; it has {3}", dimension, quote(label.text),
+            quote_all(labels, 10));
+}
+
+UserError combination_as_parent(const Name& factor) {
+  return at(factor,
+            "'{0}' is a combination, so no factor can be in it or made of it; combine the columns "
+            "themselves, as in a:b:c");
+}
+
+UserError taken_by_matrix(const Name& name, const std::string& matrix) {
+  return at(name, "a fit stores the second dimension of '{1}' as '{0}'; choose another name",
+            matrix);
+}
+
+UserError not_a_component(const Name& place) {
+  return at(
+      place,
+      "a mixture is of two proper distributions, as in mixture(w, normal(0, 1), normal(0, 5))");
+}
+
+UserError mixes_counts_and_reals(const Name& place) {
+  return at(place, "a mixture is of two distributions of counts, or of two continuous ones");
+}
+
+UserError bounds_reversed(const Name& place) {
+  return at(place, "the upper bound must be above the lower");
+}
+
+UserError unsound_limit(const Name& place) {
+  return at(place,
+            "a limit is a number, a const, or a column without transforms that is no response");
+}
+
+UserError parameter_censored(const Name& name) {
+  return at(
+      name,
+      "only data can be censored; bound a parameter with in (lower, upper), or declare: data {0}");
+}
+
+UserError not_a_correlation(const Name& name) {
+  return at(name, "'{0}' is no correlation matrix; state one, as in: {0}[k, k] ~ lkj(2)");
+}
+
+UserError only_normals_correlate(const Name& distribution) {
+  return at(distribution, "only a normal without bounds can be correlated");
+}
+
+UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
+                                     const std::string& dimension) {
+  return at(matrix, "'{0}' correlates over {2}, which is no subscript of '{1}'", effect.name(),
+            dimension);
+}
+
+UserError malformed_structure(const Name& distribution) {
+  return at(distribution, "write {1}, over a dimension other than row and without bounds",
+            distribution.text == "lkj" ? "rho[k, k] ~ lkj(2)" : "share[k] ~ dirichlet(1)");
+}
+
+UserError lkj_shape_varies(const Name& use) {
+  return at(use, "the shape of lkj is a number or a const");
+}
+
+UserError rows_are_independent(const Name& response) {
+  return at(response,
+            "'{0}' is data, whose rows are independent; lkj, dirichlet and 'correlated by' are for "
+            "parameters");
+}
+
+UserError cycle(const Name& place, const Names& path) {
+  return at(place, "'{0}' depends on itself: {1}", join(path, " uses "));
+}
+
+std::string touches_no_data(const Name& parameter) {
+  return annotate(parameter.span, "warning",
+                  quote(parameter.text) + " touches no data, so its posterior is its prior");
+}
+
+std::string can_be_negative(const Name& place, const std::string& argument) {
+  return annotate(place.span, "warning",
+                  fmt::format("{} can be negative here; give it a positive prior, such "
+                              "as half_normal, or wrap it in exp()",
+                              argument));
+}
+
+}  // namespace cenote::messages

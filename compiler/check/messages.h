@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/check/model.h"
+
+/// The wording of everything that the checker says. tests/bad_programs shows each message in use.
+namespace cenote::messages {
+
+using ast::Name;
+using Names = std::vector<std::string>;
+
+UserError stated_twice(const Name& name, const Name& first);
+UserError uses_itself(const Name& target);
+UserError too_many_files(const Name& target, std::size_t limit);
+UserError use_in_prior(const Name& target);
+UserError prior_replaces_nothing(const Name& name, const Names& known);
+
+UserError reserved_name(const Name& name);
+UserError name_too_long(const Name& name, std::size_t limit);
+UserError taken_by_factor_column(const Name& name, const std::string& factor);
+UserError not_a_factor(const Name& name, const Names& factors);
+UserError nested_in_itself(const Name& factor);
+UserError one_subscript_only(const Name& extra, const ast::Statement& column);
+UserError unknown_transform(const Name& name, const Names& known);
+UserError transform_takes_no_factor(const ast::Transform& transform);
+UserError transform_needs_block(const Name& transform);
+UserError transform_factor_too_fine(const Name& factor, const Symbol& column);
+UserError unknown_derivation(const Name& name);
+UserError malformed_parities(const ast::Name& name);
+UserError label_as_number(const ast::Name& label);
+UserError derivation_needs_block(const Name& place);
+UserError column_defined(const Name& name);
+UserError response_not_per_row(const Name& name);
+UserError response_subscripted(const Name& subscript, const Name& response);
+UserError no_parameters(const SourceSpan& start);
+
+UserError unknown_name(const Name& name, const Names& known);
+UserError dimension_as_number(const Name& name);
+UserError unknown_dimension(const Name& name, const Names& known);
+UserError no_rows(const Name& row);
+UserError repeated_dimension(const Name& name);
+UserError wrong_subscripts(const Name& place, const Symbol& symbol);
+UserError not_in_scope(const Name& place, const std::string& dimension);
+UserError unknown_function(const Name& name, const Names& known);
+UserError distribution_as_function(const Name& name);
+UserError unknown_distribution(const Name& name, const Names& known);
+UserError wrong_argument_count(const ast::Expression& call, const Names& expected);
+UserError malformed_reduction(const Name& name);
+UserError discrete_parameter(const Name& distribution, const Name& parameter);
+UserError improper_likelihood(const Name& distribution);
+UserError invalid_argument(const Name& place, const std::string& requirement, double value);
+UserError label_on_the_left(const Name& label);
+UserError rows_have_no_labels(const Name& label);
+UserError unknown_label(const Name& label, const std::string& dimension, const Names& labels);
+UserError combination_as_parent(const Name& factor);
+UserError taken_by_matrix(const Name& name, const std::string& matrix);
+UserError not_a_component(const Name& place);
+UserError mixes_counts_and_reals(const Name& place);
+UserError bounds_reversed(const Name& place);
+UserError unsound_limit(const Name& place);
+UserError parameter_censored(const Name& name);
+UserError not_a_correlation(const Name& name);
+UserError only_normals_correlate(const Name& distribution);
+UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
+                                     const std::string& dimension);
+UserError malformed_structure(const Name& distribution);
+UserError lkj_shape_varies(const Name& use);
+UserError rows_are_independent(const Name& response);
+UserError cycle(const Name& place, const Names& path);
+
+std::string touches_no_data(const Name& parameter);
+std::string can_be_negative(const Name& place, const std::string& argument);
+
+}  // namespace cenote::messages

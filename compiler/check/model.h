@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/syntax/ast.h"
+
+namespace cenote {
+
+inline constexpr const char* row_dimension = "row";
+
+/// Something that an expression can name, or a factor.
+struct Symbol {
+  enum class Kind { Factor, Data, Block, Constant, Parameter, Definition, Dimension };
+  Kind kind = Kind::Factor;
+  ast::Statement statement;
+  /// Those of its values: `row` for a plain column, `row` and its own for a block. The second of a
+  /// correlation matrix has `_2` after its name.
+  std::vector<std::string> dimensions;
+
+  const std::string& name() const { return statement.name.text; }
+  bool is_column() const { return statement.is_column(); }
+  bool is_per_row() const;
+  bool is_dimension() const { return kind == Kind::Factor || kind == Kind::Dimension; }
+  /// Whether a column of the table, or several, is bound to it.
+  bool is_read() const {
+    return is_column() ? !is_derived() : kind == Kind::Factor && !statement.is_combination();
+  }
+  std::vector<std::string> written_dimensions() const;
+  std::vector<std::string> labels() const;  // of a `dim`
+
+  /// A block that is computed from another, its `source`, and not read from the table.
+  bool is_derived() const {
+    return kind == Kind::Block && statement.value.kind == ast::Expression::Kind::Call;
+  }
+  bool is_parities() const { return is_derived() && statement.value.name.text == "parities"; }
+  const std::string& source() const { return statement.value.operands[0].name.text; }
+};
+
+/// A Pool program that has passed every check that needs no data.
+struct Model {
+  std::vector<Symbol> symbols;  // as written
+  std::vector<ast::Statement> likelihoods;
+  /// Parameters and definitions, each after those that it uses.
+  std::vector<std::string> evaluation_order;
+  std::vector<std::string> warnings;
+  /// One file without `use` that states the same model.
+  std::string source;
+  std::map<std::string, std::size_t> position_of_symbol;
+
+  const Symbol* find(const std::string& name) const;
+  const Symbol& at(const std::string& name) const { return symbols[position_of_symbol.at(name)]; }
+  std::vector<const Symbol*> all(Symbol::Kind kind) const;
+  std::vector<std::string> names(Symbol::Kind kind) const;
+
+  bool reads_table() const;
+  bool is_factor(const std::string& name) const;
+  bool is_response(const std::string& name) const;
+
+  /// Whether each label of dimension `from` has one label of `to`: a row has one of each factor,
+  /// and a nested or combined factor's level one of each parent.
+  bool reaches(const std::string& from, const std::string& to) const;
+
+  /// Which of a factor's parents reaches `to`; their number if none does.
+  std::size_t parent_towards(const std::string& from, const std::string& to) const;
+
+  /// The dimension in scope that a subscript stands for: itself, or the innermost that reaches it.
+  std::optional<std::string> resolve(const std::string& subscript,
+                                     const std::vector<std::string>& scope) const;
+};
+
+}  // namespace cenote

@@ -1,0 +1,86 @@
+#include "compiler/codegen/host.h"
+
+#include <cmath>
+#include <map>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "compiler/ir/distributions/window.h"
+#include "math/special.h"
+#include "math/tails.h"
+
+namespace cenote::codegen {
+namespace {
+
+using ir::Op;
+
+const void* address(double (*function)(double)) { return reinterpret_cast<const void*>(function); }
+
+const void* from_libmvec(const char* name) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
+  // The x86-64 vector function ABI's names, for AVX2 and for SSE.
+  const std::string symbol = fmt::format("_ZGV{}{}", native_lanes() == 4 ? "dN4" : "bN2", name);
+  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+}
+
+}  // namespace
+
+std::size_t native_lanes() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return 4;
+  }
+#endif
+  return 2;
+}
+
+const void* scalar_routine(Op op) {
+  switch (op) {
+    case Op::Exp:
+      return address(::exp);
+    case Op::Expm1:
+      return address(::expm1);
+    case Op::Log:
+      return address(::log);
+    case Op::Log1p:
+      return address(::log1p);
+    case Op::Tanh:
+      return address(::tanh);
+    case Op::Lgamma:
+      return address(math::log_gamma);
+    case Op::Digamma:
+      return address(math::digamma);
+    case Op::LogGammaPeak:
+      return address(math::log_gamma_peak);
+    case Op::LogGammaPeakSlope:
+      return address(math::log_gamma_peak_slope);
+    case Op::LogNormalCdf:
+      return address(math::log_normal_cdf);
+    case Op::LogStudentCdf:
+      return reinterpret_cast<const void*>(math::log_student_cdf);
+    case Op::LogGammaP:
+      return reinterpret_cast<const void*>(math::log_gamma_p);
+    case Op::LogGammaQ:
+      return reinterpret_cast<const void*>(math::log_gamma_q);
+    case Op::LogBetaI:
+      return reinterpret_cast<const void*>(math::log_beta_i);
+    case Op::LogWindow:
+      return reinterpret_cast<const void*>(ir::log_window);
+    case Op::Power:
+      return reinterpret_cast<const void*>(static_cast<double (*)(double, double)>(::pow));
+    default:
+      return nullptr;
+  }
+}
+
+const void* vector_routine(Op op) {
+  static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},   {Op::Expm1, "v_expm1"},
+                                                  {Op::Log, "v_log"},   {Op::Log1p, "v_log1p"},
+                                                  {Op::Tanh, "v_tanh"}, {Op::Power, "vv_pow"}};
+  return names.contains(op) ? from_libmvec(names.at(op)) : nullptr;
+}
+
+const void* vector_erfc() { return from_libmvec("v_erfc"); }
+
+}  // namespace cenote::codegen

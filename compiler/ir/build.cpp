@@ -1,0 +1,185 @@
+// The half of build.h that works across axes and over whole expressions.
+
+#include "compiler/ir/build.h"
+
+#include <algorithm>
+
+#include "compiler/ir/primitive.h"
+#include "support/error.h"
+
+namespace cenote::ir {
+namespace {
+
+bool is_trivial(const Binding& binding) {
+  return binding.target == binding.source && binding.table == nullptr;
+}
+
+bool lacks_all(Expr a, const Axes& axes) { return a->axes - axes == a->axes; }
+
+}  // namespace
+
+Expr spread(Expr a, const Axes& axes) {
+  ensure((a->axes - axes).empty(), "a spread loses no axis");
+  const bool is_array = a->op != Op::Literal && a->op != Op::Gather && a->op != Op::Data;
+  if (is_array && a->axes == axes) {
+    return a;
+  }
+  return a->graph->intern({.op = Op::Spread, .operands = {a}, .axes = axes});
+}
+
+Expr gather(Expr a, const Bindings& bindings) {
+  const bool is_nested = a->op == Op::Gather;
+  const Expr array = is_nested ? a->operands[0] : a;
+  Node node{.op = Op::Gather, .operands = {array}};
+  for (const Axis& axis : array->axes) {
+    const Binding first = binding_for(is_nested ? a->bindings : Bindings(), axis);
+    const Binding both = a->graph->compose(first, binding_for(bindings, first.source));
+    if (!is_trivial(both)) {
+      node.bindings.push_back(both);
+    }
+    node.axes = node.axes | Axes{both.source};
+  }
+  return node.bindings.empty() ? array : a->graph->intern(std::move(node));
+}
+
+Expr sum(const Axes& axes, Expr a) {
+  if (axes.empty()) {
+    return a;
+  }
+  if (size_of(axes) == 0) {
+    return literal(a, 0);
+  }
+  if (const Axes absent = axes - a->axes; !absent.empty()) {
+    return static_cast<double>(size_of(absent)) * sum(axes - absent, a);
+  }
+  if (a->op == Op::Negate) {
+    return -sum(axes, a->operands[0]);
+  }
+  if (a->op == Op::Multiply) {
+    for (const std::size_t i : {0, 1}) {
+      if (lacks_all(a->operands[i], axes)) {
+        return a->operands[i] * sum(axes, a->operands[1 - i]);
+      }
+    }
+  }
+  return a->graph->intern(
+      {.op = Op::Reduce, .operands = {a}, .axes = a->axes - axes, .summed = axes});
+}
+
+Expr scatter(Expr a, const Axes& summed, const Bindings& bindings) {
+  if (bindings.empty()) {
+    return sum(summed, a);
+  }
+  Node node{.op = Op::Reduce, .operands = {a}, .bindings = bindings, .summed = summed};
+  node.axes = (node.domain() - summed) | targets_of(bindings);
+  return a->graph->intern(std::move(node));
+}
+
+Expr laid_out(Expr a, const std::vector<Axis>& order) {
+  if (order == as_set(order)) {
+    return spread(a, order);
+  }
+  Bindings renamed;
+  for (const Axis& axis : order) {
+    renamed.push_back(
+        {axis, a->graph->add_axis(a->graph->name_of(axis), axis.extent, Axis::Rank::Block)});
+  }
+  return spread(gather(a, renamed), sources_of(renamed));
+}
+
+Exprs call(std::shared_ptr<const Primitive> primitive, const Exprs& operands) {
+  Graph& graph = *operands.at(0)->graph;
+  const std::vector<Axes> axes = primitive->result_axes();
+  const Expr whole =
+      graph.intern({.op = Op::Call, .operands = operands, .primitive = std::move(primitive)});
+  Exprs results;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    results.push_back(
+        graph.intern({.op = Op::Result, .operands = {whole}, .axes = axes[i], .result = i}));
+  }
+  return results;
+}
+
+Expr rebuild(Expr node, const Exprs& operands) {
+  if (operands == node->operands) {
+    return node;
+  }
+  switch (node->op) {
+    case Op::Spread:
+      return spread(operands[0], node->axes | operands[0]->axes);
+    case Op::Gather:
+      return gather(operands[0], node->bindings);
+    case Op::Reduce:
+      return scatter(operands[0], node->summed, node->bindings);
+    case Op::Call: {
+      Exprs arrays = operands;
+      for (std::size_t i = 0; i < arrays.size(); ++i) {
+        arrays[i] = spread(arrays[i], node->operands[i]->axes);
+      }
+      return call(node->primitive, arrays)[0]->operands[0];
+    }
+    case Op::Result:
+      return call(operands[0]->primitive, operands[0]->operands)[node->result];
+    default:
+      return elementwise(node->op, operands);
+  }
+}
+
+Exprs rewrite(const Exprs& roots, const std::function<Expr(Expr, const Exprs&)>& step) {
+  ExprMap rebuilt;
+  const auto look_up = [&](Exprs exprs) {
+    for (Expr& expr : exprs) {
+      expr = rebuilt.at(expr);
+    }
+    return exprs;
+  };
+  for (const Expr node : reachable(roots)) {
+    rebuilt.emplace(node, step(node, look_up(node->operands)));
+  }
+  return look_up(roots);
+}
+
+/// With a stack of its own, since replacements may chain to any length.
+Exprs substitute(Exprs roots, const ExprMap& replacements) {
+  ExprMap done;
+  const auto is_done = [&](Expr node) { return done.contains(node); };
+  Exprs waiting = reachable(roots);
+  std::ranges::reverse(waiting);
+  while (!waiting.empty()) {
+    const Expr node = waiting.back();
+    const auto replaced = replacements.find(node);
+    Exprs parts = replaced == replacements.end() ? node->operands : Exprs{replaced->second};
+    if (const auto next = std::ranges::find_if_not(parts, is_done); next != parts.end()) {
+      waiting.push_back(*next);
+      continue;
+    }
+    waiting.pop_back();
+    for (Expr& part : parts) {
+      part = done.at(part);
+    }
+    if (!is_done(node)) {
+      done[node] = replaced == replacements.end() ? rebuild(node, parts) : parts[0];
+    }
+  }
+  for (Expr& root : roots) {
+    root = done.at(root);
+  }
+  return roots;
+}
+
+Expr reindex(Expr a, const Binding& binding) {
+  const auto passes_through = [&](Expr node) {
+    if (node->op == Op::Reduce) {
+      return node->bindings.empty() && !has(node->summed, binding.source);
+    }
+    return node->is_elementwise() && node->op != Op::Spread;
+  };
+  return rewrite({a}, [&](Expr node, const Exprs& operands) {
+    if (!has(node->axes, binding.target)) {
+      return node;
+    }
+    return passes_through(node) ? rebuild(node, operands) : gather(node, {binding});
+  })[0];
+}
+
+}  // namespace cenote::ir

@@ -1,0 +1,402 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "compiler/ir/distributions/families.h"
+#include "compiler/ir/distributions/window.h"
+#include "math/special.h"
+
+namespace cenote::ir {
+namespace {
+
+using std::numbers::ln2;
+using std::numbers::pi;
+using Factors = Distribution::Factors;
+using ClosedEnd = Distribution::ClosedEnd;
+
+// Log densities at location 0 and scale 1.
+
+Expr unit_cauchy(Expr z) { return -log1p(square(z)) - std::log(pi); }
+Expr unit_laplace(Expr z) { return -abs(z) - ln2; }
+Expr unit_logistic(Expr z) { return -abs(z) - 2 * log1p(exp(-abs(z))); }
+
+// Their lower tails; they are symmetric.
+
+Expr normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
+Expr student_cdf(Expr z, Expr freedom) {
+  return elementwise(Op::LogStudentCdf, {literal(z, 0), freedom, z});
+}
+Expr cauchy_cdf(Expr z) { return student_cdf(z, literal(z, 1)); }
+Expr laplace_cdf(Expr z) { return select(less(z, literal(z, 0)), z - ln2, log1p(-0.5 * exp(-z))); }
+Expr logistic_cdf(Expr z) { return -softplus(-z); }
+
+Expr towards(Tail tail, Expr z) { return tail == Tail::Lower ? z : -z; }
+
+template <Expr (*Cdf)(Expr)>
+Expr shifted_tail(Tail tail, Expr x, const Exprs& a) {
+  return Cdf(towards(tail, (x - a[0]) / a[1]));
+}
+
+// A half's lower tail is no complement of its upper, which has no digits left near zero.
+
+Expr half_normal_tail(Tail tail, Expr x, const Exprs& a) {
+  return tail == Tail::Upper ? normal_cdf(-x / a[0]) + ln2
+                             : gamma_tail(tail, literal(x, 0.5), 2 * (log(x) - log(a[0])) - ln2);
+}
+
+Expr half_student_tail(Tail tail, Expr x, Expr freedom, Expr scale) {
+  return beta_tail(tail, literal(x, 0.5), 0.5 * freedom, 2 * (log(x) - log(scale)) - log(freedom));
+}
+
+template <Expr (*Unit)(Expr)>
+Expr location_scale(Expr x, const Exprs& a) {
+  return Unit((x - a[0]) / a[1]) - log(a[1]);
+}
+
+template <Expr (*Unit)(Expr)>
+Expr half(Expr x, const Exprs& a) {
+  return Unit(x / a[0]) - log(a[0]) + ln2;
+}
+
+/// The two steps, in units of the scale, from the location to the nearest point within the bounds
+/// and from there to the value. They have the same sign.
+struct Steps {
+  Expr outside;
+  Expr inside;
+};
+
+Steps steps_to(Expr x, const Interval& bounds, const Exprs& a) {
+  Expr nearest = bounds.lower ? elementwise(Op::Max, {a[0], bounds.lower}) : a[0];
+  nearest = bounds.upper ? elementwise(Op::Min, {nearest, bounds.upper}) : nearest;
+  return {(nearest - a[0]) / a[1], (x - nearest) / a[1]};
+}
+
+Factors normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
+  const auto [outside, inside] = steps_to(x, bounds, a);
+  // Most rows are not outside at all, and the logarithm of zero is slow.
+  const Expr log_steepness = 0.5 * log(1 + square(outside));
+  return {-inside * (0.5 * inside + outside), unit_normal(outside) - log(a[1]),
+          log(a[1]) - log_steepness};
+}
+
+Factors laplace_factors(Expr x, const Interval& bounds, const Exprs& a) {
+  const auto [outside, inside] = steps_to(x, bounds, a);
+  return {-abs(inside), unit_laplace(outside) - log(a[1]), log(a[1])};
+}
+
+Factors logistic_factors(Expr x, const Interval& bounds, const Exprs& a) {
+  const auto [outside, inside] = steps_to(x, bounds, a);
+  return {-abs(inside) - 2 * log1p(exp(-abs(outside + inside))), -abs(outside) - log(a[1]),
+          log(a[1])};
+}
+
+Factors lognormal_factors(Expr x, const Interval& bounds, const Exprs& a) {
+  const auto log_of = [](Expr bound) {
+    return bound ? select(less(literal(bound, 0), bound), log(bound), literal(bound, -infinity))
+                 : bound;
+  };
+  Factors factors = normal_factors(log(x), {log_of(bounds.lower), log_of(bounds.upper)}, a);
+  factors.kernel = factors.kernel - log(x);
+  return factors;
+}
+
+bool is_modest_shape(Expr shape) { return is_known_within(shape, 1 / modest_size, modest_size); }
+
+/// A density in x^(shape - 1) is finite at `end` if the shape is fixed at 1.
+Expr is_at_closed_end(Expr x, double end, Expr shape) {
+  return !shape->varies && is_known_to_hold(x, end)
+             ? equal(x, literal(x, end)) * equal(shape, literal(x, 1))
+             : Expr();
+}
+
+ClosedEnd gamma_end(Expr x, const Exprs& a) { return {is_at_closed_end(x, 0, a[0]), log(a[1])}; }
+ClosedEnd weibull_end(Expr x, const Exprs& a) { return {is_at_closed_end(x, 0, a[0]), -log(a[1])}; }
+
+ClosedEnd beta_end(Expr x, const Exprs& a) {
+  const Expr at_zero = is_at_closed_end(x, 0, a[0]);
+  const Expr at_one = is_at_closed_end(x, 1, a[1]);
+  return {combined(Op::Add, at_zero, at_one), select(x, log(a[0]), log(a[1]))};
+}
+
+Expr with_end(const ClosedEnd& end, Expr inside) {
+  return end.is_there ? select(end.is_there, end.log_density, inside) : inside;
+}
+
+using Kernel = Expr (*)(Expr, const Ratio&);
+
+template <Kernel Of>
+Expr gamma_density(Expr x, const Exprs& a) {
+  return with_end(gamma_end(x, a),
+                  is_modest_shape(a[0])
+                      ? a[0] * log(a[1]) - lgamma(a[0]) + (a[0] - 1) * log(x) - a[1] * x
+                      : Of(a[0], {x * (a[1] / a[0]), log(x), log(a[1]) - log(a[0])}) - log(x));
+}
+
+template <Kernel Of>
+Expr inv_gamma_density(Expr x, const Exprs& a) {
+  return is_modest_shape(a[0])
+             ? a[0] * log(a[1]) - lgamma(a[0]) - (a[0] + 1) * log(x) - a[1] / x
+             : Of(a[0], {a[1] / a[0] / x, -log(x), log(a[1]) - log(a[0])}) - log(x);
+}
+
+template <Kernel Of>
+Expr beta_density(Expr x, const Exprs& a) {
+  const Expr log_x = log(x);
+  const Expr log_rest = log1p(-x);
+  if (is_modest_shape(a[0]) && is_modest_shape(a[1])) {
+    return with_end(beta_end(x, a), lgamma(a[0] + a[1]) - lgamma(a[0]) - lgamma(a[1]) +
+                                        (a[0] - 1) * log_x + (a[1] - 1) * log_rest);
+  }
+  const auto kernel = [](Expr shape, Expr other, Expr share, Expr log_share) {
+    const Expr stretch = 1 + other / shape;
+    return Of(shape, {share * stretch, log_share, log1p(other / shape)});
+  };
+  // Near 1 a parameter has fewer digits than the logarithm of its complement.
+  const Expr rest = x->varies ? exp(log_rest) : 1 - x;
+  return with_end(beta_end(x, a), kernel(a[0], a[1], x, log_x) +
+                                      kernel(a[1], a[0], rest, log_rest) -
+                                      log_gamma_peak(a[0] + a[1]) - log_x - log_rest);
+}
+
+Expr weibull_log_power(Expr x, const Exprs& a) { return a[0] * (log(x) - log(a[1])); }
+
+Expr weibull_density(Expr x, const Exprs& a) {
+  const Expr log_power = weibull_log_power(x, a);
+  return with_end(weibull_end(x, a), log(a[0]) - log(x) + log_power - exp(log_power));
+}
+
+Expr weibull_tail(Tail tail, Expr x, const Exprs& a) {
+  return unit_exponential_tail(tail, weibull_log_power(x, a));
+}
+
+Expr uniform_log_mass(const Interval& between, const Exprs& a) {
+  const auto [lower, upper] = between & Interval{a[0], a[1]};
+  return select(less(lower, upper), log(upper - lower) - log(a[1] - a[0]),
+                literal(lower, -infinity));
+}
+
+/// A draw that rounds to an end that the support leaves out takes the nearest number inside.
+double above_zero(double draw) { return std::max(draw, std::numeric_limits<double>::min()); }
+double inside_unit(double draw) { return std::min(above_zero(draw), std::nextafter(1.0, 0.0)); }
+
+double draw_gamma(Rng& rng, Draw a) {
+  return above_zero(a[0] < Rng::small_shape ? std::exp(rng.log_gamma(a[0]) - std::log(a[1]))
+                                            : rng.gamma(a[0]) / a[1]);
+}
+
+double draw_inv_gamma(Rng& rng, Draw a) {
+  return a[0] < Rng::small_shape ? std::exp(std::log(a[1]) - rng.log_gamma(a[0]))
+                                 : a[1] / rng.gamma(a[0]);
+}
+
+double gamma_log_mean_exp(double shape, double rate, double t) {
+  return t < rate ? -shape * std::log1p(-t / rate) : none;
+}
+
+double log_mean_exp_by_quadrature(const char* name, Draw a, double t) {
+  return Window::of({find_distribution(name), false}).log_mean_exp(a, {}, t);
+}
+
+double weibull_log_mean_exp(Draw a, double t) {
+  return a[0] > 1    ? log_mean_exp_by_quadrature("weibull", a, t)
+         : a[0] == 1 ? gamma_log_mean_exp(1, 1 / a[1], t)
+                     : none;
+}
+
+Distribution::Argument positive(const char* name) { return {name, Range::Positive}; }
+
+std::vector<Distribution> symmetric_distributions() {
+  const Distribution::Argument location{"location", Range::Real};
+  const auto scale = positive("scale");
+  const auto freedom = positive("degrees of freedom");
+  return {
+      {.name = "normal",
+       .arguments = {location, scale},
+       .support = Range::Real,
+       .log_density = location_scale<unit_normal>,
+       .log_tail = shifted_tail<normal_cdf>,
+       .draw = [](Rng& rng, Draw a) { return a[0] + a[1] * rng.normal(); },
+       .mean = [](Draw a) { return a[0]; },
+       .log_mean_exp = [](Draw a, double t) { return t * a[0] + t * t * a[1] * a[1] / 2; },
+       .factors = normal_factors},
+      {"student_t",
+       {freedom, location, scale},
+       Range::Real,
+       [](Expr x, const Exprs& a) { return unit_student_t((x - a[1]) / a[2], a[0]) - log(a[2]); },
+       [](Tail tail, Expr x, const Exprs& a) {
+         return student_cdf(towards(tail, (x - a[1]) / a[2]), a[0]);
+       },
+       [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); },
+       [](Draw a) { return a[0] > 1 ? a[1] : none; }},
+      {"cauchy",
+       {location, scale},
+       Range::Real,
+       location_scale<unit_cauchy>,
+       shifted_tail<cauchy_cdf>,
+       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.student_t(1); }},
+      {.name = "laplace",
+       .arguments = {location, scale},
+       .support = Range::Real,
+       .log_density = location_scale<unit_laplace>,
+       .log_tail = shifted_tail<laplace_cdf>,
+       .draw = [](Rng& rng, Draw a) { return a[0] + a[1] * rng.laplace(); },
+       .mean = [](Draw a) { return a[0]; },
+       .log_mean_exp =
+           [](Draw a, double t) {
+             return t * a[1] < 1 ? t * a[0] - std::log1p(-t * t * a[1] * a[1]) : none;
+           },
+       .factors = laplace_factors},
+      {.name = "logistic",
+       .arguments = {location, scale},
+       .support = Range::Real,
+       .log_density = location_scale<unit_logistic>,
+       .log_tail = shifted_tail<logistic_cdf>,
+       .draw = [](Rng& rng, Draw a) { return a[0] + a[1] * rng.logistic(); },
+       .mean = [](Draw a) { return a[0]; },
+       .log_mean_exp =
+           [](Draw a, double t) {
+             const double angle = pi * t * a[1];
+             return t * a[1] < 1 ? t * a[0] + std::log(angle / std::sin(angle)) : none;
+           },
+       .factors = logistic_factors},
+      {"flat", {}, Range::Real, [](Expr x, const Exprs&) { return literal(x, 0); }},
+  };
+}
+
+std::vector<Distribution> positive_distributions() {
+  const Distribution::Argument location{"location", Range::Real};
+  const auto scale = positive("scale");
+  const auto shape = positive("shape");
+  const auto rate = positive("rate");
+  const auto freedom = positive("degrees of freedom");
+  return {
+      {"exponential",
+       {rate},
+       Range::NonNegative,
+       [](Expr x, const Exprs& a) { return log(a[0]) - a[0] * x; },
+       [](Tail tail, Expr x, const Exprs& a) { return tail_from_upper(tail, -a[0] * x); },
+       [](Rng& rng, Draw a) { return rng.exponential() / a[0]; },
+       [](Draw a) { return 1 / a[0]; },
+       [](Draw a, double t) { return gamma_log_mean_exp(1, a[0], t); }},
+      {"half_normal",
+       {scale},
+       Range::NonNegative,
+       half<unit_normal>,
+       half_normal_tail,
+       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); },
+       [](Draw a) { return a[0] * std::sqrt(2 / pi); },
+       [](Draw a, double t) {
+         return t * t * a[0] * a[0] / 2 + ln2 + math::log_normal_cdf(t * a[0]);
+       }},
+      {"half_cauchy",
+       {scale},
+       Range::NonNegative,
+       half<unit_cauchy>,
+       [](Tail tail, Expr x, const Exprs& a) {
+         return cauchy_cdf(tail == Tail::Upper ? -x / a[0] : -a[0] / x) + ln2;
+       },
+       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.student_t(1)); }},
+      {"half_student_t",
+       {freedom, scale},
+       Range::NonNegative,
+       [](Expr x, const Exprs& a) { return unit_student_t(x / a[1], a[0]) - log(a[1]) + ln2; },
+       [](Tail tail, Expr x, const Exprs& a) { return half_student_tail(tail, x, a[0], a[1]); },
+       [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); },
+       [](Draw a) {
+         return a[0] > 1 ? 2 * a[1] * a[0] / (a[0] - 1) * std::exp(math::log_student_peak(a[0]))
+                         : none;
+       }},
+      {.name = "lognormal",
+       .arguments = {location, scale},
+       .support = Range::Positive,
+       .log_density =
+           [](Expr x, const Exprs& a) { return location_scale<unit_normal>(log(x), a) - log(x); },
+       .log_tail = [](Tail tail, Expr x,
+                      const Exprs& a) { return shifted_tail<normal_cdf>(tail, log(x), a); },
+       .draw = [](Rng& rng, Draw a) { return above_zero(std::exp(a[0] + a[1] * rng.normal())); },
+       .mean = [](Draw a) { return std::exp(a[0] + a[1] * a[1] / 2); },
+       .link = Link::Log,
+       .factors = lognormal_factors},
+      {.name = "gamma",
+       .arguments = {shape, rate},
+       .support = Range::Positive,
+       .log_density = gamma_density<gamma_kernel>,
+       .log_tail = [](Tail tail, Expr x,
+                      const Exprs& a) { return gamma_tail(tail, a[0], log(a[1]) + log(x)); },
+       .draw = draw_gamma,
+       .mean = [](Draw a) { return a[0] / a[1]; },
+       .log_mean_exp = [](Draw a, double t) { return gamma_log_mean_exp(a[0], a[1], t); },
+       .summable_log_density = gamma_density<summable_gamma_kernel>,
+       .closed_end = gamma_end},
+      {.name = "inv_gamma",
+       .arguments = {shape, scale},
+       .support = Range::Positive,
+       .log_density = inv_gamma_density<gamma_kernel>,
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return gamma_tail(opposite(tail), a[0], log(a[1]) - log(x));
+           },
+       .draw = draw_inv_gamma,
+       .mean = [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; },
+       .summable_log_density = inv_gamma_density<summable_gamma_kernel>},
+      {.name = "weibull",
+       .arguments = {shape, scale},
+       .support = Range::Positive,
+       .log_density = weibull_density,
+       .log_tail = weibull_tail,
+       .draw = [](Rng& rng,
+                  Draw a) { return above_zero(a[1] * std::pow(rng.exponential(), 1 / a[0])); },
+       .mean = [](Draw a) { return a[1] * std::tgamma(1 + 1 / a[0]); },
+       .log_mean_exp = weibull_log_mean_exp,
+       .closed_end = weibull_end},
+      {"half_flat", {}, Range::NonNegative, [](Expr x, const Exprs&) { return literal(x, 0); }},
+  };
+}
+
+std::vector<Distribution> interval_distributions() {
+  return {
+      {.name = "uniform",
+       .arguments = {{"lower bound", Range::Real}, {"upper bound", Range::Real}},
+       .support = Range::Real,
+       .log_density = [](Expr, const Exprs& a) { return -log(a[1] - a[0]); },
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return log((tail == Tail::Lower ? x - a[0] : a[1] - x) / (a[1] - a[0]));
+           },
+       .draw = [](Rng& rng, Draw a) { return a[0] + (a[1] - a[0]) * rng.uniform(); },
+       .mean = [](Draw a) { return (a[0] + a[1]) / 2; },
+       .log_mean_exp =
+           [](Draw a, double t) {
+             const double rise = t * (a[1] - a[0]);
+             return t * a[1] + std::log(-std::expm1(-rise) / rise);
+           },
+       .limits = [](const Exprs& a) { return Interval{a[0], a[1]}; },
+       .own_log_mass = uniform_log_mass},
+      {.name = "beta",
+       .arguments = {positive("first shape"), positive("second shape")},
+       .support = Range::OpenUnit,
+       .log_density = beta_density<gamma_kernel>,
+       .log_tail = [](Tail tail, Expr x,
+                      const Exprs& a) { return beta_tail(tail, a[0], a[1], log(x) - log1p(-x)); },
+       .draw = [](Rng& rng, Draw a) { return inside_unit(rng.beta(a[0], a[1])); },
+       .mean = [](Draw a) { return a[0] / (a[0] + a[1]); },
+       .log_mean_exp = [](Draw a, double t) { return log_mean_exp_by_quadrature("beta", a, t); },
+       .summable_log_density = beta_density<summable_gamma_kernel>,
+       .closed_end = beta_end},
+  };
+}
+
+}  // namespace
+
+std::vector<Distribution> continuous_distributions() {
+  std::vector<Distribution> all = symmetric_distributions();
+  for (Distribution& each : all) {
+    each.is_symmetric = true;
+  }
+  for (const auto& family : {positive_distributions(), interval_distributions()}) {
+    all.insert(all.end(), family.begin(), family.end());
+  }
+  return all;
+}
+
+}  // namespace cenote::ir

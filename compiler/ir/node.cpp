@@ -1,0 +1,61 @@
+#include "compiler/ir/node.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace cenote::ir {
+
+Axes as_set(Axes axes) {
+  std::ranges::sort(axes, std::less<>());
+  axes.erase(std::ranges::unique(axes).begin(), axes.end());
+  return axes;
+}
+
+Axes operator|(const Axes& a, const Axes& b) {
+  Axes either;
+  std::ranges::set_union(a, b, std::back_inserter(either), std::less<>());
+  return either;
+}
+
+Axes operator-(const Axes& a, const Axes& b) {
+  Axes rest;
+  std::ranges::set_difference(a, b, std::back_inserter(rest), std::less<>());
+  return rest;
+}
+
+bool has(const Axes& axes, Axis axis) { return std::ranges::find(axes, axis) != axes.end(); }
+
+std::size_t size_of(const Axes& axes) {
+  std::size_t size = 1;
+  for (const Axis& axis : axes) {
+    size *= axis.extent;
+  }
+  return size;
+}
+
+Axes targets_of(const Bindings& bindings) {
+  Axes axes;
+  for (const Binding& binding : bindings) {
+    axes.push_back(binding.target);
+  }
+  return as_set(axes);
+}
+
+Axes sources_of(const Bindings& bindings) {
+  Axes axes;
+  for (const Binding& binding : bindings) {
+    axes.push_back(binding.source);
+  }
+  return as_set(axes);
+}
+
+Binding binding_for(const Bindings& bindings, Axis target) {
+  const auto found = std::ranges::find(bindings, target, &Binding::target);
+  return found != bindings.end() ? *found : Binding{target, target};
+}
+
+Axes Node::domain() const {
+  return op == Op::Reduce ? operands[0]->axes | summed | sources_of(bindings) : axes;
+}
+
+}  // namespace cenote::ir

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/program.h"
+#include "compiler/passes/linear_form.h"
+#include "compiler/passes/row_groups.h"
+
+namespace cenote::passes {
+
+/// A normal or lognormal likelihood, as `response ~ normal(mean, known_scale * scale)`.
+struct GaussianLikelihood {
+  ir::Axis row;
+  ir::Expr response;
+  ir::Expr mean;
+  ir::Expr known_scale;  // of each row
+  ir::Expr scale;
+  ir::Expr log_jacobian;  // of each row
+};
+
+std::optional<GaussianLikelihood> as_gaussian(const ir::Random& likelihood);
+
+/// Columns of the design matrix that one sum runs over, and what their coefficients consist of.
+struct ColumnBlock {
+  ir::Expr design;
+  ir::Axes inner;
+  ir::Expr mean;  // what is sampled: one for each group, or for all; or nothing
+  std::optional<LinearTerm> local;
+  std::optional<LinearTerm> shared;
+};
+
+/// A likelihood in the terms of math/regression.h.
+struct RegressionForm {
+  GaussianLikelihood likelihood;
+  RowGroups groups;
+  std::vector<ColumnBlock> blocks;
+  ir::Expr known_offset;
+  ir::Expr offset;  // what is sampled and differs within a group; or nothing
+  std::size_t offset_columns = 0;
+
+  std::size_t columns() const;
+  bool has_local() const;
+  bool has_shared() const;
+
+  /// Multiplications in one gradient, roughly: in this form, and with the rows only folded.
+  double cost() const;
+  double folded_cost() const;
+  /// The same without any rewrite.
+  double plain_cost() const;
+};
+
+/// Sorts the terms into blocks. With `factor`, its levels are the groups, and every deviation is
+/// either over them or shared. Nothing if the noise's scale differs within every grouping.
+std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
+                                      const std::vector<LinearTerm>& terms,
+                                      const std::optional<ir::Binding>& factor);
+
+/// Removes the likelihood and the priors of the form's effects from the program, adds their
+/// marginal density, and has the effects drawn back wherever they are saved.
+ir::Program apply(ir::Program program, std::size_t likelihood, const RegressionForm& form);
+
+}  // namespace cenote::passes

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/program.h"
+
+/// Each pass leaves the posterior exactly as written. pipeline.cpp lists them in order.
+namespace cenote::passes {
+
+/// The names of the rewrites, as `--no-rewrite` takes them.
+namespace rewrite {
+inline constexpr const char* marginalise = "marginalise";
+inline constexpr const char* marginalise_shared = "marginalise-shared";
+inline constexpr const char* fold = "fold";
+inline constexpr const char* absorb = "absorb";
+inline constexpr const char* merge = "merge";
+inline constexpr const char* pack = "pack";
+inline constexpr const char* noncentre = "noncentre";
+}  // namespace rewrite
+
+std::vector<std::string> rewrite_names();
+
+/// Which Gaussian effects to integrate out.
+enum class Depth {
+  Groups,  // those of one factor's levels; or, where there are none, the shared ones
+  All,     // those, and the shared ones above them
+};
+
+/// Integrates out the Gaussian effects of each Gaussian linear likelihood, where that is cheap
+/// enough, and has them drawn back when the parameters are recovered.
+ir::Program marginalise(ir::Program program, Depth depth);
+
+/// Replaces the rows of each Gaussian linear likelihood by sufficient statistics.
+ir::Program fold_rows(ir::Program program);
+
+/// Samples an intercept plus the mean of the terms beside it. The data fix that sum, so without
+/// this each effect's mean forms a ridge with the intercept, which non-centring would bend.
+ir::Program absorb_means(ir::Program program);
+
+/// Computes each other likelihood once for rows that are alike.
+ir::Program merge_rows(ir::Program program);
+
+/// Computes sums over many binary columns from their bits.
+ir::Program pack_bits(ir::Program program);
+ir::Exprs with_bits_packed(const ir::Exprs& roots, ir::Axis row);
+
+/// Gives each location-scale parameter a degree of centring that warm-up can change.
+ir::Program noncentre(ir::Program program);
+
+/// Replaces each parameter by a map from unconstrained space, and its `~` by terms with the
+/// Jacobian. Returns the program and the new arguments.
+std::pair<ir::Program, ir::Exprs> constrain(ir::Program program);
+
+/// Moves work from after a gather to before it: once a level, not once a row.
+ir::Expr hoist_gathers(ir::Expr root);
+
+/// The prior of one part of the position, before `constrain`.
+struct SampledPrior {
+  ir::Random statement;
+  ir::Interval support;
+};
+
+/// What is left to know of a likelihood, whatever the rewrites made of it.
+struct Observed {
+  std::string name;
+  SourceSpan span;
+  ir::Axis row;
+  ir::Expr response;
+  ir::Link link;
+  // As functions of the position, where they are not known. Of several locations, the first.
+  ir::Expr location;
+  ir::Exprs scales;
+};
+
+/// A program ready for code generation.
+struct Lowered {
+  ir::Program program;
+  ir::Exprs position;
+  ir::Expr log_density;
+  ir::Exprs gradient;
+  // For the search for modes.
+  std::vector<SampledPrior> priors;
+  std::vector<Observed> observed;
+};
+
+Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);
+
+}  // namespace cenote::passes

@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "compiler/autodiff/differentiate.h"
+#include "compiler/ir/build.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/pieces.h"
+
+namespace cenote::passes {
+namespace {
+
+ir::Expr add_up(const ir::Program& program) {
+  ir::Expr log_density = program.graph->literal(0);
+  for (const ir::Random& likelihood : program.likelihoods) {
+    log_density = log_density + total(likelihood.axes, likelihood.log_density());
+  }
+  for (const ir::Expr term : program.terms) {
+    log_density = log_density + term;
+  }
+  const ir::Expr impossible = literal(log_density, -std::numeric_limits<double>::infinity());
+  for (const ir::Requirement& requirement : program.requirements) {
+    log_density = log_density + sum(requirement.holds->axes,
+                                    select(requirement.holds, literal(impossible, 0), impossible));
+  }
+  // What does not vary is then one number from `prepare`.
+  return total({}, log_density);
+}
+
+/// Why a rewrite did nothing, where it had nothing to say itself.
+void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disabled,
+                        bool had_likelihood) {
+  const std::map<std::string, std::string> reasons = {
+      {rewrite::marginalise_shared,
+       "no factor's effects are integrated out with shared ones above or beside them"},
+      {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
+      {rewrite::pack, "no sum is left over 32 or more binary columns and enough rows"}};
+  for (const std::string& name : rewrite_names()) {
+    if (std::ranges::count(program.notes, name, &ir::RewriteNote::rewrite) > 0) {
+      continue;
+    }
+    const std::string without_likelihood =
+        had_likelihood ? "an earlier rewrite has taken every likelihood" : "there is no likelihood";
+    program.notes.push_back({name, false,
+                             disabled.contains(name)  ? "it is turned off"
+                             : reasons.contains(name) ? reasons.at(name)
+                                                      : without_likelihood});
+  }
+}
+
+std::vector<Observed> note_likelihoods(const ir::Program& program) {
+  std::vector<Observed> observed;
+  for (const ir::Random& likelihood : program.likelihoods) {
+    const ir::Distribution& distribution = *likelihood.distribution;
+    Observed noted{likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
+                   distribution.link};
+    for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
+      const ir::Expr argument = likelihood.arguments[i];
+      const std::string_view role = argument->varies ? distribution.arguments[i].name : "";
+      if (role == "scale") {
+        noted.scales.push_back(argument);
+      } else if (role == "location" && !noted.location) {
+        noted.location = argument;
+      }
+    }
+    observed.push_back(std::move(noted));
+  }
+  return observed;
+}
+
+/// Takes the likelihoods' locations and scales through the passes, as saved quantities.
+class Passengers {
+ public:
+  Passengers(ir::Program& program, std::vector<Observed>& observed) : first_(program.saved.size()) {
+    for (Observed& likelihood : observed) {
+      if (likelihood.location) {
+        board(program, likelihood.name, likelihood.location);
+      }
+      for (ir::Expr& scale : likelihood.scales) {
+        board(program, likelihood.name, scale);
+      }
+    }
+  }
+
+  void take_back(ir::Program& program) const {
+    ensure(program.saved.size() == first_ + places_.size(), "no pass adds a saved quantity");
+    for (std::size_t i = places_.size(); i-- > 0; program.saved.pop_back()) {
+      *places_[i] = program.saved.back().value;
+    }
+  }
+
+ private:
+  void board(ir::Program& program, const std::string& name, ir::Expr& place) {
+    program.saved.push_back({name, place->axes, place});
+    places_.push_back(&place);
+  }
+
+  std::size_t first_;
+  std::vector<ir::Expr*> places_;
+};
+
+std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
+  std::vector<SampledPrior> priors;
+  priors.reserve(program.priors.size());
+  for (const ir::Random& prior : program.priors) {
+    priors.push_back({prior, prior.distribution->interval(*program.graph, prior.arguments)});
+  }
+  return priors;
+}
+
+}  // namespace
+
+std::vector<std::string> rewrite_names() {
+  return {rewrite::marginalise, rewrite::marginalise_shared,
+          rewrite::fold,        rewrite::absorb,
+          rewrite::merge,       rewrite::pack,
+          rewrite::noncentre};
+}
+
+Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
+  const auto is_on = [&](const char* name) { return !disabled.contains(name); };
+  std::vector<Observed> observed = note_likelihoods(program);
+  const Passengers passengers(program, observed);
+  if (is_on(rewrite::marginalise)) {
+    program = marginalise(std::move(program),
+                          is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
+  }
+  if (is_on(rewrite::fold)) {
+    program = fold_rows(std::move(program));
+  }
+  if (is_on(rewrite::absorb)) {
+    program = absorb_means(std::move(program));
+  }
+  if (is_on(rewrite::merge)) {
+    program = merge_rows(std::move(program));
+  }
+  if (is_on(rewrite::pack)) {
+    program = pack_bits(std::move(program));
+  }
+  if (is_on(rewrite::noncentre)) {
+    program = noncentre(std::move(program));
+  }
+  note_idle_rewrites(program, disabled, !observed.empty());
+  std::vector<SampledPrior> priors = sampled_priors(program);
+  auto [unconstrained, position] = constrain(std::move(program));
+  passengers.take_back(unconstrained);
+  const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
+  return {std::move(unconstrained),
+          position,
+          log_density,
+          ir::differentiate(log_density, position),
+          std::move(priors),
+          std::move(observed)};
+}
+
+}  // namespace cenote::passes

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/error.h"
+
+namespace cenote::ast {
+
+struct Name {
+  std::string text;
+  SourceSpan span;
+  bool is_label = false;  // a subscript in quotes, which `text` is without
+};
+
+struct Expression {
+  enum class Kind {
+    Number,
+    Label,      // name is the text between the quotes
+    Reference,  // name[subscripts]
+    IsLabel,    // name == "label": a dimension, with the label as its subscript
+    Call,       // name(operands): a function, a reduction or a distribution
+    Operator,   // name is its symbol; one operand or two
+  };
+  Kind kind = Kind::Number;
+  Name name;
+  double number = 0;
+  std::vector<Name> subscripts;
+  std::vector<Expression> operands;
+
+  /// `sum(dimension, body)` or `mean(dimension, body)`.
+  bool is_reduction() const {
+    return kind == Kind::Call && (name.text == "sum" || name.text == "mean");
+  }
+
+  /// The value of a number, with or without a sign.
+  std::optional<double> as_number() const;
+
+  /// The label that a reference gives for one of its symbol's dimensions, if it gives one.
+  const Name* label_for(std::size_t dimension, std::size_t dimensions) const;
+};
+
+struct Transform {
+  Name name;
+  Name factor;  // empty text if there is none
+};
+
+struct Statement {
+  enum class Kind { Use, Factor, Dim, Data, Columns, Const, Random, Definition };
+  Kind kind = Kind::Use;
+  Name name;
+  std::vector<Name> subscripts;
+  std::vector<Transform> transforms;
+  std::vector<Name> parents;  // the one of a nested factor, or the several that it combines
+  Expression value;  // of a constant, definition or derived block; the distribution after `~`
+  std::vector<Name> labels;        // of a `dim`
+  std::vector<Expression> bounds;  // none, or the lower and the upper
+  std::optional<Expression> censored_below;
+  std::optional<Expression> censored_above;
+  Name correlation;  // empty text if there is none
+  std::string text;  // as written
+
+  bool is_column() const { return kind == Kind::Data || kind == Kind::Columns; }
+  bool is_variable() const { return kind == Kind::Random || kind == Kind::Definition; }
+  bool is_nested() const { return parents.size() == 1; }
+  bool is_combination() const { return parents.size() > 1; }
+  bool is_censored() const { return censored_below || censored_above; }
+  bool is_drawn_from(std::string_view distribution) const {
+    return kind == Kind::Random && value.name.text == distribution;
+  }
+  bool is_structured() const { return is_drawn_from("lkj") || is_drawn_from("dirichlet"); }
+};
+
+using Visit = std::function<void(const Expression&)>;
+
+/// Calls `visit` on each use of a variable, a column or a constant.
+void for_each_reference(const Expression& expression, const Visit& visit);
+void for_each_reference(const Statement& statement, const Visit& visit);
+
+}  // namespace cenote::ast

@@ -1,0 +1,279 @@
+#include "compiler/syntax/parse.h"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+#include <PoolParser.h>
+#include <fmt/format.h>
+
+#include "compiler/syntax/tokens.h"
+#include "support/text.h"
+
+namespace cenote {
+namespace {
+
+using antlr4::tree::TerminalNode;
+using ast::Expression;
+using ast::Statement;
+using Parser = pool_grammar::PoolParser;
+
+/// Stops at the first error, where ANTLR would guess and go on.
+class FirstErrorStrategy : public antlr4::DefaultErrorStrategy {
+ public:
+  explicit FirstErrorStrategy(syntax::Source source) : source_(std::move(source)) {}
+
+  void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& error) override {
+    fail(*parser, *error.getOffendingToken());
+  }
+  antlr4::Token* recoverInline(antlr4::Parser* parser) override {
+    fail(*parser, *parser->getCurrentToken());
+  }
+  void sync(antlr4::Parser* /*parser*/) override {}
+
+ private:
+  [[noreturn]] void fail(antlr4::Parser& parser, const antlr4::Token& token) const {
+    syntax::report_unexpected(*parser.getTokenStream(), token.getTokenIndex(), source_);
+  }
+
+  syntax::Source source_;
+};
+
+/// Walks the contexts by hand, since the visitor's return type differs between ANTLR's versions.
+class AstBuilder {
+ public:
+  explicit AstBuilder(syntax::Source source) : source_(std::move(source)) {}
+
+  Statement statement(Parser::StatementContext* context) const {
+    using Kind = Statement::Kind;
+    if (auto* use = dynamic_cast<Parser::UseStatementContext*>(context)) {
+      return {Kind::Use, name(use->NAME() != nullptr ? use->NAME() : use->STRING())};
+    }
+    if (auto* factor = dynamic_cast<Parser::FactorStatementContext*>(context)) {
+      return {.kind = Kind::Factor,
+              .name = name(factor->NAME()),
+              .parents = factor->parents() != nullptr ? names(factor->parents()->NAME())
+                                                      : std::vector<ast::Name>()};
+    }
+    if (auto* dim = dynamic_cast<Parser::DimStatementContext*>(context)) {
+      return {.kind = Kind::Dim, .name = name(dim->NAME()), .labels = names(dim->label())};
+    }
+    if (auto* data = dynamic_cast<Parser::DataStatementContext*>(context)) {
+      return {Kind::Data, name(data->NAME()), names(data->subscripts()), steps(data->transforms())};
+    }
+    if (auto* block = dynamic_cast<Parser::ColumnsStatementContext*>(context)) {
+      return columns(*block);
+    }
+    if (auto* constant = dynamic_cast<Parser::ConstStatementContext*>(context)) {
+      Expression value = number(constant->NUMBER());
+      value.number *= constant->MINUS() != nullptr ? -1 : 1;
+      return {.kind = Kind::Const, .name = name(constant->NAME()), .value = value};
+    }
+    auto& variable = dynamic_cast<Parser::VariableStatementContext&>(*context);
+    Statement result{Kind::Definition, name(variable.NAME()), names(variable.subscripts())};
+    if (variable.rightSide()->call() != nullptr) {
+      add_distribution(result, *variable.rightSide());
+    } else {
+      result.value = expression(variable.rightSide()->expression());
+    }
+    return result;
+  }
+
+ private:
+  void add_distribution(Statement& statement, Parser::RightSideContext& context) const {
+    statement.kind = Statement::Kind::Random;
+    statement.value = call(context.call()->NAME(), context.call()->arguments());
+    if (context.bounds() != nullptr) {
+      for (Parser::ExpressionContext* bound : context.bounds()->expression()) {
+        statement.bounds.push_back(with_infinity(expression(bound)));
+      }
+    }
+    for (Parser::CensoringContext* censoring : context.censoring()) {
+      const ast::Name side = name(censoring->NAME());
+      auto& limit = side.text == "above" ? statement.censored_above : statement.censored_below;
+      if (limit || (side.text != "above" && side.text != "below")) {
+        throw UserError(
+            side.span, "write 'censored above LIMIT' or 'censored below LIMIT', each once at most");
+      }
+      limit = expression(censoring->expression());
+    }
+    if (context.correlation() != nullptr) {
+      const std::vector<ast::Name> words = names(context.correlation()->NAME());
+      if (words[0].text != "by") {
+        throw UserError(words[0].span, "write 'correlated by rho'");
+      }
+      statement.correlation = words[1];
+    }
+  }
+
+  /// Only as a bound is `inf` a number; elsewhere it is a name like any other.
+  static Expression with_infinity(Expression bound) {
+    const bool is_signed = bound.kind == Expression::Kind::Operator && bound.operands.size() == 1;
+    Expression& size = is_signed ? bound.operands[0] : bound;
+    if (size.kind == Expression::Kind::Reference && size.name.text == "inf" &&
+        size.subscripts.empty()) {
+      size = {Expression::Kind::Number, size.name, std::numeric_limits<double>::infinity()};
+    }
+    return bound;
+  }
+
+  Statement columns(Parser::ColumnsStatementContext& context) const {
+    Statement block{Statement::Kind::Columns, name(context.NAME()), names(context.subscripts())};
+    Parser::OriginContext* origin = context.origin();
+    if (origin != nullptr && origin->call() != nullptr) {
+      block.value = call(origin->call()->NAME(), origin->call()->arguments());
+    } else if (origin != nullptr) {
+      block.transforms = steps(origin->transforms());
+    }
+    return block;
+  }
+
+  ast::Name name(antlr4::tree::ParseTree* tree) const {
+    auto* terminal = dynamic_cast<TerminalNode*>(tree);
+    if (terminal == nullptr) {
+      return {};
+    }
+    return {terminal->getText(), syntax::span_of(source_, *terminal->getSymbol())};
+  }
+
+  /// Of a token, or of a rule that is one token. One in quotes is a label.
+  ast::Name name_or_label(antlr4::tree::ParseTree* tree) const {
+    const ast::Name found = name(tree->children.empty() ? tree : tree->children[0]);
+    return found.text.starts_with('"')
+               ? ast::Name{found.text.substr(1, found.text.size() - 2), found.span, true}
+               : found;
+  }
+
+  template <typename Tree>
+  std::vector<ast::Name> names(const std::vector<Tree*>& trees) const {
+    std::vector<ast::Name> all(trees.size());
+    std::ranges::transform(trees, all.begin(), [&](Tree* tree) { return name_or_label(tree); });
+    return all;
+  }
+
+  std::vector<ast::Name> names(Parser::SubscriptsContext* context) const {
+    return context != nullptr ? names(context->subscript()) : std::vector<ast::Name>();
+  }
+
+  std::vector<ast::Transform> steps(Parser::TransformsContext* context) const {
+    std::vector<ast::Transform> all;
+    if (context != nullptr) {
+      for (Parser::TransformContext* step : context->transform()) {
+        all.push_back({name(step->NAME(0)), name(step->NAME(1))});
+      }
+    }
+    return all;
+  }
+
+  Expression number(TerminalNode* terminal) const {
+    const ast::Name text = name(terminal);
+    const std::optional<double> value = parse_number(text.text);
+    if (!value) {
+      throw UserError(text.span, "this number is beyond the range of a double");
+    }
+    return {Expression::Kind::Number, text, *value};
+  }
+
+  Expression call(TerminalNode* callee, Parser::ArgumentsContext* arguments) const {
+    Expression result{Expression::Kind::Call, name(callee)};
+    for (Parser::ExpressionContext* argument : arguments->expression()) {
+      result.operands.push_back(expression(argument));
+    }
+    return result;
+  }
+
+  /// `workload == "cctv"` compares no numbers, and is a node of its own.
+  static Expression with_label_compared(Expression binary) {
+    const std::size_t side = binary.operands[0].kind == Expression::Kind::Label ? 0 : 1;
+    const Expression& label = binary.operands[side];
+    const Expression& other = binary.operands[1 - side];
+    if ((binary.name.text != "==" && binary.name.text != "!=") ||
+        label.kind != Expression::Kind::Label || other.kind != Expression::Kind::Reference ||
+        !other.subscripts.empty()) {
+      return binary;
+    }
+    const Expression is_label{Expression::Kind::IsLabel, other.name, 0, {label.name}};
+    const Expression one{Expression::Kind::Number, {"1", binary.name.span}, 1};
+    return binary.name.text == "=="
+               ? is_label
+               : Expression{
+                     Expression::Kind::Operator, {"-", binary.name.span}, 0, {}, {one, is_label}};
+  }
+
+  /// The children are operands with left-associative operators between them.
+  Expression chain(const std::vector<antlr4::tree::ParseTree*>& children) const {
+    Expression result = expression(children[0]);
+    for (std::size_t i = 1; i < children.size(); i += 2) {
+      Expression combined{Expression::Kind::Operator, name(children[i])};
+      combined.operands.push_back(std::move(result));
+      combined.operands.push_back(expression(children[i + 1]));
+      result = with_label_compared(std::move(combined));
+    }
+    return result;
+  }
+
+  Expression atom(Parser::AtomContext& context) const {
+    if (context.NUMBER() != nullptr) {
+      return number(context.NUMBER());
+    }
+    if (context.STRING() != nullptr) {
+      return {Expression::Kind::Label, name_or_label(context.STRING())};
+    }
+    if (context.expression() != nullptr) {
+      return expression(context.expression());
+    }
+    if (context.arguments() != nullptr) {
+      return call(context.NAME(), context.arguments());
+    }
+    return {Expression::Kind::Reference, name(context.NAME()), 0, names(context.subscripts())};
+  }
+
+  Expression expression(antlr4::tree::ParseTree* tree) const {
+    if (auto* leaf = dynamic_cast<Parser::AtomContext*>(tree)) {
+      return atom(*leaf);
+    }
+    if (dynamic_cast<TerminalNode*>(tree->children[0]) == nullptr) {
+      return chain(tree->children);
+    }
+    Expression sign{Expression::Kind::Operator, name(tree->children[0])};
+    sign.operands.push_back(expression(tree->children[1]));
+    return sign;
+  }
+
+  syntax::Source source_;
+};
+
+}  // namespace
+
+std::vector<Statement> parse(SourceFile source) {
+  // ANTLR's prediction caches are shared by all parsers, and 4.9 does not guard them fully.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
+
+  const auto file = std::make_shared<const SourceFile>(std::move(source));
+  if (file->text.size() > longest_source) {
+    throw UserError(fmt::format("{} is longer than a model may be, which is {}",
+                                printable(file->name), as_size(longest_source)));
+  }
+  if (length_of_text(file->text) < file->text.size()) {
+    throw UserError(printable(file->name) + " is not UTF-8 text");
+  }
+  antlr4::ANTLRInputStream characters(file->text + "\n");
+  pool_grammar::PoolLexer lexer(&characters);
+  antlr4::ListTokenSource kept(syntax::statement_tokens(lexer, file));
+  antlr4::CommonTokenStream tokens(&kept);
+  tokens.fill();  // an error's advice may look ahead
+  Parser parser(&tokens);
+  parser.removeErrorListeners();
+  parser.setErrorHandler(std::make_shared<FirstErrorStrategy>(file));
+
+  std::vector<Statement> statements;
+  for (Parser::StatementContext* context : parser.program()->statement()) {
+    statements.push_back(AstBuilder(file).statement(context));
+    statements.back().text = characters.getText(antlr4::misc::Interval(
+        context->getStart()->getStartIndex(), context->getStop()->getStopIndex()));
+  }
+  return statements;
+}
+
+}  // namespace cenote

@@ -1,0 +1,58 @@
+#include "report/explain/stages.h"
+
+#include <fmt/format.h>
+
+#include "compiler/ir/print.h"
+#include "support/text.h"
+
+namespace cenote {
+namespace {
+
+std::string describe_rewrites(const passes::Lowered& form) {
+  std::string text;
+  for (const std::string& name : passes::rewrite_names()) {
+    for (const ir::RewriteNote& note : form.program.notes) {
+      if (note.rewrite == name) {
+        text += fmt::format("{} {}: {}.\n", name, note.fired ? "fired" : "did not fire",
+                            printable(note.text));
+      }
+    }
+  }
+  std::size_t dimensions = 0;
+  std::vector<std::string> sampled;
+  for (const ir::Expr part : form.position) {
+    dimensions += size_of(part->axes);
+    sampled.push_back(printable(part->name));
+  }
+  return text + (sampled.empty()
+                     ? "\nNothing is left for NUTS: the draws are exact and independent.\n"
+                     : fmt::format("\nNUTS moves in {}: {}.\n", counted(dimensions, "dimension"),
+                                   join(sampled, ", ")));
+}
+
+std::string print_gradient(const passes::Lowered& form) {
+  std::vector<std::pair<std::string, ir::Expr>> roots{{"log density", form.log_density}};
+  for (std::size_t i = 0; i < form.position.size(); ++i) {
+    roots.emplace_back("derivative by " + form.position[i]->name, form.gradient[i]);
+  }
+  return "# After the rewrites, in unconstrained coordinates.\n" + ir::print(roots);
+}
+
+}  // namespace
+
+std::string print_stage(Stage stage, const Model& model, const ModelData& data,
+                        const FitOptions& options) {
+  const ir::Program written = lower(model, to_dataset(model, data));
+  if (stage == Stage::Ir) {
+    return "# The model as written. Each line is an array over the axes in its brackets.\n" +
+           ir::print(written);
+  }
+  const passes::Lowered form = passes::run_pipeline(written, options.disabled_rewrites);
+  if (stage == Stage::Rewrites || stage == Stage::Gradient) {
+    return stage == Stage::Rewrites ? describe_rewrites(form) : print_gradient(form);
+  }
+  return CompiledModel(form).print(stage == Stage::Llvm ? codegen::Listing::Llvm
+                                                        : codegen::Listing::Assembly);
+}
+
+}  // namespace cenote

@@ -1,0 +1,189 @@
+#include "report/page.h"
+
+#include <cctype>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "report/explain/plates.h"
+#include "support/parallel.h"
+#include "support/text.h"
+
+namespace cenote {
+namespace {
+
+using plots::escaped;
+using plots::Figures;
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+body { font: 16px/1.45 system-ui, sans-serif; color: #222; max-width: 84rem; margin: 0 auto; padding: 0 1rem 3rem; overflow-wrap: anywhere; }
+h2 { border-top: 1px solid #ddd; padding-top: 1rem; } p, li { max-width: 46rem; } nav a { margin-right: 1rem; white-space: nowrap; }
+.verdict { border-left: 6px solid #009e73; background: #eef8f4; padding: .1rem 1rem; margin: 1rem 0; }
+.verdict.bad { border-color: #d55e00; background: #fdf1e8; } .verdict h2 { border: 0; padding: 0; margin: .6rem 0; }
+.figures { display: flex; flex-wrap: wrap; gap: 1rem 1.5rem; align-items: start; }
+figure { margin: 0; max-width: 100%; display: grid; grid-template-columns: minmax(0, min-content); }
+figure > div, pre { overflow-x: auto; } svg { display: block; } pre { background: #f6f6f6; padding: 1rem; }
+figcaption { font-size: .875rem; color: #555; } button { font: inherit; margin-left: .5rem; cursor: pointer; }
+@media (max-width: 44rem) { figure { width: 100%; grid-template-columns: 100%; } svg { max-width: 100%; height: auto; } }
+@media print { button, nav { display: none; } }
+</style>
+)";
+
+constexpr std::string_view foot = R"(<script>
+for (const button of document.querySelectorAll("button")) button.onclick = () => {
+  const svg = new XMLSerializer().serializeToString(button.closest("figure").querySelector("svg"));
+  const href = URL.createObjectURL(new Blob([svg], {type: "image/svg+xml"}));
+  Object.assign(document.createElement("a"), {href, download: button.value}).click();
+};
+</script></body></html>
+)";
+
+std::string escaped_lines(const std::string& text) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) {
+    line = escaped(line);
+  }
+  return join(lines, "\n");
+}
+
+const char* headline(const Summary& summary, const Misfit& misfit) {
+  if (!summary.warnings().empty()) {
+    return "Do not rely on this fit yet";
+  }
+  return misfit.warnings.empty() ? "The sampling passed every check"
+                                 : "The sampling is sound, but the model does not suit the data";
+}
+
+std::string verdict_on(const Summary& summary, const Misfit& misfit) {
+  std::vector<std::string> warnings = summary.warnings();
+  warnings.insert(warnings.end(), misfit.warnings.begin(), misfit.warnings.end());
+  std::string text = fmt::format(R"(<section class="verdict{}"><h2>{}</h2><p>{} of {}, with {}.)",
+                                 warnings.empty() ? "" : " bad", headline(summary, misfit),
+                                 counted(summary.chains, "chain"), counted(summary.draws, "draw"),
+                                 counted(summary.divergences, "divergence"));
+  if (!std::isnan(summary.largest_rhat())) {
+    text += fmt::format(" R-hat is at most {:.3f}, and the effective sample size at least {:.0f}.",
+                        summary.largest_rhat(),
+                        std::min(summary.least_bulk_ess(), summary.least_tail_ess()));
+  }
+  if (misfit.warnings.empty()) {
+    text += misfit.has_checked_residuals ? " The residuals show no pattern in any single option."
+                                         : " The residuals were not checked against any option.";
+  }
+  text += "</p>";
+  for (const std::string& warning : warnings) {
+    text += "<p>" + escaped_lines(warning) + "</p>";
+  }
+  return text + "</section>\n";
+}
+
+/// On a narrow screen a plot shrinks only so far, and then scrolls.
+constexpr double least_zoom = 0.7;
+
+double width_of(const plots::Figure& figure) {
+  constexpr std::string_view attribute = "width=\"";
+  return std::stoi(figure.svg.substr(figure.svg.find(attribute) + attribute.size(), 8));
+}
+
+Figures coverage_figures(const Posterior& fit, const EffectOptions& options) {
+  const DivergenceMatrix matrix = divergence_matrix(fit, options);
+  Figures figures = plots::coverage_matrices(matrix, {});
+  figures.insert(figures.begin(), plots::loss_curve(cover(matrix)));
+  return figures;
+}
+
+}  // namespace
+
+Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
+    : title(std::move(name)),
+      source(fit.record().model.source),
+      summary(summarise(fit, options.threads.value_or(available_threads()))),
+      misfit(find_misfit(fit)) {
+  const std::size_t threads = options.threads.value_or(available_threads());
+  const Model& model = fit.record().model;
+  const auto add = [&](const char* heading, const char* introduction, const auto& draw) {
+    try {
+      if (Figures figures = draw(); !figures.empty()) {
+        sections.push_back({heading, introduction, std::move(figures)});
+      }
+    } catch (const UserError& error) {
+      sections.push_back({heading, "This cannot be shown: " + std::string(error.what())});
+    }
+  };
+  add("Intervals", "Each is on the model's scale, after the transforms.",
+      [&] { return plots::interval_plots(summary); });
+  add("Chains",
+      "The elements on which the chains agree least, with a colour for each chain. Traces should "
+      "overlap, and ranks lie level. A black dot is a divergence.",
+      [&] { return plots::chain_plots(fit, summary); });
+  if (!model.likelihoods.empty()) {
+    add("Predictive checks", "Could the model have made these data?",
+        [&] { return plots::predictive_plots(check_predictions(fit, threads)); });
+    add("Shrinkage", "A level with few or noisy rows borrows from the others.", [&] {
+      return plots::shrinkage_plots(level_means(fit, threads), pooling_factors(fit, threads));
+    });
+  }
+  if (has_effect(model, false) || !options.effect.empty()) {
+    add("Influences",
+        "The change in the prediction as an option goes from its least to its greatest value, "
+        "averaged over the rows.",
+        [&] {
+          const Influences found = influences(fit, options);
+          plots::Figure figure = plots::influence_plot(found);
+          for (const std::string& note : found.notes) {
+            if (std::ranges::count(misfit.warnings, note) == 0) {
+              figure.caption += fmt::format(" ({})", note);
+            }
+          }
+          return Figures{figure};
+        });
+  }
+  if (has_effect(model, true)) {
+    add("Coverage",
+        "One workload covers another for an option if the option's influence is much the same in "
+        "both.",
+        [&] { return coverage_figures(fit, options); });
+  }
+  add("Model", "Shaded variables are observed, and a plate repeats what it holds.",
+      [&] { return Figures{{"plates", "The plate diagram.", plates_as_svg(model)}}; });
+}
+
+std::string Page::html() const {
+  std::string text = fmt::format("{0}<title>{1}</title></head><body><h1>{1}</h1>\n{2}<nav>", head,
+                                 escaped(title), verdict_on(summary, misfit));
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    text += fmt::format("<a href=\"#s{}\">{}</a> ", i, sections[i].heading);
+  }
+  text += "</nav>\n";
+  std::size_t number = 0;
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    text += fmt::format(R"(<section id="s{}"><h2>{}</h2><p>{}</p><div class="figures">)", i,
+                        sections[i].heading, escaped_lines(sections[i].introduction));
+    for (const plots::Figure& figure : sections[i].figures) {
+      text += fmt::format(
+          "<figure><div><div style=\"min-width: {:.0f}px\">{}</div></div><figcaption>{}<button "
+          "value=\"{}\">Save "
+          "SVG</button></figcaption></figure>\n",
+          least_zoom * width_of(figure), figure.svg, escaped(figure.caption),
+          file_name_of(figure, ++number));
+    }
+    text += "</div></section>\n";
+  }
+  return fmt::format("{}<pre>{}</pre>\n{}", text, escaped_lines(source), foot);
+}
+
+std::string file_name_of(const plots::Figure& figure, std::size_t number) {
+  std::string name = fmt::format("{:02}-", number);
+  for (const unsigned char character : figure.name.substr(0, 80)) {
+    if (std::isalnum(character) != 0 || character == '_') {
+      name += static_cast<char>(character);
+    } else if (!name.ends_with('-')) {
+      name += '-';
+    }
+  }
+  return name.substr(0, name.find_last_not_of('-') + 1) + ".svg";
+}
+
+}  // namespace cenote

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analysis/criticism/checks.h"
+#include "analysis/effects/coverage.h"
+#include "analysis/evaluation/evaluation.h"
+#include "analysis/fourier/model.h"
+#include "report/plots/chart.h"
+#include "workflow/summary.h"
+
+/// Every plot. Each shows a bounded number of things, and its caption says what it left out.
+namespace cenote::plots {
+
+using Figures = std::vector<Figure>;
+
+Figures interval_plots(const Summary& summary);
+/// A trace and a rank plot for each of the elements that mix worst.
+Figures chain_plots(const Posterior& fit, const Summary& summary);
+
+Figures predictive_plots(const std::vector<PredictiveCheck>& checks);
+Figures shrinkage_plots(const std::vector<LevelMeans>& means, const std::vector<Pooling>& poolings);
+
+Figure influence_plot(const Influences& influences);
+Figures coverage_matrices(const DivergenceMatrix& matrix, const CoverageThresholds& thresholds);
+Figure loss_curve(const Coverage& coverage);
+
+Figure learning_curves(const Evaluation& evaluation);
+Figure spectrum_plot(const fourier::Predictor& predictor);
+
+}  // namespace cenote::plots

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/adapt/warp.h"
+#include "runtime/point.h"
+#include "support/density.h"
+
+namespace cenote {
+
+/// A direction, after scaling, in which the posterior is wider or narrower than in others.
+struct Stretch {
+  Vector direction;  // of length one, and at right angles to the others
+  double factor;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(direction, factor);
+  }
+};
+
+/// A map from whitened coordinates, in which NUTS moves, to the density's: stretch, scale, warp.
+/// The first two, times their transpose, are the usual inverse metric.
+struct Metric {
+  Vector scale;
+  std::vector<Stretch> stretches;
+  Warp warp;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(scale, stretches, warp);
+  }
+};
+
+/// A density seen through a metric.
+class WhitenedDensity : public Density {
+ public:
+  WhitenedDensity(Density& density, const Metric& metric)
+      : density_(density),
+        metric_(metric),
+        position_(density.dimension()),
+        slopes_(density.dimension()) {}
+
+  std::size_t dimension() const override { return position_.size(); }
+  double log_density_gradient(std::span<const double> whitened,
+                              std::span<double> gradient) override;
+
+  /// Both convert a whole point, in place, without evaluating the density.
+  void whiten(Point& point) const;
+  void unwhiten(Point& point);
+
+ private:
+  /// Returns the warp's log-Jacobian.
+  double to_position(std::span<double> position);
+  void whiten_gradient(std::span<double> straightened) const;
+
+  Density& density_;
+  const Metric& metric_;
+  Vector position_;
+  Warp::Slopes slopes_;
+};
+
+}  // namespace cenote

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/adapt/metric.h"
+#include "support/moments.h"
+
+namespace cenote {
+
+/// The draws and gradients of a stretch of warm-up, and the metric that they suggest.
+class Window {
+ public:
+  explicit Window(std::size_t dimension = 0) : positions_(dimension), gradients_(dimension) {}
+
+  void add(const Point& point);
+  std::size_t size() const { return size_; }
+
+  /// Sets the inverse metric's diagonal to sqrt(Var draw / Var gradient), where that is known.
+  void update_scale(Vector& scale) const;
+
+  /// Sets all of the metric: the warp, then the scale, then the directions that matter of the S
+  /// that solves S Cov(gradient) S = Cov(draw). In very many dimensions, only the scale.
+  void update_whole(Metric& metric) const;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(positions_, gradients_, points_, size_);
+  }
+
+ private:
+  std::vector<Moments> positions_;
+  std::vector<Moments> gradients_;
+  std::vector<Point> points_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cenote

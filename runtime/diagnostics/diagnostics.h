@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "math/vectors.h"
+
+/// The diagnostics of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), as ArviZ has them.
+namespace cenote {
+
+/// A diagnostic is NaN where it has no meaning: for a constant, or for fewer than four draws.
+struct DrawSummary {
+  double mean;
+  double sd;
+  double q05;
+  double q50;
+  double q95;
+  double mcse_mean;
+  double ess_bulk;
+  double ess_tail;
+  double rhat;
+
+  bool is_constant() const { return sd == 0; }
+};
+
+/// Summarises one quantity after another. It keeps its memory, so a thread needs its own.
+class Summariser {
+ public:
+  Summariser(std::size_t chains, std::size_t draws);
+
+  /// `values` holds one chain after another.
+  DrawSummary operator()(std::span<const double> values);
+
+ private:
+  struct Ranked {
+    double value;
+    std::uint32_t place;
+  };
+
+  void sort(std::span<const double> values);
+  void split(std::span<const double> values);
+  void fold_about_median();
+  void score_ranks();
+  double tail_ess(double quantile);
+
+  std::size_t chains_;
+  std::size_t draws_;
+  Vector normal_scores_;  // by twice the rank, since tied draws share a mean rank
+  Vector halves_;
+  Vector work_;
+  std::vector<Ranked> ranked_;
+  std::vector<Ranked> spare_;
+  std::vector<std::uint32_t> bucket_ends_;
+};
+
+/// Of equally long chains, one after another. The first centres each chain in place.
+double effective_sample_size(std::span<double> values, std::size_t chains);
+double potential_scale_reduction(std::span<const double> values, std::size_t chains);
+
+/// E-BFMI of one chain.
+double energy_fraction(std::span<const double> energies);
+
+/// The linearly interpolated quantile. It reorders `values`.
+double quantile(std::span<double> values, double probability);
+
+}  // namespace cenote

@@ -1,0 +1,58 @@
+#include "runtime/nuts/integrator.h"
+
+#include <cmath>
+#include <utility>
+
+namespace cenote {
+namespace {
+
+/// Several times what a tuned step loses or gains, so that few steps are divided.
+constexpr double tolerable_energy_error = 3;
+
+/// `from` and `to` may be the same.
+void leapfrog(Density& density, const PhasePoint& from, PhasePoint& to, double length) {
+  math::add_scaled(to.momentum, from.momentum, length / 2, from.point.gradient);
+  math::add_scaled(to.point.position, from.point.position, length, to.momentum);
+  to.point.log_density = density.log_density_gradient(to.point.position, to.point.gradient);
+  math::add_scaled(to.momentum, length / 2, to.point.gradient);
+  to.energy = 0.5 * math::dot(to.momentum, to.momentum) - to.point.log_density;
+}
+
+/// Returns whether the energy is about the same at both ends.
+bool step_in_parts(Density& density, const PhasePoint& from, PhasePoint& to, double length,
+                   std::size_t parts) {
+  for (std::size_t part = 0; part < parts; ++part) {
+    leapfrog(density, part == 0 ? from : to, to, length / static_cast<double>(parts));
+  }
+  return std::abs(to.energy - from.energy) <= tolerable_energy_error;
+}
+
+}  // namespace
+
+Integrator::Outcome Integrator::step(Density& density, PhasePoint& tip, double length,
+                                     std::size_t most_halvings) {
+  std::size_t parts = 1;
+  bool is_accurate = step_in_parts(density, tip, end_, length, parts);
+  Outcome outcome{Outcome::Kind::Taken, end_.energy, 1};
+  for (std::size_t halving = 0; !is_accurate && halving < most_halvings; ++halving) {
+    parts *= 2;
+    is_accurate = step_in_parts(density, tip, end_, length, parts);
+    outcome.gradients += parts;
+  }
+  if (!std::isfinite(end_.energy)) {
+    outcome.kind = Outcome::Kind::Diverged;
+    return outcome;
+  }
+  for (std::size_t fewer = parts / 2; fewer > 0; fewer /= 2) {
+    outcome.gradients += fewer;
+    if (step_in_parts(density, end_, back_, -length, fewer)) {
+      // A step that is inaccurate even in the most parts must not pass for a mere stop.
+      outcome.kind = is_accurate ? Outcome::Kind::Irreversible : Outcome::Kind::Diverged;
+      return outcome;
+    }
+  }
+  std::swap(tip, end_);
+  return outcome;
+}
+
+}  // namespace cenote

@@ -1,0 +1,148 @@
+#include "runtime/nuts/nuts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace cenote {
+namespace {
+
+constexpr double divergent_energy_error = 1000;
+
+/// Whether a stretch with these ends, whose momenta add up to `sum` + `extra`, turns back.
+bool turns_back(const Vector& one_end, const Vector& other_end, const Vector& sum,
+                const Vector& extra) {
+  const auto [along_one, along_other] = math::dots_with_sum(one_end, other_end, sum, extra);
+  return along_one <= 0 || along_other <= 0;
+}
+
+double acceptance_probability(double energy_error) {
+  if (!std::isfinite(energy_error)) {
+    return 0;
+  }
+  return energy_error > 0 ? std::exp(-energy_error) : 1;
+}
+
+double log_of_sum(double log_a, double log_b) {
+  return std::max(log_a, log_b) + std::log1p(std::exp(-std::abs(log_a - log_b)));
+}
+
+}  // namespace
+
+Nuts::Nuts(std::size_t dimension, std::size_t max_depth)
+    : max_depth_(max_depth),
+      integrator_(dimension),
+      forward_(dimension),
+      backward_(dimension),
+      whole_(dimension),
+      spare_(max_depth, whole_),
+      of_extension_(dimension) {}
+
+void Nuts::start(Density& density, const Point& point, Rng& rng) {
+  density_ = &density;
+  rng_ = &rng;
+  forward_.point = point;
+  for (double& momentum : forward_.momentum) {
+    momentum = rng.normal();
+  }
+  forward_.energy = 0.5 * math::dot(forward_.momentum, forward_.momentum) - point.log_density;
+  initial_energy_ = forward_.energy;
+}
+
+TransitionStats Nuts::transition(Density& density, Point& point, const Stride& stride, Rng& rng) {
+  start(density, point, rng);
+  backward_ = forward_;
+  whole_.first_momentum = forward_.momentum;
+  whole_.is_point = true;
+  stride_ = stride;
+  attempts_ = 0;
+  stats_ = {.step_size = stride.step_size, .energy = initial_energy_};
+  double log_weight = 0;
+  bool ends_forward = true;
+  while (stats_.tree_depth < max_depth_) {
+    const bool goes_forward = rng.uniform() < 0.5;
+    if (std::exchange(ends_forward, goes_forward) != goes_forward && !whole_.is_point) {
+      whole_.first_momentum.swap(whole_.last_momentum);
+    }
+    Span& extension = spare_[stats_.tree_depth];
+    of_extension_.log_weight = -std::numeric_limits<double>::infinity();
+    if (!grow(extension, stats_.tree_depth, goes_forward ? forward_ : backward_,
+              goes_forward ? stride.step_size : -stride.step_size)) {
+      break;
+    }
+    ++stats_.tree_depth;
+    // The extension is favoured, since it lies farther from the start.
+    if (rng.uniform() < std::exp(of_extension_.log_weight - log_weight)) {
+      stats_.moved = stats_.moved || point.position != of_extension_.point.position;
+      std::swap(point, of_extension_.point);
+      stats_.energy = of_extension_.energy;
+    }
+    log_weight = log_of_sum(log_weight, of_extension_.log_weight);
+    if (merge(whole_, extension) && stats_.tree_depth >= stride.least_depth) {
+      break;
+    }
+  }
+  stats_.log_density = point.log_density;
+  stats_.acceptance_rate /= static_cast<double>(attempts_);
+  return stats_;
+}
+
+double Nuts::probe(Density& density, const Point& point, double step_size, Rng& rng) {
+  start(density, point, rng);
+  return acceptance_probability(integrator_.step(density, forward_, step_size, 0).undivided_energy -
+                                initial_energy_);
+}
+
+bool Nuts::grow(Span& span, std::size_t depth, PhasePoint& tip, double step) {
+  if (depth == 0) {
+    return take_step(span, tip, step);
+  }
+  Span& later = spare_[depth - 1];
+  return grow(span, depth - 1, tip, step) && grow(later, depth - 1, tip, step) &&
+         (!merge(span, later) || depth < stride_.least_depth);
+}
+
+bool Nuts::take_step(Span& span, PhasePoint& tip, double step) {
+  using Kind = Integrator::Outcome::Kind;
+  const Integrator::Outcome outcome = integrator_.step(*density_, tip, step, stride_.most_halvings);
+  ++attempts_;
+  stats_.steps += outcome.gradients;
+  stats_.acceptance_rate += acceptance_probability(outcome.undivided_energy - initial_energy_);
+  stats_.diverged =
+      outcome.kind == Kind::Diverged || tip.energy - initial_energy_ > divergent_energy_error;
+  stats_.divided_steps += outcome.gradients > 1 ? 1 : 0;
+  stats_.was_irreversible = outcome.kind == Kind::Irreversible;
+  if (stats_.diverged || stats_.was_irreversible) {
+    return false;
+  }
+  span.first_momentum = tip.momentum;
+  span.is_point = true;
+  offer(tip);
+  return true;
+}
+
+void Nuts::offer(const PhasePoint& tip) {
+  const double log_weight = initial_energy_ - tip.energy;
+  of_extension_.log_weight = log_of_sum(of_extension_.log_weight, log_weight);
+  if (rng_->uniform() < std::exp(log_weight - of_extension_.log_weight)) {
+    of_extension_.point = tip.point;
+    of_extension_.energy = tip.energy;
+  }
+}
+
+bool Nuts::merge(Span& span, Span& later) {
+  // The whole; then each half with the neighbouring point of the other, which for two points is
+  // the whole again.
+  const bool turned =
+      turns_back(span.first_momentum, later.last(), span.sum(), later.sum()) ||
+      (!span.is_point &&
+       (turns_back(span.first_momentum, later.first_momentum, span.sum(), later.first_momentum) ||
+        turns_back(span.last(), later.last(), later.sum(), span.last())));
+  math::add_scaled(span.momentum_sum, span.sum(), 1, later.sum());
+  span.last_momentum.swap(later.is_point ? later.first_momentum : later.last_momentum);
+  span.is_point = false;
+  return turned;
+}
+
+}  // namespace cenote

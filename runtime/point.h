@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "math/vectors.h"
+#include "support/density.h"
+
+namespace cenote {
+
+struct Point {
+  explicit Point(std::size_t dimension = 0) : position(dimension), gradient(dimension) {}
+
+  /// Fills in the rest from the position. Returns whether all of it is finite.
+  bool evaluate(Density& density) {
+    log_density = density.log_density_gradient(position, gradient);
+    return std::isfinite(log_density) &&
+           std::ranges::all_of(gradient, [](double slope) { return std::isfinite(slope); });
+  }
+
+  Vector position;
+  Vector gradient;
+  double log_density = 0;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(position, gradient, log_density);
+  }
+};
+
+}  // namespace cenote

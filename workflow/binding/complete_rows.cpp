@@ -1,0 +1,114 @@
+#include "workflow/complete_rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+#include "table/missing.h"
+#include "table/rearrange.h"
+#include "table/units.h"
+#include "workflow/binding/limits.h"
+#include "workflow/binding/released_tables.h"
+#include "workflow/predict/needs.h"
+
+namespace cenote {
+namespace {
+
+std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
+  if (symbol.kind == Symbol::Kind::Factor) {
+    return used.labels;
+  }
+  return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
+}
+
+/// The columns are bound in `whole`, which is the table with any responses that it lacks.
+Table completed(Table table, const Table& whole, const Model& model, const BindOptions& options) {
+  UsedColumns used;
+  const auto has_remark = [](const auto& column) { return !column->remark.empty(); };
+  if (!table.missing.drops_rows && !table.missing.fill &&
+      std::ranges::none_of(table.columns(), has_remark)) {
+    return table;
+  }
+  for (const auto& [name, columns] : resolve_columns(model, whole, options)) {
+    std::ranges::copy(columns, std::back_inserter(list_for(model.at(name), used)));
+    if (is_limit(model, model.at(name))) {
+      table = with_infinities(std::move(table), columns[0]);
+    }
+  }
+  return without_missing(std::move(table), used);
+}
+
+}  // namespace
+
+void match_unit(Table& table, const std::string& name, const ModelData& training) {
+  if (!table.has(name)) {
+    return;
+  }
+  const Column& column = table.at(name);
+  const std::string fitted = training.units.contains(name) ? training.units.at(name) : "";
+  for (std::size_t row = 0; column.unit != fitted && row < table.rows(); ++row) {
+    const std::string cell =
+        fmt::format("{}: {}", table.place(row, name), quote(column.cells[row]));
+    if (parse_quantity(column.cells[row])) {
+      throw UserError(
+          fitted.empty()
+              ? cell + " has a unit, but the fit's numbers had none; write it as they were written"
+              : fmt::format("{} is in {}, but the fit's cells were in {}", cell, column.unit,
+                            fitted));
+    }
+    if (column.unit.empty() && std::islessgreater(column.value(row), 0)) {
+      table.notes.push_back(fmt::format(
+          "warning: {} has no unit, as the fit's cells had, so the column is taken to be in {}",
+          cell, fitted));
+      break;
+    }
+  }
+  if (!column.unit.empty()) {
+    set_text(table, name, false);
+  }
+}
+
+Table complete_rows(const Table& table, const Model& model, const BindOptions& options) {
+  return completed(table, table, model, options);
+}
+
+Table complete_design(const Table& table, const Model& model, const BindOptions& options) {
+  return completed(table, with_placeholders(table, response_columns(model, options)), model,
+                   options);
+}
+
+Table complete_new_rows(const Table& table, const Model& model, const ModelData& training) {
+  const Needs needs(model);
+  UsedColumns used;
+  for (const auto& [name, factor] : training.factors) {
+    if (needs.contains(name) && !factor.column.empty()) {
+      used.labels.push_back(factor.column);
+    }
+  }
+  for (const auto& [name, columns] : training.columns) {
+    if (needs.contains(name)) {
+      std::ranges::transform(columns, std::back_inserter(list_for(model.at(name), used)),
+                             &ColumnData::column);
+    }
+  }
+  Table as_trained =
+      training.is_of_first_release ? as_first_release_read(table, model, training) : table;
+  for (const auto* names : {&used.numbers, &used.of_blocks}) {
+    for (const std::string& name : *names) {
+      match_unit(as_trained, name, training);
+    }
+  }
+  as_trained = with_infinities(std::move(as_trained), model, training);
+  for (const auto& [name, labels] : training.text_columns) {
+    used.of_blocks.push_back(name);
+    // A few rows whose labels are all spelt NA would pass for numbers that are missing.
+    if (table.has(name)) {
+      set_text(as_trained, name, true);
+    }
+  }
+  return without_missing(as_trained, used);
+}
+
+}  // namespace cenote

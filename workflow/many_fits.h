@@ -1,0 +1,12 @@
+#pragma once
+
+#include "workflow/fit.h"
+
+namespace cenote {
+
+/// Runs `task` for 0 to `count` - 1 on the options' threads, and reports progress in tasks. Each
+/// gets the options for a fit on one thread, which can still be interrupted.
+void run_side_by_side(std::size_t count, const FitOptions& options,
+                      const std::function<void(std::size_t, FitOptions)>& task);
+
+}  // namespace cenote

@@ -1,0 +1,74 @@
+#include "workflow/predict/pointwise.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/ir/build.h"
+#include "workflow/predict/replay.h"
+
+namespace cenote {
+namespace {
+
+constexpr std::size_t draws_a_slice = 1U << 23U;
+
+std::vector<Vector> on_training_rows(
+    const Posterior& fit, std::size_t threads,
+    const std::function<Replay::Targets(const ir::Program&)>& choose) {
+  const FitRecord& record = fit.record();
+  if (record.model.likelihoods.empty()) {
+    throw UserError("the fit's model has no likelihood, and this needs one");
+  }
+  return Replay(fit, {record.data, record.data.rows}, choose).run(record.seed, 1, threads);
+}
+
+}  // namespace
+
+void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
+                             const std::function<void(const PredictedRows&)>& take) {
+  const std::size_t rows = fit.record().data.rows;
+  const std::size_t rows_a_slice = 1 + draws_a_slice / fit.all_draws();
+  for (std::size_t first = 0; first == 0 || first < rows; first += rows_a_slice) {
+    Indices chosen(std::min(rows_a_slice, rows - first));
+    std::iota(chosen.begin(), chosen.end(), first);
+    std::vector<Vector> values = on_training_rows(fit, threads, [&](const ir::Program& program) {
+      const ir::Axis row = program.dimensions.at(row_dimension);
+      const ir::Axis slice = chosen.size() == rows ? row
+                                                   : program.graph->add_axis("slice", chosen.size(),
+                                                                             ir::Axis::Rank::Row);
+      Replay::Targets targets{{}, {slice}};
+      for (const ir::Random& likelihood : program.likelihoods) {
+        targets.values.push_back(
+            reindex(likelihood.written_log_density(), program.graph->bind(row, slice, chosen)));
+      }
+      return targets;
+    });
+    for (std::size_t response = 0; response < values.size(); ++response) {
+      take({response, first, chosen.size(), values[response]});
+    }
+  }
+}
+
+Vector total_log_likelihood(const Posterior& fit, std::size_t threads) {
+  Vector totals(fit.all_draws());
+  for_each_log_likelihood(fit, threads, [&](const PredictedRows& rows) {
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      math::add_scaled(totals, 1, rows.draws(i));
+    }
+  });
+  return totals;
+}
+
+Vector total_log_prior(const Posterior& fit, const std::vector<std::string>& parameters,
+                       std::size_t threads) {
+  return on_training_rows(fit, threads, [&](const ir::Program& program) {
+    ir::Expr total = program.graph->literal(0);
+    for (const ir::Random& prior : program.priors) {
+      if (std::ranges::count(parameters, prior.variable()) > 0) {
+        total = total + sum(prior.axes, prior.written_log_density());
+      }
+    }
+    return Replay::Targets{{total}};
+  })[0];
+}
+
+}  // namespace cenote

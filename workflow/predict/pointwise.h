@@ -1,0 +1,20 @@
+#pragma once
+
+#include "workflow/predict/predict.h"
+
+/// The densities of the model as written, at a fit's draws.
+namespace cenote {
+
+/// Hands `take` the log likelihood of the training rows in their original units, a slice at a time.
+/// Within a slice, the responses come in order.
+void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
+                             const std::function<void(const PredictedRows&)>& take);
+
+/// For each draw, over all rows and responses.
+Vector total_log_likelihood(const Posterior& fit, std::size_t threads);
+
+/// For each draw, of these parameters' priors.
+Vector total_log_prior(const Posterior& fit, const std::vector<std::string>& parameters,
+                       std::size_t threads);
+
+}  // namespace cenote

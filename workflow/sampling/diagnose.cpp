@@ -1,0 +1,117 @@
+#include "workflow/sampling/diagnose.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "compiler/check/check.h"
+#include "compiler/ir/build.h"
+#include "compiler/passes/passes.h"
+#include "runtime/chain.h"
+#include "support/text.h"
+
+namespace cenote {
+namespace {
+
+using ir::Expr;
+
+/// The model's requirements, then that each statement has a finite density.
+std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
+  std::vector<ir::Requirement> conditions = program.requirements;
+  // What the data alone break comes first, since it is the fault at every point.
+  std::ranges::stable_partition(
+      conditions, [](const ir::Requirement& condition) { return !condition.holds->varies; });
+  for (const auto* statements : {&program.priors, &program.likelihoods}) {
+    for (const ir::Random& statement : *statements) {
+      const auto require_finite = [&](Expr value, const std::string& what, ir::Ends but = {}) {
+        const Expr infinity = literal(value, std::numeric_limits<double>::infinity());
+        const Expr holds = but.lower ? less(value, infinity) : less(abs(value), infinity);
+        conditions.push_back({statement.span, what + " must be finite", holds, value});
+      };
+      for (std::size_t i = 0; i < statement.arguments.size(); ++i) {
+        if (const ir::Ends infinite = statement.distribution->arguments[i].infinite;
+            !infinite.upper) {
+          require_finite(statement.arguments[i], statement.distribution->describe_argument(i),
+                         infinite);
+        }
+      }
+      require_finite(statement.log_density(), "the log density of " + quote(statement.name));
+    }
+  }
+  return conditions;
+}
+
+std::string place_of(const Model& model, const ModelData& data, const Table& table, Expr array,
+                     std::size_t element) {
+  std::string place;
+  for (std::size_t i = array->axes.size(); i-- > 0; element /= array->axes[i].extent) {
+    const std::size_t position = element % array->axes[i].extent;
+    const std::string& dimension = array->graph->name_of(array->axes[i]);
+    if (dimension == row_dimension) {
+      place.insert(0, " at " + table.place(position));
+    } else if (std::ranges::count(dimension_names(model), dimension) > 0) {
+      const LabelledShape shape = shape_of(model, data, {.dimensions = {dimension}});
+      place.insert(
+          0, fmt::format(" for {} {}", dimension, quote(shape.dimensions[0].labels[position])));
+    }
+  }
+  return place;
+}
+
+}  // namespace
+
+void require_finite_density(const Model& model, const ModelData& data, const Table& table,
+                            const ConstantValues& constants) {
+  ir::Program written = lower(model, to_dataset(model, data));
+  written.requirements = conditions_of(written);
+  auto [program, position] = passes::constrain(std::move(written));
+  ir::Exprs results;
+  for (ir::Requirement& condition : program.requirements) {
+    const ir::Axes axes = condition.holds->axes | condition.value->axes;
+    results.push_back(condition.holds = spread(condition.holds, axes));
+    results.push_back(condition.value = spread(condition.value, axes));
+  }
+  const codegen::JitOptions runs_seldom{.hot_functions = 0};
+  Machine machine(std::make_shared<const Executable>(program.graph, std::vector<ir::Exprs>{results},
+                                                     position, runs_seldom),
+                  constants);
+
+  std::optional<UserError> first_fault;
+  Rng rng(0);
+  for (int attempt = 0; attempt < 200; ++attempt) {
+    const double radius = start_radii[attempt % start_radii.size()];
+    for (const Expr part : position) {
+      for (double& coordinate : machine[part]) {
+        coordinate = radius * (2 * rng.uniform() - 1);
+      }
+    }
+    machine.run(0);
+    const auto broken =
+        std::ranges::find_if(program.requirements, [&](const ir::Requirement& condition) {
+          return std::ranges::count(machine[condition.holds], 0.0) > 0;
+        });
+    if (broken == program.requirements.end()) {
+      return;
+    }
+    if (first_fault) {
+      continue;
+    }
+    const std::span<double> holds = machine[broken->holds];
+    const std::size_t element = std::ranges::find(holds, 0.0) - holds.begin();
+    const double value = machine[broken->value][element];
+    first_fault.emplace(
+        broken->span,
+        fmt::format("{}, but it is {}{}{}", broken->message,
+                    std::isnan(value) ? "undefined" : fmt::format("{:.6g}", value),
+                    place_of(model, data, table, broken->holds, element),
+                    broken->holds->varies ? ", and no starting point does better" : ""));
+    if (!broken->holds->varies) {
+      break;
+    }
+  }
+  throw UserError(*first_fault);
+}
+
+}  // namespace cenote

@@ -1,0 +1,204 @@
+#include "workflow/sampling/hills.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/starts/starts.h"
+#include "support/parallel.h"
+
+namespace cenote {
+namespace {
+
+constexpr std::size_t climbs_a_round = 4;
+constexpr std::size_t most_climbs = 128;
+constexpr std::size_t gradients_a_climb = 200;
+constexpr std::size_t most_hills = 6;
+
+/// Beyond this, a Hessian costs more than a short chain does.
+constexpr std::size_t most_laplace_dimensions = 300;
+
+/// A hill is left out if Laplace's approximation puts it this many nats below another.
+constexpr double hopeless_deficit = 8;
+
+struct Hill {
+  Peak peak;
+  bool is_above_origin = false;
+};
+
+/// Least squares once, and the other kinds in turn at first; then only those that scatter widely.
+StartKind kind_of_start(std::size_t number) {
+  constexpr std::size_t mixed_climbs = 16;
+  if (number == 1) {
+    return StartKind::LeastSquares;
+  }
+  if (number < mixed_climbs) {
+    return static_cast<StartKind>(number % climbs_a_round);
+  }
+  return number % 2 == 0 ? StartKind::Prior : StartKind::Responses;
+}
+
+std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, std::uint64_t seed,
+                                     std::size_t number) {
+  constexpr int tries = 5;
+  Rng rng(seed, Rng::Purpose::Sampling, first_climb_stream + number);
+  for (int i = 0; i < tries; ++i) {
+    const SearchStart start = search_start(density, noise, kind_of_start(number), rng);
+    Point point(density.dimension());
+    point.position = start.position;
+    if (!point.evaluate(density)) {
+      continue;
+    }
+    std::size_t spent = 0;
+    if (start.holds_noise && noise.coordinates().size() < density.dimension()) {
+      const Peak fitted = climb(density, point, gradients_a_climb / 2, noise.coordinates());
+      spent = fitted.gradients;
+      point = fitted.point;
+    }
+    Peak peak = climb(density, point, gradients_a_climb);
+    peak.gradients += spent;
+    return peak;
+  }
+  return std::nullopt;
+}
+
+/// Whether enough climbs have all ended at one height, so that more probably would too.
+bool are_unanimous(const std::vector<Hill>& ends) {
+  constexpr std::size_t enough = 32;
+  constexpr double same_height = 0.1;
+  return ends.size() >= enough && std::ranges::all_of(ends, [&](const Hill& end) {
+           return std::abs(end.peak.point.log_density - ends[0].peak.point.log_density) <
+                  same_height;
+         });
+}
+
+/// Rounds of a fixed size keep the result from depending on the threads.
+std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise& noise,
+                                        const SearchSettings& settings) {
+  std::vector<Hill> ends;
+  std::size_t spent = 0;
+  const auto is_done = [&] { return spent >= settings.gradients / (are_unanimous(ends) ? 2 : 1); };
+  for (std::size_t first = 0; first < most_climbs && !is_done(); first += climbs_a_round) {
+    std::vector<std::optional<Peak>> round(climbs_a_round);
+    parallel_for(round.size(), settings.threads, [&](std::size_t i) {
+      round[i] = climb_from_start(density, noise, settings.seed, first + i);
+      settings.on_step();
+    });
+    for (std::size_t i = 0; i < round.size(); ++i) {
+      if (round[i]) {
+        spent += round[i]->gradients;
+        ends.push_back({std::move(*round[i]), kind_of_start(first + i) == StartKind::NearOrigin});
+      }
+    }
+  }
+  return ends;
+}
+
+/// A difference in nats that the heights and widths of two hills alone can show.
+double far_apart(std::size_t dimension) { return hopeless_deficit + 2.0 * dimension; }
+
+/// A climb that found no summit may lie apart only because its ridge is curved, or be on its way
+/// down a funnel. It counts if it is far above all that the origin leads to, or is the best of
+/// those and no summit is better.
+void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
+  double usual_height = -INFINITY;
+  double usual_mass = -INFINITY;
+  double summit_mass = -INFINITY;
+  for (const Hill& end : ends) {
+    if (end.is_above_origin && end.peak.rough_log_mass > usual_mass) {
+      usual_height = end.peak.point.log_density;
+      usual_mass = end.peak.rough_log_mass;
+    }
+    summit_mass = end.peak.is_summit ? std::max(summit_mass, end.peak.rough_log_mass) : summit_mass;
+  }
+  const double far = far_apart(dimension);
+  std::erase_if(ends, [&](const Hill& end) {
+    const double mass = end.peak.rough_log_mass;
+    const bool is_far_above =
+        end.peak.point.log_density > usual_height + far && mass > usual_mass + far;
+    const bool is_best = mass == usual_mass && mass > summit_mass;
+    return !end.peak.is_summit && !is_far_above && !is_best;
+  });
+}
+
+std::vector<Hill> distinct_hills(Density& density, std::vector<Hill> ends) {
+  std::ranges::stable_sort(ends, std::greater<>(),
+                           [](const Hill& end) { return end.peak.point.log_density; });
+  std::vector<Hill> hills;
+  for (Hill& end : ends) {
+    const auto same = std::ranges::find_if(
+        hills, [&](const Hill& higher) { return !lies_apart(density, end.peak, higher.peak); });
+    if (same != hills.end()) {
+      same->is_above_origin = same->is_above_origin || end.is_above_origin;
+    } else {
+      hills.push_back(std::move(end));
+    }
+  }
+  return hills;
+}
+
+/// Returns one that is higher than any other end, and gains more from less noise than a sampled
+/// location loses in width.
+std::optional<ExactFit> drop_exact_fits(ModelDensity& density, const Noise& noise,
+                                        std::vector<Hill>& ends) {
+  constexpr double least_gain = 1.5;
+  std::ranges::stable_sort(ends, {}, [](const Hill& end) { return end.peak.point.log_density; });
+  std::optional<ExactFit> highest;
+  std::vector<Hill> others;
+  for (Hill& end : ends) {
+    const std::optional<ExactFit> exact = noise.exact_fit(density, end.peak.point.position);
+    if (!exact) {
+      highest.reset();
+      others.push_back(std::move(end));
+    } else if (exact->gain > least_gain) {
+      highest = exact;
+    }
+  }
+  ends = std::move(others);
+  return highest;
+}
+
+void weigh_summits(Density& density, std::vector<Hill>& hills) {
+  for (Hill& hill : hills) {
+    if (hill.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
+      weigh(density, hill.peak);
+    }
+  }
+}
+
+void drop_hopeless(std::vector<Hill>& hills, std::size_t dimension) {
+  double most = -INFINITY;
+  double roughly_most = -INFINITY;
+  for (const Hill& hill : hills) {
+    most = std::fmax(most, hill.peak.log_mass);
+    roughly_most = std::fmax(roughly_most, hill.peak.rough_log_mass);
+  }
+  std::erase_if(hills, [&](const Hill& hill) {
+    return std::isnan(hill.peak.log_mass)
+               ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
+               : hill.peak.log_mass < most - hopeless_deficit;
+  });
+}
+
+}  // namespace
+
+Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSettings& settings) {
+  ModelDensity own = density;
+  Hills found;
+  std::vector<Hill> ends = climb_from_all_starts(density, noise, settings);
+  found.exact_fit = drop_exact_fits(own, noise, ends);
+  drop_unfinished(ends, own.dimension());
+  std::vector<Hill> hills = distinct_hills(own, std::move(ends));
+  if (hills.size() > 1) {
+    weigh_summits(own, hills);
+    drop_unfinished(hills, own.dimension());
+  }
+  found.origin_leads_up = hills.size() == 1 && hills[0].is_above_origin;
+  drop_hopeless(hills, own.dimension());
+  hills.resize(std::min(hills.size(), most_hills));
+  for (Hill& hill : hills) {
+    found.peaks.push_back(std::move(hill.peak));
+  }
+  return found;
+}
+
+}  // namespace cenote

@@ -1,0 +1,97 @@
+#include "workflow/sampling/identity.h"
+
+#include <fmt/ranges.h>
+
+#include "workflow/models.h"
+
+namespace cenote {
+namespace {
+
+constexpr const char* pairs_part = "the pairs without a term";
+
+/// A combination's is its parts with colons between, whether or not another level has the same.
+std::string plain_label(const ModelData& data, const Symbol& symbol, std::size_t level) {
+  const FactorData& factor = data.factors.at(symbol.name());
+  if (!symbol.statement.is_combination()) {
+    return factor.levels.labels[level];
+  }
+  std::vector<std::string> parts(factor.parent_levels.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = data.factors.at(symbol.statement.parents[i].text)
+                   .levels.labels[factor.parent_levels[i][level]];
+  }
+  return fmt::format("{}", fmt::join(parts, ":"));
+}
+
+std::string fingerprint(const Model& model, const ModelData& data) {
+  Checksum sum;
+  for (const auto& [name, factor] : data.factors) {
+    sum.add(name);
+    for (std::size_t level = 0; level < factor.levels.labels.size(); ++level) {
+      sum.add(plain_label(data, model.at(name), level));
+    }
+    sum.add_bytes(std::as_bytes(std::span(factor.levels.of_row)));
+  }
+  for (const auto& [name, columns] : data.columns) {
+    for (const ColumnData& column : columns) {
+      sum.add(column.column);
+      const std::size_t width = column.values.is_compact() ? 1 : sizeof(double);
+      sum.add_bytes(
+          {static_cast<const std::byte*>(column.values.storage()), width * column.values.size()});
+    }
+  }
+  return sum.text();
+}
+
+/// A state has a number for each of these coordinates, and a draw for each saved quantity.
+std::string describe_form(const passes::Lowered& form) {
+  std::string text;
+  for (const ir::Expr part : form.position) {
+    text += fmt::format("{} {};", part->name, size_of(part->axes));
+  }
+  for (const ir::Centring& centring : form.program.centrings) {
+    text += fmt::format("centring {};", centring.name);
+  }
+  return text;
+}
+
+}  // namespace
+
+Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
+                                  const ModelData& data, const FitOptions& options) {
+  const std::optional<double>& target = options.sampler.target_acceptance;
+  Checkpoint::Identity identity{
+      {"the model", cenote::fingerprint(model.source)},
+      {"the data", fingerprint(model, data)},
+      {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
+      {"--set", fmt::format("{}", constants_of(model, options.constants))},
+      {"--chains", std::to_string(options.chains)},
+      {"--draws", options.draws ? std::to_string(*options.draws) : ""},
+      {"--warmup", std::to_string(options.sampler.warmup)},
+      {"--target-accept", target ? fmt::format("{}", *target) : ""},
+      {"--max-depth", std::to_string(options.sampler.max_depth)},
+      {"--no-rewrite", fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
+      {"--keep", fmt::format("{}", fmt::join(options.keep, ","))},
+      {"--prior-only", options.is_prior_only ? "yes" : "no"}};
+  if (!data.exclusive_pairs.empty()) {
+    Checksum sum;
+    for (const auto& [block, pairs] : data.exclusive_pairs) {
+      sum.add(block);
+      for (const auto& [first, second] : pairs) {
+        sum.add(first);
+        sum.add(second);
+      }
+    }
+    identity[pairs_part] = sum.text();
+  }
+  return identity;
+}
+
+bool leaves_out_pairs(const Checkpoint::Identity& stored) { return stored.contains(pairs_part); }
+
+bool is_of_model(const Checkpoint::Identity& stored, const Model& model) {
+  const auto found = stored.find("the model");
+  return found != stored.end() && found->second == cenote::fingerprint(model.source);
+}
+
+}  // namespace cenote

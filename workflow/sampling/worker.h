@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/compiled_model.h"
+#include "workflow/storage/posterior.h"
+
+namespace cenote {
+
+/// One chain of a fit, with all that its further draws depend on.
+struct Worker {
+  Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
+         std::size_t number, std::optional<ChainStart> start)
+      : density(std::move(prototype)),
+        chain(density, settings, seed, number, std::move(start)),
+        recovery_rng(seed, Rng::Purpose::Recovery, number) {}
+
+  std::string state();
+  /// From that of a worker of the same model and data.
+  void restore(const std::string& state);
+
+  ModelDensity density;
+  Chain chain;
+  Rng recovery_rng;
+  std::size_t goal = 0;         // the draws that it was last asked for
+  std::size_t transitions = 0;  // since it last began its warm-up
+  std::size_t draws = 0;
+  std::size_t divergences = 0;
+  ChainSeconds seconds;
+};
+
+}  // namespace cenote

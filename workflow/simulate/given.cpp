@@ -1,0 +1,105 @@
+#include "workflow/simulate/given.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+
+namespace cenote {
+namespace {
+
+/// One triangle says it all.
+void complete_correlations(Vector& values, std::size_t size) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) {
+      values[i] = values[i % size * size + i / size];
+    }
+  }
+  for (std::size_t i = 0; i < size; ++i) {
+    values[i * size + i] = 1;
+  }
+}
+
+/// By Gaussian elimination, in which a missing value spoils a pivot too.
+bool is_positive_definite(Vector matrix, std::size_t size) {
+  for (std::size_t pivot = 0; pivot < size; ++pivot) {
+    const std::span<const double> row = std::span(matrix).subspan(pivot * size, size);
+    if (!(row[pivot] > 0)) {
+      return false;
+    }
+    for (std::size_t i = pivot + 1; i < size; ++i) {
+      math::add_scaled(std::span(matrix).subspan(i * size, size),
+                       -matrix[i * size + pivot] / row[pivot], row);
+    }
+  }
+  return true;
+}
+
+/// Elements that are tied together are given all or not at all.
+void complete_and_check(const Symbol& parameter, std::size_t last_extent, Vector& values) {
+  if (parameter.statement.is_drawn_from("lkj")) {
+    complete_correlations(values, last_extent);
+    if (!is_positive_definite(values, last_extent)) {
+      throw UserError(
+          fmt::format("--given: {} needs a correlation for each pair, and ones that can hold "
+                      "together: a positive definite matrix",
+                      quote(parameter.name())));
+    }
+    return;
+  }
+  for (std::size_t first = 0; first < values.size(); first += last_extent) {
+    const std::span<const double> shares = std::span(values).subspan(first, last_extent);
+    const bool is_drawn =
+        std::ranges::all_of(shares, [](double share) { return std::isnan(share); });
+    if (!is_drawn && !(std::abs(math::mean(shares) * last_extent - 1) < 1e-3)) {
+      throw UserError(fmt::format("--given: {} needs all its shares, with a sum of 1",
+                                  quote(parameter.name())));
+    }
+  }
+}
+
+}  // namespace
+
+GivenValues given_values(const FitRecord& record, const std::map<std::string, double>& by_name) {
+  const Model& model = record.model;
+  GivenValues given;
+  std::map<std::string, std::size_t> element_named;
+  for (const auto& [name, value] : by_name) {
+    const std::string variable = name.substr(0, name.find('['));
+    const Symbol* symbol = model.find(variable);
+    if (symbol != nullptr && symbol->kind == Symbol::Kind::Definition) {
+      continue;
+    }
+    if (symbol == nullptr || symbol->kind != Symbol::Kind::Parameter) {
+      throw UserError(fmt::format("--given: the model has no parameter {}; it has {}",
+                                  quote(variable),
+                                  quote_all(model.names(Symbol::Kind::Parameter))));
+    }
+    if (!given.contains(variable)) {
+      const LabelledShape shape = shape_of(model, record.data, *symbol);
+      given[variable].assign(shape.size(), name == variable ? value : std::nan(""));
+      for (std::size_t i = 0; i < shape.size(); ++i) {
+        element_named[shape.element_name(i)] = i;
+      }
+    }
+    if (element_named.contains(name)) {
+      given[variable][element_named[name]] = value;
+    } else if (name != variable) {
+      throw UserError(fmt::format("--given: there is no {}; the first element is {}", quote(name),
+                                  quote(shape_of(model, record.data, *symbol).element_name(0))));
+    }
+  }
+  for (auto& [variable, values] : given) {
+    const Symbol& parameter = model.at(variable);
+    if (parameter.statement.is_structured()) {
+      complete_and_check(parameter,
+                         shape_of(model, record.data, parameter).dimensions.back().labels.size(),
+                         values);
+    }
+  }
+  return given;
+}
+
+}  // namespace cenote

@@ -1,0 +1,126 @@
+#include "workflow/simulate/simulate.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "support/memory.h"
+#include "support/text.h"
+#include "table/rearrange.h"
+#include "workflow/predict/new_rows.h"
+#include "workflow/predict/predict.h"
+
+namespace cenote {
+namespace {
+
+std::vector<std::string> response_columns(const FitRecord& record) {
+  std::vector<std::string> columns;
+  columns.reserve(record.model.likelihoods.size());
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    columns.push_back(record.data.columns.at(likelihood.name.text)[0].column);
+  }
+  return columns;
+}
+
+std::vector<std::string> describe_missing_limits(const FitRecord& record, const Table& table) {
+  std::vector<std::string> lines;
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    for (const auto* limit : {&likelihood.censored_below, &likelihood.censored_above}) {
+      const auto data = limit->has_value() ? record.data.columns.find((*limit)->name.text)
+                                           : record.data.columns.end();
+      if (data != record.data.columns.end() && !table.has(data->second[0].column)) {
+        lines.push_back(fmt::format("note: {} has no column {}, so nothing is censored at it",
+                                    printable(table.origin()), quote(data->second[0].column)));
+      }
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+ModelData bind_design(const Model& model, const Table& table, const BindOptions& options) {
+  const std::vector<std::string> responses = response_columns(model, options);
+  Model untransformed = model;
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    if (!table.has(responses[i])) {
+      untransformed.symbols[model.position_of_symbol.at(model.likelihoods[i].name.text)]
+          .statement.transforms.clear();
+    }
+  }
+  ModelData data = bind_table(untransformed, with_placeholders(table, responses), options);
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    ColumnData& column = data.columns.at(likelihood.name.text)[0];
+    if (table.has(column.column)) {
+      continue;
+    }
+    for (const auto& [name, factor] : model.at(likelihood.name.text).statement.transforms) {
+      const std::size_t levels = name.text == "log" ? 0
+                                 : factor.text.empty()
+                                     ? 1
+                                     : data.factors.at(factor.text).levels.labels.size();
+      column.transforms.push_back({name.text, factor.text, Vector(levels, 0), Vector(levels, 1)});
+      if (levels > 0) {
+        data.warnings.push_back(fmt::format(
+            "note: {} has no column {}, so {} has nothing to learn from and does nothing",
+            printable(table.origin()), quote(column.column), name.text));
+      }
+    }
+  }
+  return data;
+}
+
+Simulation simulate_from_prior(const FitRecord& record, const Table& table,
+                               const GivenValues& given, const SimulateOptions& options) {
+  Simulator simulator(record, table, given);
+  Simulation result{response_columns(record), simulator.shapes()};
+  require_memory(static_cast<double>(options.draws) *
+                     (table.rows() * result.columns.size() + total_size(result.shapes)) *
+                     sizeof(double),
+                 "simulating " + counted(options.draws, "table"));
+  Rng rng(options.seed, Rng::Purpose::Simulation);
+  while (result.draws.size() < options.draws) {
+    result.draws.push_back(simulator.draw(rng, given));
+  }
+  return result;
+}
+
+Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
+                                   const SimulateOptions& options) {
+  if (options.draws > fit.all_draws()) {
+    throw UserError(fmt::format("--draws: the fit has only {}", counted(fit.all_draws(), "draw")));
+  }
+  const FitRecord& record = fit.record();
+  Simulation result{response_columns(record)};
+  const Table design = with_placeholders(table, result.columns);
+  // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.
+  result.notes = predict_draws(
+      fit, design,
+      {.threads = options.threads, .noise = PredictOptions::Noise::Independent, .enough_draws = 1},
+      [](const PredictedRows&) {});
+  std::ranges::copy(describe_missing_limits(record, table), std::back_inserter(result.notes));
+
+  const NewRows matched(record.model, record.data, design);
+  const ModelData rows = matched.slice(0, design.rows());
+  Simulator simulator(record, design, rows, matched.training_rows());
+  GivenValues given;
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    given[likelihood.name.text] =
+        transformed_values(record.model, record.data, record.model.at(likelihood.name.text))
+            .to_vector();
+  }
+  Rng rng(options.seed, Rng::Purpose::Simulation);
+  std::vector<std::size_t> chosen(fit.all_draws());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  rng.shuffle(chosen);
+  for (const std::size_t draw : std::span(chosen).first(options.draws)) {
+    for (const std::string& name : simulator.parameters()) {
+      given[name] = fit.read_draws(fit.shape(name), draw, 1);
+    }
+    result.draws.push_back(simulator.draw(rng, given));
+  }
+  return result;
+}
+
+}  // namespace cenote

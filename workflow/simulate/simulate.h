@@ -1,0 +1,32 @@
+#pragma once
+
+#include "workflow/simulate/simulator.h"
+
+namespace cenote {
+
+struct SimulateOptions {
+  std::size_t draws = 1;
+  std::uint64_t seed = 0;
+  std::size_t threads = 1;
+};
+
+/// Tables as a model says that they could be.
+struct Simulation {
+  std::vector<std::string> columns;   // of the responses
+  std::vector<LabelledShape> shapes;  // of the elements
+  std::vector<Simulator::Draw> draws;
+  std::vector<std::string> notes;
+};
+
+/// Binds a table that may lack the responses. Their transforms then neither shift nor scale.
+ModelData bind_design(const Model& model, const Table& table, const BindOptions& options);
+
+/// Each draw has parameters of its own from the prior, but for those that are given.
+Simulation simulate_from_prior(const FitRecord& record, const Table& table,
+                               const GivenValues& given, const SimulateOptions& options);
+
+/// Each is of another of the fit's draws. They have no elements.
+Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
+                                   const SimulateOptions& options);
+
+}  // namespace cenote

@@ -1,0 +1,231 @@
+#include "workflow/simulate/simulator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "compiler/check/law.h"
+#include "compiler/ir/build.h"
+#include "support/text.h"
+#include "workflow/predict/replay.h"
+
+namespace cenote {
+namespace {
+
+ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
+  Dataset dataset = to_dataset(record.model, record.data);
+  dataset.has_stored_draws = std::ranges::any_of(given, [&](const auto& entry) {
+    return record.model.at(entry.first).statement.is_drawn_from("lkj");
+  });
+  ir::Program program = lower(record.model, dataset);
+  for (const ir::Random& prior : program.priors) {
+    const auto values = given.find(prior.variable());
+    const bool is_given =
+        values != given.end() &&
+        std::ranges::none_of(values->second, [](double value) { return std::isnan(value); });
+    if (!prior.distribution->is_proper() && !is_given) {
+      throw UserError(prior.span,
+                      fmt::format("{0} cannot be drawn from this prior; give it a proper one, or "
+                                  "simulate with all its values, as in --given {1}=0",
+                                  quote(prior.name), prior.name));
+    }
+  }
+  return program;
+}
+
+}  // namespace
+
+Simulator::Simulator(const FitRecord& record, const Table& table, const GivenValues& given)
+    : record_(record),
+      table_(table),
+      rows_(record.data),
+      machine_(compile(lower_with(record, given), record.data.rows, true), record.constants) {}
+
+Simulator::Simulator(const FitRecord& record, const Table& table, const ModelData& rows,
+                     std::size_t training_rows)
+    : record_(record),
+      table_(table),
+      rows_(rows),
+      leading_(training_rows),
+      machine_(compile(lower_after_training(record, rows, training_rows), training_rows, false),
+               record.constants) {}
+
+std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
+                                                     std::size_t stored_rows, bool saves) {
+  add_priors(program, stored_rows, saves);
+  add_likelihoods(program);
+  std::vector<ir::Exprs> functions;
+  ir::Exprs drawn;
+  for (Step& step : steps_) {
+    const ir::Random& statement = step.statement;
+    step.results = statement.arguments;
+    const auto [lower, upper] =
+        statement.distribution->interval(*program.graph, statement.arguments);
+    step.results.push_back(lower && saves ? lower : program.graph->literal(-HUGE_VAL));
+    step.results.push_back(upper && saves ? upper : program.graph->literal(HUGE_VAL));
+    for (ir::Expr& result : step.results) {
+      result = spread(result, statement.axes);
+    }
+    functions.push_back(step.results);
+    drawn.push_back(statement.value);
+  }
+  for (std::size_t i = 0; saves && i < program.saved.size(); ++i) {
+    shapes_.push_back(shape_of(record_.model, rows_, record_.model.at(program.saved[i].name)));
+    saved_.push_back(laid_out(program.saved[i].value, program.saved[i].order));
+  }
+  functions.push_back(saved_);
+  return std::make_shared<const Executable>(program.graph, functions, drawn,
+                                            codegen::JitOptions{.hot_functions = 0});
+}
+
+void Simulator::add_priors(const ir::Program& program, std::size_t stored_rows, bool saves) {
+  ir::Exprs needed = ir::reachable(all_arguments(program.likelihoods));
+  for (std::size_t i = program.priors.size(); i-- > 0;) {
+    const ir::Random& prior = program.priors[i];
+    if (!saves && std::ranges::count(needed, prior.value) == 0) {
+      continue;
+    }
+    const Symbol* symbol = record_.model.find(prior.variable());  // null for the parts of an lkj
+    Step step{prior,
+              symbol != nullptr
+                  ? stored_elements(*program.graph, prior,
+                                    shape_of(record_.model, record_.data, *symbol), stored_rows)
+                  : std::vector<std::int64_t>(size_of(prior.axes), -1)};
+    if (saves || std::ranges::count(step.source, -1) > 0) {
+      std::ranges::copy(ir::reachable(prior.arguments), std::back_inserter(needed));
+    } else {
+      step.statement.distribution =
+          ir::find_distribution("flat");  // it is all given, so its parents are not needed
+      step.statement.arguments.clear();
+    }
+    steps_.insert(steps_.begin(), std::move(step));
+  }
+}
+
+/// A response that another likelihood reads is drawn first, and stands in for the table's.
+void Simulator::add_likelihoods(const ir::Program& program) {
+  std::vector<Step> waiting;
+  for (const ir::Random& likelihood : program.likelihoods) {
+    const ast::Statement& statement = record_.model.likelihoods[waiting.size()];
+    const Law law(statement);
+    Step& step = waiting.emplace_back(
+        Step{likelihood, std::vector<std::int64_t>(rows_.rows, -1), waiting.size()});
+    std::iota(step.source.begin(), step.source.begin() + static_cast<std::ptrdiff_t>(leading_), 0);
+    step.statement.distribution = law.distribution;
+    step.statement.arguments.resize(law.arguments.size());
+    censorings_.emplace_back(record_, statement, table_);
+  }
+  ir::ExprMap simulated;
+  while (!waiting.empty()) {
+    const auto next = std::ranges::find_if(waiting, [&](const Step& step) {
+      return std::ranges::all_of(waiting, [&](const Step& other) {
+        return ir::dependents(step.statement.arguments, {other.statement.value}).empty();
+      });
+    });
+    if (next == waiting.end()) {
+      throw UserError(waiting[0].statement.span,
+                      "this response depends on itself, or on one that depends on it, so it cannot "
+                      "be simulated");
+    }
+    ir::Random& statement = steps_.emplace_back(*next).statement;
+    statement.arguments = substitute(statement.arguments, simulated);
+    statement.value = simulated[next->statement.value] =
+        program.graph->argument(statement.name, statement.axes);
+    waiting.erase(next);
+  }
+}
+
+std::vector<std::string> Simulator::parameters() const {
+  std::vector<std::string> names;
+  for (const Step& step : steps_) {
+    if (!step.likelihood) {
+      names.push_back(step.statement.variable());
+    }
+  }
+  return names;
+}
+
+void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
+  const Step& step = steps_[number];
+  const ir::Distribution& distribution = *step.statement.distribution;
+  machine_.run(number);
+  std::vector<std::span<double>> results(step.results.size());
+  std::ranges::transform(step.results, results.begin(),
+                         [&](ir::Expr result) { return machine_[result]; });
+  const std::span<double> values = machine_[step.statement.value];
+  Vector own(step.statement.arguments.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto fail = [&](const std::string& cause) {
+      return UserError(step.statement.span,
+                       cause + (step.likelihood ? " at " + table_.place(i - leading_) : ""));
+    };
+    values[i] = given != nullptr && step.source[i] >= 0 ? (*given)[step.source[i]] : std::nan("");
+    const double lower = results[own.size()][i];
+    const double upper = results.back()[i];
+    if (values[i] < lower || values[i] > upper) {
+      throw fail(fmt::format("{} is given as {}, but must be from {:g} to {:g}",
+                             quote(step.statement.name), values[i], lower, upper));
+    }
+    if (!std::isnan(values[i])) {
+      continue;
+    }
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      own[k] = results[k][i];
+    }
+    if (const std::optional<std::size_t> bad = distribution.first_invalid(own)) {
+      throw fail(fmt::format("{}, but it is {:.6g}", distribution.requirement(*bad), own[*bad]));
+    }
+    values[i] = distribution.is_proper() ? distribution.draw(rng, own.data()) : std::nan("");
+    if (std::isnan(values[i])) {
+      throw fail("no value can be drawn from this distribution");
+    }
+  }
+}
+
+/// In original units and censored. Later likelihoods read it as it is recorded, as they do in a
+/// fit.
+Vector Simulator::record_response(const Step& step) {
+  const std::span<double> drawn = machine_[step.statement.value];
+  const std::vector<Transform>& transforms = rows_.columns.at(step.statement.name)[0].transforms;
+  std::vector<Indices> levels(transforms.size());
+  std::ranges::transform(transforms, levels.begin(), [&](const Transform& it) {
+    return levels_along(record_.model, rows_, row_dimension, it.factor);
+  });
+  Vector recorded;
+  for (std::size_t row = leading_; row < drawn.size(); ++row) {
+    double value = drawn[row];
+    for (std::size_t i = transforms.size(); i-- > 0;) {
+      value = transforms[i].invert(value, levels[i][row]);
+    }
+    recorded.push_back(censorings_[*step.likelihood](value, row - leading_));
+    if (recorded.back() == value) {
+      continue;
+    }
+    drawn[row] = recorded.back();
+    for (std::size_t i = 0; i < transforms.size(); ++i) {
+      drawn[row] = transforms[i].apply(drawn[row], levels[i][row]);
+    }
+  }
+  return recorded;
+}
+
+Simulator::Draw Simulator::draw(Rng& rng, const GivenValues& given) {
+  Draw result{{}, std::vector<Vector>(censorings_.size())};
+  for (std::size_t number = 0; number < steps_.size(); ++number) {
+    const Step& step = steps_[number];
+    const auto values = given.find(step.statement.variable());
+    run(number, rng, values != given.end() ? &values->second : nullptr);
+    if (step.likelihood) {
+      result.responses[*step.likelihood] = record_response(step);
+    }
+  }
+  machine_.run(steps_.size());
+  for (const ir::Expr quantity : saved_) {
+    std::ranges::copy(machine_[quantity], std::back_inserter(result.elements));
+  }
+  return result;
+}
+
+}  // namespace cenote

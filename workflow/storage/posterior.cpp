@@ -1,0 +1,63 @@
+#include "workflow/storage/posterior.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+
+namespace cenote {
+
+std::vector<std::string> FitRecord::warnings() const {
+  constexpr double grave_rhat = 1.1;
+  if (is_partial) {
+    return {
+        "warning: this fit is partial, since its run was interrupted. The same command with "
+        "--resume completes it."};
+  }
+  if (largest_rhat > grave_rhat) {
+    return {
+        fmt::format("warning: this fit has not converged (R-hat {:.3g}), so do not rely on what "
+                    "comes of it; summary says more.",
+                    largest_rhat)};
+  }
+  if (!modes.is_weighed_with(1)) {
+    return {
+        "warning: this fit's posterior has several modes that its chains have not weighed, so do "
+        "not rely on what comes of it; summary says more."};
+  }
+  return {};
+}
+
+const LabelledShape& Posterior::shape(const std::string& name) const {
+  const auto found = std::ranges::find(shapes(), name, &LabelledShape::name);
+  if (found == shapes().end()) {
+    throw UserError(fmt::format(
+        "this needs the draws of {}, which the fit does not hold; fit again with it in --keep",
+        quote(name)));
+  }
+  return *found;
+}
+
+std::size_t Posterior::first_element(const std::string& name) const {
+  std::size_t first = 0;
+  const LabelledShape* const wanted = &shape(name);
+  for (const LabelledShape* before = shapes().data(); before != wanted; ++before) {
+    first += before->size();
+  }
+  return first;
+}
+
+std::vector<double> SpooledPosterior::read_draws(const LabelledShape& shape, std::size_t first,
+                                                 std::size_t count) const {
+  const std::size_t size = shape.size();
+  const std::size_t element = first_element(shape.name);
+  std::vector<double> values(count * size);
+  for (std::size_t i = 0; i < count; ++i) {
+    spool_.read_draw((first + i) / draws(), (first + i) % draws(), element,
+                     std::span(values).subspan(i * size, size));
+  }
+  return values;
+}
+
+}  // namespace cenote

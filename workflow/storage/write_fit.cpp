@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <numeric>
+
+#include "support/version.h"
+#include "workflow/fit_file/fit_file.h"
+#include "workflow/predict/pointwise.h"
+#include "workflow/storage/metadata.h"
+
+namespace cenote {
+namespace {
+
+using netcdf::Group;
+using netcdf::Type;
+
+constexpr std::size_t doubles_a_write = 1U << 17U;
+
+void add_numbered_dimension(const Group& group, const std::string& name, std::size_t extent,
+                            double first) {
+  std::vector<double> numbers(extent);
+  std::iota(numbers.begin(), numbers.end(), first);
+  group.add_dimension(name, extent);
+  group.add_variable(name, Type::Integer, {name}).write(numbers);
+}
+
+void add_dimension(const Group& group, const Dimension& dimension) {
+  if (group.has_dimension(dimension.name)) {
+    return;
+  }
+  if (dimension.name == row_dimension) {
+    add_numbered_dimension(group, dimension.name, dimension.labels.size(), 1);
+    return;
+  }
+  group.add_dimension(dimension.name, dimension.labels.size());
+  group.add_variable(dimension.name, Type::Text, {dimension.name}).write(dimension.labels);
+}
+
+netcdf::Variable add_variable(const Group& group, const LabelledShape& shape, Type type,
+                              std::vector<std::string> dimensions = {}) {
+  for (const Dimension& dimension : shape.dimensions) {
+    add_dimension(group, dimension);
+    dimensions.push_back(dimension.name);
+  }
+  return group.add_variable(shape.name, type, dimensions);
+}
+
+Group add_group_of_draws(const Group& root, const std::string& name, const Spool& spool) {
+  Group group = root.add_group(name);
+  add_numbered_dimension(group, "chain", spool.chains(), 0);
+  add_numbered_dimension(group, "draw", spool.draws(), 0);
+  group.set_attribute("inference_library", "cenote");
+  group.set_attribute("inference_library_version", version);
+  return group;
+}
+
+Type type_of(Statistic statistic) {
+  if (statistic == Statistic::Diverging || statistic == Statistic::Irreversible) {
+    return Type::Boolean;
+  }
+  const bool is_count = statistic == Statistic::TreeDepth || statistic == Statistic::Steps ||
+                        statistic == Statistic::DividedSteps;
+  return is_count ? Type::Integer : Type::Double;
+}
+
+/// A variable of the file, for each field of a spooled record in turn.
+struct Destination {
+  netcdf::Variable variable;
+  std::size_t size;
+};
+
+std::vector<Destination> add_destinations(const Group& root, const Spool& spool) {
+  const Group posterior = add_group_of_draws(root, "posterior", spool);
+  const Group stats = add_group_of_draws(root, "sample_stats", spool);
+  std::vector<Destination> destinations;
+  destinations.reserve(statistic_names.size() + spool.shapes().size());
+  for (std::size_t i = 0; i < statistic_names.size(); ++i) {
+    destinations.push_back(
+        {stats.add_variable(std::string(statistic_names[i]), type_of(static_cast<Statistic>(i)),
+                            {"chain", "draw"}),
+         1});
+  }
+  for (const LabelledShape& shape : spool.shapes()) {
+    destinations.push_back(
+        {add_variable(posterior, shape, Type::Double, {"chain", "draw"}), shape.size()});
+  }
+  return destinations;
+}
+
+void write_draws(const Group& root, const Spool& spool) {
+  const std::vector<Destination> destinations = add_destinations(root, spool);
+  const std::size_t step = std::max<std::size_t>(1, doubles_a_write / spool.record_size());
+  std::vector<double> records;
+  std::vector<double> values;
+  for (std::size_t chain = 0; chain < spool.chains(); ++chain) {
+    for (std::size_t first = 0; first < spool.draws(); first += step) {
+      const std::size_t count = std::min(step, spool.draws() - first);
+      records.resize(count * spool.record_size());
+      spool.read_records(chain, first, records);
+      const double* field = records.data();
+      for (const auto& [variable, size] : destinations) {
+        values.resize(count * size);
+        for (std::size_t i = 0; i < count; ++i) {
+          std::copy_n(field + i * spool.record_size(), size, values.data() + i * size);
+        }
+        netcdf::Extents box = variable.extents();
+        netcdf::Extents start(box.size());
+        std::tie(start[0], start[1], box[0], box[1]) = std::tuple(chain, first, 1, count);
+        variable.write(start, box, values);
+        field += size;
+      }
+    }
+  }
+}
+
+void write_block(const Group& group, const LabelledShape& shape,
+                 const std::vector<ColumnData>& columns) {
+  const bool is_compact = std::ranges::all_of(
+      columns, [](const ColumnData& column) { return column.values.is_compact(); });
+  const netcdf::Variable variable =
+      add_variable(group, shape, is_compact ? Type::Short : Type::Double);
+  const std::size_t rows = shape.dimensions[0].labels.size();
+  const std::size_t step = 1 + doubles_a_write / (columns.size() + 1);
+  for (std::size_t first = 0; first < rows; first += step) {
+    const std::size_t count = std::min(step, rows - first);
+    std::vector<double> values(count * columns.size());
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      for (std::size_t i = 0; i < count; ++i) {
+        values[i * columns.size() + j] = columns[j].values[first + i];
+      }
+    }
+    variable.write({first, 0}, {count, columns.size()}, values);
+  }
+}
+
+void write_data(const Group& root, const Model& model, const ModelData& data) {
+  const Group observed = root.add_group("observed_data");
+  const Group constant = root.add_group("constant_data");
+  for (const auto& [name, columns] : data.columns) {
+    const Symbol& symbol = model.at(name);
+    const LabelledShape shape = shape_of(model, data, symbol);
+    if (symbol.kind == Symbol::Kind::Block) {
+      write_block(constant, shape, columns);
+    } else {
+      add_variable(model.is_response(name) ? observed : constant, shape, Type::Double)
+          .write(columns[0].values.to_vector());
+    }
+  }
+  for (const auto& [name, factor] : data.factors) {
+    if (!constant.has_dimension(row_dimension)) {
+      add_numbered_dimension(constant, row_dimension, data.rows, 1);
+    }
+    add_dimension(constant, {name, factor.levels.labels});
+    constant.add_variable(name + "_index", Type::Integer, {row_dimension})
+        .write(std::vector<double>(factor.levels.of_row.begin(), factor.levels.of_row.end()));
+  }
+}
+
+void write_log_likelihood(const Group& root, const SpooledPosterior& fit) {
+  const Model& model = fit.record().model;
+  const Group group = add_group_of_draws(root, "log_likelihood", fit.spool());
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    add_variable(group, shape_of(model, fit.record().data, model.at(likelihood.name.text)),
+                 Type::Double, {"chain", "draw"});
+  }
+  for_each_log_likelihood(fit, 1, [&](const PredictedRows& rows) {
+    std::vector<double> by_draw(rows.values.size());
+    for (std::size_t i = 0; i < by_draw.size(); ++i) {
+      by_draw[i] = rows.draws(i % rows.count)[i / rows.count];
+    }
+    group.variable(model.likelihoods[rows.response].name.text)
+        .write({0, 0, rows.first}, {fit.chains(), fit.draws(), rows.count}, by_draw);
+  });
+}
+
+}  // namespace
+
+void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
+                    bool with_log_likelihood) {
+  const FitRecord& record = fit.record();
+  const Spool& spool = fit.spool();
+  std::vector<std::string> saved(spool.shapes().size());
+  std::ranges::transform(spool.shapes(), saved.begin(), &LabelledShape::name);
+  const Group root = Group::create(path);
+  root.set_attribute("cenote_format", std::to_string(fit_format_version));
+  if (record.is_partial) {
+    root.set_attribute("cenote_partial", "true");
+  }
+  root.set_attribute("cenote_source", record.model.source);
+  root.set_attribute("cenote_metadata", write_metadata(record, saved));
+  write_draws(root, spool);
+  write_data(root, record.model, record.data);
+  if (with_log_likelihood) {
+    write_log_likelihood(root, fit);
+  }
+  root.close();
+}
+
+}  // namespace cenote

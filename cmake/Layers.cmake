@@ -8,7 +8,7 @@ file(GLOB benchmark_readers table/benchmarks/*.cpp)
 set_target_properties(cenote_table PROPERTIES UNITY_BUILD ${CENOTE_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${benchmark_readers} PROPERTIES UNITY_GROUP benchmarks)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
-cenote_layer(runtime USES cenote_math HIDES Eigen3::Eigen)
+cenote_layer(runtime USES cenote_math HIDES cereal_headers Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
   HIDES cenote_standard_models cereal_headers netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)

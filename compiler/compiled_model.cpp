@@ -5,13 +5,6 @@
 #include "compiler/ir/build.h"
 
 namespace cenote {
-namespace {
-
-constexpr std::size_t density_function = 0;
-constexpr std::size_t recover_function = 1;
-constexpr std::size_t centring_function = 2;
-
-}  // namespace
 
 CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions& options)
     : form_(std::move(lowered)) {
@@ -23,7 +16,7 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
     const auto sampled =
         std::ranges::find(form_.position, centring.name, [](ir::Expr part) { return part->name; });
     const auto array = [&](ir::Expr value) {
-      return of_centrings.emplace_back(spread(value, centring.weight->axes));
+      return of_centrings.emplace_back(broadcast(value, centring.weight->axes));
     };
     centrings_.push_back(
         {centring.weight, *sampled, form_.gradient[sampled - form_.position.begin()],
@@ -33,14 +26,20 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   for (const ir::Quantity& quantity : form_.program.saved) {
     recovered_.push_back(laid_out(quantity.value, quantity.order));
   }
-  executable_ = std::make_shared<const Executable>(
-      form_.program.graph, std::vector{density, recovered_, of_centrings}, arguments, options);
+  const std::vector<codegen::Function> functions{
+      {.name = "density", .results = density, .is_hot = true},
+      {"recover", recovered_},
+      {"centring", of_centrings}};
+  executable_ =
+      std::make_shared<const Executable>(form_.program.graph, functions, arguments, options);
 }
 
 ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
                            const ConstantValues& constants)
     : model_(std::move(model)),
       machine_(model_->executable_, constants),
+      density_(model_->executable_->find("density")),
+      recover_(model_->executable_->find("recover")),
       log_density_(machine_.slot_of(model_->form_.log_density)) {
   const passes::Lowered& form = model_->form_;
   for (std::size_t i = 0; i < form.position.size(); ++i) {
@@ -65,7 +64,7 @@ void ModelDensity::load(std::span<const double> position) {
 double ModelDensity::log_density_gradient(std::span<const double> position,
                                           std::span<double> gradient) {
   load(position);
-  machine_.run(density_function);
+  machine_.run(density_);
   double* next = gradient.data();
   for (const Machine::Slot& part : gradient_) {
     next = std::ranges::copy(machine_[part], next).out;
@@ -78,8 +77,8 @@ void ModelDensity::observe(std::span<const double> position) {
     return;
   }
   load(position);
-  machine_.run(density_function);
-  machine_.run(centring_function);
+  machine_.run(density_);
+  machine_.run("centring");
   for (CentringLearner& learner : learners_) {
     learner.observe(machine_);
   }
@@ -90,7 +89,7 @@ bool ModelDensity::reparameterise(std::span<double> position) {
     return false;
   }
   load(position);
-  machine_.run(centring_function);
+  machine_.run("centring");
   bool changed = false;
   for (CentringLearner& learner : learners_) {
     changed = learner.update(machine_) || changed;
@@ -112,7 +111,7 @@ std::size_t ModelDensity::saved_size() const {
 
 void ModelDensity::recover(std::span<const double> position, Rng& rng, std::span<double> values) {
   load(position);
-  machine_.run(recover_function, &rng);
+  machine_.run(recover_, &rng);
   double* next = values.data();
   for (const ir::Expr quantity : model_->recovered_) {
     next = std::ranges::copy(machine_[quantity], next).out;

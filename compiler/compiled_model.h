@@ -12,16 +12,14 @@
 
 namespace cenote {
 
-/// A program as machine code: `prepare`, `density` and `recover`.
+/// A program as machine code: `prepare`, `density`, `recover` and `centring`.
 class CompiledModel {
  public:
   explicit CompiledModel(passes::Lowered lowered, const codegen::JitOptions& options = {});
 
   const passes::Lowered& form() const { return form_; }
 
-  std::string print(codegen::Listing listing) const {
-    return executable_->print(listing, {"density", "recover", "centring"});
-  }
+  std::string print(codegen::Listing listing) const { return executable_->print(listing); }
 
  private:
   friend class ModelDensity;
@@ -73,6 +71,8 @@ class ModelDensity : public Density {
 
   std::shared_ptr<const CompiledModel> model_;
   Machine machine_;
+  Executable::Handle density_;
+  Executable::Handle recover_;
   std::vector<Machine::Slot> position_;
   std::vector<Machine::Slot> gradient_;
   Machine::Slot log_density_;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "runtime/adapt/warmup.h"
+#include "runtime/settings.h"
 
 namespace cenote {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/diagnostics/diagnostics.h"
+#include "runtime/health.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {

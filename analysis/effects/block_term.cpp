@@ -82,8 +82,8 @@ Vector BlockTerm::in_unseen_setting(std::uint64_t seed, std::size_t threads) con
   };
   const auto in_last_level = [&](const ir::Program& program) {
     const ir::Axis unseen = program.graph->add_axis("unseen", 1, ir::Axis::Rank::Factor);
-    const ir::Binding last = program.graph->bind(program.dimensions.at(factor_), unseen,
-                                                 {static_cast<std::int32_t>(settings_.size())});
+    const ir::IndexMap last = program.graph->index_map(
+        program.dimensions.at(factor_), unseen, {static_cast<std::int32_t>(settings_.size())});
     const ir::Expr value = std::ranges::find(program.saved, name(), &ir::Quantity::name)->value;
     return Replay::Targets{{gather(value, {last})},
                            {unseen, program.dimensions.at(block_->dimensions[1])}};

@@ -85,7 +85,7 @@ ir::Exprs arguments_behind_first(const Model& model, const ir::Program& program)
 std::set<std::string> columns_read(const FitRecord& record, const ir::Exprs& roots, ir::Axis row) {
   std::set<std::string> read;
   // A gather of a block takes the columns of some labels.
-  const auto add = [&](Expr leaf, const ir::Bindings& labels) {
+  const auto add = [&](Expr leaf, const ir::IndexMaps& labels) {
     const Symbol* symbol = leaf->op == ir::Op::Data ? record.model.find(leaf->name) : nullptr;
     if (symbol == nullptr || !symbol->is_column() || !has(leaf->axes, row) ||
         record.model.is_response(leaf->name)) {
@@ -103,7 +103,7 @@ std::set<std::string> columns_read(const FitRecord& record, const ir::Exprs& roo
   }
   for (const Expr node : nodes_by_row(roots, row)) {
     for (const Expr operand : node->operands) {
-      add(operand, node->bindings);
+      add(operand, node->maps);
     }
   }
   return read;
@@ -134,17 +134,17 @@ std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol&
   const Expr columns =
       graph.data(block.name(), {likelihood.axes[0], program.dimensions.at(block.dimensions[1])},
                  dataset.values.at(block.name()));
-  ir::Bindings levels;
-  for (const auto& [name, binding] : program.factor_of_row) {
-    levels.push_back(binding);
+  ir::IndexMaps levels;
+  for (const auto& [name, map] : program.factor_of_row) {
+    levels.push_back(map);
   }
   const ir::Exprs slopes{slope_of(ir::substitute({predictor->value}, {{quantity.value, free}})[0]),
                          slope_of(gather(free, levels) * columns)};
-  if (slopes[0]->varies) {
+  if (slopes[0]->varies()) {
     return std::nullopt;
   }
-  Machine machine(std::make_shared<const Executable>(program.graph, std::vector<ir::Exprs>{slopes},
-                                                     ir::Exprs()),
+  const std::vector<codegen::Function> functions{{"slopes", slopes}};
+  Machine machine(std::make_shared<const Executable>(program.graph, functions, ir::Exprs()),
                   record.constants);
   const std::optional<double> multiplier = ratio_of(machine[slopes[0]], machine[slopes[1]]);
   if (!multiplier) {

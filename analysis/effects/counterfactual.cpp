@@ -16,9 +16,9 @@ struct Replacement {
   Expr leaf;
   Expr whole;  // the leaf with the new values in it
   // Of a block:
-  ir::Binding columns;  // from the axis of the changed columns to the block's
-  Expr values;          // over the rows and the changed columns
-  Expr is_changed;      // over the block's axis
+  ir::IndexMap columns;  // from the axis of the changed columns to the block's
+  Expr values;           // over the rows and the changed columns
+  Expr is_changed;       // over the block's axis
 };
 
 Replacement replacement_of(Expr leaf, const std::map<std::size_t, Vector>& columns) {
@@ -44,8 +44,8 @@ Replacement replacement_of(Expr leaf, const std::map<std::size_t, Vector>& colum
   const Expr changed = graph.data("changed", {row, slot}, values);
   const Expr is_changed = graph.data("is_changed", {block}, mask);
   const Expr whole =
-      select(is_changed, gather(changed, {graph.bind(slot, block, slot_of_column)}), leaf);
-  return {leaf, whole, graph.bind(block, slot, column_of_slot), changed, is_changed};
+      select(is_changed, gather(changed, {graph.index_map(slot, block, slot_of_column)}), leaf);
+  return {leaf, whole, graph.index_map(block, slot, column_of_slot), changed, is_changed};
 }
 
 /// One pass of some replacements over expressions.
@@ -82,8 +82,7 @@ class Replacing {
 
   static bool takes_other_labels(Expr node, const Replacement& block) {
     return node->op == ir::Op::Gather && node->operands[0] == block.leaf &&
-           node->bindings[0].source.extent == 1 &&
-           (*block.is_changed->data)[node->bindings[0].at(0)] == 0;
+           node->maps[0].source.extent == 1 && (*block.is_changed->data)[node->maps[0].at(0)] == 0;
   }
 
   /// Whether the node sums over the block, and each term changes with its own column alone.

@@ -36,11 +36,11 @@ bool has_one_noise_a_setting(const RowModel& rows, const ir::Random& likelihood,
   }
   ir::Exprs noise = likelihood.arguments;
   noise.erase(noise.end() - 2);
-  const auto is_by_other_factor = [&](const ir::Binding& binding) {
-    return binding.source == rows.row() && rows.graph().name_of(binding.target) != factor;
+  const auto is_by_other_factor = [&](const ir::IndexMap& map) {
+    return map.source == rows.row() && rows.graph().name_of(map.target) != factor;
   };
   return std::ranges::none_of(nodes_by_row(noise, rows.row()), [&](Expr node) {
-    return node->operands.empty() || std::ranges::any_of(node->bindings, is_by_other_factor);
+    return node->operands.empty() || std::ranges::any_of(node->maps, is_by_other_factor);
   });
 }
 

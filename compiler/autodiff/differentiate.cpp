@@ -128,8 +128,8 @@ bool may_skip_elements(Expr node) {
   if (node->op != Op::Gather) {
     return chooses(node);
   }
-  const Binding& first = node->bindings[0];
-  return node->bindings.size() > 1 || has(node->operands[0]->axes, first.source) ||
+  const IndexMap& first = node->maps[0];
+  return node->maps.size() > 1 || has(node->operands[0]->axes, first.source) ||
          (first.table != nullptr && !first.table->is_onto);
 }
 
@@ -165,10 +165,10 @@ class ReverseSweep {
       propagate_through_call(node, adjoint);
     } else if (node->op == Op::Gather) {
       const Expr array = node->operands[0];
-      const Axes kept = array->axes - targets_of(node->bindings);
-      add(array, scatter(adjoint, node->axes - kept, node->bindings));
+      const Axes kept = array->axes - targets_of(node->maps);
+      add(array, scatter(adjoint, node->axes - kept, node->maps));
     } else if (node->op == Op::Reduce) {
-      add_over(node->domain(), node->operands[0], gather(adjoint, node->bindings));
+      add_over(node->domain(), node->operands[0], gather(adjoint, node->maps));
     } else if (node->op == Op::ExpExcess) {
       // Its second operand is a function of the first, and the partial allows for that.
       add_over(node->axes, node->operands[0], contribution(node, 0, adjoint));
@@ -184,7 +184,7 @@ class ReverseSweep {
   void propagate_through_call(Expr result, Expr adjoint) {
     const Expr whole = result->operands[0];
     if (const std::shared_ptr<const Primitive> transposed = whole->primitive->transpose()) {
-      add(whole->operands[0], call(transposed, {spread(adjoint, result->axes)})[0]);
+      add(whole->operands[0], call(transposed, {broadcast(adjoint, result->axes)})[0]);
       return;
     }
     const Exprs results = call(whole->primitive, whole->operands);
@@ -206,7 +206,7 @@ class ReverseSweep {
     }
     switch (node->op) {
       case Op::Add:
-      case Op::Spread:
+      case Op::Broadcast:
         return adjoint;
       case Op::Subtract:
         return i == 0 ? adjoint : -adjoint;
@@ -244,7 +244,7 @@ Exprs differentiate(Expr scalar, const Exprs& arguments) {
   const ReverseSweep sweep(scalar, arguments);
   Exprs gradient;
   for (const Expr argument : arguments) {
-    gradient.push_back(spread(sweep.adjoint_of(argument), argument->axes));
+    gradient.push_back(broadcast(sweep.adjoint_of(argument), argument->axes));
   }
   return gradient;
 }

@@ -61,7 +61,7 @@ class ArithmeticEmitter {
     Value* a = operands.front();
     Value* b = operands.back();
     switch (op) {
-      case Op::Spread:
+      case Op::Broadcast:
         return a;
       case Op::Add:
         return builder_.CreateFAdd(a, b);

@@ -57,7 +57,7 @@ llvm::Function* add_function(llvm::Module& module, const std::string& name, bool
 }
 
 /// A long one goes on in another, which it calls last.
-void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
+void emit_function(llvm::Module& module, const Plan& plan, const Procedure& procedure,
                    const JitOptions& options) {
   Builder builder(module.getContext());
   // Fused multiply-adds, and nothing else of fast-math: NaN and infinity keep their meaning.
@@ -65,15 +65,12 @@ void emit_function(llvm::Module& module, const Plan& plan, std::size_t index,
   flags.setAllowContract();
   builder.setFastMathFlags(flags);
 
-  const bool is_prepare = index == plan.functions.size();
-  const bool is_hot = !is_prepare && index < options.hot_functions;
-  const Procedure& procedure = is_prepare ? plan.prepare : plan.functions[index];
-  llvm::Function* function = add_function(module, entry_name(plan, index), is_hot);
+  llvm::Function* function = add_function(module, procedure.name, procedure.is_hot);
   builder.SetInsertPoint(&function->getEntryBlock());
   std::size_t nodes = 0;
   for (const Kernel& kernel : procedure.kernels) {
     if (nodes >= nodes_compiled_together) {
-      llvm::Function* rest = add_function(module, entry_name(plan, index) + ".rest", is_hot);
+      llvm::Function* rest = add_function(module, procedure.name + ".rest", procedure.is_hot);
       builder.CreateCall(rest, {function->getArg(0), function->getArg(1), function->getArg(2)})
           ->setTailCall();
       builder.CreateRetVoid();
@@ -100,15 +97,11 @@ std::map<std::string, const void*> emitters_own_addresses() {
           {"live_lanes", lane_window()}};
 }
 
-std::string entry_name(const Plan& plan, std::size_t index) {
-  return index == plan.functions.size() ? "prepare" : "function" + std::to_string(index);
-}
-
 std::unique_ptr<llvm::Module> emit_module(llvm::LLVMContext& context, const Plan& plan,
                                           const JitOptions& options) {
   auto module = std::make_unique<llvm::Module>("model", context);
-  for (std::size_t index = 0; index <= plan.functions.size(); ++index) {
-    emit_function(*module, plan, index, options);
+  for (const Procedure& procedure : plan.procedures) {
+    emit_function(*module, plan, procedure, options);
   }
   return module;
 }

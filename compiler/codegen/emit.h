@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "compiler/codegen/jit.h"
 
@@ -12,9 +11,7 @@ class Module;
 
 namespace cenote::codegen {
 
-/// The symbol of function `index`; one past the last is `prepare`.
-std::string entry_name(const Plan& plan, std::size_t index);
-
+/// A function for each procedure, under its name.
 std::unique_ptr<llvm::Module> emit_module(llvm::LLVMContext& context, const Plan& plan,
                                           const JitOptions& options);
 

@@ -1,15 +1,16 @@
 #include "compiler/codegen/executable.h"
 
 #include "compiler/codegen/listing.h"
+#include "support/error.h"
 #include "support/memory.h"
 
 namespace cenote {
 namespace {
 
-ir::Exprs constants_in(const std::vector<ir::Exprs>& functions) {
+ir::Exprs constants_in(const std::vector<codegen::Function>& functions) {
   ir::Exprs constants;
-  for (const ir::Exprs& results : functions) {
-    for (const ir::Expr node : ir::reachable(results)) {
+  for (const codegen::Function& function : functions) {
+    for (const ir::Expr node : ir::reachable(function.results)) {
       if (node->op == ir::Op::Constant) {
         constants.push_back(node);
       }
@@ -26,16 +27,21 @@ ir::Exprs joined(ir::Exprs first, const ir::Exprs& second) {
 }  // namespace
 
 Executable::Executable(std::shared_ptr<const ir::Graph> graph,
-                       const std::vector<ir::Exprs>& functions, const ir::Exprs& arguments,
+                       const std::vector<codegen::Function>& functions, const ir::Exprs& arguments,
                        const codegen::JitOptions& options)
     : graph_(std::move(graph)),
       constants_(constants_in(functions)),
       plan_(codegen::make_plan(functions, joined(arguments, constants_))),
       jit_(plan_, options) {}
 
-std::string Executable::print(codegen::Listing listing,
-                              const std::vector<std::string>& names) const {
-  return codegen::with_names(codegen::Jit::print(plan_, listing), plan_, names);
+Executable::Handle Executable::find(const std::string& function) const {
+  const Handle handle{jit_.find(codegen::sweep_name(function)), jit_.find(function)};
+  ensure(handle.call != nullptr, "a function that is run was compiled");
+  return handle;
+}
+
+std::string Executable::print(codegen::Listing listing) const {
+  return codegen::with_names(codegen::Jit::print(plan_, listing), plan_);
 }
 
 Machine::Machine(std::shared_ptr<const Executable> executable, const ConstantValues& constants)
@@ -48,15 +54,23 @@ Machine::Machine(std::shared_ptr<const Executable> executable, const ConstantVal
   for (const ir::Expr constant : executable_->constants_) {
     (*this)[constant][0] = constants.at(constant->name);
   }
-  enter(executable_->jit_.prepare(), nullptr);
+  enter(executable_->jit_.find(codegen::prepare_name), nullptr);
 }
 
 Machine::Slot Machine::slot_of(ir::Expr array) const {
-  return {array->varies, executable_->plan_.offsets.at(array), ir::size_of(array->axes)};
+  return {array->varies(), executable_->plan_.offsets.at(array), ir::size_of(array->axes)};
 }
 
-void Machine::run(std::size_t function, Rng* rng) {
-  enter(executable_->jit_.function(function), rng);
+void Machine::begin_sweep(const Executable::Handle& function) {
+  if (function.sweep != nullptr) {
+    enter(function.sweep, nullptr);
+  }
+}
+
+void Machine::run(const std::string& function, Rng* rng) {
+  const Executable::Handle handle = executable_->find(function);
+  begin_sweep(handle);
+  run(handle, rng);
 }
 
 void Machine::enter(codegen::Entry entry, Rng* rng) {

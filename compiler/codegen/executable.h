@@ -17,12 +17,18 @@ using ConstantValues = std::map<std::string, double>;
 /// Compiled functions from arguments to results. It does not change, so threads may share it.
 class Executable {
  public:
-  /// `functions` lists each function's results, which come from `ir::spread`.
-  Executable(std::shared_ptr<const ir::Graph> graph, const std::vector<ir::Exprs>& functions,
-             const ir::Exprs& arguments, const codegen::JitOptions& options = {});
+  Executable(std::shared_ptr<const ir::Graph> graph,
+             const std::vector<codegen::Function>& functions, const ir::Exprs& arguments,
+             const codegen::JitOptions& options = {});
 
-  /// The code, with these names for the functions.
-  std::string print(codegen::Listing listing, const std::vector<std::string>& names) const;
+  /// A function's code, for callers that run it too often to look its name up each time.
+  struct Handle {
+    codegen::Entry sweep;  // null if it has no such stage
+    codegen::Entry call;
+  };
+  Handle find(const std::string& function) const;
+
+  std::string print(codegen::Listing listing) const;
 
  private:
   friend class Machine;
@@ -54,7 +60,12 @@ class Machine {
   }
   std::span<double> operator[](ir::Expr array) { return (*this)[slot_of(array)]; }
 
-  void run(std::size_t function, Rng* rng = nullptr);
+  /// Computes a function's stage `Sweep`. That is due whenever an argument of that stage changes.
+  void begin_sweep(const Executable::Handle& function);
+  /// Computes the rest.
+  void run(const Executable::Handle& function, Rng* rng = nullptr) { enter(function.call, rng); }
+  /// Both.
+  void run(const std::string& function, Rng* rng = nullptr);
 
   std::size_t own_bytes() const { return own_.size() * sizeof(double); }
 

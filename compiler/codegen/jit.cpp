@@ -53,9 +53,15 @@ Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_uniqu
   auto context = std::make_unique<llvm::LLVMContext>();
   auto module = emit_module(*context, plan, options);
   check(session_->jit->addIRModule({std::move(module), std::move(context)}));
-  for (std::size_t i = 0; i <= plan.functions.size(); ++i) {
-    entries_.push_back(checked(session_->jit->lookup(entry_name(plan, i))).toPtr<Entry>());
+  for (const Procedure& procedure : plan.procedures) {
+    ensure(!entries_.contains(procedure.name), "functions have different names");
+    entries_[procedure.name] = checked(session_->jit->lookup(procedure.name)).toPtr<Entry>();
   }
+}
+
+Entry Jit::find(const std::string& name) const {
+  const auto found = entries_.find(name);
+  return found != entries_.end() ? found->second : nullptr;
 }
 
 Jit::~Jit() = default;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "compiler/codegen/plan.h"
 #include "math/random.h"
@@ -19,8 +19,6 @@ struct CallContext {
 using Entry = void (*)(double* prepared, double* own, CallContext* context);
 
 struct JitOptions {
-  /// How many of the plan's functions, from the first, run often enough to repay optimisation.
-  std::size_t hot_functions = 1;
   /// Off, exp, log and the like are called for each lane, as where libmvec is missing.
   bool vector_math = true;
 };
@@ -33,15 +31,15 @@ class Jit {
   Jit(const Plan& plan, const JitOptions& options);
   ~Jit();
 
-  Entry prepare() const { return entries_.back(); }
-  Entry function(std::size_t index) const { return entries_[index]; }
+  /// The code of a procedure, or null if the plan has none of that name.
+  Entry find(const std::string& name) const;
 
   static std::string print(const Plan& plan, Listing listing);
 
  private:
   struct Session;
   std::unique_ptr<Session> session_;
-  std::vector<Entry> entries_;
+  std::map<std::string, Entry> entries_;
 };
 
 }  // namespace cenote::codegen

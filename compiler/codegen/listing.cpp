@@ -33,7 +33,7 @@ class Places {
     if (node->primitive) {
       add(&*node, node->primitive->name());
     }
-    for (const auto& [target, source, table] : node->bindings) {
+    for (const auto& [target, source, table] : node->maps) {
       if (table != nullptr) {
         add(table->entries.data(),
             node->graph->name_of(target) + "_of_" + node->graph->name_of(source),
@@ -58,11 +58,8 @@ class Places {
 
 Places places_in(const Plan& plan) {
   ir::Exprs nodes;
-  for (const Kernel& kernel : plan.prepare.kernels) {
-    std::ranges::copy(kernel.nodes, std::back_inserter(nodes));
-  }
-  for (const Procedure& function : plan.functions) {
-    for (const Kernel& kernel : function.kernels) {
+  for (const Procedure& procedure : plan.procedures) {
+    for (const Kernel& kernel : procedure.kernels) {
       std::ranges::copy(kernel.nodes, std::back_inserter(nodes));
     }
   }
@@ -78,18 +75,15 @@ Places places_in(const Plan& plan) {
 
 }  // namespace
 
-std::string with_names(const std::string& listing, const Plan& plan,
-                       const std::vector<std::string>& functions) {
+std::string with_names(const std::string& listing, const Plan& plan) {
   const Places places = places_in(plan);
-  const std::regex unnamed(R"(inttoptr \(i64 (\d+) to ptr\)|\b(\d{7,18})\b|\bfunction(\d)\b)");
+  const std::regex unnamed(R"(inttoptr \(i64 (\d+) to ptr\)|\b(\d{7,18})\b)");
   std::string text;
   auto copied = listing.begin();
   for (std::sregex_iterator found(listing.begin(), listing.end(), unnamed);
        found != std::sregex_iterator(); ++found) {
     const std::smatch& match = *found;
-    const std::string name = match[3].matched
-                                 ? functions.at(std::stoul(match[3]))
-                                 : places.name_of(std::stoull(match.str(1) + match.str(2)));
+    const std::string name = places.name_of(std::stoull(match.str(1) + match.str(2)));
     if (name.empty()) {
       continue;
     }

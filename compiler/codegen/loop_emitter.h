@@ -32,8 +32,8 @@ struct FunctionScope {
     if (array->op == ir::Op::Data) {
       return pointer_to(builder, array->data->storage());
     }
-    return builder.CreateConstInBoundsGEP1_64(builder.getDoubleTy(), array->varies ? own : prepared,
-                                              plan.offsets.at(array));
+    return builder.CreateConstInBoundsGEP1_64(
+        builder.getDoubleTy(), array->varies() ? own : prepared, plan.offsets.at(array));
   }
 };
 
@@ -66,7 +66,7 @@ class LoopEmitter {
  private:
   /// One axis of an array: how the loops choose a position along it, and what a step is worth.
   struct Subscript {
-    ir::Binding binding;
+    ir::IndexMap map;
     std::size_t stride;
   };
 
@@ -78,17 +78,17 @@ class LoopEmitter {
     Value* row_start = nullptr;
 
     bool is_contiguous() const {
-      return inner.size() == 1 && inner[0].binding.table == nullptr && inner[0].stride == 1;
+      return inner.size() == 1 && inner[0].map.table == nullptr && inner[0].stride == 1;
     }
     bool is_bytes() const { return array->op == ir::Op::Data && array->data->is_compact(); }
   };
 
-  Access access_to(ir::Expr array, const ir::Bindings& bindings) const {
+  Access access_to(ir::Expr array, const ir::IndexMaps& maps) const {
     Access access{array};
     std::size_t stride = 1;
     for (std::size_t i = array->axes.size(); i-- > 0; stride *= array->axes[i].extent) {
-      const ir::Binding binding = ir::binding_for(bindings, array->axes[i]);
-      (binding.source == inner_ ? access.inner : access.outer).push_back({binding, stride});
+      const ir::IndexMap map = ir::map_onto(maps, array->axes[i]);
+      (map.source == inner_ ? access.inner : access.outer).push_back({map, stride});
     }
     return access;
   }
@@ -99,14 +99,14 @@ class LoopEmitter {
     std::map<std::size_t, Access> accesses;
     for (const ir::Expr node : kernel_.nodes) {
       if (scope_.procedure.stored.contains(node)) {
-        accesses[node->id] = access_to(node, node->bindings);
+        accesses[node->id] = access_to(node, node->maps);
       }
       for (const ir::Expr operand : node->operands) {
         if (members.contains(operand) || operand->op == ir::Op::Literal) {
           continue;
         }
         accesses[operand->id] = operand->op == ir::Op::Gather
-                                    ? access_to(operand->operands[0], operand->bindings)
+                                    ? access_to(operand->operands[0], operand->maps)
                                     : access_to(operand, {});
       }
     }
@@ -115,7 +115,7 @@ class LoopEmitter {
 
   unsigned choose_lanes() const {
     const auto is_looked_up = [](const Subscript& subscript) {
-      return subscript.binding.table != nullptr;
+      return subscript.map.table != nullptr;
     };
     bool is_plain = true;
     for (const auto& [id, access] : accesses_) {
@@ -145,9 +145,8 @@ class LoopEmitter {
     return node->op == ir::Op::Reduce && accesses_.at(node->id).inner.empty();
   }
   bool accumulates_in_memory(ir::Expr node) const {
-    return node->op == ir::Op::Reduce &&
-           !(accumulates_in_register(node) && node->bindings.empty() &&
-             node->summed == ir::Axes{inner_});
+    return node->op == ir::Op::Reduce && !(accumulates_in_register(node) && node->maps.empty() &&
+                                           node->summed == ir::Axes{inner_});
   }
 
   /// `body` gets the counter, and the block before the loop or null if there is one step only.
@@ -273,11 +272,11 @@ class LoopEmitter {
 
   Value* advance(const Access& access, Value* start, const std::vector<Subscript>& subscripts,
                  unsigned lane) const {
-    for (const auto& [binding, stride] : subscripts) {
-      Value* position = counters_.at(binding.source.id);
-      if (binding.table != nullptr) {
+    for (const auto& [map, stride] : subscripts) {
+      Value* position = counters_.at(map.source.id);
+      if (map.table != nullptr) {
         Value* entry = builder_.CreateGEP(
-            builder_.getInt32Ty(), pointer_to(builder_, binding.table->entries.data()), position);
+            builder_.getInt32Ty(), pointer_to(builder_, map.table->entries.data()), position);
         entry = builder_.CreateConstGEP1_32(builder_.getInt32Ty(), entry, lane);
         position = builder_.CreateZExt(builder_.CreateLoad(builder_.getInt32Ty(), entry),
                                        builder_.getInt64Ty());

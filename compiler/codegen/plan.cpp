@@ -10,6 +10,7 @@ namespace {
 using ir::Expr;
 using ir::Exprs;
 using ir::Op;
+using ir::Stage;
 
 /// The node whose value a use of `operand` needs: a gather is only a way of reading its array.
 Expr source_of(Expr operand) {
@@ -25,9 +26,10 @@ bool can_fuse(Expr user, Expr operand) {
 /// then and runs over the same axes.
 class Scheduler {
  public:
-  /// Schedules the nodes under the roots that vary, or those that do not.
-  Scheduler(const Exprs& roots, bool varying) {
-    const auto is_ours = [&](Expr node) { return node->varies == varying; };
+  /// Schedules the nodes of one stage that the function's results need.
+  Scheduler(const Function& function, Stage stage) : procedure_{function.name, function.is_hot} {
+    const Exprs& roots = function.results;
+    const auto is_ours = [&](Expr node) { return node->stage == stage; };
     for (const Expr node : ir::reachable(roots, is_ours)) {
       if (is_ours(node) && !node->is_leaf() && source_of(node) == node) {
         waiting_.push_back(node);
@@ -129,17 +131,16 @@ class Scheduler {
   Procedure procedure_;
 };
 
-/// The results that do not vary, and all such arrays that the varying nodes read.
-Exprs prepared_roots(const std::vector<Exprs>& functions) {
-  Exprs roots;
-  for (const Exprs& results : functions) {
-    for (const Expr node : ir::reachable(results, [](Expr above) { return above->varies; })) {
-      if (!node->varies) {
-        roots.push_back(node->op == Op::Gather ? node->operands[0] : node);
-      }
+/// What a stage must leave in memory: the results of that stage, and its arrays that later stages
+/// read.
+Exprs outputs_of(Stage stage, const Exprs& results) {
+  Exprs outputs;
+  for (const Expr node : ir::reachable(results, [&](Expr user) { return user->stage > stage; })) {
+    if (node->stage == stage) {
+      outputs.push_back(node->op == Op::Gather ? node->operands[0] : node);
     }
   }
-  return roots;
+  return outputs;
 }
 
 void give_place(Plan& plan, Expr node) {
@@ -154,13 +155,13 @@ void give_place(Plan& plan, Expr node) {
   }
   // Vector code runs past the end of an array; a cache line's alignment keeps its loads whole.
   constexpr std::size_t line = 8;
-  std::size_t& used = node->varies ? plan.own_size : plan.prepared_size;
+  std::size_t& used = node->varies() ? plan.own_size : plan.prepared_size;
   plan.offsets[node] = used;
   used +=
       node->axes.empty() ? line : (ir::size_of(node->axes) + vector_slack + line - 1) / line * line;
 }
 
-void give_places(Plan& plan, const Procedure& procedure) {
+void add_procedure(Plan& plan, Procedure procedure) {
   for (const Kernel& kernel : procedure.kernels) {
     for (const Expr node : kernel.nodes) {
       if (node->op == Op::Call || procedure.stored.contains(node)) {
@@ -168,19 +169,29 @@ void give_places(Plan& plan, const Procedure& procedure) {
       }
     }
   }
+  plan.procedures.push_back(std::move(procedure));
 }
 
 }  // namespace
 
-Plan make_plan(const std::vector<Exprs>& functions, const Exprs& inputs) {
-  Plan plan{Scheduler(prepared_roots(functions), false).run()};
+Plan make_plan(const std::vector<Function>& functions, const Exprs& inputs) {
+  Plan plan;
   for (const Expr input : inputs) {
     give_place(plan, input);
   }
-  give_places(plan, plan.prepare);
-  for (const Exprs& results : functions) {
-    plan.functions.push_back(Scheduler(results, true).run());
-    give_places(plan, plan.functions.back());
+  Exprs results;
+  for (const Function& function : functions) {
+    results.insert(results.end(), function.results.begin(), function.results.end());
+  }
+  const Function prepare{prepare_name, outputs_of(Stage::Prepare, results)};
+  add_procedure(plan, Scheduler(prepare, Stage::Prepare).run());
+  for (const Function& function : functions) {
+    const Function sweep{sweep_name(function.name), outputs_of(Stage::Sweep, function.results),
+                         function.is_hot};
+    if (Procedure procedure = Scheduler(sweep, Stage::Sweep).run(); !procedure.kernels.empty()) {
+      add_procedure(plan, std::move(procedure));
+    }
+    add_procedure(plan, Scheduler(function, Stage::Gradient).run());
   }
   return plan;
 }

@@ -69,7 +69,7 @@ Expr simpler_quotient(Expr a, Expr b) {
     return b->op == Op::Divide ? b->operands[1] / b->operands[0] : Expr();
   }
   // One division then serves every row, every call, or both the value and its derivative.
-  return a->varies ? a * (1 / b) : Expr();
+  return a->varies() ? a * (1 / b) : Expr();
 }
 
 Expr simpler_power(Expr base, Expr exponent) {
@@ -178,7 +178,7 @@ Expr unit_student_t(Expr z, Expr freedom) {
 Expr log_gamma_peak(Expr a) {
   // A call for each element takes less compiling, but longer to run than vector code.
   constexpr std::size_t many_elements = 32;
-  if (!a->varies || size_of(a->axes) < many_elements) {
+  if (!a->varies() || size_of(a->axes) < many_elements) {
     return elementwise(Op::LogGammaPeak, {a});
   }
   // Stirling's series at a + 8, and a (a + 1) ... (a + 7) / (a + 8)^8 from its factors in pairs.

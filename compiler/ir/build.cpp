@@ -10,36 +10,34 @@
 namespace cenote::ir {
 namespace {
 
-bool is_trivial(const Binding& binding) {
-  return binding.target == binding.source && binding.table == nullptr;
-}
+bool is_trivial(const IndexMap& map) { return map.target == map.source && map.table == nullptr; }
 
 bool lacks_all(Expr a, const Axes& axes) { return a->axes - axes == a->axes; }
 
 }  // namespace
 
-Expr spread(Expr a, const Axes& axes) {
+Expr broadcast(Expr a, const Axes& axes) {
   ensure((a->axes - axes).empty(), "a spread loses no axis");
   const bool is_array = a->op != Op::Literal && a->op != Op::Gather && a->op != Op::Data;
   if (is_array && a->axes == axes) {
     return a;
   }
-  return a->graph->intern({.op = Op::Spread, .operands = {a}, .axes = axes});
+  return a->graph->intern({.op = Op::Broadcast, .operands = {a}, .axes = axes});
 }
 
-Expr gather(Expr a, const Bindings& bindings) {
+Expr gather(Expr a, const IndexMaps& maps) {
   const bool is_nested = a->op == Op::Gather;
   const Expr array = is_nested ? a->operands[0] : a;
   Node node{.op = Op::Gather, .operands = {array}};
   for (const Axis& axis : array->axes) {
-    const Binding first = binding_for(is_nested ? a->bindings : Bindings(), axis);
-    const Binding both = a->graph->compose(first, binding_for(bindings, first.source));
+    const IndexMap first = map_onto(is_nested ? a->maps : IndexMaps(), axis);
+    const IndexMap both = a->graph->compose(first, map_onto(maps, first.source));
     if (!is_trivial(both)) {
-      node.bindings.push_back(both);
+      node.maps.push_back(both);
     }
     node.axes = node.axes | Axes{both.source};
   }
-  return node.bindings.empty() ? array : a->graph->intern(std::move(node));
+  return node.maps.empty() ? array : a->graph->intern(std::move(node));
 }
 
 Expr sum(const Axes& axes, Expr a) {
@@ -66,25 +64,25 @@ Expr sum(const Axes& axes, Expr a) {
       {.op = Op::Reduce, .operands = {a}, .axes = a->axes - axes, .summed = axes});
 }
 
-Expr scatter(Expr a, const Axes& summed, const Bindings& bindings) {
-  if (bindings.empty()) {
+Expr scatter(Expr a, const Axes& summed, const IndexMaps& maps) {
+  if (maps.empty()) {
     return sum(summed, a);
   }
-  Node node{.op = Op::Reduce, .operands = {a}, .bindings = bindings, .summed = summed};
-  node.axes = (node.domain() - summed) | targets_of(bindings);
+  Node node{.op = Op::Reduce, .operands = {a}, .maps = maps, .summed = summed};
+  node.axes = (node.domain() - summed) | targets_of(maps);
   return a->graph->intern(std::move(node));
 }
 
 Expr laid_out(Expr a, const std::vector<Axis>& order) {
   if (order == as_set(order)) {
-    return spread(a, order);
+    return broadcast(a, order);
   }
-  Bindings renamed;
+  IndexMaps renamed;
   for (const Axis& axis : order) {
     renamed.push_back(
         {axis, a->graph->add_axis(a->graph->name_of(axis), axis.extent, Axis::Rank::Block)});
   }
-  return spread(gather(a, renamed), sources_of(renamed));
+  return broadcast(gather(a, renamed), sources_of(renamed));
 }
 
 Exprs call(std::shared_ptr<const Primitive> primitive, const Exprs& operands) {
@@ -105,16 +103,16 @@ Expr rebuild(Expr node, const Exprs& operands) {
     return node;
   }
   switch (node->op) {
-    case Op::Spread:
-      return spread(operands[0], node->axes | operands[0]->axes);
+    case Op::Broadcast:
+      return broadcast(operands[0], node->axes | operands[0]->axes);
     case Op::Gather:
-      return gather(operands[0], node->bindings);
+      return gather(operands[0], node->maps);
     case Op::Reduce:
-      return scatter(operands[0], node->summed, node->bindings);
+      return scatter(operands[0], node->summed, node->maps);
     case Op::Call: {
       Exprs arrays = operands;
       for (std::size_t i = 0; i < arrays.size(); ++i) {
-        arrays[i] = spread(arrays[i], node->operands[i]->axes);
+        arrays[i] = broadcast(arrays[i], node->operands[i]->axes);
       }
       return call(node->primitive, arrays)[0]->operands[0];
     }
@@ -167,18 +165,18 @@ Exprs substitute(Exprs roots, const ExprMap& replacements) {
   return roots;
 }
 
-Expr reindex(Expr a, const Binding& binding) {
+Expr reindex(Expr a, const IndexMap& map) {
   const auto passes_through = [&](Expr node) {
     if (node->op == Op::Reduce) {
-      return node->bindings.empty() && !has(node->summed, binding.source);
+      return node->maps.empty() && !has(node->summed, map.source);
     }
-    return node->is_elementwise() && node->op != Op::Spread;
+    return node->is_elementwise() && node->op != Op::Broadcast;
   };
   return rewrite({a}, [&](Expr node, const Exprs& operands) {
-    if (!has(node->axes, binding.target)) {
+    if (!has(node->axes, map.target)) {
       return node;
     }
-    return passes_through(node) ? rebuild(node, operands) : gather(node, {binding});
+    return passes_through(node) ? rebuild(node, operands) : gather(node, {map});
   })[0];
 }
 

@@ -55,17 +55,17 @@ inline Expr zero_where_zero(Expr mask, Expr value) { return select(mask, value, 
 
 /// `a` as an array of doubles in memory with exactly these axes, as results and operands of
 /// primitives must be.
-Expr spread(Expr a, const Axes& axes);
+Expr broadcast(Expr a, const Axes& axes);
 
-Expr gather(Expr a, const Bindings& bindings);
+Expr gather(Expr a, const IndexMaps& maps);
 Expr sum(const Axes& axes, Expr a);
-/// Adds `a`, over `summed`, onto the positions that the bindings give.
-Expr scatter(Expr a, const Axes& summed, const Bindings& bindings);
+/// Adds `a`, over `summed`, onto the positions that the maps give.
+Expr scatter(Expr a, const Axes& summed, const IndexMaps& maps);
 
 /// `a`, whose axes are among `order`, as an array laid out in that order.
 Expr laid_out(Expr a, const std::vector<Axis>& order);
 
-/// The results of a primitive. Its operands come from `spread`.
+/// The results of a primitive. Its operands come from `broadcast`.
 Exprs call(std::shared_ptr<const Primitive> primitive, const Exprs& operands);
 
 /// The operation of `node` on other operands.
@@ -79,8 +79,8 @@ Exprs rewrite(const Exprs& roots,
 /// Replaces nodes; a replacement may itself contain nodes to replace, but not in a circle.
 Exprs substitute(Exprs roots, const ExprMap& replacements);
 
-/// `gather(a, {binding})`, but with the gather moved as near to the leaves as it goes, so that
-/// the work is done along the binding's source.
-Expr reindex(Expr a, const Binding& binding);
+/// `gather(a, {map})`, but with the gather moved as near to the leaves as it goes, so that
+/// the work is done along the map's source.
+Expr reindex(Expr a, const IndexMap& map);
 
 }  // namespace cenote::ir

@@ -81,7 +81,7 @@ double compute(Op op, std::span<const double> operands) {
       return a == b ? 1 : 0;
     case Op::NotEqual:
       return a != b ? 1 : 0;
-    case Op::Spread:
+    case Op::Broadcast:
       return a;
     case Op::Select:
       return a != 0 ? operands[1] : b;

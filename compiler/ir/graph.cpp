@@ -24,8 +24,8 @@ std::size_t hash_of(const Node& node) {
 
 bool same(const Node& a, const Node& b) {
   return a.op == b.op && a.operands == b.operands && a.axes == b.axes &&
-         bits_of(a.literal) == bits_of(b.literal) && a.bindings == b.bindings &&
-         a.summed == b.summed && a.primitive == b.primitive && a.result == b.result;
+         bits_of(a.literal) == bits_of(b.literal) && a.maps == b.maps && a.summed == b.summed &&
+         a.primitive == b.primitive && a.result == b.result;
 }
 
 Sign sign_of_literal(double value) {
@@ -61,11 +61,11 @@ Sign sign_of(const Node& node) {
       return std::min(of(1), of(2));
     case Op::Power:
     case Op::Log1p:
-    case Op::Spread:
+    case Op::Broadcast:
     case Op::Gather:
       return of(0);
     case Op::Reduce:
-      return node.bindings.empty() ? of(0) : std::min(of(0), Sign::NonNegative);
+      return node.maps.empty() ? of(0) : std::min(of(0), Sign::NonNegative);
     default:
       return Sign::Any;
   }
@@ -79,7 +79,7 @@ Axis Graph::add_axis(std::string name, std::size_t extent, Axis::Rank rank) {
   return {rank, static_cast<int>(axis_names_.size() - 1), extent};
 }
 
-Binding Graph::bind(Axis target, Axis source, Indices entries) {
+IndexMap Graph::index_map(Axis target, Axis source, Indices entries) {
   ensure(entries.size() == source.extent, "an index table has an entry for each source position");
   bool is_identity = target.extent == source.extent;
   std::vector<bool> hit(target.extent);
@@ -98,7 +98,7 @@ Binding Graph::bind(Axis target, Axis source, Indices entries) {
   return {target, source, &entry->second};
 }
 
-Binding Graph::compose(const Binding& outer, const Binding& inner) {
+IndexMap Graph::compose(const IndexMap& outer, const IndexMap& inner) {
   if (outer.table == nullptr) {
     return {outer.target, inner.source, inner.table};
   }
@@ -109,7 +109,7 @@ Binding Graph::compose(const Binding& outer, const Binding& inner) {
   for (std::size_t i = 0; i < entries.size(); ++i) {
     entries[i] = outer.table->entries[inner.at(i)];
   }
-  return bind(outer.target, inner.source, std::move(entries));
+  return index_map(outer.target, inner.source, std::move(entries));
 }
 
 Expr Graph::literal(double value) { return intern({.op = Op::Literal, .literal = value}); }
@@ -130,8 +130,13 @@ Expr Graph::constant(std::string name) {
   return add({.op = Op::Constant, .name = std::move(name)});
 }
 
-Expr Graph::argument(std::string name, Axes axes, Sign sign) {
-  return add({.op = Op::Argument, .axes = std::move(axes), .name = std::move(name), .sign = sign});
+Expr Graph::argument(std::string name, Axes axes, Sign sign, Stage stage) {
+  ensure(stage != Stage::Prepare, "an argument is set after `prepare` has run");
+  return add({.op = Op::Argument,
+              .axes = std::move(axes),
+              .name = std::move(name),
+              .sign = sign,
+              .stage = stage});
 }
 
 Expr Graph::intern(Node node) {
@@ -148,8 +153,12 @@ Expr Graph::intern(Node node) {
 Expr Graph::add(Node node) {
   node.graph = this;
   node.id = nodes_.size();
-  node.varies = node.op == Op::Argument || (node.primitive && node.primitive->is_random()) ||
-                std::ranges::any_of(node.operands, [](Expr operand) { return operand->varies; });
+  if (node.op != Op::Argument) {
+    node.stage = node.primitive && node.primitive->is_random() ? Stage::Gradient : Stage::Prepare;
+  }
+  for (const Expr operand : node.operands) {
+    node.stage = std::max(node.stage, operand->stage);
+  }
   return Expr(&nodes_.emplace_back(std::move(node)));
 }
 

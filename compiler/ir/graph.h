@@ -23,9 +23,9 @@ class Graph {
   const std::string& name_of(Axis axis) const { return axis_names_[axis.id]; }
 
   /// `target = entries[source]`. Equal tables are shared, and the identity needs none.
-  Binding bind(Axis target, Axis source, Indices entries);
+  IndexMap index_map(Axis target, Axis source, Indices entries);
   /// `outer`, with its source replaced as `inner` says.
-  Binding compose(const Binding& outer, const Binding& inner);
+  IndexMap compose(const IndexMap& outer, const IndexMap& inner);
 
   std::size_t size() const { return nodes_.size(); }
 
@@ -33,7 +33,7 @@ class Graph {
   Expr data(std::string name, Axes axes, std::shared_ptr<const Numbers> values);
   Expr data(std::string name, Axes axes, std::span<const double> values);
   Expr constant(std::string name);
-  Expr argument(std::string name, Axes axes, Sign sign = Sign::Any);
+  Expr argument(std::string name, Axes axes, Sign sign = Sign::Any, Stage stage = Stage::Gradient);
 
   /// The node equal to this one, added if it is new. The builders in build.h come through here.
   Expr intern(Node node);

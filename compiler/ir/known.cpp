@@ -28,7 +28,7 @@ Elements elements_of(Expr node, const std::unordered_map<Expr, Elements>& known)
   std::array<double, most_operands> operands{};
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (node->op == Op::Gather) {
-      elements[i] = (*arrays[0])[node->bindings[0].at(i)];
+      elements[i] = (*arrays[0])[node->maps[0].at(i)];
       continue;
     }
     std::ranges::transform(arrays, operands.begin(), [&](const Elements* array) {
@@ -61,7 +61,7 @@ bool may_be_zero(Expr node, const ExprSet& zeros) {
     case Op::LessEqual:
     case Op::Equal:
     case Op::NotEqual:
-      return !node->varies;
+      return !node->varies();
     default:
       return std::ranges::any_of(node->operands, is_zero);
   }
@@ -70,7 +70,7 @@ bool may_be_zero(Expr node, const ExprSet& zeros) {
 }  // namespace
 
 std::optional<Elements> known_values(Expr expr) {
-  const Exprs nodes = expr->varies ? Exprs{} : reachable({expr});
+  const Exprs nodes = expr->varies() ? Exprs{} : reachable({expr});
   if (nodes.empty() || !std::ranges::all_of(nodes, is_simple)) {
     return std::nullopt;
   }

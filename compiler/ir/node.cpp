@@ -33,29 +33,29 @@ std::size_t size_of(const Axes& axes) {
   return size;
 }
 
-Axes targets_of(const Bindings& bindings) {
+Axes targets_of(const IndexMaps& maps) {
   Axes axes;
-  for (const Binding& binding : bindings) {
-    axes.push_back(binding.target);
+  for (const IndexMap& map : maps) {
+    axes.push_back(map.target);
   }
   return as_set(axes);
 }
 
-Axes sources_of(const Bindings& bindings) {
+Axes sources_of(const IndexMaps& maps) {
   Axes axes;
-  for (const Binding& binding : bindings) {
-    axes.push_back(binding.source);
+  for (const IndexMap& map : maps) {
+    axes.push_back(map.source);
   }
   return as_set(axes);
 }
 
-Binding binding_for(const Bindings& bindings, Axis target) {
-  const auto found = std::ranges::find(bindings, target, &Binding::target);
-  return found != bindings.end() ? *found : Binding{target, target};
+IndexMap map_onto(const IndexMaps& maps, Axis target) {
+  const auto found = std::ranges::find(maps, target, &IndexMap::target);
+  return found != maps.end() ? *found : IndexMap{target, target};
 }
 
 Axes Node::domain() const {
-  return op == Op::Reduce ? operands[0]->axes | summed | sources_of(bindings) : axes;
+  return op == Op::Reduce ? operands[0]->axes | summed | sources_of(maps) : axes;
 }
 
 }  // namespace cenote::ir

@@ -39,23 +39,23 @@ struct IndexTable {
 };
 
 /// `target = table[source]`, or `target = source` without a table.
-struct Binding {
+struct IndexMap {
   Axis target;
   Axis source;
   const IndexTable* table = nullptr;
 
-  bool operator==(const Binding&) const = default;
+  bool operator==(const IndexMap&) const = default;
   std::size_t at(std::size_t position) const {
     return table != nullptr ? table->entries[position] : position;
   }
 };
 
-using Bindings = std::vector<Binding>;
+using IndexMaps = std::vector<IndexMap>;
 
-Axes targets_of(const Bindings& bindings);
-Axes sources_of(const Bindings& bindings);
-/// How `target` is found; an axis that no binding names stands for itself.
-Binding binding_for(const Bindings& bindings, Axis target);
+Axes targets_of(const IndexMaps& maps);
+Axes sources_of(const IndexMaps& maps);
+/// How `target` is found; an axis that no map names stands for itself.
+IndexMap map_onto(const IndexMaps& maps, Axis target);
 
 enum class Op {
   // Leaves.
@@ -99,10 +99,10 @@ enum class Op {
   Equal,
   NotEqual,
   Select,
-  Spread,  // its operand, as an array in memory with exactly these axes
+  Broadcast,  // its operand, as an array in memory with exactly these axes
   // Across axes.
-  Gather,  // its operand, with each binding's target replaced by its source
-  Reduce,  // a sum over `summed`; with bindings, a scatter-add onto their targets
+  Gather,  // its operand, with each map's target replaced by its source
+  Reduce,  // a sum over `summed`; with maps, a scatter-add onto their targets
   Call,    // a primitive, which has no value but its results
   Result,
 };
@@ -110,6 +110,13 @@ enum class Op {
 inline constexpr std::size_t most_operands = 8;  // of an element-by-element operation
 
 enum class Sign { Any, NonNegative, Positive };
+
+/// How often a node must be computed. It has the latest stage of its operands.
+enum class Stage {
+  Prepare,   // once, from the data and the constants
+  Sweep,     // when a move begins: it reads what other moves change, and this one holds fixed
+  Gradient,  // in every call
+};
 
 class Graph;
 class Primitive;
@@ -139,19 +146,21 @@ struct Node {
   double literal = 0;
   std::string name;                            // of a leaf
   std::shared_ptr<const Numbers> data;         // Data
-  Bindings bindings;                           // Gather and Reduce
+  IndexMaps maps;                              // Gather and Reduce
   Axes summed;                                 // Reduce
   std::shared_ptr<const Primitive> primitive;  // Call
   std::size_t result = 0;                      // Result
   Sign sign = Sign::Any;
+  Stage stage = Stage::Prepare;  // given for an Argument, and otherwise derived
 
   // Filled in by the graph.
   Graph* graph = nullptr;
-  std::size_t id = 0;   // larger than its operands'
-  bool varies = false;  // from call to call, so that `prepare` cannot compute it
+  std::size_t id = 0;  // larger than its operands'
 
+  /// From call to call, so that `prepare` cannot compute it.
+  bool varies() const { return stage != Stage::Prepare; }
   bool is_leaf() const { return op <= Op::Argument; }
-  bool is_elementwise() const { return op >= Op::Add && op <= Op::Spread; }
+  bool is_elementwise() const { return op >= Op::Add && op <= Op::Broadcast; }
   bool is_literal(double value) const { return op == Op::Literal && literal == value; }
   /// The axes that computing it runs over.
   Axes domain() const;

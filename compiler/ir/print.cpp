@@ -48,7 +48,7 @@ constexpr std::array op_names = {"literal",
                                  "equal",
                                  "not_equal",
                                  "select",
-                                 "spread",
+                                 "broadcast",
                                  "gather",
                                  "sum",
                                  "call",
@@ -89,8 +89,8 @@ std::string print(const std::vector<std::pair<std::string, Expr>>& roots) {
     if (!node->summed.empty()) {
       parts.push_back("over " + axis_list(graph, node->summed));
     }
-    for (const Binding& binding : node->bindings) {
-      parts.push_back(graph.name_of(binding.target) + " of " + graph.name_of(binding.source));
+    for (const IndexMap& map : node->maps) {
+      parts.push_back(graph.name_of(map.target) + " of " + graph.name_of(map.source));
     }
     if (node->op == Op::Result) {
       parts.push_back(std::to_string(node->result));

@@ -80,7 +80,7 @@ struct RewriteNote {
 struct Program {
   std::shared_ptr<Graph> graph;
   std::map<std::string, Axis> dimensions;
-  std::map<std::string, Binding> factor_of_row;
+  std::map<std::string, IndexMap> factor_of_row;
   std::map<std::string, Expr> constants;
 
   std::vector<Random> priors;  // each after those that it depends on

@@ -40,8 +40,9 @@ Expr at(Expr array, Axis axis, std::size_t position) {
     return array;
   }
   const Axis one = array->graph->add_axis("label", 1, Axis::Rank::Row);
-  return sum({one},
-             gather(array, {array->graph->bind(axis, one, {static_cast<std::int32_t>(position)})}));
+  return sum(
+      {one},
+      gather(array, {array->graph->index_map(axis, one, {static_cast<std::int32_t>(position)})}));
 }
 
 Expr indicator(ir::Graph& graph, Axis axis, std::size_t position) {
@@ -75,7 +76,7 @@ void Expressions::add_dimensions() {
   for (const std::string& factor : model_.names(Symbol::Kind::Factor)) {
     const Axis levels = add(factor, Axis::Rank::Factor);
     program_.factor_of_row[factor] =
-        graph_.bind(levels, axis_of(row_dimension), data_.level_of_row.at(factor));
+        graph_.index_map(levels, axis_of(row_dimension), data_.level_of_row.at(factor));
   }
   for (const std::string& dimension : model_.names(Symbol::Kind::Dimension)) {
     add(dimension, Axis::Rank::Block);
@@ -143,18 +144,18 @@ Expr Expressions::lower_reference(const Expression& reference, const Scope& scop
   const Symbol& symbol = model_.at(reference.name.text);
   const std::vector<std::string> written = symbol.written_dimensions();
   Expr value = values_.at(symbol.name());
-  ir::Bindings bindings;
+  ir::IndexMaps maps;
   for (std::size_t i = 0; i < written.size(); ++i) {
     const Axis axis = axis_of(symbol.dimensions[i]);
     if (const ast::Name* label = reference.label_for(i, written.size())) {
       value = at_label(symbol.name(), value, axis,
                        position_of_label(*label, written[i], data_.labels.at(written[i])));
     } else {
-      bindings.push_back(look_up(written[i], *model_.resolve(written[i], scope)));
-      bindings.back().target = axis;
+      maps.push_back(look_up(written[i], *model_.resolve(written[i], scope)));
+      maps.back().target = axis;
     }
   }
-  return gather(value, bindings);
+  return gather(value, maps);
 }
 
 Expr Expressions::at_label(const std::string& name, Expr value, Axis axis,
@@ -170,7 +171,7 @@ Expr Expressions::at_label(const std::string& name, Expr value, Axis axis,
 }
 
 /// The level of `target` for each label of `source`, which reaches it.
-ir::Binding Expressions::look_up(const std::string& target, const std::string& source) {
+ir::IndexMap Expressions::look_up(const std::string& target, const std::string& source) {
   if (source == target) {
     return {axis_of(target), axis_of(source)};
   }
@@ -179,8 +180,9 @@ ir::Binding Expressions::look_up(const std::string& target, const std::string& s
   }
   const std::size_t way = model_.parent_towards(source, target);
   const std::string& parent = model_.at(source).statement.parents[way].text;
-  return graph_.compose(look_up(target, parent), graph_.bind(axis_of(parent), axis_of(source),
-                                                             data_.parent_levels.at(source)[way]));
+  return graph_.compose(
+      look_up(target, parent),
+      graph_.index_map(axis_of(parent), axis_of(source), data_.parent_levels.at(source)[way]));
 }
 
 Expr Expressions::lower_reduction(const Expression& call, Scope scope) {

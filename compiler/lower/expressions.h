@@ -34,7 +34,7 @@ class Expressions {
   ir::Expr at_label(const std::string& name, ir::Expr value, ir::Axis axis,
                     std::size_t position) const;
   ir::Expr lower_reduction(const ast::Expression& call, std::vector<std::string> scope);
-  ir::Binding look_up(const std::string& target, const std::string& source);
+  ir::IndexMap look_up(const std::string& target, const std::string& source);
 
   const Model& model_;
   const Dataset& data_;

@@ -209,7 +209,7 @@ class Lowering {
         if (step.factor.empty()) {
           return graph().literal(values[0]);
         }
-        const ir::Binding& level = program_.factor_of_row.at(step.factor);
+        const ir::IndexMap& level = program_.factor_of_row.at(step.factor);
         return gather(graph().data("transform", {level.target}, values), {level});
       };
       value = (value - by_row(step.shift)) / by_row(step.scale);

@@ -74,7 +74,7 @@ Expr near_largest(Expr values, Axis axis) {
       for (std::size_t i = 0; i < chosen.size(); ++i) {
         chosen[i] = static_cast<std::int32_t>(std::min(i * at_a_time + offset, axis.extent - 1));
       }
-      const Expr rival = gather(values, {graph.bind(axis, fewer, chosen)});
+      const Expr rival = gather(values, {graph.index_map(axis, fewer, chosen)});
       largest = largest ? elementwise(ir::Op::Max, {largest, rival}) : rival;
     }
     values = largest;
@@ -129,7 +129,8 @@ Expr add_lkj(ir::Program& program, const ir::Random& written) {
       {unit->name, written.span, {pair}, unit, ir::find_distribution("beta"), {shape, shape}});
 
   // Row by row, each partial correlation takes its share of the length that those before it leave.
-  const ir::Bindings place{graph.bind(first, pair, rows), graph.bind(second, pair, columns)};
+  const ir::IndexMaps place{graph.index_map(first, pair, rows),
+                            graph.index_map(second, pair, columns)};
   const Axis inner = graph.add_axis("column", first.extent, Axis::Rank::Block);
   const Expr log_left = scatter(log(unit) + log1p(-unit) + std::log(4), {pair}, place);
   const Expr log_length = 0.5 * sum({inner}, matrix_of(graph, second, inner, std::greater<>()) *

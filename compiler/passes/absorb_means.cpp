@@ -28,10 +28,10 @@ Expr sum_over_rows(const LinearTerm& term, ir::Axis row) {
     return {};
   }
   const Expr effect = term.factor->operands[0];
-  if (has(effect->axes, row) || sources_of(term.factor->bindings) != ir::Axes{row}) {
+  if (has(effect->axes, row) || sources_of(term.factor->maps) != ir::Axes{row}) {
     return {};
   }
-  const Expr weighted = scatter(term.design, {row}, term.factor->bindings) * effect;
+  const Expr weighted = scatter(term.design, {row}, term.factor->maps) * effect;
   return sum(weighted->axes | term.inner, weighted);
 }
 
@@ -39,7 +39,7 @@ Expr sum_over_rows(const LinearTerm& term, ir::Axis row) {
 Expr mean_of_others(const std::vector<LinearTerm>& terms, Expr intercept, ir::Axis row) {
   Expr total = literal(intercept, 0);
   for (LinearTerm term : terms) {
-    if (!term.factor->varies || !ir::dependents({term.factor}, {intercept}).empty()) {
+    if (!term.factor->varies() || !ir::dependents({term.factor}, {intercept}).empty()) {
       continue;
     }
     if (!may_be_infinite(term.design).empty()) {
@@ -63,7 +63,7 @@ bool has_children(const ir::Program& program, Expr parameter) {
 
 bool may_be_intercept(const ir::Random& prior) {
   return prior.axes.empty() && prior.distribution->is_unbounded() &&
-         std::ranges::none_of(prior.arguments, [](Expr argument) { return argument->varies; });
+         std::ranges::none_of(prior.arguments, [](Expr argument) { return argument->varies(); });
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ ir::Program absorb_means(ir::Program program) {
       continue;
     }
     const Expr shift = mean_of_others(terms, intercept->value, row);
-    if (!shift->varies) {
+    if (!shift->varies()) {
       continue;
     }
 

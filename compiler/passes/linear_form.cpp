@@ -16,7 +16,7 @@ constexpr std::size_t most_terms = 1000;
 
 LinearTerm whole(Expr node) {
   const Expr one = literal(node, 1);
-  return node->varies ? LinearTerm{one, node} : LinearTerm{node, one};
+  return node->varies() ? LinearTerm{one, node} : LinearTerm{node, one};
 }
 
 /// An axis that a term sums over cannot also be free around it.
@@ -38,7 +38,7 @@ class Expansion {
     with_effects_ = ir::dependents(roots, effects);
     for (const Expr node : ir::reachable(roots)) {
       const bool is_worth_expanding =
-          with_effects_.contains(node) || (node->varies && has(node->axes, row));
+          with_effects_.contains(node) || (node->varies() && has(node->axes, row));
       Terms terms = is_worth_expanding ? expand(node) : Terms();
       terms_[node] =
           terms.empty() || terms.size() > most_terms ? Terms{whole(node)} : std::move(terms);
@@ -75,7 +75,7 @@ class Expansion {
 
   /// A location that varies is older than its parameter, and so expanded already.
   Terms of_location(Expr location) const {
-    return location->varies ? of(location) : Terms{whole(location)};
+    return location->varies() ? of(location) : Terms{whole(location)};
   }
 
   static Terms joined(Terms first, const Terms& second) {
@@ -108,7 +108,7 @@ class Expansion {
 
   Terms reduced(Expr node) const {
     Terms terms = of(node->operands[0]);
-    if (!node->bindings.empty() || has(node->summed, row_) || would_capture(terms, node->summed)) {
+    if (!node->maps.empty() || has(node->summed, row_) || would_capture(terms, node->summed)) {
       return {};
     }
     for (LinearTerm& term : terms) {
@@ -119,13 +119,13 @@ class Expansion {
 
   Terms gathered(Expr node) const {
     Terms terms = of(node->operands[0]);
-    if (would_capture(terms, sources_of(node->bindings) | targets_of(node->bindings))) {
+    if (would_capture(terms, sources_of(node->maps) | targets_of(node->maps))) {
       return {};
     }
     for (LinearTerm& term : terms) {
       for (Expr* part : {&term.design, &term.factor, &term.deviation}) {
         if (*part) {
-          *part = gather(*part, node->bindings);
+          *part = gather(*part, node->maps);
         }
       }
     }

@@ -32,7 +32,7 @@ class EffectSearch {
       if (is_scale_mixture(prior) && !sampled.contains(prior.value)) {
         // A known location would be taken off y, digits and all; `apply` gives it to the kernel.
         const Expr location = location_of(prior);
-        locations_[prior.value] = location->varies ? location : location->graph->literal(0);
+        locations_[prior.value] = location->varies() ? location : location->graph->literal(0);
       }
     }
   }
@@ -43,7 +43,7 @@ class EffectSearch {
       if (drop_those_used_otherwise() || drop_misshapen()) {
         continue;
       }
-      const std::optional<ir::Binding> factor = largest_factor();
+      const std::optional<ir::IndexMap> factor = largest_factor();
       if (!factor || !drop_those_beside(*factor)) {
         return arrange(likelihood_, terms_, factor);
       }
@@ -100,16 +100,16 @@ class EffectSearch {
   }
 
   bool is_local(const LinearTerm& term) const {
-    const ir::Bindings& bindings = term.deviation->bindings;
-    if (bindings.size() != 1 || bindings[0].source != likelihood_.row) {
+    const ir::IndexMaps& maps = term.deviation->maps;
+    if (maps.size() != 1 || maps[0].source != likelihood_.row) {
       return false;
     }
     const auto prior = std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
     if (!prior->distribution->is_proper() || has(prior->axes, likelihood_.row) ||
-        prior->axes - ir::Axes{bindings[0].target} != term.inner) {
+        prior->axes - ir::Axes{maps[0].target} != term.inner) {
       return false;
     }
-    const RowGroups levels = groups_of_factor(*program_.graph, bindings[0]);
+    const RowGroups levels = groups_of_factor(*program_.graph, maps[0]);
     return levels.keeps_constant(term.factor) && levels.keeps_constant(likelihood_.scale);
   }
 
@@ -125,8 +125,8 @@ class EffectSearch {
     });
   }
 
-  std::optional<ir::Binding> largest_factor() const {
-    std::optional<ir::Binding> largest;
+  std::optional<ir::IndexMap> largest_factor() const {
+    std::optional<ir::IndexMap> largest;
     std::size_t most = 0;
     for (const LinearTerm& term : terms_) {
       if (!term.deviation || is_shared(term)) {
@@ -134,22 +134,22 @@ class EffectSearch {
       }
       std::size_t elements = 0;
       for (const LinearTerm& other : terms_) {
-        if (other.deviation && other.deviation->bindings == term.deviation->bindings) {
+        if (other.deviation && other.deviation->maps == term.deviation->maps) {
           elements += size_of(other.effect()->axes);
         }
       }
       if (elements > most) {
-        largest = term.deviation->bindings[0];
+        largest = term.deviation->maps[0];
       }
       most = std::max(most, elements);
     }
     return largest;
   }
 
-  bool drop_those_beside(const ir::Binding& factor) {
+  bool drop_those_beside(const ir::IndexMap& factor) {
     return drop([&](Expr effect) {
       const LinearTerm& term = *std::ranges::find(terms_, effect, &LinearTerm::effect);
-      return !is_shared(term) && term.deviation->bindings[0] != factor;
+      return !is_shared(term) && term.deviation->maps[0] != factor;
     });
   }
 

@@ -17,8 +17,8 @@ constexpr double largest_share_of_rows = 0.8;
 Expr with_data_in_place(Expr expr) {
   return ir::rewrite({expr}, [](Expr node, const ir::Exprs& operands) {
     const Expr rebuilt = rebuild(node, operands);
-    return rebuilt->op == ir::Op::Gather && !rebuilt->varies ? spread(rebuilt, rebuilt->axes)
-                                                             : rebuilt;
+    return rebuilt->op == ir::Op::Gather && !rebuilt->varies() ? broadcast(rebuilt, rebuilt->axes)
+                                                               : rebuilt;
   })[0];
 }
 

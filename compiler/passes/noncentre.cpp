@@ -56,7 +56,7 @@ ir::Program noncentre(ir::Program program) {
     }
     Expr& location = prior.arguments[prior.arguments.size() - 2];
     Expr& scale = prior.arguments.back();
-    if (!location->varies && !scale->varies) {
+    if (!location->varies() && !scale->varies()) {
       continue;
     }
 

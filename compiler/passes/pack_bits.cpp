@@ -131,7 +131,7 @@ bool is_binary_block(Expr node, const ir::Axes& axes) {
 
 /// The same sum from bits, if it is one over a binary block and large enough; else nothing.
 Expr packed(Expr sum, ir::Axis row) {
-  if (sum->op != ir::Op::Reduce || !sum->varies || !has(sum->axes, row) || !sum->bindings.empty() ||
+  if (sum->op != ir::Op::Reduce || !sum->varies() || !has(sum->axes, row) || !sum->maps.empty() ||
       sum->summed.size() != 1 || sum->summed[0].extent < fewest_rows_or_columns) {
     return {};
   }
@@ -152,7 +152,7 @@ Expr packed(Expr sum, ir::Axis row) {
   return ir::call(
       std::make_shared<const BitProduct>(std::make_shared<const PackedBlock>(block, groups),
                                          repeats, false),
-      {spread(groups.per_group(coefficient), ir::Axes{groups.axis(), column} | repeats)})[0];
+      {broadcast(groups.per_group(coefficient), ir::Axes{groups.axis(), column} | repeats)})[0];
 }
 
 }  // namespace

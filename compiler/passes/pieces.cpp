@@ -15,7 +15,7 @@ constexpr std::size_t most_steps = 1000;
 
 Product split_product(Expr expr, std::size_t& steps) {
   const Expr one = literal(expr, 1);
-  if (!expr->varies) {
+  if (!expr->varies()) {
     return {expr, one};
   }
   if (++steps > most_steps || (expr->op != Op::Multiply && expr->op != Op::Negate)) {
@@ -69,7 +69,7 @@ Expr total(const ir::Axes& axes, Expr expr) {
     const Expr piece = sum(axes - varying->axes, fixed) * varying;
     const auto same =
         std::ranges::find_if(by_axes, [&](Expr other) { return other->axes == piece->axes; });
-    if (!piece->varies) {
+    if (!piece->varies()) {
       constant = constant + piece;
     } else if (same != by_axes.end()) {
       *same = *same + piece;

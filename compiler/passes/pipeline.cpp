@@ -54,7 +54,7 @@ std::vector<Observed> note_likelihoods(const ir::Program& program) {
                    distribution.link};
     for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
       const ir::Expr argument = likelihood.arguments[i];
-      const std::string_view role = argument->varies ? distribution.arguments[i].name : "";
+      const std::string_view role = argument->varies() ? distribution.arguments[i].name : "";
       if (role == "scale") {
         noted.scales.push_back(argument);
       } else if (role == "location" && !noted.location) {
@@ -142,7 +142,7 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
   passengers.take_back(unconstrained);
-  const ir::Expr log_density = spread(hoist_gathers(add_up(unconstrained)), {});
+  const ir::Expr log_density = broadcast(hoist_gathers(add_up(unconstrained)), {});
   return {std::move(unconstrained),
           position,
           log_density,

@@ -13,7 +13,7 @@ using ir::Op;
 std::optional<RowKeys> row_keys(const ir::Exprs& roots, ir::Axis row) {
   const auto passes_through = [&](Expr node) {
     return has(node->axes, row) &&
-           (node->is_elementwise() || (node->op == Op::Reduce && node->bindings.empty()));
+           (node->is_elementwise() || (node->op == Op::Reduce && node->maps.empty()));
   };
   RowKeys keys;
   for (const Expr node : ir::reachable(roots, passes_through)) {
@@ -27,9 +27,9 @@ std::optional<RowKeys> row_keys(const ir::Exprs& roots, ir::Axis row) {
     if (node->op != Op::Gather || has(node->operands[0]->axes, row)) {
       return std::nullopt;
     }
-    for (const ir::Binding& binding : node->bindings) {
-      if (binding.source == row && std::ranges::find(keys.factors, binding) == keys.factors.end()) {
-        keys.factors.push_back(binding);
+    for (const ir::IndexMap& map : node->maps) {
+      if (map.source == row && std::ranges::find(keys.factors, map) == keys.factors.end()) {
+        keys.factors.push_back(map);
       }
     }
   }
@@ -49,7 +49,7 @@ bool RowGroups::keeps_constant(Expr expr) const {
   if (!keys || !keys->columns.empty()) {
     return false;
   }
-  return std::ranges::all_of(keys->factors, [&](const ir::Binding& factor) {
+  return std::ranges::all_of(keys->factors, [&](const ir::IndexMap& factor) {
     for (std::size_t i = 0; i < row().extent; ++i) {
       if (factor.at(i) != factor.at(first_row.at(group_of_row.at(i)))) {
         return false;
@@ -61,12 +61,12 @@ bool RowGroups::keeps_constant(Expr expr) const {
 
 Expr RowGroups::per_group(Expr expr) const { return reindex(expr, first_row); }
 
-RowGroups groups_of_factor(ir::Graph& graph, const ir::Binding& factor) {
+RowGroups groups_of_factor(ir::Graph& graph, const ir::IndexMap& factor) {
   Indices first_row(factor.target.extent);
   for (std::size_t i = factor.source.extent; i-- > 0;) {
     first_row[factor.at(i)] = static_cast<std::int32_t>(i);
   }
-  return {factor, graph.bind(factor.source, factor.target, std::move(first_row))};
+  return {factor, graph.index_map(factor.source, factor.target, std::move(first_row))};
 }
 
 RowGroups groups_of_keys(ir::Graph& graph, ir::Axis row, const RowKeys& keys) {
@@ -90,11 +90,11 @@ RowGroups groups_of_keys(ir::Graph& graph, ir::Axis row, const RowKeys& keys) {
   };
   Partition partition = partition_rows(row.extent, columns.size() + keys.factors.size(), cell);
   const ir::Axis group = graph.add_axis("group", partition.first_row.size(), ir::Axis::Rank::Row);
-  return {graph.bind(group, row, std::move(partition.class_of_row)),
-          graph.bind(row, group, std::move(partition.first_row))};
+  return {graph.index_map(group, row, std::move(partition.class_of_row)),
+          graph.index_map(row, group, std::move(partition.first_row))};
 }
 
-RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::Bindings& factors,
+RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::IndexMaps& factors,
                         const ir::Axes& inner) {
   if (factors.size() == 1 && (factors[0].table == nullptr || factors[0].table->is_onto) &&
       (inner.empty() || factors[0].target < inner[0])) {

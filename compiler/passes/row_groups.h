@@ -9,7 +9,7 @@ namespace cenote::passes {
 
 /// All that makes some expressions differ from row to row.
 struct RowKeys {
-  ir::Bindings factors;
+  ir::IndexMaps factors;
   ir::Exprs columns;
 };
 
@@ -18,8 +18,8 @@ std::optional<RowKeys> row_keys(const ir::Exprs& roots, ir::Axis row);
 
 /// Rows in groups, none of them empty.
 struct RowGroups {
-  ir::Binding group_of_row;
-  ir::Binding first_row;
+  ir::IndexMap group_of_row;
+  ir::IndexMap first_row;
 
   ir::Axis axis() const { return group_of_row.target; }
   ir::Axis row() const { return group_of_row.source; }
@@ -32,14 +32,14 @@ struct RowGroups {
 };
 
 /// The levels of a factor, on its own axis.
-RowGroups groups_of_factor(ir::Graph& graph, const ir::Binding& factor);
+RowGroups groups_of_factor(ir::Graph& graph, const ir::IndexMap& factor);
 
 /// Rows that agree in every key, on a new axis.
 RowGroups groups_of_keys(ir::Graph& graph, ir::Axis row, const RowKeys& keys);
 
 /// Rows that agree in some factors, on an axis that comes before the `inner` ones, as kernels need.
 /// That is a single factor's own axis, where it can be.
-RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::Bindings& factors,
+RowGroups groups_before(ir::Graph& graph, ir::Axis row, const ir::IndexMaps& factors,
                         const ir::Axes& inner);
 
 }  // namespace cenote::passes

@@ -58,12 +58,12 @@ double ElementEvaluator::value_of(ir::Expr expr) {
       return arguments_.contains(expr)
                  ? *arguments_read_.emplace_back(&arguments_[expr][element_of(expr)])
                  : not_computed;
-    case ir::Op::Spread:
+    case ir::Op::Broadcast:
       return value_of(expr->operands[0]);
     case ir::Op::Gather:
       return gathered(expr);
     case ir::Op::Reduce:
-      return expr->bindings.empty() ? summed(expr) : not_computed;
+      return expr->maps.empty() ? summed(expr) : not_computed;
     case ir::Op::Call:
     case ir::Op::Result:
       return not_computed;
@@ -80,12 +80,12 @@ double ElementEvaluator::value_of(ir::Expr expr) {
 double ElementEvaluator::gathered(ir::Expr gather) {
   // Every source is read before any target is set, since one axis may be both.
   boost::container::small_vector<std::size_t, 4> others;
-  for (const ir::Binding& binding : gather->bindings) {
-    others.push_back(binding.at(position_along(binding.source)));
+  for (const ir::IndexMap& map : gather->maps) {
+    others.push_back(map.at(position_along(map.source)));
   }
   const auto swap_positions = [&] {
     for (std::size_t i = 0; i < others.size(); ++i) {
-      std::swap(others[i], position_along(gather->bindings[i].target));
+      std::swap(others[i], position_along(gather->maps[i].target));
     }
   };
   swap_positions();

@@ -60,7 +60,7 @@ Noise::Noise(const passes::Lowered& form, ConstantValues constants)
 
 void Noise::add_probes(const passes::Observed& likelihood, ir::Expr scale) {
   ElementEvaluator evaluate(constants_);
-  const std::vector<ir::Binding> factors =
+  const std::vector<ir::IndexMap> factors =
       passes::row_keys({scale}, likelihood.row).value_or(passes::RowKeys()).factors;
   std::vector<std::vector<Responses>> levels(std::max<std::size_t>(factors.size(), 1));
   for (std::size_t k = 0; k < levels.size(); ++k) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "bindings.h"
 #include "report/files.h"
 #include "support/files.h"

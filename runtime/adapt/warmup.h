@@ -6,10 +6,9 @@
 #include "runtime/adapt/tree_depth.h"
 #include "runtime/adapt/window.h"
 #include "runtime/nuts/nuts.h"
+#include "runtime/settings.h"
 
 namespace cenote {
-
-inline constexpr double default_target_acceptance = 0.8;
 
 /// Watches a chain's first draws, and tunes its step, its metric and its density's coordinates.
 /// Two windows overlap: the metric comes from the foreground, which the younger background

@@ -67,7 +67,7 @@ Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, s
     }
     on_transition();
   }
-  const Metric& metric = chain.state().warmup.metric();
+  const Metric& metric = chain.nuts().metric();
   survey.end = {draws.back().position, metric.scale};
   survey.log_mass = log_mass_of(fixed, metric, std::move(draws));
   return survey;

@@ -5,21 +5,9 @@
 
 #include "math/random.h"
 #include "runtime/nuts/integrator.h"
+#include "runtime/transition.h"
 
 namespace cenote {
-
-struct TransitionStats {
-  double log_density = 0;
-  double acceptance_rate = 0;
-  double step_size = 0;
-  std::size_t tree_depth = 0;
-  std::size_t steps = 0;  // gradients, so each part of a divided step counts
-  bool diverged = false;
-  double energy = 0;
-  bool moved = false;
-  std::size_t divided_steps = 0;
-  bool was_irreversible = false;  // a divided step that cannot be retraced ended the trajectory
-};
 
 /// How a transition walks.
 struct Stride {

@@ -127,16 +127,17 @@ TEST_P(EachDistribution, HasBoostsDensityAndItsGradient) {
     inputs.push_back(graph->argument("input", axes));
   }
   const ir::Expr log_density =
-      spread(distribution().log_density(inputs[0], {inputs.begin() + 1, inputs.end()}), axes);
+      broadcast(distribution().log_density(inputs[0], {inputs.begin() + 1, inputs.end()}), axes);
   ir::Exprs results = differentiate(sum(axes, log_density), inputs);
   results.push_back(log_density);
-  Machine machine(
-      std::make_shared<const Executable>(graph, std::vector<ir::Exprs>{results}, inputs), {});
+  Machine machine(std::make_shared<const Executable>(
+                      graph, std::vector{codegen::Function{"results", results, true}}, inputs),
+                  {});
   std::ranges::copy(points, machine[inputs[0]].begin());
   for (std::size_t i = 1; i < inputs.size(); ++i) {
     std::ranges::fill(machine[inputs[i]], GetParam().arguments[i - 1]);
   }
-  machine.run(0);
+  machine.run("results");
 
   constexpr double step = 1e-7;
   for (std::size_t n = 0; n < points.size(); ++n) {

@@ -51,12 +51,13 @@ std::vector<Generated> generate(const Builder& build, const std::vector<Trial>& 
   ir::Exprs inputs(trials[0].with_bounds().size() + 1);
   std::ranges::generate(inputs, [&] { return graph->argument("input", rows); });
   const ir::Expr x = is_count ? graph->data("x", rows, values) : inputs.back();
-  const ir::Expr result = spread(build(x, {inputs.begin(), inputs.end() - 1}), rows);
+  const ir::Expr result = broadcast(build(x, {inputs.begin(), inputs.end() - 1}), rows);
   const ir::Exprs slopes = differentiate(sum(rows, result), inputs);
   ir::Exprs results = slopes;
   results.push_back(result);
-  Machine machine(
-      std::make_shared<const Executable>(graph, std::vector<ir::Exprs>{results}, inputs), {});
+  Machine machine(std::make_shared<const Executable>(
+                      graph, std::vector{codegen::Function{"results", results, true}}, inputs),
+                  {});
   for (std::size_t row = 0; row < trials.size(); ++row) {
     Doubles given = trials[row].with_bounds();
     given.push_back(trials[row].x);
@@ -64,7 +65,7 @@ std::vector<Generated> generate(const Builder& build, const std::vector<Trial>& 
       machine[inputs[i]][row] = given[i];
     }
   }
-  machine.run(0);
+  machine.run("results");
   std::vector<Generated> generated;
   for (std::size_t row = 0; row < trials.size(); ++row) {
     Generated& it =

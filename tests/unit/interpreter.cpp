@@ -24,11 +24,11 @@ IndexByAxis position_of(const ir::Axes& axes, std::size_t element) {
 }
 
 std::size_t element_at(const ir::Axes& axes, const IndexByAxis& position,
-                       const ir::Bindings& bindings = {}) {
+                       const ir::IndexMaps& maps = {}) {
   std::size_t element = 0;
   for (const ir::Axis& axis : axes) {
-    const ir::Binding binding = binding_for(bindings, axis);
-    element = element * axis.extent + binding.at(position.at(binding.source.id));
+    const ir::IndexMap map = map_onto(maps, axis);
+    element = element * axis.extent + map.at(position.at(map.source.id));
   }
   return element;
 }
@@ -131,16 +131,16 @@ Values Interpreter::evaluate(ir::Expr node) {
       break;
   }
   const ir::Axes domain = node->domain();
-  const ir::Bindings none;
+  const ir::IndexMaps none;
   Values result(size_of(node->axes));
   for (std::size_t element = 0; element < size_of(domain); ++element) {
     const IndexByAxis position = position_of(domain, element);
     Values operands;
     for (const ir::Expr operand : node->operands) {
       operands.push_back(values_.at(operand)[element_at(
-          operand->axes, position, node->op == Op::Gather ? node->bindings : none)]);
+          operand->axes, position, node->op == Op::Gather ? node->maps : none)]);
     }
-    result[element_at(node->axes, position, node->op == Op::Reduce ? node->bindings : none)] +=
+    result[element_at(node->axes, position, node->op == Op::Reduce ? node->maps : none)] +=
         compute(node->op, operands);
   }
   return result;
@@ -162,7 +162,7 @@ double Interpreter::log_density(const ir::Program& program) {
   double total = 0;
   for (const auto* statements : {&program.priors, &program.likelihoods}) {
     for (const ir::Random& statement : *statements) {
-      for (const double term : (*this)(spread(statement.log_density(), statement.axes))) {
+      for (const double term : (*this)(broadcast(statement.log_density(), statement.axes))) {
         total += term;
       }
     }

@@ -94,8 +94,8 @@ TEST(GeneratedCode, ComputesOnVectors) {
   const Case subject(
       "factor workload\ndata y\na[workload] ~ normal(0, 2)\ny ~ logistic(a[workload], 1)", nested);
   const passes::Lowered& form = subject.compiled->form();
-  const std::string code = codegen::Jit::print(codegen::make_plan({form.gradient}, form.position),
-                                               codegen::Listing::Llvm);
+  const std::string code = codegen::Jit::print(
+      codegen::make_plan({{"gradient", form.gradient}}, form.position), codegen::Listing::Llvm);
   EXPECT_NE(code.find(" x double>"), std::string::npos);
 }
 

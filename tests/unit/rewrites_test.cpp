@@ -10,6 +10,7 @@
 
 #include "case.h"
 #include "random_programs.h"
+#include "runtime/chain.h"
 
 namespace cenote::test {
 namespace {

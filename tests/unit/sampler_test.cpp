@@ -227,13 +227,13 @@ TEST(Chain, WarmsUpAgainWhereItsStepNoLongerFits) {
   for (int draw = 0; draw < 1000; ++draw) {
     chain.advance();
   }
-  EXPECT_EQ(chain.state().repeated_warmups, 0U);
+  EXPECT_EQ(chain.repeated_warmups(), 0U);
   precision = 1e6;
   for (int draw = 0; draw < 100; ++draw) {
     chain.advance();
   }
   EXPECT_TRUE(chain.is_warming_up());
-  EXPECT_EQ(chain.state().repeated_warmups, 1U);
+  EXPECT_EQ(chain.repeated_warmups(), 1U);
 }
 
 TEST(Chain, WarmsUpAgainWhereItsStepsAreRefusedWithoutDiverging) {
@@ -251,8 +251,8 @@ TEST(Chain, WarmsUpAgainWhereItsStepsAreRefusedWithoutDiverging) {
   for (int draw = 0; draw < 2000; ++draw) {
     chain.advance();
   }
-  EXPECT_EQ(chain.state().repeated_warmups, 1U);
-  EXPECT_GT(chain.health().acceptance_rate(), 0.9);
+  EXPECT_EQ(chain.repeated_warmups(), 1U);
+  EXPECT_GT(chain.health()[0].acceptance_rate(), 0.9);
 }
 
 TEST(Modes, AClimbAndAScoutWeighANormalOfUnlikeScales) {
@@ -311,7 +311,7 @@ TEST(Chain, LeavesATrapThatWarmingUpInPlaceDoesNotCure) {
     }
     chain.advance();
   }
-  EXPECT_EQ(chain.state().repeated_warmups, 2U);
+  EXPECT_EQ(chain.repeated_warmups(), 2U);
   EXPECT_LT(std::abs(chain.state().point.position[0]), 5);
 }
 

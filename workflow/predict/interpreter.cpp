@@ -18,15 +18,15 @@ std::size_t stride_along(const ir::Axes& axes, ir::Axis axis) {
 }
 
 /// For each place of `domain`, the element of an array with these axes.
-Indices elements_at(const ir::Axes& axes, const ir::Axes& domain, const ir::Bindings& bindings) {
+Indices elements_at(const ir::Axes& axes, const ir::Axes& domain, const ir::IndexMaps& maps) {
   Indices elements{0};
   for (const ir::Axis& source : domain) {
     Indices offsets(source.extent);
     for (const ir::Axis& axis : axes) {
-      const ir::Binding binding = binding_for(bindings, axis);
+      const ir::IndexMap map = map_onto(maps, axis);
       const std::size_t stride = stride_along(axes, axis);
-      for (std::size_t i = 0; binding.source == source && i < source.extent; ++i) {
-        offsets[i] += static_cast<std::int32_t>(stride * binding.at(i));
+      for (std::size_t i = 0; map.source == source && i < source.extent; ++i) {
+        offsets[i] += static_cast<std::int32_t>(stride * map.at(i));
       }
     }
     Indices finer;
@@ -48,8 +48,8 @@ ir::Exprs operands_of(Expr node, const Interpreter::RoutineOf& routine_of) {
   }
   if (node->op == Op::Reduce && node->operands[0]->op == Op::Multiply) {
     const ir::Exprs& factors = node->operands[0]->operands;
-    if (factors[0]->varies != factors[1]->varies) {
-      return factors[0]->varies ? factors : ir::Exprs{factors[1], factors[0]};
+    if (factors[0]->varies() != factors[1]->varies()) {
+      return factors[0]->varies() ? factors : ir::Exprs{factors[1], factors[0]};
     }
   }
   return node->operands;
@@ -100,15 +100,15 @@ Interpreter::Interpreter(const Posterior& fit, const ir::Exprs& roots, ir::Axis 
 Interpreter::Step Interpreter::step_for(
     Expr node, const ir::Exprs& operands,
     const std::unordered_map<Expr, std::size_t>& position) const {
-  ensure(node->op != Op::Call && (node->op == Op::Gather || node->bindings.empty()),
+  ensure(node->op != Op::Call && (node->op == Op::Gather || node->maps.empty()),
          "a model as written has no primitive and no scatter");
   const ir::Axes row{row_axis_};
   const ir::Axes domain = node->domain() - row;
-  Step step{node, node->varies ? draws_.size() : 1};
+  Step step{node, node->varies() ? draws_.size() : 1};
   step.cells.resize(size_of(node->axes - row));
   for (const Expr operand : operands) {
     step.operands.push_back(position.at(operand));
-    step.reads.push_back(elements_at(operand->axes - row, domain, node->bindings));
+    step.reads.push_back(elements_at(operand->axes - row, domain, node->maps));
   }
   if (node->op == Op::Reduce) {
     step.writes = elements_at(node->axes - row, domain, {});
@@ -262,15 +262,15 @@ void Interpreter::evaluate(Step& step) {
 void Interpreter::gather(Step& step) {
   const Step& array = steps_[step.operands[0]];
   std::size_t offset = 0;
-  for (const ir::Binding& binding : step.node->bindings) {
-    if (binding.source != row_axis_) {
+  for (const ir::IndexMap& map : step.node->maps) {
+    if (map.source != row_axis_) {
       continue;
     }
     std::size_t stride = 1;
     for (const ir::Axis& axis : array.node->axes) {
-      stride *= binding.target < axis ? axis.extent : 1;
+      stride *= map.target < axis ? axis.extent : 1;
     }
-    offset += stride * binding.at(row_);
+    offset += stride * map.at(row_);
   }
   for (std::size_t i = 0; i < step.cells.size(); ++i) {
     step.cells[i] = array.cells[offset + step.reads[0][i]];

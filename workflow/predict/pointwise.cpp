@@ -9,7 +9,7 @@
 namespace cenote {
 namespace {
 
-constexpr std::size_t draws_a_slice = 1U << 23U;
+constexpr std::size_t densities_a_slice = 1U << 23U;
 
 std::vector<Vector> on_training_rows(
     const Posterior& fit, std::size_t threads,
@@ -26,7 +26,7 @@ std::vector<Vector> on_training_rows(
 void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
                              const std::function<void(const PredictedRows&)>& take) {
   const std::size_t rows = fit.record().data.rows;
-  const std::size_t rows_a_slice = 1 + draws_a_slice / fit.all_draws();
+  const std::size_t rows_a_slice = 1 + densities_a_slice / fit.all_draws();
   for (std::size_t first = 0; first == 0 || first < rows; first += rows_a_slice) {
     Indices chosen(std::min(rows_a_slice, rows - first));
     std::iota(chosen.begin(), chosen.end(), first);
@@ -37,8 +37,8 @@ void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
                                                                              ir::Axis::Rank::Row);
       Replay::Targets targets{{}, {slice}};
       for (const ir::Random& likelihood : program.likelihoods) {
-        targets.values.push_back(
-            reindex(likelihood.written_log_density(), program.graph->bind(row, slice, chosen)));
+        targets.values.push_back(reindex(likelihood.written_log_density(),
+                                         program.graph->index_map(row, slice, chosen)));
       }
       return targets;
     });

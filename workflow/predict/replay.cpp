@@ -21,7 +21,7 @@ constexpr std::size_t draws_a_batch = 16;
 /// Whether the levels of a parameter are tied by others: through its prior or, where it was
 /// non-centred by hand, through a shared positive scale that multiplies every use of it.
 bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
-  if (std::ranges::any_of(prior.arguments, [](Expr argument) { return argument->varies; })) {
+  if (std::ranges::any_of(prior.arguments, [](Expr argument) { return argument->varies(); })) {
     return true;
   }
   ir::ExprSet shared;
@@ -170,19 +170,20 @@ void Replay::compile() {
     ir::Exprs arrays = passes::with_bits_packed(substitute(exprs, by_batch),
                                                 program_.dimensions.at(row_dimension));
     for (Expr& array : arrays) {
-      array = spread(array, axes | ir::Axes{batch_});
+      array = broadcast(array, axes | ir::Axes{batch_});
     }
     return arrays;
   };
   results_ = as_arrays(targets_.values, targets_.axes);
-  std::vector<ir::Exprs> functions{results_};
+  std::vector<codegen::Function> functions{
+      {.name = "targets", .results = results_, .is_hot = true}};
   for (Parameter& parameter : parameters_) {
     if (parameter.prior_arguments.empty()) {
       continue;
     }
     parameter.prior_arguments = as_arrays(parameter.prior_arguments, parameter.prior->axes);
-    parameter.function = functions.size();
-    functions.push_back(parameter.prior_arguments);
+    parameter.function = "prior of " + parameter.prior->name;
+    functions.push_back({parameter.function, parameter.prior_arguments});
   }
   machine_.emplace(std::make_shared<const Executable>(program_.graph, functions, arguments),
                    fit_.record().constants);
@@ -248,7 +249,7 @@ std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t str
       for (const Parameter& parameter : parameters_) {
         load(parameter, machine, batch, seed);
       }
-      machine.run(0);
+      machine.run("targets");
       for (std::size_t k = 0; k < results_.size(); ++k) {
         const double* computed = machine[results_[k]].data() + targets_.skipped * draws_a_batch;
         for (std::size_t i = 0; i < elements; ++i) {

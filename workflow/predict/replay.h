@@ -45,7 +45,7 @@ class Replay {
     ir::Expr values;                   // an Argument, over the prior's axes and the batch
     std::vector<std::int64_t> source;  // for each element, the stored one; -1 if it is drawn afresh
     ir::Exprs prior_arguments;         // where any is drawn afresh
-    std::size_t function = 0;
+    std::string function;              // that computes `prior_arguments`
   };
 
   /// Of the draws that are taken, `count` from the `first`.

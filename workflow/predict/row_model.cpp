@@ -25,13 +25,14 @@ struct Unpooled {
 /// An intercept with a fixed prior has no population, even where a parameter multiplies its
 /// exponential, as a gamma's shape does.
 bool is_bare_exponent(const ir::Program& program, const ir::Random& prior) {
-  if (std::ranges::any_of(prior.arguments, [](ir::Expr argument) { return argument->varies; })) {
+  if (std::ranges::any_of(prior.arguments, [](ir::Expr argument) { return argument->varies(); })) {
     return false;
   }
   ir::Exprs exponentials = ir::reachable(all_arguments(program.likelihoods));
   std::erase_if(exponentials, [](ir::Expr node) { return node->op != ir::Op::Exp; });
   const ir::Exprs unscaled = ir::reachable(exponentials, [](ir::Expr node) {
-    return node->op != ir::Op::Multiply || !node->operands[0]->varies || !node->operands[1]->varies;
+    return node->op != ir::Op::Multiply || !node->operands[0]->varies() ||
+           !node->operands[1]->varies();
   });
   return std::ranges::count(unscaled, prior.value) > 0;
 }

@@ -9,7 +9,7 @@
 #include "compiler/check/check.h"
 #include "compiler/ir/build.h"
 #include "compiler/passes/passes.h"
-#include "runtime/chain.h"
+#include "runtime/first_point.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -22,7 +22,7 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
   std::vector<ir::Requirement> conditions = program.requirements;
   // What the data alone break comes first, since it is the fault at every point.
   std::ranges::stable_partition(
-      conditions, [](const ir::Requirement& condition) { return !condition.holds->varies; });
+      conditions, [](const ir::Requirement& condition) { return !condition.holds->varies(); });
   for (const auto* statements : {&program.priors, &program.likelihoods}) {
     for (const ir::Random& statement : *statements) {
       const auto require_finite = [&](Expr value, const std::string& what, ir::Ends but = {}) {
@@ -70,12 +70,11 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
   ir::Exprs results;
   for (ir::Requirement& condition : program.requirements) {
     const ir::Axes axes = condition.holds->axes | condition.value->axes;
-    results.push_back(condition.holds = spread(condition.holds, axes));
-    results.push_back(condition.value = spread(condition.value, axes));
+    results.push_back(condition.holds = broadcast(condition.holds, axes));
+    results.push_back(condition.value = broadcast(condition.value, axes));
   }
-  const codegen::JitOptions runs_seldom{.hot_functions = 0};
-  Machine machine(std::make_shared<const Executable>(program.graph, std::vector<ir::Exprs>{results},
-                                                     position, runs_seldom),
+  const std::vector<codegen::Function> functions{{"requirements", results}};
+  Machine machine(std::make_shared<const Executable>(program.graph, functions, position),
                   constants);
 
   std::optional<UserError> first_fault;
@@ -87,7 +86,7 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
         coordinate = radius * (2 * rng.uniform() - 1);
       }
     }
-    machine.run(0);
+    machine.run("requirements");
     const auto broken =
         std::ranges::find_if(program.requirements, [&](const ir::Requirement& condition) {
           return std::ranges::count(machine[condition.holds], 0.0) > 0;
@@ -106,8 +105,8 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
         fmt::format("{}, but it is {}{}{}", broken->message,
                     std::isnan(value) ? "undefined" : fmt::format("{:.6g}", value),
                     place_of(model, data, table, broken->holds, element),
-                    broken->holds->varies ? ", and no starting point does better" : ""));
-    if (!broken->holds->varies) {
+                    broken->holds->varies() ? ", and no starting point does better" : ""));
+    if (!broken->holds->varies()) {
       break;
     }
   }

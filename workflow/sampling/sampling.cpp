@@ -243,7 +243,7 @@ std::vector<std::string> Sampling::notes() const {
         quote(exact->likelihood->name)));
   }
   for (std::size_t number = 0; number < workers_.size(); ++number) {
-    if (workers_[number]->chain.state().repeated_warmups > 0) {
+    if (workers_[number]->chain.repeated_warmups() > 0) {
       lines.push_back(
           fmt::format("note: chain {} of {} kept diverging or refusing its steps after its "
                       "warm-up, so it dropped those draws and warmed up again; the posterior may "

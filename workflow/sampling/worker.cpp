@@ -9,23 +9,19 @@
 
 namespace cenote {
 
-template <typename Archive>
-std::string save_minimal(const Archive& /*archive*/, const Rng& rng) {
-  return rng.state();
-}
-
-template <typename Archive>
-void load_minimal(const Archive& /*archive*/, Rng& rng, const std::string& state) {
-  rng.restore(state);
-}
-
 namespace {
 
 /// This order, and that in each `serialize`, is the checkpoint's format.
 template <typename Archive>
 void transfer(Archive& archive, Worker& worker) {
-  archive(worker.density, worker.chain, worker.recovery_rng, worker.goal, worker.transitions,
-          worker.draws, worker.divergences, worker.seconds.warmup, worker.seconds.sampling);
+  archive(worker.density);
+  if constexpr (Archive::is_saving::value) {
+    worker.chain.save_core(archive);
+  } else {
+    worker.chain.load_core(archive);
+  }
+  archive(worker.recovery_rng, worker.goal, worker.transitions, worker.draws, worker.divergences,
+          worker.seconds.warmup, worker.seconds.sampling);
 }
 
 }  // namespace
@@ -34,7 +30,7 @@ std::string Worker::state() {
   std::ostringstream bytes;
   cereal::BinaryOutputArchive archive(bytes);
   transfer(archive, *this);
-  archive(chain.health());
+  chain.save_rest(archive);
   return std::move(bytes).str();
 }
 
@@ -42,8 +38,8 @@ void Worker::restore(const std::string& state) {
   std::istringstream bytes(state);
   cereal::BinaryInputArchive archive(bytes);
   transfer(archive, *this);
-  if (bytes.peek() != std::istringstream::traits_type::eof()) {
-    archive(chain.health());
+  if (bytes.peek() != std::istringstream::traits_type::eof()) {  // release 0.1.0 wrote no more
+    chain.load_rest(archive);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/compiled_model.h"
+#include "runtime/chain.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {

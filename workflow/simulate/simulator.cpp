@@ -56,7 +56,7 @@ std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
                                                      std::size_t stored_rows, bool saves) {
   add_priors(program, stored_rows, saves);
   add_likelihoods(program);
-  std::vector<ir::Exprs> functions;
+  std::vector<codegen::Function> functions;
   ir::Exprs drawn;
   for (Step& step : steps_) {
     const ir::Random& statement = step.statement;
@@ -66,18 +66,17 @@ std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
     step.results.push_back(lower && saves ? lower : program.graph->literal(-HUGE_VAL));
     step.results.push_back(upper && saves ? upper : program.graph->literal(HUGE_VAL));
     for (ir::Expr& result : step.results) {
-      result = spread(result, statement.axes);
+      result = broadcast(result, statement.axes);
     }
-    functions.push_back(step.results);
+    functions.push_back({"arguments of " + statement.name, step.results});
     drawn.push_back(statement.value);
   }
   for (std::size_t i = 0; saves && i < program.saved.size(); ++i) {
     shapes_.push_back(shape_of(record_.model, rows_, record_.model.at(program.saved[i].name)));
     saved_.push_back(laid_out(program.saved[i].value, program.saved[i].order));
   }
-  functions.push_back(saved_);
-  return std::make_shared<const Executable>(program.graph, functions, drawn,
-                                            codegen::JitOptions{.hot_functions = 0});
+  functions.push_back({"saved", saved_});
+  return std::make_shared<const Executable>(program.graph, functions, drawn);
 }
 
 void Simulator::add_priors(const ir::Program& program, std::size_t stored_rows, bool saves) {
@@ -150,7 +149,7 @@ std::vector<std::string> Simulator::parameters() const {
 void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
   const Step& step = steps_[number];
   const ir::Distribution& distribution = *step.statement.distribution;
-  machine_.run(number);
+  machine_.run("arguments of " + step.statement.name);
   std::vector<std::span<double>> results(step.results.size());
   std::ranges::transform(step.results, results.begin(),
                          [&](ir::Expr result) { return machine_[result]; });
@@ -221,7 +220,7 @@ Simulator::Draw Simulator::draw(Rng& rng, const GivenValues& given) {
       result.responses[*step.likelihood] = record_response(step);
     }
   }
-  machine_.run(steps_.size());
+  machine_.run("saved");
   for (const ir::Expr quantity : saved_) {
     std::ranges::copy(machine_[quantity], std::back_inserter(result.elements));
   }

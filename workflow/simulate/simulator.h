@@ -31,7 +31,7 @@ class Simulator {
   Draw draw(Rng& rng, const GivenValues& given = {});
 
  private:
-  /// One `~`. The function with its number computes its arguments, then the ends of its support.
+  /// One `~`. A function of its own computes its arguments, then the ends of its support.
   struct Step {
     ir::Random statement;
     std::vector<std::int64_t> source;  // for each element, the given one; or -1

@@ -4,7 +4,8 @@
 #include <filesystem>
 
 #include "compiler/codegen/executable.h"
-#include "runtime/chain.h"
+#include "math/vectors.h"
+#include "runtime/settings.h"
 #include "workflow/model_data.h"
 #include "workflow/sampling/modes.h"
 #include "workflow/storage/spool.h"

@@ -5,7 +5,7 @@
 namespace cenote {
 namespace {
 
-constexpr std::size_t doubles_a_write = 1U << 14U;
+constexpr std::size_t doubles_a_flush = 1U << 14U;
 
 /// Reading this many doubles too many is cheaper than another system call.
 constexpr std::size_t doubles_a_call = 512;
@@ -34,7 +34,7 @@ void Spool::append(std::size_t chain, const TransitionStats& stats,
                     stats.diverged ? 1.0 : 0.0, stats.energy,
                     static_cast<double>(stats.divided_steps), stats.was_irreversible ? 1.0 : 0.0});
   unwritten.insert(unwritten.end(), elements.begin(), elements.end());
-  if (unwritten.size() >= doubles_a_write) {
+  if (unwritten.size() >= doubles_a_flush) {
     flush(chain);
   }
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "runtime/nuts/nuts.h"
+#include "runtime/transition.h"
 #include "support/files.h"
 #include "workflow/storage/draws.h"
 

@@ -104,7 +104,7 @@ bool is_modest_shape(Expr shape) { return is_known_within(shape, 1 / modest_size
 
 /// A density in x^(shape - 1) is finite at `end` if the shape is fixed at 1.
 Expr is_at_closed_end(Expr x, double end, Expr shape) {
-  return !shape->varies && is_known_to_hold(x, end)
+  return !shape->varies() && is_known_to_hold(x, end)
              ? equal(x, literal(x, end)) * equal(shape, literal(x, 1))
              : Expr();
 }
@@ -152,7 +152,7 @@ Expr beta_density(Expr x, const Exprs& a) {
     return Of(shape, {share * stretch, log_share, log1p(other / shape)});
   };
   // Near 1 a parameter has fewer digits than the logarithm of its complement.
-  const Expr rest = x->varies ? exp(log_rest) : 1 - x;
+  const Expr rest = x->varies() ? exp(log_rest) : 1 - x;
   return with_end(beta_end(x, a), kernel(a[0], a[1], x, log_x) +
                                       kernel(a[1], a[0], rest, log_rest) -
                                       log_gamma_peak(a[0] + a[1]) - log_x - log_rest);

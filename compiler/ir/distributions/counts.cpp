@@ -90,7 +90,7 @@ Factors poisson_factors(Expr y, const Interval& /*bounds*/, const Exprs& a) {
 
 Factors poisson_log_factors(Expr y, const Interval& /*bounds*/, const Exprs& a) {
   // Only data can be known to be finite.
-  return {(y->varies ? times(y, a[0]) : times_if_finite(y, a[0])) - lgamma(y + 1), -exp(a[0])};
+  return {(y->varies() ? times(y, a[0]) : times_if_finite(y, a[0])) - lgamma(y + 1), -exp(a[0])};
 }
 
 Expr poisson_density(Expr y, Expr log_rate, const Factors& textbook) {

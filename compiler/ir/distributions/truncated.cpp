@@ -65,8 +65,8 @@ void make_uniform(Distribution& result, const Truncation& cut) {
   result.log_density = [cut](Expr x, const Exprs& a) {
     const Interval span = cut.whole->interval(*x->graph, {}) & cut.bounds(a);
     const Expr width = span.upper - span.lower;
-    return width->varies ? -log(width)
-                         : select(equal(width, literal(x, infinity)), literal(x, 0), -log(width));
+    return width->varies() ? -log(width)
+                           : select(equal(width, literal(x, infinity)), literal(x, 0), -log(width));
   };
   const auto at_share = [cut](Draw a, double share) {
     const auto [lower, upper] = cut.bounds(a);

@@ -71,11 +71,11 @@ class Application {
   };
 
   Expr weighted(Expr values, const ir::Axes& inner) const {
-    return spread(values / likelihood_.known_scale, inner | ir::Axes{likelihood_.row});
+    return broadcast(values / likelihood_.known_scale, inner | ir::Axes{likelihood_.row});
   }
 
   void add_input(Kind kind, Expr value, const ir::Axes& inner) {
-    inputs_.push_back({kind, spread(value, value->axes | inner), next_column_, inner});
+    inputs_.push_back({kind, broadcast(value, value->axes | inner), next_column_, inner});
   }
 
   const ir::Random& prior_of(const LinearTerm& term) const {
@@ -87,8 +87,8 @@ class Application {
     Expr mean = block.mean ? block.mean : program_.graph->literal(0);
     for (const std::optional<LinearTerm>& term : {block.local, block.shared}) {
       const Expr location = term ? location_of(prior_of(*term)) : Expr();
-      if (location && !location->varies && !location->is_literal(0)) {
-        mean = mean + groups_.per_group(term->factor * gather(location, term->deviation->bindings));
+      if (location && !location->varies() && !location->is_literal(0)) {
+        mean = mean + groups_.per_group(term->factor * gather(location, term->deviation->maps));
       }
     }
     return mean;
@@ -108,8 +108,8 @@ class Application {
   }
 
   void add_local(const LinearTerm& term) {
-    const Expr scale = gather(take_prior(term), term.deviation->bindings);
-    add_input(Kind::Spread, groups_.per_group(term.factor * scale), term.inner);
+    const Expr scale = gather(take_prior(term), term.deviation->maps);
+    add_input(Kind::Scale, groups_.per_group(term.factor * scale), term.inner);
   }
 
   void add_shared(const LinearTerm& term) {
@@ -162,7 +162,7 @@ class Application {
     if (term.deviation->op != ir::Op::Gather) {
       return sum(draw->axes - term.inner, draw) / term.factor;  // a lone group has an axis too
     }
-    const RowGroups levels = groups_of_factor(*program_.graph, term.deviation->bindings[0]);
+    const RowGroups levels = groups_of_factor(*program_.graph, term.deviation->maps[0]);
     return levels.per_group(gather(draw, {groups_.group_of_row}) / term.factor);
   }
 

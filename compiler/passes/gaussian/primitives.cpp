@@ -120,7 +120,7 @@ class RegressionPrimitive : public ir::Primitive {
     switch (kind) {
       case Kind::Mean:
         return arrays.mean;
-      case Kind::Spread:
+      case Kind::Scale:
         return arrays.spread;
       case Kind::Precision:
         return arrays.precision;
@@ -203,8 +203,8 @@ class Draws : public RegressionPrimitive {
  public:
   explicit Draws(const RegressionCall& call) : RegressionPrimitive(call) {
     for (const RegressionInput& input : call.inputs) {
-      effect_axes_.push_back(input.kind == Kind::Spread ? input.inner | Axes{call.group}
-                                                        : input.inner);
+      effect_axes_.push_back(input.kind == Kind::Scale ? input.inner | Axes{call.group}
+                                                       : input.inner);
     }
   }
 
@@ -220,7 +220,7 @@ class Draws : public RegressionPrimitive {
     const math::Regression::Draw drawn = loaded(frame).draw(offset_of(frame), *frame.rng);
     for (std::size_t i = 0; i < ports().size(); ++i) {
       Port port = ports()[i];
-      if (port.kind != Kind::Spread && port.kind != Kind::Precision) {
+      if (port.kind != Kind::Scale && port.kind != Kind::Precision) {
         continue;
       }
       port.group_stride = port.width;
@@ -236,7 +236,7 @@ class Draws : public RegressionPrimitive {
 
  private:
   void store(const Port& port, const math::Regression::Effects& effects, double* result) const {
-    const double* array = port.kind == Kind::Spread ? effects.local : effects.shared;
+    const double* array = port.kind == Kind::Scale ? effects.local : effects.shared;
     for_each_element(port, [=](std::size_t to, std::size_t from) { result[to] = array[from]; });
   }
 

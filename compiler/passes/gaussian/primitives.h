@@ -12,7 +12,7 @@ namespace cenote::passes {
 
 /// An operand that fills one of math::RegressionInputs, for some columns.
 struct RegressionInput {
-  enum class Kind { Mean, Spread, Precision, InverseScale, Offset };
+  enum class Kind { Mean, Scale, Precision, InverseScale, Offset };
   Kind kind;
   ir::Expr value;
   std::size_t first_column = 0;

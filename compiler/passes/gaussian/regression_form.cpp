@@ -60,7 +60,7 @@ std::optional<RegressionForm> arrange_in(const GaussianLikelihood& likelihood,
       const auto slot =
           has(term.deviation->axes, likelihood.row) ? &ColumnBlock::local : &ColumnBlock::shared;
       block_for(form.blocks, term, slot).*slot = term;
-    } else if (!term.factor->varies) {
+    } else if (!term.factor->varies()) {
       form.known_offset = form.known_offset + sum(term.inner, term.design * term.factor);
     } else if (groups.keeps_constant(term.factor)) {
       ColumnBlock& block = block_for(form.blocks, term, nullptr);
@@ -78,24 +78,6 @@ std::optional<RegressionForm> arrange_in(const GaussianLikelihood& likelihood,
 }
 
 }  // namespace
-
-std::optional<GaussianLikelihood> as_gaussian(const ir::Random& likelihood) {
-  const bool is_log = likelihood.distribution->name == "lognormal";
-  if (!is_log && likelihood.distribution->name != "normal") {
-    return std::nullopt;
-  }
-  const ir::Axis row = likelihood.axes[0];
-  const Expr y = likelihood.value;
-  const Expr scale = likelihood.arguments[1];
-  const Product parts = split_product(scale);
-  const bool differs_by_row = has(parts.fixed->axes, row);
-  return GaussianLikelihood{row,
-                            is_log ? log(y) : y,
-                            likelihood.arguments[0],
-                            differs_by_row ? abs(parts.fixed) : literal(y, 1),
-                            differs_by_row ? abs(parts.varying) : scale,
-                            is_log ? -log(y) : literal(y, 0)};
-}
 
 std::size_t RegressionForm::columns() const {
   std::size_t count = 0;
@@ -147,13 +129,13 @@ double RegressionForm::cost() const {
 
 std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
                                       const std::vector<LinearTerm>& terms,
-                                      const std::optional<ir::Binding>& factor) {
+                                      const std::optional<ir::IndexMap>& factor) {
   ir::Graph& graph = *likelihood.mean->graph;
   ir::Axes inner;
   for (const LinearTerm& term : terms) {
     inner = inner | term.inner;
   }
-  const auto grouped_by = [&](const ir::Bindings& factors) {
+  const auto grouped_by = [&](const ir::IndexMaps& factors) {
     return arrange_in(likelihood, terms, groups_before(graph, likelihood.row, factors, inner));
   };
   if (factor) {
@@ -172,7 +154,7 @@ std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
       coefficients.push_back(term.factor);
     }
   }
-  const ir::Bindings all_factors = row_keys(coefficients, likelihood.row)->factors;
+  const ir::IndexMaps all_factors = row_keys(coefficients, likelihood.row)->factors;
   std::optional<RegressionForm> fine = grouped_by(all_factors);
   if (all_factors == of_scale->factors) {
     return fine;

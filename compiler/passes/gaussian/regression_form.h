@@ -4,22 +4,11 @@
 #include <vector>
 
 #include "compiler/ir/program.h"
+#include "compiler/passes/gaussian/gaussian_likelihood.h"
 #include "compiler/passes/linear_form.h"
 #include "compiler/passes/row_groups.h"
 
 namespace cenote::passes {
-
-/// A normal or lognormal likelihood, as `response ~ normal(mean, known_scale * scale)`.
-struct GaussianLikelihood {
-  ir::Axis row;
-  ir::Expr response;
-  ir::Expr mean;
-  ir::Expr known_scale;  // of each row
-  ir::Expr scale;
-  ir::Expr log_jacobian;  // of each row
-};
-
-std::optional<GaussianLikelihood> as_gaussian(const ir::Random& likelihood);
 
 /// Columns of the design matrix that one sum runs over, and what their coefficients consist of.
 struct ColumnBlock {
@@ -54,7 +43,7 @@ struct RegressionForm {
 /// either over them or shared. Nothing if the noise's scale differs within every grouping.
 std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,
                                       const std::vector<LinearTerm>& terms,
-                                      const std::optional<ir::Binding>& factor);
+                                      const std::optional<ir::IndexMap>& factor);
 
 /// Removes the likelihood and the priors of the form's effects from the program, adds their
 /// marginal density, and has the effects drawn back wherever they are saved.

@@ -1,0 +1,69 @@
+#include "runtime/moves/nuts_move.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/vector.hpp>
+
+namespace cenote {
+
+NutsMove::NutsMove(Density& density, const SamplerSettings& settings)
+    : density_(density),
+      target_acceptance_(settings.target_acceptance),
+      warmup_(0, target_acceptance_, Point(density.dimension())),
+      whitened_density_(density, warmup_.metric()),
+      whitened_(density.dimension()),
+      nuts_(density.dimension(), settings.max_depth) {}
+
+void NutsMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
+  constexpr double cautious_acceptance = 0.95;
+  warmup_ = Warmup(density_.dimension() > 0 ? request.length : 0,
+                   request.is_cautious ? cautious_acceptance : target_acceptance_, state.point);
+  if (!request.scale.empty()) {
+    warmup_.set_first_scale(request.scale);
+  }
+  warmup_.set_first_step(find_first_step(state));
+}
+
+void NutsMove::whiten(const Point& point) {
+  whitened_ = point;
+  whitened_density_.whiten(whitened_);
+}
+
+double NutsMove::find_first_step(ChainState& state) {
+  constexpr int most_halvings = 100;
+  whiten(state.point);
+  double step = 1;
+  for (int i = 0;
+       i < most_halvings && nuts_.probe(whitened_density_, whitened_, step, state.rng) < 0.5; ++i) {
+    step /= 2;
+  }
+  return step;
+}
+
+TransitionStats NutsMove::advance(ChainState& state) {
+  Point& point = state.point;
+  if (density_.dimension() == 0) {  // every parameter was integrated out
+    return {.log_density = point.log_density, .acceptance_rate = 1, .energy = -point.log_density};
+  }
+  whiten(point);
+  TransitionStats stats =
+      nuts_.transition(whitened_density_, whitened_, warmup_.stride(), state.rng);
+  // A chain that stays must stay exactly, or rounding would pass for a variance.
+  if (stats.moved) {
+    point = whitened_;
+    whitened_density_.unwhiten(point);
+  }
+  stats.log_density = point.log_density;
+  if (is_warming_up()) {
+    warmup_.observe(density_, point, stats);
+  }
+  return stats;
+}
+
+void NutsMove::save(cereal::BinaryOutputArchive& archive) const { archive(warmup_); }
+
+void NutsMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
+  archive(warmup_);
+}
+
+}  // namespace cenote

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+namespace cenote {
+
+/// What happened in one transition. A move that builds no tree leaves the tree's fields at zero.
+struct TransitionStats {
+  double log_density = 0;
+  double acceptance_rate = 0;
+  double step_size = 0;
+  std::size_t tree_depth = 0;
+  std::size_t steps = 0;  // gradients, so each part of a divided step counts
+  bool diverged = false;
+  double energy = 0;
+  bool moved = false;
+  std::size_t divided_steps = 0;
+  bool was_irreversible = false;  // a divided step that cannot be retraced ended the trajectory
+};
+
+}  // namespace cenote

@@ -40,7 +40,7 @@ struct Dataset {
   std::map<std::string, std::size_t> training_extents;
 };
 
-/// The model as written, in the IR.
+/// The model as written, in the IR, with its joint priors whole.
 ir::Program lower(const Model& model, const Dataset& data);
 
 }  // namespace cenote

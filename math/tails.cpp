@@ -279,7 +279,75 @@ double log_gamma_tail(bool lower, double by, double shape, double log_x) {
          (by == 1 ? shape : 1);
 }
 
+/// Mills' ratio of a normal's upper tail to its density, for x >= 0.
+double mills_ratio(double x) {
+  constexpr double series_holds = 20;
+  if (x < series_holds) {
+    return std::sqrt(std::numbers::pi / 2) * std::erfc(x / std::numbers::sqrt2) * exp(x * x / 2);
+  }
+  double sum = 1;
+  for (int odd = 17; odd > 0; odd -= 2) {
+    sum = 1 - odd * sum / (x * x);
+  }
+  return sum / x;
+}
+
+/// A skew normal's tail beyond `distance` on its short side, divided by exp(-start^2 / 2), where
+/// start = distance * hypot(1, shape). Owen's T gives that tail only as a difference that cancels.
+double scaled_short_tail(double shape, double distance) {
+  constexpr double negligible = 36;  // the fall of the integrand's logarithm at which it is cut off
+  const double stretch = std::hypot(1, shape);
+  const double start = stretch * distance;
+  const double length = 2 * negligible / (start + std::hypot(start, std::sqrt(2 * negligible)));
+  const auto height = [&](double s) {
+    return exp(-s * (start + s / 2)) * mills_ratio(shape / stretch * (start + s));
+  };
+  return boost::math::quadrature::gauss<double, 30>::integrate(height, 0.0, length) /
+         (std::numbers::pi * stretch);
+}
+
+/// A skew normal's lower tail and its two derivatives, each divided by exp(log_factor).
+struct ScaledTail {
+  double log_factor;
+  double tail;
+  double by_shape;
+  double by_z;
+};
+
+ScaledTail skew_normal_tail(double shape, double z) {
+  using std::numbers::pi;
+  const double distance = std::abs(z);
+  const double slant = std::abs(shape) * distance;
+  const double short_tail = scaled_short_tail(std::abs(shape), distance);
+  const double by_shape = -1 / (pi * (1 + shape * shape));
+  if (z <= 0 && shape >= 0) {
+    return {-(z * z + slant * slant) / 2, short_tail, by_shape, mills_ratio(slant) / pi};
+  }
+  const double density = std::erfc(-shape * z / std::numbers::sqrt2) / std::sqrt(2 * pi);
+  const double fall = exp(-slant * slant / 2);
+  if (z <= 0) {
+    // The tails of a shape and of its opposite add up to twice the normal's.
+    return {-z * z / 2, std::sqrt(2 / pi) * mills_ratio(distance) - fall * short_tail,
+            fall * by_shape, density};
+  }
+  const double bell = exp(-z * z / 2);
+  const double beyond = bell * fall * short_tail;
+  return {0, shape >= 0 ? std::erf(z / std::numbers::sqrt2) + beyond : 1 - beyond,
+          bell * fall * by_shape, bell * density};
+}
+
 }  // namespace
+
+double log_skew_normal_cdf(double by, double shape, double z) {
+  if (!std::isfinite(shape) || std::isnan(z)) {
+    return std::nan("");
+  }
+  if (std::isinf(z)) {
+    return by == 0 && z < 0 ? z : 0;
+  }
+  const auto [log_factor, tail, by_shape, by_z] = skew_normal_tail(shape, z);
+  return by == 0 ? log_factor + log(tail) : (by == 1 ? by_shape : by_z) / tail;
+}
 
 double log_student_cdf(double by, double freedom, double z) {
   if (!is_shape(freedom) || std::isnan(z)) {

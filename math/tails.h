@@ -7,6 +7,8 @@ namespace cenote::math {
 
 double log_student_cdf(double by, double freedom, double z);
 
+double log_skew_normal_cdf(double by, double shape, double z);
+
 /// The regularised incomplete gamma function, and its complement.
 double log_gamma_p(double by, double shape, double log_x);
 double log_gamma_q(double by, double shape, double log_x);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/decisions/candidates.h"
+#include "compiler/check/law.h"
 #include "compiler/ir/build.h"
 #include "support/moments.h"
 #include "workflow/predict/replay.h"
@@ -29,9 +30,10 @@ bool is_pooled_normal(const Model& model, const Symbol& parameter) {
     has_population = has_population || model.at(use.name.text).statement.is_variable();
   });
   const ast::Statement& statement = parameter.statement;
-  return has_population && statement.is_drawn_from("normal") && statement.bounds.empty() &&
-         statement.correlation.text.empty() && !parameter.dimensions.empty() &&
-         model.is_factor(parameter.dimensions[0]);
+  return has_population && statement.kind == ast::Statement::Kind::Random &&
+         Law(statement).distribution->gaussian == ir::GaussianForm::OfValue &&
+         statement.bounds.empty() && statement.correlation.text.empty() &&
+         !parameter.dimensions.empty() && model.is_factor(parameter.dimensions[0]);
 }
 
 }  // namespace
@@ -111,9 +113,9 @@ std::vector<Pooling> pooling_factors(const Posterior& fit, std::size_t threads) 
     }
     const auto deviations = [&](const ir::Program& program) {
       const ir::Random& prior = *std::ranges::find(program.priors, shape.name, &ir::Random::name);
-      const ir::Expr array =
-          laid_out((prior.value - prior.arguments[0]) / prior.arguments[1],
-                   std::ranges::find(program.saved, shape.name, &ir::Quantity::name)->order);
+      const ir::Expr array = laid_out(
+          (prior.value - prior.argument(ir::Role::Location)) / prior.argument(ir::Role::Scale),
+          std::ranges::find(program.saved, shape.name, &ir::Quantity::name)->order);
       return Replay::Targets{{array}, array->axes};
     };
     const Vector draws =

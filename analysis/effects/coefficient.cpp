@@ -5,6 +5,7 @@
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
+#include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
 #include "workflow/predict/first_response.h"
 #include "workflow/predict/replay.h"
@@ -45,10 +46,8 @@ std::optional<LinearPredictor> linear_predictor(const FitRecord& record,
                                                 const ir::Program& program) {
   const ir::Random& likelihood = program.likelihoods[0];
   const ir::Distribution& law = *Law(record.model.likelihoods[0]).distribution;
-  const auto found = std::ranges::find_if(law.arguments, [&](const ir::Distribution::Argument& it) {
-    const std::string_view name = it.name;
-    return it.range == ir::Range::Real || name == "mean" || name == "probability" ||
-           name == (law.is_discrete() ? "rate" : "scale");
+  const auto found = std::ranges::find_if(law.arguments, [](const ir::Distribution::Argument& it) {
+    return it.takes_linear_predictor() || it.role == ir::Role::Mean || it.role == ir::Role::Scale;
   });
   if (found == law.arguments.end()) {
     return std::nullopt;
@@ -112,7 +111,7 @@ std::set<std::string> columns_read(const FitRecord& record, const ir::Exprs& roo
 std::optional<Coefficient> as_coefficient(const FitRecord& record, const Symbol& variable,
                                           const Symbol& block) {
   const Dataset dataset = to_dataset(record.model, record.data);
-  const ir::Program program = lower(record.model, dataset);
+  const ir::Program program = passes::split_joint_priors(lower(record.model, dataset));
   ir::Graph& graph = *program.graph;
   const ir::Random& likelihood = program.likelihoods[0];
   const std::optional<LinearPredictor> predictor = linear_predictor(record, program);

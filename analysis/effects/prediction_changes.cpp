@@ -30,12 +30,13 @@ enum Total : std::size_t { ChangeOnModelScale, ChangeInUnits, PredictionBefore, 
 /// the expected value overflows.
 bool has_one_noise_a_setting(const RowModel& rows, const ir::Random& likelihood,
                              const std::string& factor) {
-  if (!likelihood.distribution->is_location_scale() &&
-      likelihood.distribution->name != "lognormal") {
+  if (!likelihood.distribution->has_symmetric_noise()) {
     return false;
   }
   ir::Exprs noise = likelihood.arguments;
-  noise.erase(noise.end() - 2);
+  noise.erase(noise.begin() +
+              static_cast<std::ptrdiff_t>(
+                  likelihood.distribution->position_of(ir::Role::Location).value()));
   const auto is_by_other_factor = [&](const ir::IndexMap& map) {
     return map.source == rows.row() && rows.graph().name_of(map.target) != factor;
   };
@@ -87,8 +88,9 @@ class TotalsBuilder {
     if (!noise_cancels_) {
       return response_.typical(arguments);
     }
-    const Expr location = arguments[arguments.size() - 2];
-    return response_.likelihood().distribution->is_location_scale() ? location : exp(location);
+    const ir::Distribution& law = *response_.likelihood().distribution;
+    const Expr location = law.argument(ir::Role::Location, arguments);
+    return law.gaussian == ir::GaussianForm::OfLog ? exp(location) : location;
   }
 
   FirstResponse response_;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/check/check.h"
+#include "compiler/check/law.h"
 #include "compiler/check/messages.h"
 
 namespace cenote {
@@ -24,10 +25,11 @@ Symbol symbol_of(const Statement& statement) {
     case Statement::Kind::Const:
       return {Symbol::Kind::Constant, statement};
     case Statement::Kind::Random:
-      if (statement.is_drawn_from("lkj")) {
+      if (is_correlation_matrix(statement)) {
         if (dimensions.size() != 2 || dimensions[0] != dimensions[1] ||
             dimensions[0] == row_dimension) {
-          throw messages::malformed_structure(statement.value.name);
+          throw messages::malformed_structure(statement.value.name,
+                                              is_correlation_matrix(statement));
         }
         dimensions[1] += "_2";
       }
@@ -80,7 +82,7 @@ void check_names(const Model& model) {
     }
   }
   for (const Symbol& symbol : model.symbols) {
-    if (symbol.statement.is_drawn_from("lkj") && taken.contains(symbol.dimensions[1])) {
+    if (is_correlation_matrix(symbol.statement) && taken.contains(symbol.dimensions[1])) {
       throw messages::taken_by_matrix(*taken.at(symbol.dimensions[1]), symbol.name());
     }
   }
@@ -194,7 +196,7 @@ void check_left_side(const Model& model, const Statement& statement) {
   std::set<std::string> seen;
   for (const ast::Name& subscript : statement.subscripts) {
     require_dimension(model, subscript);
-    if (!seen.insert(subscript.text).second && !statement.is_drawn_from("lkj")) {
+    if (!seen.insert(subscript.text).second && !is_correlation_matrix(statement)) {
       throw messages::repeated_dimension(subscript);
     }
   }

@@ -154,7 +154,7 @@ std::size_t position_of_label(const ast::Name& label, const std::string& dimensi
 
 void check_expressions(const Model& model) {
   for (const Symbol& symbol : model.symbols) {
-    const bool is_matrix = symbol.statement.is_drawn_from("lkj");
+    const bool is_matrix = is_correlation_matrix(symbol.statement);
     ExpressionChecker checker(model, is_matrix ? std::vector<std::string>() : symbol.dimensions);
     if (symbol.kind == Symbol::Kind::Definition) {
       checker.check(symbol.statement.value);

@@ -10,14 +10,6 @@ namespace {
 
 using ast::Expression;
 
-/// These tie their elements together, so lowering builds them from other distributions.
-const ir::Distribution* find_structured(const std::string& name) {
-  static const ir::Distribution lkj{"lkj", {{"shape", ir::Range::Positive}}, ir::Range::Real};
-  static const ir::Distribution dirichlet{
-      "dirichlet", {{"concentration", ir::Range::Positive}}, ir::Range::Positive};
-  return name == lkj.name ? &lkj : name == dirichlet.name ? &dirichlet : nullptr;
-}
-
 const ir::Distribution& resolve(const Expression& call, std::vector<const Expression*>& arguments);
 
 const ir::Distribution& resolve_mixture(const Expression& call,
@@ -31,7 +23,7 @@ const ir::Distribution& resolve_mixture(const Expression& call,
       throw messages::not_a_component(part.name);
     }
     const ir::Distribution& found = resolve(part, arguments);
-    if (!found.is_proper()) {
+    if (!found.is_proper() || found.is_joint()) {
       throw messages::not_a_component(part.name);
     }
     return found;
@@ -49,7 +41,6 @@ const ir::Distribution& resolve(const Expression& call, std::vector<const Expres
     return resolve_mixture(call, arguments);
   }
   const ir::Distribution* found = ir::find_distribution(call.name.text);
-  found = found != nullptr ? found : find_structured(call.name.text);
   if (found == nullptr) {
     throw messages::unknown_distribution(call.name, law_names());
   }
@@ -78,9 +69,16 @@ Law::Law(const ast::Statement& statement) {
   distribution = &ir::truncated(*untruncated, bounds);
 }
 
+ir::DrawShape draw_shape_of(const ast::Statement& statement) {
+  const ir::Distribution* found = statement.kind == ast::Statement::Kind::Random
+                                      ? ir::find_distribution(statement.value.name.text)
+                                      : nullptr;
+  return found != nullptr ? found->draw_shape : ir::DrawShape::Element;
+}
+
 std::vector<std::string> law_names() {
   std::vector<std::string> names = ir::distribution_names();
-  names.insert(names.end(), {"mixture", "lkj", "dirichlet"});
+  names.emplace_back("mixture");
   return names;
 }
 

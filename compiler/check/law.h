@@ -17,6 +17,16 @@ struct Law {
   ir::Ends bounds;
 };
 
+/// That of the distribution which any statement names, even an unchecked one; else `Element`.
+ir::DrawShape draw_shape_of(const ast::Statement& statement);
+
+inline bool is_joint(const ast::Statement& statement) {
+  return draw_shape_of(statement) != ir::DrawShape::Element;
+}
+inline bool is_correlation_matrix(const ast::Statement& statement) {
+  return draw_shape_of(statement) == ir::DrawShape::CorrelationMatrix;
+}
+
 /// Those that may follow `~`.
 std::vector<std::string> law_names();
 

@@ -265,9 +265,9 @@ UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
             dimension);
 }
 
-UserError malformed_structure(const Name& distribution) {
+UserError malformed_structure(const Name& distribution, bool is_matrix) {
   return at(distribution, "write {1}, over a dimension other than row and without bounds",
-            distribution.text == "lkj" ? "rho[k, k] ~ lkj(2)" : "share[k] ~ dirichlet(1)");
+            is_matrix ? "rho[k, k] ~ lkj(2)" : "share[k] ~ dirichlet(1)");
 }
 
 UserError lkj_shape_varies(const Name& use) {

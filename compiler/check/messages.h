@@ -65,7 +65,7 @@ UserError not_a_correlation(const Name& name);
 UserError only_normals_correlate(const Name& distribution);
 UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
                                      const std::string& dimension);
-UserError malformed_structure(const Name& distribution);
+UserError malformed_structure(const Name& distribution, bool is_matrix);
 UserError lkj_shape_varies(const Name& use);
 UserError rows_are_independent(const Name& response);
 UserError cycle(const Name& place, const Names& path);

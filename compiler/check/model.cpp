@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/check/law.h"
+
 namespace cenote {
 
 bool Symbol::is_per_row() const {
@@ -9,7 +11,7 @@ bool Symbol::is_per_row() const {
 }
 
 std::vector<std::string> Symbol::written_dimensions() const {
-  return statement.is_drawn_from("lkj") ? std::vector(2, dimensions[0]) : dimensions;
+  return is_correlation_matrix(statement) ? std::vector(2, dimensions[0]) : dimensions;
 }
 
 std::vector<std::string> Symbol::labels() const {

@@ -44,10 +44,11 @@ void check_limit(const Model& model, const Expression& limit) {
 void check_correlation(const Model& model, const Symbol& effect) {
   const Statement& statement = effect.statement;
   const Symbol* matrix = model.find(statement.correlation.text);
-  if (matrix == nullptr || !matrix->statement.is_drawn_from("lkj")) {
+  if (matrix == nullptr || !is_correlation_matrix(matrix->statement)) {
     throw messages::not_a_correlation(statement.correlation);
   }
-  if (!statement.is_drawn_from("normal") || !statement.bounds.empty()) {
+  if (Law(statement).distribution->gaussian != ir::GaussianForm::OfValue ||
+      !statement.bounds.empty()) {
     throw messages::only_normals_correlate(statement.value.name);
   }
   if (std::ranges::count(effect.dimensions, matrix->dimensions[0]) == 0) {
@@ -56,14 +57,15 @@ void check_correlation(const Model& model, const Symbol& effect) {
   }
 }
 
-void check_structured(const Model& model, const Symbol& parameter) {
+void check_joint(const Model& model, const Symbol& parameter) {
   const Statement& statement = parameter.statement;
   if (parameter.dimensions.empty() || parameter.dimensions.back() == row_dimension ||
       !statement.bounds.empty()) {
-    throw messages::malformed_structure(statement.value.name);
+    throw messages::malformed_structure(statement.value.name, is_correlation_matrix(statement));
   }
   ast::for_each_reference(statement.value, [&](const Expression& use) {
-    if (statement.is_drawn_from("lkj") && model.at(use.name.text).kind != Symbol::Kind::Constant) {
+    if (is_correlation_matrix(statement) &&
+        model.at(use.name.text).kind != Symbol::Kind::Constant) {
       throw messages::lkj_shape_varies(use.name);
     }
   });
@@ -82,8 +84,8 @@ void check_random_statements(const Model& model) {
     if (statement.is_censored()) {
       throw messages::parameter_censored(statement.name);
     }
-    if (statement.is_structured()) {
-      check_structured(model, *parameter);
+    if (is_joint(statement)) {
+      check_joint(model, *parameter);
     }
     if (!statement.correlation.text.empty()) {
       check_correlation(model, *parameter);
@@ -92,7 +94,7 @@ void check_random_statements(const Model& model) {
   for (const Statement& likelihood : model.likelihoods) {
     const Law law(likelihood);
     check_literals(likelihood, law);
-    if (!likelihood.correlation.text.empty() || likelihood.is_structured()) {
+    if (!likelihood.correlation.text.empty() || is_joint(likelihood)) {
       throw messages::rows_are_independent(likelihood.name);
     }
     if (!law.untruncated->is_proper()) {

@@ -53,7 +53,7 @@ bool can_be_negative(const Expression& expression, const NameSet& signed_names) 
 bool can_be_negative(const Law& law, const NameSet& signed_names) {
   const ir::Distribution& prior = *law.distribution;
   for (std::size_t i = 0; i < law.arguments.size(); ++i) {
-    if (prior.arguments[i].name == std::string_view("lower bound") &&
+    if (prior.arguments[i].role == ir::Role::LowerBound &&
         !can_be_negative(*law.arguments[i], signed_names)) {
       return false;
     }

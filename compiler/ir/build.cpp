@@ -73,6 +73,22 @@ Expr scatter(Expr a, const Axes& summed, const IndexMaps& maps) {
   return a->graph->intern(std::move(node));
 }
 
+Expr at(Expr array, Axis axis, std::size_t position) {
+  if (!has(array->axes, axis)) {
+    return array;
+  }
+  const Axis one = array->graph->add_axis("label", 1, Axis::Rank::Row);
+  return sum(
+      {one},
+      gather(array, {array->graph->index_map(axis, one, {static_cast<std::int32_t>(position)})}));
+}
+
+Expr indicator(Graph& graph, Axis axis, std::size_t position) {
+  std::vector<double> values(axis.extent);
+  values[position] = 1;
+  return graph.data("is_label", {axis}, values);
+}
+
 Expr laid_out(Expr a, const std::vector<Axis>& order) {
   if (order == as_set(order)) {
     return broadcast(a, order);

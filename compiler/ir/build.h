@@ -62,6 +62,13 @@ Expr sum(const Axes& axes, Expr a);
 /// Adds `a`, over `summed`, onto the positions that the maps give.
 Expr scatter(Expr a, const Axes& summed, const IndexMaps& maps);
 
+/// The element of `array` at one position along `axis`: a gather onto a new axis of one position,
+/// summed over it.
+Expr at(Expr array, Axis axis, std::size_t position);
+
+/// 1 at one position along `axis`, and 0 at the others.
+Expr indicator(Graph& graph, Axis axis, std::size_t position);
+
 /// `a`, whose axes are among `order`, as an array laid out in that order.
 Expr laid_out(Expr a, const std::vector<Axis>& order);
 

@@ -73,6 +73,13 @@ Sign sign_of(const Node& node) {
 
 }  // namespace
 
+std::shared_ptr<Graph> Graph::with_same_axes() const {
+  auto other = std::make_shared<Graph>();
+  other->axis_names_ = axis_names_;
+  other->tables_ = tables_;
+  return other;
+}
+
 Axis Graph::add_axis(std::string name, std::size_t extent, Axis::Rank rank) {
   ensure(extent > 0 || rank == Axis::Rank::Block, "only a block can be empty");
   axis_names_.push_back(std::move(name));
@@ -90,7 +97,7 @@ IndexMap Graph::index_map(Axis target, Axis source, Indices entries) {
   if (is_identity) {
     return {target, source};
   }
-  const auto [entry, is_new] = tables_.try_emplace({target.extent, entries});
+  const auto [entry, is_new] = tables_->try_emplace({target.extent, entries});
   if (is_new) {
     entries.resize(source.extent + vector_slack);
     entry->second = {std::move(entries), std::ranges::count(hit, false) == 0};

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -19,6 +20,9 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
+  /// A graph without nodes, in which this one's axes and index maps hold too.
+  std::shared_ptr<Graph> with_same_axes() const;
+
   Axis add_axis(std::string name, std::size_t extent, Axis::Rank rank);
   const std::string& name_of(Axis axis) const { return axis_names_[axis.id]; }
 
@@ -28,6 +32,7 @@ class Graph {
   IndexMap compose(const IndexMap& outer, const IndexMap& inner);
 
   std::size_t size() const { return nodes_.size(); }
+  Expr node(std::size_t id) const { return Expr(&nodes_[id]); }
 
   Expr literal(double value);
   Expr data(std::string name, Axes axes, std::shared_ptr<const Numbers> values);
@@ -39,10 +44,12 @@ class Graph {
   Expr intern(Node node);
 
  private:
+  using IndexTables = std::map<std::pair<std::size_t, Indices>, IndexTable>;
+
   Expr add(Node node);
 
   std::vector<std::string> axis_names_;
-  std::map<std::pair<std::size_t, Indices>, IndexTable> tables_;
+  std::shared_ptr<IndexTables> tables_ = std::make_shared<IndexTables>();
   std::deque<Node> nodes_;
   std::unordered_multimap<std::size_t, Expr> by_hash_;
 };

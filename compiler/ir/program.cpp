@@ -8,6 +8,7 @@
 namespace cenote::ir {
 
 Expr Random::log_density() const {
+  ensure(!distribution->is_joint(), "a joint prior is split before its density is taken");
   return distribution->summable_log_density ? distribution->summable_log_density(value, arguments)
                                             : distribution->log_density(value, arguments);
 }
@@ -17,7 +18,7 @@ Expr Random::written_log_density() const {
   return correction ? own + correction : own;
 }
 
-Program substitute(Program program, const ExprMap& replacements) {
+std::vector<Expr*> expressions_in(Program& program) {
   std::vector<Expr*> places;
   for (auto* statements : {&program.priors, &program.likelihoods}) {
     for (Random& statement : *statements) {
@@ -39,8 +40,21 @@ Program substitute(Program program, const ExprMap& replacements) {
   for (Centring& centring : program.centrings) {
     places.insert(places.end(), {&centring.location, &centring.log_scale, &centring.standardised});
   }
+  for (Observed& likelihood : program.observed) {
+    if (likelihood.location) {
+      places.push_back(&likelihood.location);
+    }
+    for (Expr& scale : likelihood.scales) {
+      places.push_back(&scale);
+    }
+  }
+  return places;
+}
 
+Program substitute(Program program, const ExprMap& replacements) {
+  const std::vector<Expr*> places = expressions_in(program);
   Exprs roots;
+  roots.reserve(places.size());
   for (const Expr* place : places) {
     roots.push_back(*place);
   }
@@ -49,6 +63,17 @@ Program substitute(Program program, const ExprMap& replacements) {
     *places[i] = roots[i];
   }
   return program;
+}
+
+void require_few_operations(const Graph& graph, const SourceSpan& statement) {
+  constexpr std::size_t most_operations = 100'000;
+  if (graph.size() > most_operations) {
+    throw UserError(
+        statement,
+        fmt::format("with its definitions written out, the model has over {} operations by here; "
+                    "subscripts and blocks of columns say the same in few",
+                    most_operations));
+  }
 }
 
 std::string print(const Program& program) {

@@ -11,7 +11,8 @@
 
 namespace cenote::ir {
 
-/// `value ~ distribution(arguments)`, once for each position along `axes`.
+/// `value ~ distribution(arguments)`, once for each position along those of `axes` that are not
+/// among `draw_axes`.
 struct Random {
   std::string name;
   SourceSpan span;
@@ -20,9 +21,18 @@ struct Random {
   const Distribution* distribution = nullptr;
   Exprs arguments;
 
-  /// Sampling needs none. With it, the elements' log densities sum to that of the variable as it
-  /// was
-  /// written, and in its original units, if the parameters are stored draws.
+  /// Of a joint prior: the axes that one draw fills.
+  std::vector<Axis> draw_axes;
+
+  /// Of a correlated prior: each position along the axis of one draw.
+  struct Label {
+    std::string name;
+    Expr gathered;  // the gather by which the program reads it alone, if it does
+  };
+  std::vector<Label> labels;
+
+  /// For stored draws only: a term that makes the elements' log densities sum to that of the
+  /// variable as it was written, in its original units.
   Expr correction;
 
   /// Of a statement that stands for one label of a correlated parameter.
@@ -37,10 +47,32 @@ struct Random {
 
   /// The name under which its draws are stored.
   const std::string& variable() const { return part_of ? part_of->variable : name; }
-  /// To be summed over the axes.
+  /// The first argument with this role, or nothing.
+  Expr argument(Role role) const { return distribution->argument(role, arguments); }
+  /// To be summed over the axes. A joint prior must be split first.
   Expr log_density() const;
   /// Of each element, with its correction.
   Expr written_log_density() const;
+};
+
+/// A joint prior as variates that are drawn element by element.
+struct SplitPrior {
+  std::vector<Random> priors;
+  Expr value;  // the joint variable, as a function of those
+  /// The value at each position along the axis of one draw, where each has a prior of its own.
+  Exprs at_label;
+};
+
+/// What starting points need to know of a likelihood, whatever the rewrites make of it.
+struct Observed {
+  std::string name;
+  SourceSpan span;
+  Axis row;
+  Expr response;
+  Link link;
+  // Only those that depend on parameters. Of several locations, the first.
+  Expr location;
+  Exprs scales;
 };
 
 /// Where `holds` is 0 the density is zero, because `value` is not as `message` says it must be.
@@ -82,6 +114,7 @@ struct Program {
   std::map<std::string, Axis> dimensions;
   std::map<std::string, IndexMap> factor_of_row;
   std::map<std::string, Expr> constants;
+  bool has_stored_draws = false;  // the parameters will come from a fit, and not be sampled
 
   std::vector<Random> priors;  // each after those that it depends on
   std::vector<Random> likelihoods;
@@ -89,12 +122,19 @@ struct Program {
   std::vector<Requirement> requirements;
   std::vector<Quantity> saved;
 
+  std::vector<Observed> observed;
   std::vector<Centring> centrings;
   std::vector<RewriteNote> notes;
 };
 
+/// Where the program holds expressions that may read a parameter, but for the priors' corrections.
+std::vector<Expr*> expressions_in(Program& program);
+
 /// The program with nodes replaced throughout.
 Program substitute(Program program, const ExprMap& replacements);
+
+/// Throws at the statement if, with it, the graph has grown too large to compile.
+void require_few_operations(const Graph& graph, const SourceSpan& statement);
 
 std::string print(const Program& program);
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "compiler/check/check.h"
+#include "compiler/check/law.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/functions.h"
 
@@ -34,22 +35,6 @@ void require_few_terms(const Expression& reduction, const std::vector<Axis>& sco
 }
 
 }  // namespace
-
-Expr at(Expr array, Axis axis, std::size_t position) {
-  if (!has(array->axes, axis)) {
-    return array;
-  }
-  const Axis one = array->graph->add_axis("label", 1, Axis::Rank::Row);
-  return sum(
-      {one},
-      gather(array, {array->graph->index_map(axis, one, {static_cast<std::int32_t>(position)})}));
-}
-
-Expr indicator(ir::Graph& graph, Axis axis, std::size_t position) {
-  std::vector<double> values(axis.extent);
-  values[position] = 1;
-  return graph.data("is_label", {axis}, values);
-}
 
 Expressions::Expressions(const Model& model, const Dataset& data, ir::Program& program)
     : model_(model), data_(data), program_(program), graph_(*program.graph) {
@@ -85,7 +70,7 @@ void Expressions::add_dimensions() {
     add(block->dimensions[1], Axis::Rank::Block);
   }
   for (const Symbol& symbol : model_.symbols) {
-    if (symbol.statement.is_drawn_from("lkj") &&
+    if (is_correlation_matrix(symbol.statement) &&
         !program_.dimensions.contains(symbol.dimensions[1])) {
       program_.dimensions[symbol.dimensions[1]] = graph_.add_axis(
           symbol.dimensions[1], axis_of(symbol.dimensions[0]).extent, Axis::Rank::Block);
@@ -99,13 +84,13 @@ std::vector<Axis> Expressions::axes_of(const std::vector<std::string>& dimension
   return axes;
 }
 
-void Expressions::define_by_parts(const std::string& name, Axis axis, const ir::Exprs& parts) {
-  Expr whole = graph_.literal(0);
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    whole = whole + indicator(graph_, axis, i) * parts[i];
+void Expressions::define(const ir::Random& prior) {
+  values_[prior.name] = prior.value;
+  const ir::DrawShape shape = prior.distribution->draw_shape;
+  const bool is_given_matrix = shape == ir::DrawShape::CorrelationMatrix && data_.has_stored_draws;
+  if (prior.value->sign == ir::Sign::Any && (shape == ir::DrawShape::Element || is_given_matrix)) {
+    effects_.insert(prior.value);
   }
-  values_[name] = whole;
-  parts_[name] = {axis, parts};
 }
 
 ir::Exprs Expressions::lower_operands(const Expression& expression, const Scope& scope) {
@@ -158,16 +143,21 @@ Expr Expressions::lower_reference(const Expression& reference, const Scope& scop
   return gather(value, maps);
 }
 
-Expr Expressions::at_label(const std::string& name, Expr value, Axis axis,
-                           std::size_t position) const {
-  if (const auto parts = parts_.find(name);
-      parts != parts_.end() && parts->second.first == axis && value == values_.at(name)) {
-    return parts->second.second[position];
+Expr Expressions::at_label(const std::string& name, Expr value, Axis axis, std::size_t position) {
+  const auto prior = std::ranges::find(program_.priors, value, &ir::Random::value);
+  if (prior != program_.priors.end() && prior->name == name && !prior->labels.empty() &&
+      prior->draw_axes[0] == axis) {
+    Expr& label = labels_read_[{name, position}];
+    if (!label) {
+      label = at(value, axis, position);
+      prior->labels[position].gathered = label->operands[0];
+      effects_.insert(label);
+    }
+    return label;
   }
   // As a sum over all labels, an effect is the coefficient of a column, and can be integrated out.
-  const bool is_effect = value->op == ir::Op::Argument && value->sign == ir::Sign::Any;
-  return is_effect ? sum({axis}, indicator(graph_, axis, position) * value)
-                   : at(value, axis, position);
+  return effects_.contains(value) ? sum({axis}, indicator(graph_, axis, position) * value)
+                                  : at(value, axis, position);
 }
 
 /// The level of `target` for each label of `source`, which reaches it.

@@ -4,12 +4,6 @@
 
 namespace cenote::lowering {
 
-/// The element of `array` at one position along `axis`.
-ir::Expr at(ir::Expr array, ir::Axis axis, std::size_t position);
-
-/// 1 at one position along `axis`, and 0 at the others.
-ir::Expr indicator(ir::Graph& graph, ir::Axis axis, std::size_t position);
-
 /// Lowers right sides, from the values of the names that they use.
 class Expressions {
  public:
@@ -21,8 +15,7 @@ class Expressions {
 
   ir::Expr value_of(const std::string& name) const { return values_.at(name); }
   void define(const std::string& name, ir::Expr value) { values_[name] = value; }
-  /// A variable that has one part for each position along `axis`.
-  void define_by_parts(const std::string& name, ir::Axis axis, const ir::Exprs& parts);
+  void define(const ir::Random& prior);
 
   ir::Expr lower(const ast::Expression& expression, const std::vector<std::string>& scope);
 
@@ -31,8 +24,7 @@ class Expressions {
   ir::Exprs lower_operands(const ast::Expression& expression,
                            const std::vector<std::string>& scope);
   ir::Expr lower_reference(const ast::Expression& reference, const std::vector<std::string>& scope);
-  ir::Expr at_label(const std::string& name, ir::Expr value, ir::Axis axis,
-                    std::size_t position) const;
+  ir::Expr at_label(const std::string& name, ir::Expr value, ir::Axis axis, std::size_t position);
   ir::Expr lower_reduction(const ast::Expression& call, std::vector<std::string> scope);
   ir::IndexMap look_up(const std::string& target, const std::string& source);
 
@@ -41,7 +33,10 @@ class Expressions {
   ir::Program& program_;
   ir::Graph& graph_;
   std::map<std::string, ir::Expr> values_;
-  std::map<std::string, std::pair<ir::Axis, ir::Exprs>> parts_;
+  /// Values that may be Gaussian effects: parameters of any sign, and labels of correlated ones.
+  ir::ExprSet effects_;
+  /// All reads of one label of a correlated parameter are one node.
+  std::map<std::pair<std::string, std::size_t>, ir::Expr> labels_read_;
 };
 
 }  // namespace cenote::lowering

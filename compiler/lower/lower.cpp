@@ -7,7 +7,6 @@
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
 #include "compiler/lower/expressions.h"
-#include "compiler/lower/structured.h"
 
 namespace cenote {
 namespace {
@@ -19,9 +18,6 @@ constexpr std::size_t largest_array = std::size_t{1} << 31U;
 
 constexpr std::size_t most_parameters = 20'000'000;
 
-/// Of all statements together, with each definition put in wherever it is used.
-constexpr std::size_t most_operations = 100'000;
-
 /// Each label of a correlated dimension has code of its own.
 constexpr std::size_t most_correlated = 64;
 
@@ -31,13 +27,14 @@ class Lowering {
       : model_(model), data_(data), expressions_(model, data, program_) {}
 
   ir::Program run() {
+    program_.has_stored_draws = data_.has_stored_draws;
     for (const std::string& name : model_.evaluation_order) {
       add_variable(model_.at(name));
-      require_few_operations(model_.at(name).statement);
+      require_few_operations(graph(), model_.at(name).statement.name.span);
     }
     for (const ast::Statement& likelihood : model_.likelihoods) {
       add_likelihood(likelihood);
-      require_few_operations(likelihood);
+      require_few_operations(graph(), likelihood.name.span);
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.kind == Symbol::Kind::Parameter ||
@@ -60,53 +57,45 @@ class Lowering {
       return;
     }
     ir::Random prior = random_statement(statement, symbol.dimensions);
-    if (statement.is_structured() || !statement.correlation.text.empty()) {
-      add_structured(symbol, prior);
-      return;
+    if (!statement.correlation.text.empty()) {
+      correlate(prior, statement.correlation.text);
+    } else if (prior.distribution->is_joint()) {
+      prior.draw_axes = draw_axes_of(symbol, *prior.distribution);
     }
-    const Expr least = prior.distribution->interval(graph(), prior.arguments).lower;
-    prior.value = graph().argument(
-        symbol.name(), prior.axes,
-        least && least->sign != ir::Sign::Any ? ir::Sign::Positive : ir::Sign::Any);
-    expressions_.define(symbol.name(), prior.value);
+    prior.value = graph().argument(symbol.name(), prior.axes, sign_of(prior));
+    expressions_.define(prior);
     program_.priors.push_back(std::move(prior));
   }
 
-  void add_structured(const Symbol& symbol, const ir::Random& written) {
-    const ast::Statement& statement = symbol.statement;
-    if (!statement.correlation.text.empty()) {
-      const std::string& dimension = model_.at(statement.correlation.text).dimensions[0];
-      expressions_.define_by_parts(
-          symbol.name(), expressions_.axis_of(dimension),
-          lowering::add_correlated(program_, written,
-                                   expressions_.value_of(statement.correlation.text),
-                                   data_.labels.at(dimension)));
-      return;
+  ir::Sign sign_of(const ir::Random& prior) const {
+    if (prior.distribution->is_joint()) {
+      return prior.distribution->support == ir::Range::Real ? ir::Sign::Any : ir::Sign::Positive;
     }
-    const ir::Axis last = expressions_.axis_of(symbol.dimensions.back());
-    const bool is_matrix = statement.is_drawn_from("lkj");
-    if (last.extent == 0 || (is_matrix && last.extent > most_correlated)) {
-      throw UserError(
-          statement.name.span,
-          fmt::format("{} needs at least one label{}, and {} has {}", statement.value.name.text,
-                      is_matrix ? fmt::format(" and at most {}", most_correlated) : "",
-                      symbol.written_dimensions().back(), last.extent));
-    }
-    expressions_.define(
-        symbol.name(),
-        !is_matrix ? lowering::add_dirichlet(program_, written, last, data_.has_stored_draws)
-        : data_.has_stored_draws ? lowering::add_given_lkj(program_, written)
-                                 : lowering::add_lkj(program_, written));
+    const Expr least = prior.distribution->interval(graph(), prior.arguments).lower;
+    return least && least->sign != ir::Sign::Any ? ir::Sign::Positive : ir::Sign::Any;
   }
 
-  void require_few_operations(const ast::Statement& statement) const {
-    if (graph().size() > most_operations) {
-      throw UserError(
-          statement.name.span,
-          fmt::format("with its definitions written out, the model has over {} operations by here; "
-                      "subscripts and blocks of columns say the same in few",
-                      most_operations));
+  void correlate(ir::Random& prior, const std::string& matrix) const {
+    const std::string& dimension = model_.at(matrix).dimensions[0];
+    prior.arguments = {prior.argument(ir::Role::Location), prior.argument(ir::Role::Scale),
+                       expressions_.value_of(matrix)};
+    prior.distribution = &ir::correlated_normal();
+    prior.draw_axes = {expressions_.axis_of(dimension)};
+    for (const std::string& label : data_.labels.at(dimension)) {
+      prior.labels.push_back({label});
     }
+  }
+
+  std::vector<ir::Axis> draw_axes_of(const Symbol& symbol, const ir::Distribution& joint) const {
+    const ir::Axis last = expressions_.axis_of(symbol.dimensions.back());
+    const bool is_matrix = joint.draw_shape == ir::DrawShape::CorrelationMatrix;
+    if (last.extent == 0 || (is_matrix && last.extent > most_correlated)) {
+      throw UserError(symbol.statement.name.span,
+                      fmt::format("{} needs at least one label{}, and {} has {}", joint.name,
+                                  is_matrix ? fmt::format(" and at most {}", most_correlated) : "",
+                                  symbol.written_dimensions().back(), last.extent));
+    }
+    return is_matrix ? expressions_.axes_of(symbol.dimensions) : std::vector{last};
   }
 
   void require_bounded(const Symbol& symbol) {
@@ -138,9 +127,10 @@ class Lowering {
                               ? likelihood.value
                               : graph().data(likelihood.name, likelihood.axes, response.original);
 
+    const ir::Interval bounds = law.distribution->truncation
+                                    ? law.distribution->truncation(likelihood.arguments)
+                                    : ir::Interval();
     const std::size_t first_bound = law.untruncated->arguments.size();
-    const ir::Interval bounds{law.bounds.lower ? likelihood.arguments[first_bound] : Expr(),
-                              law.bounds.upper ? likelihood.arguments.back() : Expr()};
     for (Expr& bound : std::span(likelihood.arguments).subspan(first_bound)) {
       bound = transform(response, bound).value;
     }
@@ -228,10 +218,8 @@ class Lowering {
       const SourceSpan& span = law.arguments[i]->name.span;
       require(span, contains(distribution.arguments[i].range, argument), argument,
               distribution.requirement(i));
-      const auto is_named = [&](std::size_t j, std::string_view name) {
-        return distribution.arguments[j].name == name;
-      };
-      if (i > 0 && is_named(i - 1, "lower bound") && is_named(i, "upper bound")) {
+      if (i > 0 && distribution.arguments[i - 1].role == ir::Role::LowerBound &&
+          distribution.arguments[i].role == ir::Role::UpperBound) {
         require(span,
                 distribution.is_discrete() ? less_equal(arguments[i - 1], argument)
                                            : less(arguments[i - 1], argument),

@@ -13,10 +13,8 @@ using ir::Expr;
 
 /// The argument that a linear predictor would stand in, or nothing.
 Expr predictor_of(const ir::Random& likelihood) {
-  const auto& arguments = likelihood.distribution->arguments;
-  const auto real =
-      std::ranges::find(arguments, ir::Range::Real, &ir::Distribution::Argument::range);
-  return real == arguments.end() ? Expr() : likelihood.arguments[real - arguments.begin()];
+  const std::optional<std::size_t> position = likelihood.distribution->linear_predictor();
+  return position ? likelihood.arguments[*position] : Expr();
 }
 
 /// The sum over rows of a term, where that needs no loop over rows at run time; else nothing.
@@ -94,7 +92,7 @@ ir::Program absorb_means(ir::Program program) {
     // A shear, whose Jacobian is 1. The prior stays on the intercept as written.
     const ir::Random written = std::move(*intercept);
     const Expr sampled = program.graph->argument(written.name, {});
-    *intercept = {written.name, written.span, {}, sampled, ir::find_distribution("flat")};
+    *intercept = {written.name, written.span, {}, sampled, &ir::flat()};
     program.terms.push_back(written.log_density());
     program.notes.push_back(
         {rewrite::absorb, true,

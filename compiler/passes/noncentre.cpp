@@ -51,11 +51,11 @@ std::vector<double> initial_weights(const ir::Program& program, const ir::Axes& 
 ir::Program noncentre(ir::Program program) {
   ir::ExprMap replacements;
   for (ir::Random& prior : program.priors) {
-    if (!prior.distribution->is_location_scale()) {
+    if (!prior.distribution->is_location_scale) {
       continue;
     }
-    Expr& location = prior.arguments[prior.arguments.size() - 2];
-    Expr& scale = prior.arguments.back();
+    Expr& location = prior.arguments[prior.distribution->position_of(ir::Role::Location).value()];
+    Expr& scale = prior.arguments[prior.distribution->position_of(ir::Role::Scale).value()];
     if (!location->varies() && !scale->varies()) {
       continue;
     }

@@ -22,6 +22,12 @@ inline constexpr const char* noncentre = "noncentre";
 
 std::vector<std::string> rewrite_names();
 
+/// Replaces each joint prior by variates that are drawn element by element, as its distribution
+/// declares: correlated effects by a chain of conditional normals, `lkj` by partial correlations
+/// and `dirichlet` by gamma variates. If there is one, the result has a new graph with the same
+/// axes.
+ir::Program split_joint_priors(ir::Program program);
+
 /// Which Gaussian effects to integrate out.
 enum class Depth {
   Groups,  // those of one factor's levels; or, where there are none, the shared ones
@@ -62,18 +68,6 @@ struct SampledPrior {
   ir::Interval support;
 };
 
-/// What is left to know of a likelihood, whatever the rewrites made of it.
-struct Observed {
-  std::string name;
-  SourceSpan span;
-  ir::Axis row;
-  ir::Expr response;
-  ir::Link link;
-  // As functions of the position, where they are not known. Of several locations, the first.
-  ir::Expr location;
-  ir::Exprs scales;
-};
-
 /// A program ready for code generation.
 struct Lowered {
   ir::Program program;
@@ -82,7 +76,6 @@ struct Lowered {
   ir::Exprs gradient;
   // For the search for modes.
   std::vector<SampledPrior> priors;
-  std::vector<Observed> observed;
 };
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);

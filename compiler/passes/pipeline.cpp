@@ -26,8 +26,7 @@ ir::Expr add_up(const ir::Program& program) {
 }
 
 /// Why a rewrite did nothing, where it had nothing to say itself.
-void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disabled,
-                        bool had_likelihood) {
+void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disabled) {
   const std::map<std::string, std::string> reasons = {
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
@@ -37,8 +36,9 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
     if (std::ranges::count(program.notes, name, &ir::RewriteNote::rewrite) > 0) {
       continue;
     }
-    const std::string without_likelihood =
-        had_likelihood ? "an earlier rewrite has taken every likelihood" : "there is no likelihood";
+    const std::string without_likelihood = program.observed.empty()
+                                               ? "there is no likelihood"
+                                               : "an earlier rewrite has taken every likelihood";
     program.notes.push_back({name, false,
                              disabled.contains(name)  ? "it is turned off"
                              : reasons.contains(name) ? reasons.at(name)
@@ -46,56 +46,21 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
   }
 }
 
-std::vector<Observed> note_likelihoods(const ir::Program& program) {
-  std::vector<Observed> observed;
-  for (const ir::Random& likelihood : program.likelihoods) {
-    const ir::Distribution& distribution = *likelihood.distribution;
-    Observed noted{likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
-                   distribution.link};
-    for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
-      const ir::Expr argument = likelihood.arguments[i];
-      const std::string_view role = argument->varies() ? distribution.arguments[i].name : "";
-      if (role == "scale") {
-        noted.scales.push_back(argument);
-      } else if (role == "location" && !noted.location) {
-        noted.location = argument;
-      }
+ir::Observed observed_in(const ir::Random& likelihood) {
+  const ir::Distribution& distribution = *likelihood.distribution;
+  ir::Observed observed{likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
+                        distribution.link};
+  for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
+    const ir::Expr argument = likelihood.arguments[i];
+    const ir::Role role = argument->varies() ? distribution.arguments[i].role : ir::Role::Other;
+    if (role == ir::Role::Scale) {
+      observed.scales.push_back(argument);
+    } else if (role == ir::Role::Location && !observed.location) {
+      observed.location = argument;
     }
-    observed.push_back(std::move(noted));
   }
   return observed;
 }
-
-/// Takes the likelihoods' locations and scales through the passes, as saved quantities.
-class Passengers {
- public:
-  Passengers(ir::Program& program, std::vector<Observed>& observed) : first_(program.saved.size()) {
-    for (Observed& likelihood : observed) {
-      if (likelihood.location) {
-        board(program, likelihood.name, likelihood.location);
-      }
-      for (ir::Expr& scale : likelihood.scales) {
-        board(program, likelihood.name, scale);
-      }
-    }
-  }
-
-  void take_back(ir::Program& program) const {
-    ensure(program.saved.size() == first_ + places_.size(), "no pass adds a saved quantity");
-    for (std::size_t i = places_.size(); i-- > 0; program.saved.pop_back()) {
-      *places_[i] = program.saved.back().value;
-    }
-  }
-
- private:
-  void board(ir::Program& program, const std::string& name, ir::Expr& place) {
-    program.saved.push_back({name, place->axes, place});
-    places_.push_back(&place);
-  }
-
-  std::size_t first_;
-  std::vector<ir::Expr*> places_;
-};
 
 std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
   std::vector<SampledPrior> priors;
@@ -117,8 +82,8 @@ std::vector<std::string> rewrite_names() {
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
-  std::vector<Observed> observed = note_likelihoods(program);
-  const Passengers passengers(program, observed);
+  std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
+  program = split_joint_priors(std::move(program));
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program),
                           is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
@@ -138,17 +103,12 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::noncentre)) {
     program = noncentre(std::move(program));
   }
-  note_idle_rewrites(program, disabled, !observed.empty());
+  note_idle_rewrites(program, disabled);
   std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
-  passengers.take_back(unconstrained);
   const ir::Expr log_density = broadcast(hoist_gathers(add_up(unconstrained)), {});
-  return {std::move(unconstrained),
-          position,
-          log_density,
-          ir::differentiate(log_density, position),
-          std::move(priors),
-          std::move(observed)};
+  return {std::move(unconstrained), position, log_density, ir::differentiate(log_density, position),
+          std::move(priors)};
 }
 
 }  // namespace cenote::passes

@@ -14,7 +14,7 @@ namespace {
 /// The location of some rows, as linear in some coordinates.
 class LinearisedRows {
  public:
-  LinearisedRows(const passes::Observed& likelihood, ElementEvaluator& evaluate,
+  LinearisedRows(const ir::Observed& likelihood, ElementEvaluator& evaluate,
                  std::span<double> position)
       : likelihood_(likelihood),
         evaluate_(evaluate),
@@ -129,7 +129,7 @@ class LinearisedRows {
     return by_coordinate;
   }
 
-  const passes::Observed& likelihood_;
+  const ir::Observed& likelihood_;
   ElementEvaluator& evaluate_;
   std::span<double> position_;
   std::vector<Shape> shapes_;
@@ -139,7 +139,7 @@ class LinearisedRows {
 
 }  // namespace
 
-double fit_by_least_squares(const passes::Observed& likelihood, ElementEvaluator& evaluate,
+double fit_by_least_squares(const ir::Observed& likelihood, ElementEvaluator& evaluate,
                             std::span<double> position, Rng& rng) {
   // Interpreting a row is slow, so only enough of them are taken, in a random order.
   constexpr std::size_t rows_a_coordinate = 20;

@@ -11,7 +11,7 @@ namespace cenote {
 ///
 /// Returns the residuals' root mean square; or NaN, with nothing moved, where the location cannot
 /// be computed.
-double fit_by_least_squares(const passes::Observed& likelihood, ElementEvaluator& evaluate,
+double fit_by_least_squares(const ir::Observed& likelihood, ElementEvaluator& evaluate,
                             std::span<double> position, Rng& rng);
 
 }  // namespace cenote

@@ -40,7 +40,7 @@ struct Responses {
 Noise::Noise(const passes::Lowered& form, ConstantValues constants)
     : form_(form), constants_(std::move(constants)) {
   ir::Exprs scales;
-  for (const passes::Observed& likelihood : form.observed) {
+  for (const ir::Observed& likelihood : form.program.observed) {
     for (const ir::Expr scale : likelihood.scales) {
       scales.push_back(scale);
       add_probes(likelihood, scale);
@@ -58,7 +58,7 @@ Noise::Noise(const passes::Lowered& form, ConstantValues constants)
   }
 }
 
-void Noise::add_probes(const passes::Observed& likelihood, ir::Expr scale) {
+void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   ElementEvaluator evaluate(constants_);
   const std::vector<ir::IndexMap> factors =
       passes::row_keys({scale}, likelihood.row).value_or(passes::RowKeys()).factors;

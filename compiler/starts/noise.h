@@ -8,7 +8,7 @@ namespace cenote {
 
 /// A likelihood whose scale has fallen below the rounding of its response.
 struct ExactFit {
-  const passes::Observed* likelihood;
+  const ir::Observed* likelihood;
   std::size_t row;
   /// What the log density gains each time that the scale falls by a factor of e. It is minus
   /// infinity where that gain dwindles, as under a prior that only reaches far.
@@ -31,13 +31,13 @@ class Noise {
  private:
   /// One of the rows that share a scale.
   struct Probe {
-    const passes::Observed* likelihood;
+    const ir::Observed* likelihood;
     ir::Expr scale;
     std::size_t row;
     double rounding;
   };
 
-  void add_probes(const passes::Observed& likelihood, ir::Expr scale);
+  void add_probes(const ir::Observed& likelihood, ir::Expr scale);
   double gain_from_less_noise(ModelDensity& density, Vector position, const Probe& probe) const;
 
   const passes::Lowered& form_;

@@ -36,7 +36,7 @@ class StartBuilder {
   }
 
   /// Any parameter may stand for a typical response, so three in four are tried as such.
-  void take_responses(const passes::Observed& likelihood) {
+  void take_responses(const ir::Observed& likelihood) {
     bool is_taken = false;
     choose_values([&](const ir::Random& /*prior*/, std::size_t element) {
       is_taken = element == 0 ? rng_.below(4) != 0 : is_taken;
@@ -45,17 +45,17 @@ class StartBuilder {
   }
 
   /// Returns the size of what is left of the response, or NaN.
-  double fit_location(const passes::Observed& likelihood) {
+  double fit_location(const ir::Observed& likelihood) {
     return fit_by_least_squares(likelihood, evaluate_, position_, rng_);
   }
 
-  double fraction_of_spread(const passes::Observed& likelihood) {
+  double fraction_of_spread(const ir::Observed& likelihood) {
     return 0.2 * spread_of(likelihood) * std::pow(30, -rng_.uniform());
   }
 
   /// Gives all the noise's coordinates the one value that brings its scale nearest to the target.
   /// Returns whether the likelihood has a scale to set.
-  bool aim_noise_at(double target, const passes::Observed& likelihood) {
+  bool aim_noise_at(double target, const ir::Observed& likelihood) {
     constexpr int farthest = 60;
     if (likelihood.scales.empty()) {
       return false;
@@ -85,13 +85,13 @@ class StartBuilder {
   }
 
   /// On the scale of the linear predictor.
-  double any_response(const passes::Observed& likelihood) {
+  double any_response(const ir::Observed& likelihood) {
     const double value =
         evaluate_(likelihood.response, {likelihood.row}, rng_.below(likelihood.row.extent));
     return likelihood.link == ir::Link::Identity ? value : std::log(value);
   }
 
-  double spread_of(const passes::Observed& likelihood) {
+  double spread_of(const ir::Observed& likelihood) {
     constexpr int rows = 50;
     Moments moments;
     for (int i = 0; i < rows; ++i) {
@@ -134,13 +134,13 @@ class StartBuilder {
 }  // namespace
 
 SearchStart search_start(ModelDensity& density, const Noise& noise, StartKind kind, Rng& rng) {
-  const std::vector<passes::Observed>& observed = density.form().observed;
+  const std::vector<ir::Observed>& observed = density.form().program.observed;
   StartBuilder builder(density, noise, rng);
   bool holds_noise = false;
   if (kind == StartKind::Prior || (kind != StartKind::NearOrigin && observed.empty())) {
     builder.draw_from_prior();
   } else if (kind != StartKind::NearOrigin) {
-    const passes::Observed& likelihood = observed[rng.below(observed.size())];
+    const ir::Observed& likelihood = observed[rng.below(observed.size())];
     if (kind == StartKind::Responses) {
       builder.take_responses(likelihood);
     }

@@ -67,10 +67,6 @@ struct Statement {
   bool is_nested() const { return parents.size() == 1; }
   bool is_combination() const { return parents.size() > 1; }
   bool is_censored() const { return censored_below || censored_above; }
-  bool is_drawn_from(std::string_view distribution) const {
-    return kind == Kind::Random && value.name.text == distribution;
-  }
-  bool is_structured() const { return is_drawn_from("lkj") || is_drawn_from("dirichlet"); }
 };
 
 using Visit = std::function<void(const Expression&)>;

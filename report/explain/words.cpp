@@ -31,17 +31,17 @@ std::string subscripted(const ast::Name& name, const std::vector<ast::Name>& sub
 
 std::string describe_distribution(const Expression& call) {
   const std::string& name = call.name.text;
-  if (name == "mixture") {
+  const ir::Distribution& distribution = *Law(Statement{.value = call}).distribution;
+  if (!distribution.parts.empty()) {
     return fmt::format("with probability {} {}, and otherwise {}", as_pool(call.operands[0]),
                        describe_distribution(call.operands[1]),
                        describe_distribution(call.operands[2]));
   }
   if (call.operands.empty()) {
-    return name == "flat" ? "any number, with none preferred"
-                          : "any positive number, with none preferred";
+    return distribution.is_unbounded() ? "any number, with none preferred"
+                                       : "any positive number, with none preferred";
   }
-  const std::vector<std::string> roles =
-      Law(Statement{.value = call}).distribution->argument_names();
+  const std::vector<std::string> roles = distribution.argument_names();
   std::vector<std::string> arguments(roles.size());
   for (std::size_t i = 0; i < roles.size(); ++i) {
     arguments[i] = roles[i] + " " + as_pool(call.operands[i]);
@@ -55,10 +55,10 @@ std::string describe_random(const Statement& statement) {
     text += fmt::format(", kept between {} and {}", as_pool(statement.bounds[0]),
                         as_pool(statement.bounds[1]));
   }
-  if (statement.is_drawn_from("lkj")) {
+  if (is_correlation_matrix(statement)) {
     text += ": a correlation matrix";
   }
-  if (statement.is_drawn_from("dirichlet")) {
+  if (draw_shape_of(statement) == ir::DrawShape::Simplex) {
     text += ": shares that sum to 1 over " + statement.subscripts.back().text;
   }
   if (!statement.correlation.text.empty()) {
@@ -77,7 +77,7 @@ std::string describe_random(const Statement& statement) {
 
 std::string describe_variable(const Model& model, const Statement& statement) {
   std::vector<std::string> scope = model.at(statement.name.text).dimensions;
-  if (statement.is_drawn_from("lkj")) {
+  if (is_correlation_matrix(statement)) {
     scope.clear();
   }
   return fmt::format("{}{} is {}.", scope.empty() ? "" : "For each " + join(scope, " and ") + ", ",

@@ -55,6 +55,12 @@ LIKELIHOODS = {
     "data y\ny ~ normal(m, 3) in (1, inf) censored above limit": lambda m: (
         censored(stats.norm(m, 3)) - stats.norm(m, 3).logsf(1)
     ),
+    "data y\ny ~ skew_normal(m, 2, 3) in (1, 8)": lambda m: truncated(
+        stats.skewnorm(3, m, 2), 1, 8
+    ),
+    "data y\ny ~ skew_normal(6, 3, -m / 4) censored above limit": lambda m: censored(
+        stats.skewnorm(-m / 4, 6, 3)
+    ),
     "data y\ny ~ mixture(0.3, gamma(m, 1), uniform(3, 8))": mixed,
     "data k\nk ~ poisson(m) in (2, 6)": lambda m: counted(stats.poisson(m)),
     "data k\nk ~ neg_binomial(4, m) in (2, 6)": lambda m: counted(stats.nbinom(m, m / (m + 4))),
@@ -162,6 +168,53 @@ def test_correlated_effects_have_the_posterior_of_generalised_least_squares(ceno
     variance = 2 * np.e * (1 + ours["mean"].iloc[0]) + 1
     assert unseen.q95 - unseen.q05 == pytest.approx(3.29 * np.sqrt(variance), rel=0.05)
     assert group(cenote, "posterior").rho.dims == ("chain", "draw", "k", "k_2")
+
+
+SKEWED = """factor g
+data y
+mu ~ normal(0, 2)
+tau ~ gamma(4, 2)
+skew_normal ~ normal(3, 1)
+theta[g] ~ skew_normal(mu, tau, skew_normal)
+y ~ normal(theta[g], 0.8)
+"""
+
+
+def test_a_skew_normal_as_a_hierarchical_prior_has_the_posterior_of_quadrature(cenote):
+    """The shape takes the distribution's name, which is no reserved word."""
+    y = np.array([0.3, 4.1, 1.2, -0.4, 2.2, 0.9, 6.0, 1.6])
+    table = "g,y\n" + "\n".join(f"g{i},{value}" for i, value in enumerate(y))
+    summary = cenote.fit_text(SKEWED, table, "--draws", 4000)
+    rewrites = cenote("explain", "model.pool", "data.csv", "--stage", "rewrites").stdout
+    assert "noncentre fired: theta" in rewrites
+    assert "marginalise did not fire" in rewrites
+
+    # A skew normal plus a normal is a skew normal, and Tweedie's formula gives theta's mean.
+    mu, tau, shape = np.meshgrid(
+        np.linspace(-5, 6, 45), np.linspace(0.1, 8, 45), np.linspace(-2, 8, 31)
+    )
+    scale = np.hypot(tau, 0.8)
+    slant = shape / np.hypot(1, shape) * tau / scale
+    marginal = stats.skewnorm(slant / np.sqrt(1 - slant**2), mu, scale)
+    weights = np.exp(sum(marginal.logpdf(value) for value in y))
+    weights *= stats.norm.pdf(mu, 0, 2) * stats.gamma.pdf(tau, 4, scale=0.5)
+    weights *= stats.norm.pdf(shape, 3)
+    exact = {"mu": mu, "tau": tau, "skew_normal": shape}
+    for i in (3, 6):
+        slope = (marginal.logpdf(y[i] + 1e-5) - marginal.logpdf(y[i] - 1e-5)) / 2e-5
+        exact[f"theta[g{i}]"] = y[i] + 0.8**2 * slope
+    for name, values in exact.items():
+        ours = summary.loc[name]
+        assert abs(ours["mean"] - np.average(values, weights=weights)) < 4 * ours.mcse_mean, name
+
+
+def test_a_skew_normal_predicts_its_mean_and_not_its_location(cenote):
+    source = "data y\nm ~ normal(1, 1e-6)\ny ~ skew_normal(m, 2, 4)"
+    cenote.fit_text(source, TABLE)
+    law = stats.skewnorm(4, 1, 2)
+    assert cenote.predict("g\na").q50[0] == pytest.approx(law.median(), abs=0.1)
+    expected = cenote.table("predict", "fit.nc", "new.csv", "--no-noise")["mean"][0]
+    assert expected == pytest.approx(law.mean(), rel=1e-5)
 
 
 def test_a_combined_factor_has_the_cells_that_occur_and_predicts_a_new_one(cenote):

@@ -17,7 +17,7 @@ Case::Case(const std::string& source, const std::string& csv, const Rewrites& di
     : model(load_model({"test.pool", source})),
       data(bind_table(model, csv.empty() ? Table() : parse_csv(csv, "test.csv"))),
       constants(constants_of(model)),
-      written(lower(model, to_dataset(model, data))),
+      written(passes::split_joint_priors(lower(model, to_dataset(model, data)))),
       compiled(std::make_shared<const CompiledModel>(passes::run_pipeline(written, disabled), jit)),
       density(compiled, constants) {}
 

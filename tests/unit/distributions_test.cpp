@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include <boost/math/distributions/beta.hpp>
 #include <boost/math/distributions/binomial.hpp>
@@ -16,6 +17,7 @@
 #include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/distributions/negative_binomial.hpp>
 #include <boost/math/distributions/poisson.hpp>
+#include <boost/math/distributions/skew_normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/distributions/uniform.hpp>
 #include <boost/math/distributions/weibull.hpp>
@@ -65,6 +67,9 @@ std::vector<Reference> references() {
       {"cauchy", {1, 2}, [](double x, A a) { return of(bm::cauchy(a[0], a[1]), x); }},
       {"laplace", {1, 2}, [](double x, A a) { return of(bm::laplace(a[0], a[1]), x); }},
       {"logistic", {1, 2}, [](double x, A a) { return of(bm::logistic(a[0], a[1]), x); }},
+      {"skew_normal",
+       {1, 2, -1.5},
+       [](double x, A a) { return of(bm::skew_normal(a[0], a[1], a[2]), x); }},
       {"exponential",
        {3},
        [](double x, A a) { return of(bm::gamma_distribution<>(1, 1 / a[0]), x); }},
@@ -242,6 +247,74 @@ TEST_P(EachDistribution, TruncatedHasTheDrawsAndMeanOfItsRejectedDraws) {
   }
 }
 
+/// The density of a scale mixture at x, as the average of normal densities over the mixing variate.
+double mixed_density(const ir::Distribution& law, const Values& arguments, double x) {
+  const double deviation = x - arguments[law.position_of(ir::Role::Location).value()];
+  const double scale = arguments[law.position_of(ir::Role::Scale).value()];
+  if (law.mixing == nullptr) {
+    return pdf(bm::normal(0, scale), deviation);
+  }
+  const ir::Formula log_joint(arguments.size(), [&](ir::Expr log_variate, const ir::Exprs& a) {
+    const auto [mixing, given, power] = law.mixing(a);
+    const ir::Expr log_sd = power * log_variate + std::log(scale);
+    return mixing->log_density(exp(log_variate), given) + log_variate +
+           unit_normal(deviation * exp(-log_sd)) - log_sd;
+  });
+  constexpr double step = 0.1;
+  double sum = 0;
+  for (int i = -400; i < 100; ++i) {
+    sum += step * std::exp(log_joint(i * step, arguments.data()));
+  }
+  return sum;
+}
+
+/// Rewrites trust these declarations, so a false one would give a wrong posterior in silence.
+TEST_P(EachDistribution, HasTheStructureThatItDeclares) {
+  const ir::Distribution& law = distribution();
+  if (!law.position_of(ir::Role::Location)) {
+    EXPECT_FALSE(law.is_location_scale || law.has_symmetric_noise() || law.is_scale_mixture);
+    return;
+  }
+  const Values& given = GetParam().arguments;
+  const auto density = [&](double x) { return GetParam().oracle(x, given).density; };
+  Values unit = given;
+  const double location = std::exchange(unit[law.position_of(ir::Role::Location).value()], 0);
+  const double scale = std::exchange(unit[law.position_of(ir::Role::Scale).value()], 1);
+  for (const double z : {-1.3, 0.4, 2.0}) {
+    const double x = location + scale * z;
+    const auto expect_if = [&](bool is_declared, double ours, double exact) {
+      EXPECT_NEAR(is_declared ? ours : exact, exact, 1e-10) << "at " << z;
+    };
+    const bool is_of_log = law.gaussian == ir::GaussianForm::OfLog;
+    const double height = is_of_log ? density(std::exp(x)) * std::exp(x) : density(x);
+    expect_if(law.gaussian != ir::GaussianForm::None, pdf(bm::normal(), z) / scale, height);
+    if (is_of_log) {
+      continue;
+    }
+    expect_if(law.is_location_scale, GetParam().oracle(z, unit).density / scale, height);
+    expect_if(law.is_symmetric, density(location - scale * z), height);
+    expect_if(law.is_scale_mixture, mixed_density(law, given, x), height);
+  }
+}
+
+TEST(Distributions, CompositesKeepTheirPartsRolesAndNoneOfTheirStructure) {
+  const ir::Distribution& student = *ir::find_distribution("student_t");
+  const ir::Distribution& normal = *ir::find_distribution("normal");
+  const ir::Distribution& censored =
+      ir::censored(ir::truncated(student, {true, false}), {false, true});
+  EXPECT_EQ(censored.linear_predictor(), 1);
+  EXPECT_EQ(censored.position_of(ir::Role::LowerBound), 3);
+  EXPECT_EQ(censored.position_of(ir::Role::UpperLimit), 4);
+  EXPECT_EQ(ir::mixture(student, normal).position_of(ir::Role::Scale), 3);
+  EXPECT_EQ(ir::find_distribution("binomial_logit")->linear_predictor(), 1);
+  EXPECT_EQ(ir::find_distribution("binomial")->linear_predictor(), std::nullopt);
+  for (const ir::Distribution* law :
+       {&censored, &ir::truncated(normal, {true, true}), &ir::mixture(normal, normal)}) {
+    EXPECT_FALSE(law->is_location_scale || law->has_symmetric_noise() || law->is_scale_mixture)
+        << law->name;
+  }
+}
+
 TEST(Distributions, TailsGoOnSmoothlyWhereTheyUnderflow) {
   using Wide = long double;
   EXPECT_NEAR(math::log_normal_cdf(-50), std::log(std::erfc(50 / std::sqrt(Wide{2})) / 2), 1e-9);
@@ -272,7 +345,7 @@ TEST(Distributions, AllProperOnesHaveAReference) {
   const std::vector<Reference> all = references();
   for (const std::string& name : ir::distribution_names()) {
     EXPECT_EQ(std::ranges::count(all, name, &Reference::name) == 1,
-              ir::find_distribution(name)->is_proper())
+              ir::find_distribution(name)->draw != nullptr)
         << name;
   }
 }

@@ -54,6 +54,31 @@ Big ln_gamma(Big x) {
   return sum;
 }
 
+/// By a power series near zero, and else by Laplace's continued fraction.
+Big ln_normal_cdf(const Big& x) {
+  if (x > 22) {
+    return 0;
+  }
+  static const Big constant = ln(2 * pi()) / 2;
+  const Big square = x * x;
+  const Big log_density = -square / 2 - constant;
+  const Big size = abs(x);
+  if (size < 8) {
+    Big sum = 0;
+    Big term = x;
+    for (int odd = 3; abs(term) > 1e-100 * abs(sum); odd += 2) {
+      sum += term;
+      term *= square / odd;
+    }
+    return ln(0.5 + exp(log_density) * sum);
+  }
+  Big fraction = size;
+  for (int n = 6 + static_cast<int>(1500 / size) + (size < 1e6 ? 12 : 0); n > 0; --n) {
+    fraction = size + n / fraction;
+  }
+  return x < 0 ? Big(log_density - ln(fraction)) : ln(1 - exp(log_density) / fraction);
+}
+
 enum class Kind { Location, Positive, Chance, Logarithm, Trials };
 enum class Support { Real, Positive, Unit, Count };
 
@@ -70,6 +95,7 @@ struct Law {
   std::vector<Kind> kinds;
   Density (*density)(A);
   Big (*centre)(A);  // the peak, of the logarithm or the log odds where those are unbounded
+  double (*first_step)(const Doubles&) = nullptr;  // from there, if it has detail that is narrow
 };
 
 Density normal(const Big& location, const Big& scale, const Big& more = 0) {
@@ -120,6 +146,12 @@ Density logistic(A a) {
   return [=, c = ln(a[1])](const Point& p) {
     const Big z = (p.x - a[0]) / a[1];
     return -z - 2 * softplus(-z) - c;
+  };
+}
+
+Density skew_normal(A a) {
+  return [=, twice_normal = normal(a[0], a[1], ln(2))](const Point& p) {
+    return twice_normal(p) + ln_normal_cdf(a[2] * (p.x - a[0]) / a[1]);
   };
 }
 
@@ -174,6 +206,12 @@ const std::map<std::string, Law>& laws() {
       {"cauchy", {real, {Location, Positive}, [](A a) { return student(1, a[0], a[1]); }, first}},
       {"laplace", {real, {Location, Positive}, laplace, first}},
       {"logistic", {real, {Location, Positive}, logistic, first}},
+      {"skew_normal",
+       {real,
+        {Location, Positive, Location},
+        skew_normal,
+        first,
+        [](const Doubles& a) { return a[1] / (1 + std::abs(a[2])); }}},
       {"exponential",
        {positive, {Positive}, [](A a) { return gamma(1, a[0]); }, [](A a) { return -ln(a[0]); }}},
       {"half_normal",
@@ -267,7 +305,7 @@ void add_gauss_points(const Law& law, const Big& from, const Big& to, std::vecto
 
 /// Panels of ten Gauss points from the peak to an end, over which the density changes little.
 void add_panels(const Law& law, const Differences& density, const Big& peak, const Big& end,
-                double t, std::vector<Node>& nodes) {
+                double t, double first_step, std::vector<Node>& nodes) {
   const auto log_height = [&](const Big& place) {
     const Point point = point_at(law, place);
     return static_cast<Big>(density(point) + point.log_x + point.log_rest);
@@ -276,7 +314,7 @@ void add_panels(const Law& law, const Differences& density, const Big& peak, con
     return std::max(-80.0, t * static_cast<double>(point_at(law, place).x));
   };
   const Big top = log_height(peak);
-  Big step = end > peak ? 1e20 : -1e20;
+  Big step = end > peak ? first_step : -first_step;
   Big here = top;
   for (Big from = peak; from != end;) {
     const Big to = abs(step) < abs(end - from) ? from + step : end;
@@ -314,8 +352,9 @@ std::vector<Node> nodes_between(const Law& law, const Doubles& arguments,
   };
   const Big peak = std::clamp(law.centre({arguments.begin(), arguments.end()}), place_of(lower),
                               place_of(upper));
-  add_panels(law, density, peak, place_of(lower), t, nodes);
-  add_panels(law, density, peak, place_of(upper), t, nodes);
+  const double first_step = law.first_step != nullptr ? law.first_step(arguments) : 1e20;
+  add_panels(law, density, peak, place_of(lower), t, first_step, nodes);
+  add_panels(law, density, peak, place_of(upper), t, first_step, nodes);
   return nodes;
 }
 

@@ -83,6 +83,10 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
   static const ir::Distribution& law() { return *ir::find_distribution(name()); }
   static bool is_trials(std::size_t i) { return law().arguments[i].range == ir::Range::Count; }
 
+  static double argument_of(const Trial& trial, ir::Role role) {
+    return trial.arguments[law().position_of(role).value()];
+  }
+
   static double most(const Doubles& arguments) {
     const bool ends_at_one = law().support == ir::Range::Binary || name() == "beta";
     return ends_at_one ? 1 : is_trials(0) ? arguments[0] : HUGE_VAL;
@@ -164,11 +168,12 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
         continue;
       }
       const double argument = trial.arguments[i];
-      const double unit = law().arguments[i].range == ir::Range::Probability
-                              ? argument * (1 - argument)
-                          : law().arguments[i].range != ir::Range::Real ? argument
-                          : law().is_discrete()                         ? 1
-                                                                        : trial.arguments.back();
+      const double unit =
+          law().arguments[i].range == ir::Range::Probability ? argument * (1 - argument)
+          : law().arguments[i].range != ir::Range::Real      ? argument
+          : law().is_discrete()                              ? 1
+          : law().arguments[i].role == ir::Role::Location    ? argument_of(trial, ir::Role::Scale)
+                                                             : 1 + std::abs(argument);
       const double slope = exact.slopes[i] * unit;
       EXPECT_NEAR(ours.slopes[i] * unit, slope,
                   1e-6 * (1 + std::abs(slope)) + 1e-12 * size + noise +
@@ -179,7 +184,7 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
 
   /// Such that exp(t x) varies much, but does not overflow; 0 without an upper bound.
   static double rate_for(const Trial& trial) {
-    const double location = law().is_unbounded() ? trial.arguments[trial.arguments.size() - 2] : 0;
+    const double location = law().is_unbounded() ? argument_of(trial, ir::Role::Location) : 0;
     return 20 / std::max({std::abs(trial.upper), std::isinf(trial.lower) ? 0 : -trial.lower,
                           std::abs(location), 1e-30});
   }
@@ -549,7 +554,7 @@ TEST(ExtremeLaws, AreAllTheProperOnesButUniform) {
   const std::vector<std::string> exact = law_names();
   for (const std::string& name : ir::distribution_names()) {
     EXPECT_EQ(std::ranges::count(exact, name) == 1,
-              ir::find_distribution(name)->is_proper() && name != "uniform")
+              ir::find_distribution(name)->draw != nullptr && name != "uniform")
         << name;
   }
 }

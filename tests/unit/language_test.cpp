@@ -90,6 +90,33 @@ TEST(Printing, ShowsAProgramsStatements) {
             "y ~ normal: y\n  location: %1\n  scale: 1\nsave a: a\n");
 }
 
+TEST(JointPriors, StayWholeUntilTheyAreSplit) {
+  const Case subject(
+      "factor workload\ndata y\ndim k = a, b\nshare[k] ~ dirichlet(2)\nrho[k, k] ~ lkj(2)\n"
+      "u[workload, k] ~ normal(0, share[k]) correlated by rho\ny ~ normal(u[workload, \"b\"], 1)",
+      nested);
+  const ir::Program whole = lower(subject.model, to_dataset(subject.model, subject.data));
+  const ir::Axis k = whole.dimensions.at("k");
+  ASSERT_EQ(whole.priors.size(), 3);
+  const ir::Random& share = *std::ranges::find(whole.priors, "share", &ir::Random::name);
+  const ir::Random& rho = *std::ranges::find(whole.priors, "rho", &ir::Random::name);
+  const ir::Random& effects = whole.priors.back();
+  EXPECT_EQ(share.draw_axes, ir::Axes{k});
+  EXPECT_EQ(rho.draw_axes, rho.axes);
+  EXPECT_EQ(effects.draw_axes, ir::Axes{k});
+  EXPECT_EQ(effects.value->axes, (ir::Axes{whole.dimensions.at("workload"), k}));
+  EXPECT_EQ(effects.argument(ir::Role::Scale), share.value);
+  EXPECT_EQ(effects.argument(ir::Role::Correlation), rho.value);
+
+  const ir::Program split = passes::split_joint_priors(whole);
+  ASSERT_EQ(split.priors.size(), 4);
+  EXPECT_EQ(split.priors.back().name, "u[b]");
+  EXPECT_EQ(split.likelihoods[0].argument(ir::Role::Location)->operands[0],
+            split.priors.back().value);
+  EXPECT_TRUE(subject.samples("u[a]"));
+  EXPECT_FALSE(subject.samples("u[b]"));
+}
+
 TEST(GeneratedCode, ComputesOnVectors) {
   const Case subject(
       "factor workload\ndata y\na[workload] ~ normal(0, 2)\ny ~ logistic(a[workload], 1)", nested);

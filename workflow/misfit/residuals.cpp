@@ -21,14 +21,15 @@ double bounded(double residual) {
   return std::isnan(residual) ? 0 : std::clamp(residual, -largest_residual, largest_residual);
 }
 
-/// Nothing unless the statement shifts and stretches one law, or the log of one.
+/// Nothing unless the statement adds symmetric noise to a location, for the value or its log.
 Expr standardised(const ir::Random& statement) {
   const ir::Distribution& law = *statement.distribution;
-  if (!law.is_location_scale() && law.name != "lognormal") {
+  if (!law.has_symmetric_noise()) {
     return {};
   }
-  const Expr value = law.is_location_scale() ? statement.value : log(statement.value);
-  return (value - statement.arguments[statement.arguments.size() - 2]) / statement.arguments.back();
+  const Expr value =
+      law.gaussian == ir::GaussianForm::OfLog ? log(statement.value) : statement.value;
+  return (value - statement.argument(ir::Role::Location)) / statement.argument(ir::Role::Scale);
 }
 
 /// Dunn and Smyth's quantile residuals, at the mean of each argument over the draws. A count, or a

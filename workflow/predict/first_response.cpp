@@ -23,35 +23,7 @@ constexpr std::size_t normal_samples_of_all_rows = 256;
 constexpr std::size_t fewest_samples = 16;
 
 bool is_made_of_normal(const ir::Random& mediator) {
-  return mediator.distribution->name == "normal" || mediator.distribution->name == "lognormal";
-}
-
-bool has_quick_quantile(const ir::Distribution& law) {
-  return law.name == "bernoulli" || law.name == "bernoulli_logit" || law.name == "poisson" ||
-         law.name == "poisson_log";
-}
-
-// Each of these two is given the mean and a probability.
-
-double binary_quantile(const double* given, Rng* /*rng*/) {
-  return std::isnan(given[0]) ? given[0] : static_cast<double>(given[1] > 1 - given[0]);
-}
-
-/// Where the sum would be long, the counts vary little, and a random one serves.
-double poisson_quantile(const double* given, Rng* rng) {
-  constexpr double longest_sum = 50;
-  const double mean = given[0];
-  if (!(mean < longest_sum)) {
-    return std::isfinite(mean) ? rng->poisson(mean) : mean;
-  }
-  double count = 0;
-  double mass = std::exp(-mean);
-  double left = given[1] - mass;
-  while (left > 0 && mass > 0) {
-    mass *= mean / ++count;
-    left -= mass;
-  }
-  return count;
+  return mediator.distribution->gaussian != ir::GaussianForm::None;
 }
 
 bool is_censored(const ir::Random& mediator) {
@@ -62,16 +34,15 @@ ir::Random with_limits(const Model& model, const ir::Program& program, std::size
   ir::Random statement = uncensored(model, program, likelihood);
   const ast::Statement& written = model.likelihoods[likelihood];
   if (written.censored_below || written.censored_above) {
-    // As lowered, each limit is followed by whether the row is beyond it.
-    const ir::Exprs& all = program.likelihoods[likelihood].arguments;
+    const ir::Random& censored = program.likelihoods[likelihood];
     const Expr none = program.graph->literal(std::numeric_limits<double>::infinity());
-    statement.arguments.push_back(written.censored_below ? all[statement.arguments.size()] : -none);
-    statement.arguments.push_back(written.censored_above ? all[all.size() - 2] : none);
+    statement.arguments.push_back(written.censored_below ? censored.argument(ir::Role::LowerLimit)
+                                                         : -none);
+    statement.arguments.push_back(written.censored_above ? censored.argument(ir::Role::UpperLimit)
+                                                         : none);
   }
   return statement;
 }
-
-Expr location_among(const ir::Exprs& arguments) { return arguments[arguments.size() - 2]; }
 
 /// 0 if the root does not read the leaves, 1 if it is linear in them, and else more.
 int degree_in(Expr root, const ir::ExprSet& leaves, ir::Axis row) {
@@ -107,18 +78,14 @@ double typical_value(const ir::Distribution& law, const double* given,
   if (law.first_invalid({given, law.arguments.size()})) {
     return std::nan("");
   }
-  double value = std::nan("");
-  if (slope && law.log_mean_exp) {
-    value = law.log_mean_exp(given, *slope) / *slope;
-  } else if (!slope && law.mean) {
-    value = law.mean(given);
-  }
+  const double value = law.expected_value(given, slope);
   return std::isnan(value) && law.log_tail ? law.median(given) : value;
 }
 
 Expr mean_of(RowModel& rows, const ir::Distribution& law, const ir::Exprs& arguments) {
   const auto mean = [&law](const double* given, Rng*) { return typical_value(law, given, {}); };
-  return law.is_location_scale() ? location_among(arguments) : rows.call({arguments, mean});
+  return law.is_symmetric ? law.argument(ir::Role::Location, arguments)
+                          : rows.call({arguments, mean});
 }
 
 }  // namespace
@@ -179,8 +146,8 @@ FirstResponse::FirstResponse(RowModel& rows, const Options& options)
       std::bit_ceil(std::max(fewest_samples, in_all / options.averaged_rows));
   sample_ = rows.graph().add_axis("sample", options.is_drawn ? 1 : samples, ir::Axis::Rank::Inner);
   for (std::size_t i = 0; i < mediators_.size(); ++i) {
-    const bool has_lattice =
-        is_made_of_normal(mediators_[i]) || has_quick_quantile(*mediators_[i].distribution);
+    const bool has_lattice = is_made_of_normal(mediators_[i]) ||
+                             mediators_[i].distribution->quantile_given_mean != nullptr;
     lattices_.push_back(has_lattice ? lattice(i) : Expr());
   }
 }
@@ -212,8 +179,8 @@ bool FirstResponse::is_linear() const {
     leaves.insert(mediator.value);
   }
   const auto has_linear_mean = [&](const ir::Random& statement) {
-    if (statement.distribution->is_location_scale()) {
-      return degree_in(location_among(statement.arguments), leaves, rows_.row()) <= 1;
+    if (statement.distribution->is_symmetric) {
+      return degree_in(statement.argument(ir::Role::Location), leaves, rows_.row()) <= 1;
     }
     return std::ranges::all_of(statement.arguments, [&](Expr argument) {
       return degree_in(argument, leaves, rows_.row()) == 0;
@@ -254,13 +221,15 @@ Expr FirstResponse::sampled(std::size_t mediator, const ir::Exprs& arguments) {
                       statement.axes | ir::Axes{*sample_});
   }
   if (law.is_discrete()) {
+    const auto quantile = [&law](const double* given, Rng* rng) {
+      return law.quantile_given_mean(given[0], given[1], *rng);
+    };
     // The lattice's shift has the stream of the mediator's value.
-    return rows_.call({{mean_of(rows_, law, arguments), points},
-                       law.support == ir::Range::Binary ? binary_quantile : poisson_quantile,
-                       points->id});
+    return rows_.call({{mean_of(rows_, law, arguments), points}, quantile, points->id});
   }
-  const Expr normal = arguments[0] + arguments[1] * points;
-  return law.link == ir::Link::Log ? exp(normal) : normal;
+  const Expr normal = law.argument(ir::Role::Location, arguments) +
+                      law.argument(ir::Role::Scale, arguments) * points;
+  return law.gaussian == ir::GaussianForm::OfLog ? exp(normal) : normal;
 }
 
 Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {

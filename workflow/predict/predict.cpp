@@ -93,12 +93,8 @@ class ResponseStep {
   }
 
   double expectation(const Untransform& undo, const double* given) const {
-    if (!undo.is_exponential) {
-      return distribution_.mean != nullptr ? undo(distribution_.mean(given)) : std::nan("");
-    }
-    return distribution_.log_mean_exp != nullptr
-               ? undo(distribution_.log_mean_exp(given, undo.slope) / undo.slope)
-               : std::nan("");
+    return undo(distribution_.expected_value(
+        given, undo.is_exponential ? std::optional(undo.slope) : std::nullopt));
   }
 
   template <typename Value>

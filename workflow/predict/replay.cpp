@@ -93,7 +93,7 @@ ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
   for (const auto& [name, factor] : record.data.factors) {
     dataset.training_extents[name] = factor.levels.labels.size();
   }
-  return lower(record.model, dataset);
+  return passes::split_joint_priors(lower(record.model, dataset));
 }
 
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {

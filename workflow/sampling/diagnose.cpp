@@ -64,7 +64,7 @@ std::string place_of(const Model& model, const ModelData& data, const Table& tab
 
 void require_finite_density(const Model& model, const ModelData& data, const Table& table,
                             const ConstantValues& constants) {
-  ir::Program written = lower(model, to_dataset(model, data));
+  ir::Program written = passes::split_joint_priors(lower(model, to_dataset(model, data)));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/check/law.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -39,7 +40,7 @@ bool is_positive_definite(Vector matrix, std::size_t size) {
 
 /// Elements that are tied together are given all or not at all.
 void complete_and_check(const Symbol& parameter, std::size_t last_extent, Vector& values) {
-  if (parameter.statement.is_drawn_from("lkj")) {
+  if (is_correlation_matrix(parameter.statement)) {
     complete_correlations(values, last_extent);
     if (!is_positive_definite(values, last_extent)) {
       throw UserError(
@@ -93,7 +94,7 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
   }
   for (auto& [variable, values] : given) {
     const Symbol& parameter = model.at(variable);
-    if (parameter.statement.is_structured()) {
+    if (is_joint(parameter.statement)) {
       complete_and_check(parameter,
                          shape_of(model, record.data, parameter).dimensions.back().labels.size(),
                          values);

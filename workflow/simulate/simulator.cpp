@@ -8,6 +8,7 @@
 
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
+#include "compiler/passes/passes.h"
 #include "support/text.h"
 #include "workflow/predict/replay.h"
 
@@ -17,9 +18,9 @@ namespace {
 ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
   Dataset dataset = to_dataset(record.model, record.data);
   dataset.has_stored_draws = std::ranges::any_of(given, [&](const auto& entry) {
-    return record.model.at(entry.first).statement.is_drawn_from("lkj");
+    return is_correlation_matrix(record.model.at(entry.first).statement);
   });
-  ir::Program program = lower(record.model, dataset);
+  ir::Program program = passes::split_joint_priors(lower(record.model, dataset));
   for (const ir::Random& prior : program.priors) {
     const auto values = given.find(prior.variable());
     const bool is_given =
@@ -95,8 +96,8 @@ void Simulator::add_priors(const ir::Program& program, std::size_t stored_rows, 
     if (saves || std::ranges::count(step.source, -1) > 0) {
       std::ranges::copy(ir::reachable(prior.arguments), std::back_inserter(needed));
     } else {
-      step.statement.distribution =
-          ir::find_distribution("flat");  // it is all given, so its parents are not needed
+      // It is all given, so its parents are not needed.
+      step.statement.distribution = &ir::flat();
       step.statement.arguments.clear();
     }
     steps_.insert(steps_.begin(), std::move(step));

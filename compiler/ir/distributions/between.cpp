@@ -41,7 +41,6 @@ Between::Between(const Distribution& whole)
       log_lower_tail_(tail_formula(whole, Tail::Lower)),
       log_upper_tail_(tail_formula(whole, Tail::Upper)) {
   if (!whole.is_composite) {
-    profile_ = &profile_of(whole);
     density_ = &Window::of({&whole, false});
   }
 }
@@ -167,8 +166,8 @@ double Between::mean(const double* arguments, Bounds bounds) const {
     return none;
   }
   const double log_mass = log_mass_by_tails(arguments, bounds);
-  double found = profile_->mean != nullptr && std::isfinite(log_mass)
-                     ? profile_->mean({arguments, inside, log_mass})
+  double found = whole_.profile.mean != nullptr && std::isfinite(log_mass)
+                     ? whole_.profile.mean({arguments, inside, log_mass})
                      : none;
   found = std::isfinite(found) ? found : window(arguments, bounds).mean(arguments, bounds);
   return std::min(std::max(found, inside.lower), inside.upper);
@@ -191,12 +190,13 @@ double Between::log_mean_exp(const double* arguments, Bounds bounds, double t) c
   }
   const double log_mass = log_mass_by_tails(arguments, bounds);
   double found = none;
-  if (std::isfinite(log_mass) && profile_->log_mean_exp != nullptr) {
-    found = profile_->log_mean_exp({arguments, inside, log_mass}, t);
-  } else if (std::isfinite(log_mass) && std::isinf(inside.lower) && !whole_.log_mean_exp) {
+  if (std::isfinite(log_mass) && whole_.profile.log_mean_exp != nullptr) {
+    found = whole_.profile.log_mean_exp({arguments, inside, log_mass}, t);
+  } else if (std::isfinite(log_mass) && std::isinf(inside.lower) && !whole_.log_mean_exp &&
+             whole_.is_location_scale) {
     // Quadrature may never find the end of a heavy lower tail's mass, but exp(t x) ends it.
     // About the location, doubles resolve any spike.
-    const std::size_t place = whole_.arguments.size() - 2;
+    const std::size_t place = whole_.position_of(Role::Location).value();
     std::vector<double> centred(arguments, arguments + whole_.arguments.size());
     const double location = std::exchange(centred[place], 0);
     found = t * location - log_mass +

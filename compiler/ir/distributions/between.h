@@ -46,8 +46,7 @@ class Between {
   const Distribution& whole_;
   Formula log_lower_tail_;
   Formula log_upper_tail_;
-  const Profile* profile_ = nullptr;  // null for a composite, as the next is
-  const Window* density_ = nullptr;
+  const Window* density_ = nullptr;  // null for a composite
 };
 
 }  // namespace cenote::ir

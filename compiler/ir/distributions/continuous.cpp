@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "compiler/ir/distributions/families.h"
+#include "compiler/ir/distributions/partial_means.h"
 #include "compiler/ir/distributions/window.h"
 #include "math/special.h"
 
@@ -12,6 +13,8 @@ namespace {
 using std::numbers::ln2;
 using std::numbers::pi;
 using Factors = Distribution::Factors;
+using Part = Profile::Part;
+using Peak = Profile::Peak;
 using ClosedEnd = Distribution::ClosedEnd;
 
 // Log densities at location 0 and scale 1.
@@ -22,7 +25,6 @@ Expr unit_logistic(Expr z) { return -abs(z) - 2 * log1p(exp(-abs(z))); }
 
 // Their lower tails; they are symmetric.
 
-Expr normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
 Expr student_cdf(Expr z, Expr freedom) {
   return elementwise(Op::LogStudentCdf, {literal(z, 0), freedom, z});
 }
@@ -40,7 +42,7 @@ Expr shifted_tail(Tail tail, Expr x, const Exprs& a) {
 // A half's lower tail is no complement of its upper, which has no digits left near zero.
 
 Expr half_normal_tail(Tail tail, Expr x, const Exprs& a) {
-  return tail == Tail::Upper ? normal_cdf(-x / a[0]) + ln2
+  return tail == Tail::Upper ? log_normal_cdf(-x / a[0]) + ln2
                              : gamma_tail(tail, literal(x, 0.5), 2 * (log(x) - log(a[0])) - ln2);
 }
 
@@ -58,21 +60,8 @@ Expr half(Expr x, const Exprs& a) {
   return Unit(x / a[0]) - log(a[0]) + ln2;
 }
 
-/// The two steps, in units of the scale, from the location to the nearest point within the bounds
-/// and from there to the value. They have the same sign.
-struct Steps {
-  Expr outside;
-  Expr inside;
-};
-
-Steps steps_to(Expr x, const Interval& bounds, const Exprs& a) {
-  Expr nearest = bounds.lower ? elementwise(Op::Max, {a[0], bounds.lower}) : a[0];
-  nearest = bounds.upper ? elementwise(Op::Min, {nearest, bounds.upper}) : nearest;
-  return {(nearest - a[0]) / a[1], (x - nearest) / a[1]};
-}
-
 Factors normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
-  const auto [outside, inside] = steps_to(x, bounds, a);
+  const auto [outside, inside] = steps_to(x, bounds, a[0], a[1]);
   // Most rows are not outside at all, and the logarithm of zero is slow.
   const Expr log_steepness = 0.5 * log(1 + square(outside));
   return {-inside * (0.5 * inside + outside), unit_normal(outside) - log(a[1]),
@@ -80,12 +69,12 @@ Factors normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
 }
 
 Factors laplace_factors(Expr x, const Interval& bounds, const Exprs& a) {
-  const auto [outside, inside] = steps_to(x, bounds, a);
+  const auto [outside, inside] = steps_to(x, bounds, a[0], a[1]);
   return {-abs(inside), unit_laplace(outside) - log(a[1]), log(a[1])};
 }
 
 Factors logistic_factors(Expr x, const Interval& bounds, const Exprs& a) {
-  const auto [outside, inside] = steps_to(x, bounds, a);
+  const auto [outside, inside] = steps_to(x, bounds, a[0], a[1]);
   return {-abs(inside) - 2 * log1p(exp(-abs(outside + inside))), -abs(outside) - log(a[1]),
           log(a[1])};
 }
@@ -203,37 +192,92 @@ double weibull_log_mean_exp(Draw a, double t) {
                      : none;
 }
 
+double uniform_log_mean_exp(double lower, double upper, double t) {
+  const double rise = t * (upper - lower);
+  return t * upper + std::log(-std::expm1(-rise) / rise);
+}
+
+Peak at_location(Draw a) { return {a[0], 2 * a[1]}; }
+Peak at_log_ratio(Draw a) { return {std::log(a[0]) - std::log(a[1])}; }
+Peak at_log_scale(Draw a) { return {std::log(a[0])}; }
+
+/// Student's t is a normal whose precision is a gamma variate.
+Distribution::Mixing student_mixing(Expr half_freedom) {
+  return {find_distribution("gamma"), {half_freedom, half_freedom}, -0.5};
+}
+
+/// A Laplace variable is a normal whose variance is an exponential variate.
+Distribution::Mixing laplace_mixing(const Exprs& a) {
+  return {find_distribution("exponential"), {literal(a[0], 0.5)}, 0.5};
+}
+
 Distribution::Argument positive(const char* name) { return {name, Range::Positive}; }
 
-std::vector<Distribution> symmetric_distributions() {
-  const Distribution::Argument location{"location", Range::Real};
-  const auto scale = positive("scale");
+std::vector<Distribution> real_distributions() {
+  const auto location = location_argument();
+  const auto scale = scale_argument();
   const auto freedom = positive("degrees of freedom");
   return {
       {.name = "normal",
        .arguments = {location, scale},
        .support = Range::Real,
        .log_density = location_scale<unit_normal>,
-       .log_tail = shifted_tail<normal_cdf>,
+       .log_tail = shifted_tail<log_normal_cdf>,
        .draw = [](Rng& rng, Draw a) { return a[0] + a[1] * rng.normal(); },
        .mean = [](Draw a) { return a[0]; },
        .log_mean_exp = [](Draw a, double t) { return t * a[0] + t * t * a[1] * a[1] / 2; },
+       .profile = {.peak = at_location,
+                   .mean =
+                       [](const Part& p) {
+                         return partial::normal_mean(p, p.arguments[0], p.arguments[1]);
+                       },
+                   .log_mean_exp =
+                       [](const Part& p, double t) {
+                         return partial::normal_log_mean_exp(p, p.arguments[0], p.arguments[1], t);
+                       }},
+       .is_location_scale = true,
+       .is_symmetric = true,
+       .gaussian = GaussianForm::OfValue,
+       .is_scale_mixture = true,
        .factors = normal_factors},
-      {"student_t",
-       {freedom, location, scale},
-       Range::Real,
-       [](Expr x, const Exprs& a) { return unit_student_t((x - a[1]) / a[2], a[0]) - log(a[2]); },
-       [](Tail tail, Expr x, const Exprs& a) {
-         return student_cdf(towards(tail, (x - a[1]) / a[2]), a[0]);
-       },
-       [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); },
-       [](Draw a) { return a[0] > 1 ? a[1] : none; }},
-      {"cauchy",
-       {location, scale},
-       Range::Real,
-       location_scale<unit_cauchy>,
-       shifted_tail<cauchy_cdf>,
-       [](Rng& rng, Draw a) { return a[0] + a[1] * rng.student_t(1); }},
+      {.name = "student_t",
+       .arguments = {freedom, location, scale},
+       .support = Range::Real,
+       .log_density =
+           [](Expr x, const Exprs& a) {
+             return unit_student_t((x - a[1]) / a[2], a[0]) - log(a[2]);
+           },
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return student_cdf(towards(tail, (x - a[1]) / a[2]), a[0]);
+           },
+       .draw = [](Rng& rng, Draw a) { return a[1] + a[2] * rng.student_t(a[0]); },
+       .mean = [](Draw a) { return a[0] > 1 ? a[1] : none; },
+       .profile = {.peak = [](Draw a) { return at_location(a + 1); },
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::student_mean(p, a[0], a[1], a[2]);
+                       }},
+       .is_location_scale = true,
+       .is_symmetric = true,
+       .is_scale_mixture = true,
+       .mixing = [](const Exprs& a) { return student_mixing(0.5 * a[0]); }},
+      {.name = "cauchy",
+       .arguments = {location, scale},
+       .support = Range::Real,
+       .log_density = location_scale<unit_cauchy>,
+       .log_tail = shifted_tail<cauchy_cdf>,
+       .draw = [](Rng& rng, Draw a) { return a[0] + a[1] * rng.student_t(1); },
+       .profile = {.peak = at_location,
+                   .mean =
+                       [](const Part& p) {
+                         return partial::student_mean(p, 1, p.arguments[0], p.arguments[1]);
+                       }},
+       .is_location_scale = true,
+       .is_symmetric = true,
+       .is_scale_mixture = true,
+       .mixing = [](const Exprs& a) { return student_mixing(literal(a[0], 0.5)); }},
       {.name = "laplace",
        .arguments = {location, scale},
        .support = Range::Real,
@@ -245,6 +289,11 @@ std::vector<Distribution> symmetric_distributions() {
            [](Draw a, double t) {
              return t * a[1] < 1 ? t * a[0] - std::log1p(-t * t * a[1] * a[1]) : none;
            },
+       .profile = {.peak = at_location, .mean = partial::laplace_mean},
+       .is_location_scale = true,
+       .is_symmetric = true,
+       .is_scale_mixture = true,
+       .mixing = laplace_mixing,
        .factors = laplace_factors},
       {.name = "logistic",
        .arguments = {location, scale},
@@ -258,64 +307,112 @@ std::vector<Distribution> symmetric_distributions() {
              const double angle = pi * t * a[1];
              return t * a[1] < 1 ? t * a[0] + std::log(angle / std::sin(angle)) : none;
            },
+       .profile = {.peak = at_location, .mean = partial::logistic_mean},
+       .is_location_scale = true,
+       .is_symmetric = true,
        .factors = logistic_factors},
-      {"flat", {}, Range::Real, [](Expr x, const Exprs&) { return literal(x, 0); }},
+      {.name = "flat",
+       .arguments = {},
+       .support = Range::Real,
+       .log_density = [](Expr x, const Exprs&) { return literal(x, 0); },
+       .is_scale_mixture = true},
   };
 }
 
 std::vector<Distribution> positive_distributions() {
-  const Distribution::Argument location{"location", Range::Real};
-  const auto scale = positive("scale");
+  const auto location = location_argument();
+  const auto scale = scale_argument();
   const auto shape = positive("shape");
   const auto rate = positive("rate");
   const auto freedom = positive("degrees of freedom");
   return {
-      {"exponential",
-       {rate},
-       Range::NonNegative,
-       [](Expr x, const Exprs& a) { return log(a[0]) - a[0] * x; },
-       [](Tail tail, Expr x, const Exprs& a) { return tail_from_upper(tail, -a[0] * x); },
-       [](Rng& rng, Draw a) { return rng.exponential() / a[0]; },
-       [](Draw a) { return 1 / a[0]; },
-       [](Draw a, double t) { return gamma_log_mean_exp(1, a[0], t); }},
-      {"half_normal",
-       {scale},
-       Range::NonNegative,
-       half<unit_normal>,
-       half_normal_tail,
-       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); },
-       [](Draw a) { return a[0] * std::sqrt(2 / pi); },
-       [](Draw a, double t) {
-         return t * t * a[0] * a[0] / 2 + ln2 + math::log_normal_cdf(t * a[0]);
-       }},
-      {"half_cauchy",
-       {scale},
-       Range::NonNegative,
-       half<unit_cauchy>,
-       [](Tail tail, Expr x, const Exprs& a) {
-         return cauchy_cdf(tail == Tail::Upper ? -x / a[0] : -a[0] / x) + ln2;
-       },
-       [](Rng& rng, Draw a) { return a[0] * std::abs(rng.student_t(1)); }},
-      {"half_student_t",
-       {freedom, scale},
-       Range::NonNegative,
-       [](Expr x, const Exprs& a) { return unit_student_t(x / a[1], a[0]) - log(a[1]) + ln2; },
-       [](Tail tail, Expr x, const Exprs& a) { return half_student_tail(tail, x, a[0], a[1]); },
-       [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); },
-       [](Draw a) {
-         return a[0] > 1 ? 2 * a[1] * a[0] / (a[0] - 1) * std::exp(math::log_student_peak(a[0]))
-                         : none;
-       }},
+      {.name = "exponential",
+       .arguments = {rate},
+       .support = Range::NonNegative,
+       .log_density = [](Expr x, const Exprs& a) { return log(a[0]) - a[0] * x; },
+       .log_tail = [](Tail tail, Expr x,
+                      const Exprs& a) { return tail_from_upper(tail, -a[0] * x); },
+       .draw = [](Rng& rng, Draw a) { return rng.exponential() / a[0]; },
+       .mean = [](Draw a) { return 1 / a[0]; },
+       .log_mean_exp = [](Draw a, double t) { return gamma_log_mean_exp(1, a[0], t); },
+       .profile = {.peak = [](Draw a) { return Peak{-std::log(a[0])}; },
+                   .mean = [](const Part& p) { return partial::gamma_mean(p, 1, p.arguments[0]); },
+                   .log_mean_exp =
+                       [](const Part& p, double t) {
+                         return partial::gamma_log_mean_exp(p, 1, p.arguments[0], t);
+                       }}},
+      {.name = "half_normal",
+       .arguments = {scale},
+       .support = Range::NonNegative,
+       .log_density = half<unit_normal>,
+       .log_tail = half_normal_tail,
+       .draw = [](Rng& rng, Draw a) { return a[0] * std::abs(rng.normal()); },
+       .mean = [](Draw a) { return a[0] * std::sqrt(2 / pi); },
+       .log_mean_exp =
+           [](Draw a, double t) {
+             return t * t * a[0] * a[0] / 2 + ln2 + math::log_normal_cdf(t * a[0]);
+           },
+       .profile = {.peak = at_log_scale,
+                   .mean =
+                       [](const Part& p) {
+                         return partial::normal_mean(partial::unfolded(p), 0, p.arguments[0]);
+                       },
+                   .log_mean_exp =
+                       [](const Part& p, double t) {
+                         return partial::normal_log_mean_exp(partial::unfolded(p), 0,
+                                                             p.arguments[0], t);
+                       }}},
+      {.name = "half_cauchy",
+       .arguments = {scale},
+       .support = Range::NonNegative,
+       .log_density = half<unit_cauchy>,
+       .log_tail =
+           [](Tail tail, Expr x, const Exprs& a) {
+             return cauchy_cdf(tail == Tail::Upper ? -x / a[0] : -a[0] / x) + ln2;
+           },
+       .draw = [](Rng& rng, Draw a) { return a[0] * std::abs(rng.student_t(1)); },
+       .profile = {.peak = at_log_scale,
+                   .mean =
+                       [](const Part& p) {
+                         return partial::student_mean(partial::unfolded(p), 1, 0, p.arguments[0]);
+                       }}},
+      {.name = "half_student_t",
+       .arguments = {freedom, scale},
+       .support = Range::NonNegative,
+       .log_density =
+           [](Expr x, const Exprs& a) { return unit_student_t(x / a[1], a[0]) - log(a[1]) + ln2; },
+       .log_tail = [](Tail tail, Expr x,
+                      const Exprs& a) { return half_student_tail(tail, x, a[0], a[1]); },
+       .draw = [](Rng& rng, Draw a) { return a[1] * std::abs(rng.student_t(a[0])); },
+       .mean =
+           [](Draw a) {
+             return a[0] > 1 ? 2 * a[1] * a[0] / (a[0] - 1) * std::exp(math::log_student_peak(a[0]))
+                             : none;
+           },
+       .profile = {.peak = [](Draw a) { return at_log_scale(a + 1); },
+                   .mean =
+                       [](const Part& p) {
+                         return partial::student_mean(partial::unfolded(p), p.arguments[0], 0,
+                                                      p.arguments[1]);
+                       }}},
       {.name = "lognormal",
        .arguments = {location, scale},
        .support = Range::Positive,
        .log_density =
            [](Expr x, const Exprs& a) { return location_scale<unit_normal>(log(x), a) - log(x); },
        .log_tail = [](Tail tail, Expr x,
-                      const Exprs& a) { return shifted_tail<normal_cdf>(tail, log(x), a); },
+                      const Exprs& a) { return shifted_tail<log_normal_cdf>(tail, log(x), a); },
        .draw = [](Rng& rng, Draw a) { return above_zero(std::exp(a[0] + a[1] * rng.normal())); },
        .mean = [](Draw a) { return std::exp(a[0] + a[1] * a[1] / 2); },
+       .profile = {.peak = at_location,
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_mean(p, a[0] + a[1] * a[1] / 2, "lognormal",
+                                                          {a[0] + a[1] * a[1], a[1]});
+                       }},
        .link = Link::Log,
+       .gaussian = GaussianForm::OfLog,
        .factors = lognormal_factors},
       {.name = "gamma",
        .arguments = {shape, rate},
@@ -326,6 +423,15 @@ std::vector<Distribution> positive_distributions() {
        .draw = draw_gamma,
        .mean = [](Draw a) { return a[0] / a[1]; },
        .log_mean_exp = [](Draw a, double t) { return gamma_log_mean_exp(a[0], a[1], t); },
+       .profile = {.peak = at_log_ratio,
+                   .mean =
+                       [](const Part& p) {
+                         return partial::gamma_mean(p, p.arguments[0], p.arguments[1]);
+                       },
+                   .log_mean_exp =
+                       [](const Part& p, double t) {
+                         return partial::gamma_log_mean_exp(p, p.arguments[0], p.arguments[1], t);
+                       }},
        .summable_log_density = gamma_density<summable_gamma_kernel>,
        .closed_end = gamma_end},
       {.name = "inv_gamma",
@@ -338,6 +444,13 @@ std::vector<Distribution> positive_distributions() {
            },
        .draw = draw_inv_gamma,
        .mean = [](Draw a) { return a[0] > 1 ? a[1] / (a[0] - 1) : none; },
+       .profile = {.peak = [](Draw a) { return Peak{-at_log_ratio(a).place}; },
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_mean(p, std::log(a[1] / (a[0] - 1)),
+                                                          "inv_gamma", {a[0] - 1, a[1]});
+                       }},
        .summable_log_density = inv_gamma_density<summable_gamma_kernel>},
       {.name = "weibull",
        .arguments = {shape, scale},
@@ -348,15 +461,21 @@ std::vector<Distribution> positive_distributions() {
                   Draw a) { return above_zero(a[1] * std::pow(rng.exponential(), 1 / a[0])); },
        .mean = [](Draw a) { return a[1] * std::tgamma(1 + 1 / a[0]); },
        .log_mean_exp = weibull_log_mean_exp,
+       .profile = {.peak = [](Draw a) { return Peak{std::log(a[1]), 1 / a[0]}; },
+                   .mean = partial::weibull_mean},
        .closed_end = weibull_end},
-      {"half_flat", {}, Range::NonNegative, [](Expr x, const Exprs&) { return literal(x, 0); }},
+      {.name = "half_flat",
+       .arguments = {},
+       .support = Range::NonNegative,
+       .log_density = [](Expr x, const Exprs&) { return literal(x, 0); }},
   };
 }
 
 std::vector<Distribution> interval_distributions() {
   return {
       {.name = "uniform",
-       .arguments = {{"lower bound", Range::Real}, {"upper bound", Range::Real}},
+       .arguments = {{"lower bound", Range::Real, Role::LowerBound},
+                     {"upper bound", Range::Real, Role::UpperBound}},
        .support = Range::Real,
        .log_density = [](Expr, const Exprs& a) { return -log(a[1] - a[0]); },
        .log_tail =
@@ -365,11 +484,13 @@ std::vector<Distribution> interval_distributions() {
            },
        .draw = [](Rng& rng, Draw a) { return a[0] + (a[1] - a[0]) * rng.uniform(); },
        .mean = [](Draw a) { return (a[0] + a[1]) / 2; },
-       .log_mean_exp =
-           [](Draw a, double t) {
-             const double rise = t * (a[1] - a[0]);
-             return t * a[1] + std::log(-std::expm1(-rise) / rise);
-           },
+       .log_mean_exp = [](Draw a, double t) { return uniform_log_mean_exp(a[0], a[1], t); },
+       .profile = {.peak = [](Draw a) { return Peak{a[0], a[1] - a[0]}; },
+                   .mean = [](const Part& p) { return (p.bounds.lower + p.bounds.upper) / 2; },
+                   .log_mean_exp =
+                       [](const Part& p, double t) {
+                         return uniform_log_mean_exp(p.bounds.lower, p.bounds.upper, t);
+                       }},
        .limits = [](const Exprs& a) { return Interval{a[0], a[1]}; },
        .own_log_mass = uniform_log_mass},
       {.name = "beta",
@@ -381,6 +502,13 @@ std::vector<Distribution> interval_distributions() {
        .draw = [](Rng& rng, Draw a) { return inside_unit(rng.beta(a[0], a[1])); },
        .mean = [](Draw a) { return a[0] / (a[0] + a[1]); },
        .log_mean_exp = [](Draw a, double t) { return log_mean_exp_by_quadrature("beta", a, t); },
+       .profile = {.peak = at_log_ratio,
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_mean(p, -std::log1p(a[1] / a[0]), "beta",
+                                                          {a[0] + 1, a[1]});
+                       }},
        .summable_log_density = beta_density<summable_gamma_kernel>,
        .closed_end = beta_end},
   };
@@ -389,10 +517,7 @@ std::vector<Distribution> interval_distributions() {
 }  // namespace
 
 std::vector<Distribution> continuous_distributions() {
-  std::vector<Distribution> all = symmetric_distributions();
-  for (Distribution& each : all) {
-    each.is_symmetric = true;
-  }
+  std::vector<Distribution> all = real_distributions();
   for (const auto& family : {positive_distributions(), interval_distributions()}) {
     all.insert(all.end(), family.begin(), family.end());
   }

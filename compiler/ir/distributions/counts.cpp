@@ -3,12 +3,15 @@
 #include <cmath>
 
 #include "compiler/ir/distributions/families.h"
+#include "compiler/ir/distributions/partial_means.h"
 #include "math/special.h"
 
 namespace cenote::ir {
 namespace {
 
 using Factors = Distribution::Factors;
+using Part = Profile::Part;
+using Peak = Profile::Peak;
 
 /// count * logarithm, which is 0 for a count of 0 even if the logarithm is -infinity.
 Expr times(Expr count, Expr logarithm) { return zero_where_zero(count, count * logarithm); }
@@ -126,35 +129,56 @@ Expr neg_binomial_density(Expr y, const Exprs& a) {
   return select(y, inside, textbook.constant);
 }
 
+double bernoulli_quantile(double mean, double probability, Rng& /*rng*/) {
+  return std::isnan(mean) ? mean : static_cast<double>(probability > 1 - mean);
+}
+
+/// Where the sum would be long, the counts vary little, and a random one serves.
+double poisson_quantile(double mean, double probability, Rng& rng) {
+  constexpr double longest_sum = 50;
+  if (!(mean < longest_sum)) {
+    return std::isfinite(mean) ? rng.poisson(mean) : mean;
+  }
+  double count = 0;
+  double mass = std::exp(-mean);
+  double left = probability - mass;
+  while (left > 0 && mass > 0) {
+    mass *= mean / ++count;
+    left -= mass;
+  }
+  return count;
+}
+
 Interval up_to_trials(const Exprs& a) { return {{}, a[0]}; }
 
 }  // namespace
 
 std::vector<Distribution> count_distributions() {
   const Distribution::Argument trials{"trials", Range::Count};
-  const Distribution::Argument probability{"probability", Range::Probability};
-  const Distribution::Argument log_odds{"log odds", Range::Real, "", {true, true}};
+  const Distribution::Argument probability{"probability", Range::Probability, Role::Mean};
+  const Distribution::Argument log_odds{"log odds", Range::Real, Role::Mean, {true, true}};
   return {
-      {"bernoulli",
-       {probability},
-       Range::Binary,
-       [](Expr y, const Exprs& a) { return select(y, log(a[0]), log1p(-a[0])); },
-       [](Tail tail, Expr, const Exprs& a) {
-         return tail == Tail::Upper ? log(a[0]) : log1p(-a[0]);
-       },
-       [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); },
-       [](Draw a) { return a[0]; }},
-      {"bernoulli_logit",
-       {log_odds},
-       Range::Binary,
-       bernoulli_logit_density,
-       [](Tail tail, Expr, const Exprs& a) {
-         return -softplus(tail == Tail::Upper ? -a[0] : a[0]);
-       },
-       [](Rng& rng, Draw a) { return rng.binomial(1, math::inv_logit(a[0])); },
-       [](Draw a) { return math::inv_logit(a[0]); },
-       nullptr,
-       Link::Logit},
+      {.name = "bernoulli",
+       .arguments = {probability},
+       .support = Range::Binary,
+       .log_density = [](Expr y, const Exprs& a) { return select(y, log(a[0]), log1p(-a[0])); },
+       .log_tail = [](Tail tail, Expr,
+                      const Exprs& a) { return tail == Tail::Upper ? log(a[0]) : log1p(-a[0]); },
+       .draw = [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); },
+       .mean = [](Draw a) { return a[0]; },
+       .profile = {.peak = [](Draw a) { return Peak{std::round(a[0])}; }},
+       .quantile_given_mean = bernoulli_quantile},
+      {.name = "bernoulli_logit",
+       .arguments = {log_odds},
+       .support = Range::Binary,
+       .log_density = bernoulli_logit_density,
+       .log_tail = [](Tail tail, Expr,
+                      const Exprs& a) { return -softplus(tail == Tail::Upper ? -a[0] : a[0]); },
+       .draw = [](Rng& rng, Draw a) { return rng.binomial(1, math::inv_logit(a[0])); },
+       .mean = [](Draw a) { return math::inv_logit(a[0]); },
+       .profile = {.peak = [](Draw a) { return Peak{a[0] > 0 ? 1.0 : 0}; }},
+       .link = Link::Logit,
+       .quantile_given_mean = bernoulli_quantile},
       {.name = "binomial",
        .arguments = {trials, probability},
        .support = Range::Count,
@@ -168,6 +192,13 @@ std::vector<Distribution> count_distributions() {
            },
        .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], a[1]); },
        .mean = [](Draw a) { return a[0] * a[1]; },
+       .profile = {.peak = [](Draw a) { return Peak{std::floor((a[0] + 1) * a[1])}; },
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_count(p, a[0] * a[1], "binomial",
+                                                           {a[0] - 1, a[1]});
+                       }},
        .limits = up_to_trials,
        .factors = binomial_factors<chances_of_probability>},
       {.name = "binomial_logit",
@@ -178,11 +209,19 @@ std::vector<Distribution> count_distributions() {
                       const Exprs& a) { return binomial_tail(tail, k, a[0], a[1]); },
        .draw = draw_by_log_odds,
        .mean = [](Draw a) { return a[0] * math::inv_logit(a[1]); },
+       .profile = {.peak =
+                       [](Draw a) { return Peak{std::floor((a[0] + 1) * math::inv_logit(a[1]))}; },
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_count(p, a[0] * math::inv_logit(a[1]),
+                                                           "binomial_logit", {a[0] - 1, a[1]});
+                       }},
        .link = Link::Logit,
        .limits = up_to_trials,
        .factors = binomial_factors<chances_of_log_odds>},
       {.name = "poisson",
-       .arguments = {{"rate", Range::NonNegative}},
+       .arguments = {{"rate", Range::NonNegative, Role::Mean}},
        .support = Range::Count,
        .log_density =
            [](Expr y, const Exprs& a) {
@@ -192,9 +231,16 @@ std::vector<Distribution> count_distributions() {
                       const Exprs& a) { return poisson_tail(tail, k, log(a[0])); },
        .draw = [](Rng& rng, Draw a) { return rng.poisson(a[0]); },
        .mean = [](Draw a) { return a[0]; },
-       .factors = poisson_factors},
+       .profile = {.peak = [](Draw a) { return Peak{std::floor(a[0])}; },
+                   .mean =
+                       [](const Part& p) {
+                         return partial::size_biased_count(p, p.arguments[0], "poisson",
+                                                           {p.arguments[0]});
+                       }},
+       .factors = poisson_factors,
+       .quantile_given_mean = poisson_quantile},
       {.name = "poisson_log",
-       .arguments = {{"log rate", Range::Real, "", {.lower = true}}},
+       .arguments = {{"log rate", Range::Real, Role::Mean, {.lower = true}}},
        .support = Range::Count,
        .log_density =
            [](Expr y, const Exprs& a) {
@@ -203,10 +249,17 @@ std::vector<Distribution> count_distributions() {
        .log_tail = [](Tail tail, Expr k, const Exprs& a) { return poisson_tail(tail, k, a[0]); },
        .draw = [](Rng& rng, Draw a) { return rng.poisson(std::exp(a[0])); },
        .mean = [](Draw a) { return std::exp(a[0]); },
+       .profile = {.peak = [](Draw a) { return Peak{std::floor(std::exp(a[0]))}; },
+                   .mean =
+                       [](const Part& p) {
+                         return partial::size_biased_count(p, std::exp(p.arguments[0]),
+                                                           "poisson_log", {p.arguments[0]});
+                       }},
        .link = Link::Log,
-       .factors = poisson_log_factors},
+       .factors = poisson_log_factors,
+       .quantile_given_mean = poisson_quantile},
       {.name = "neg_binomial",
-       .arguments = {{"mean", Range::NonNegative}, {"dispersion", Range::Positive}},
+       .arguments = {{"mean", Range::NonNegative, Role::Mean}, {"dispersion", Range::Positive}},
        .support = Range::Count,
        .log_density = neg_binomial_density,
        .log_tail =
@@ -215,6 +268,13 @@ std::vector<Distribution> count_distributions() {
            },
        .draw = [](Rng& rng, Draw a) { return rng.poisson(a[0] * rng.gamma(a[1]) / a[1]); },
        .mean = [](Draw a) { return a[0]; },
+       .profile = {.peak = [](Draw a) { return Peak{std::floor(a[0] - a[0] / a[1])}; },
+                   .mean =
+                       [](const Part& p) {
+                         const Draw a = p.arguments;
+                         return partial::size_biased_count(p, a[0], "neg_binomial",
+                                                           {a[0] + a[0] / a[1], a[1] + 1});
+                       }},
        .factors = neg_binomial_factors},
   };
 }

@@ -29,7 +29,7 @@ TwoTails small_tails(const Distribution& whole, const Interval& ends, const Expr
 
 /// The same at half the cost, for a symmetric distribution.
 TwoTails mirrored_tails(const Distribution& whole, const Interval& ends, Exprs given) {
-  Expr& location = given[given.size() - 2];
+  Expr& location = given[whole.position_of(Role::Location).value()];
   const Expr start = ends.lower - location;
   const Expr end = ends.upper - location;
   location = literal(location, 0);
@@ -73,7 +73,9 @@ TailDifference tail_difference(const Distribution& whole, const Interval& betwee
 const std::vector<Distribution>& distributions() {
   static const std::vector<Distribution> all = [] {
     std::vector<Distribution> joined = continuous_distributions();
+    joined.push_back(skew_normal_distribution());
     std::ranges::copy(count_distributions(), std::back_inserter(joined));
+    std::ranges::copy(joint_distributions(), std::back_inserter(joined));
     return joined;
   }();
   return all;
@@ -138,15 +140,39 @@ Expr Distribution::log_density_between(Expr value, const Interval& between,
 }
 
 double Distribution::median(const double* given) const {
-  return is_location_scale() ? given[arguments.size() - 2]
-                             : Between::of(*this).quantile(0.5, given, {});
+  return is_symmetric ? given[position_of(Role::Location).value()]
+                      : Between::of(*this).quantile(0.5, given, {});
+}
+
+double Distribution::expected_value(const double* given, std::optional<double> slope) const {
+  if (slope) {
+    return log_mean_exp ? log_mean_exp(given, *slope) / *slope : none;
+  }
+  return mean ? mean(given) : none;
+}
+
+std::optional<std::size_t> Distribution::position_of(Role role) const {
+  const auto found = std::ranges::find(arguments, role, &Argument::role);
+  return found == arguments.end() ? std::nullopt
+                                  : std::optional<std::size_t>(found - arguments.begin());
+}
+
+Expr Distribution::argument(Role role, const Exprs& given) const {
+  const std::optional<std::size_t> position = position_of(role);
+  return position ? given[*position] : Expr();
+}
+
+std::optional<std::size_t> Distribution::linear_predictor() const {
+  const auto found = std::ranges::find_if(arguments, &Argument::takes_linear_predictor);
+  return found == arguments.end() ? std::nullopt
+                                  : std::optional<std::size_t>(found - arguments.begin());
 }
 
 std::optional<std::size_t> Distribution::first_invalid(std::span<const double> values) const {
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto& [argument, range, owner, infinite] = arguments[i];
+    const Ends infinite = arguments[i].infinite;
     const bool is_valid = std::isinf(values[i]) ? (values[i] < 0 ? infinite.lower : infinite.upper)
-                                                : contains(range, values[i]);
+                                                : contains(arguments[i].range, values[i]);
     if (!is_valid) {
       return i;
     }
@@ -160,13 +186,13 @@ std::vector<std::string> Distribution::argument_names() const {
   return names;
 }
 
-std::string Distribution::describe_argument(std::size_t argument) const {
-  const Argument& it = arguments[argument];
+std::string Distribution::describe_argument(std::size_t position) const {
+  const Argument& it = arguments[position];
   return fmt::format("the {} of {}", it.name, it.owner.empty() ? name : it.owner);
 }
 
-std::string Distribution::requirement(std::size_t argument) const {
-  return describe_argument(argument) + " must be " + describe(arguments[argument].range);
+std::string Distribution::requirement(std::size_t position) const {
+  return describe_argument(position) + " must be " + describe(arguments[position].range);
 }
 
 const Distribution* find_distribution(const std::string& name) {
@@ -180,6 +206,8 @@ std::vector<std::string> distribution_names() {
   return names;
 }
 
+const Distribution& flat() { return *find_distribution("flat"); }
+
 const Distribution& remembered(const std::string& name, const std::function<Distribution()>& make) {
   static std::mutex one_at_a_time;
   static std::map<std::string, Distribution> made;
@@ -189,19 +217,15 @@ const Distribution& remembered(const std::string& name, const std::function<Dist
 }
 
 Distribution composite_of(const Distribution& part, std::string name) {
-  Distribution composite = part;
+  Distribution composite{.name = std::move(name),
+                         .arguments = part.arguments,
+                         .support = part.support,
+                         .is_composite = true};
   for (Distribution::Argument& argument : composite.arguments) {
     if (argument.owner.empty()) {
       argument.owner = part.name;
     }
   }
-  composite.name = std::move(name);
-  composite.is_composite = true;
-  composite.is_symmetric = false;
-  composite.parts.clear();
-  composite.factors = nullptr;
-  composite.summable_log_density = nullptr;
-  composite.own_log_mass = nullptr;
   return composite;
 }
 

@@ -16,14 +16,36 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 std::vector<Distribution> continuous_distributions();
 std::vector<Distribution> count_distributions();
-/// Both together.
+std::vector<Distribution> joint_distributions();
+Distribution skew_normal_distribution();
+/// All that a program can name.
 const std::vector<Distribution>& distributions();
 
 /// The one of this name, which `make` is asked for if there is none yet.
 const Distribution& remembered(const std::string& name, const std::function<Distribution()>& make);
 
-/// A composite's start: all of `part`, with its arguments marked as its own.
+/// A composite's start: the arguments and the support of `part`, and none of its structure.
 Distribution composite_of(const Distribution& part, std::string name);
+
+inline Distribution::Argument location_argument() {
+  return {"location", Range::Real, Role::Location};
+}
+inline Distribution::Argument scale_argument() { return {"scale", Range::Positive, Role::Scale}; }
+
+inline Expr log_normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
+
+/// The two steps, in units of the scale, from the location to the nearest point within the bounds
+/// and from there to the value. They have the same sign.
+struct Steps {
+  Expr outside;
+  Expr inside;
+};
+
+inline Steps steps_to(Expr x, const Interval& bounds, Expr location, Expr scale) {
+  Expr nearest = bounds.lower ? elementwise(Op::Max, {location, bounds.lower}) : location;
+  nearest = bounds.upper ? elementwise(Op::Min, {nearest, bounds.upper}) : nearest;
+  return {(nearest - location) / scale, (x - nearest) / scale};
+}
 
 inline Tail opposite(Tail tail) { return tail == Tail::Lower ? Tail::Upper : Tail::Lower; }
 

@@ -94,7 +94,7 @@ struct Parts {
 Distribution make_mixture(const Parts& parts, std::string name) {
   const auto& [first, second] = parts;
   Distribution mixed{std::move(name),
-                     {{"weight", Range::Probability, "mixture"}},
+                     {{.name = "weight", .range = Range::Probability, .owner = "mixture"}},
                      joint_support(first->support, second->support)};
   for (const Distribution* part : {first, second}) {
     std::ranges::copy(composite_of(*part, "").arguments, std::back_inserter(mixed.arguments));

@@ -16,6 +16,10 @@ std::string describe(const char* what, const Distribution& whole, Ends ends) {
                                               : " above");
 }
 
+Distribution::Argument bound_argument(const char* name, Role role, const Distribution& owner) {
+  return {name, Range::Bound, role, {true, true}, owner.name};
+}
+
 /// Its functions take the arguments of the truncated distribution.
 struct Truncation {
   const Distribution* whole;
@@ -83,11 +87,14 @@ void make_uniform(Distribution& result, const Truncation& cut) {
 
 Distribution make_truncated(const Truncation& cut, std::string name) {
   Distribution result = composite_of(*cut.whole, std::move(name));
+  result.link = cut.whole->link;
+  result.closed_end = cut.whole->closed_end;
+  result.truncation = [cut](const Exprs& a) { return cut.bounds(a); };
   if (cut.ends.lower) {
-    result.arguments.push_back({"lower bound", Range::Bound, cut.whole->name, {true, true}});
+    result.arguments.push_back(bound_argument("lower bound", Role::LowerBound, *cut.whole));
   }
   if (cut.ends.upper) {
-    result.arguments.push_back({"upper bound", Range::Bound, cut.whole->name, {true, true}});
+    result.arguments.push_back(bound_argument("upper bound", Role::UpperBound, *cut.whole));
   }
   result.limits = [cut](const Exprs& a) {
     return cut.whole->limits ? cut.whole->limits(cut.own(a)) & cut.bounds(a) : cut.bounds(a);
@@ -96,6 +103,8 @@ Distribution make_truncated(const Truncation& cut, std::string name) {
     renormalise(result, cut);
   } else if (cut.ends.upper && (cut.ends.lower || cut.whole->support != Range::Real)) {
     make_uniform(result, cut);
+  } else {
+    result.log_density = cut.whole->log_density;
   }
   return result;
 }
@@ -103,9 +112,12 @@ Distribution make_truncated(const Truncation& cut, std::string name) {
 Distribution make_censored(const Distribution& observed, Ends ends, std::string name) {
   Distribution result = composite_of(observed, std::move(name));
   const std::size_t own_count = observed.arguments.size();
-  for (int end = 0; end < (ends.lower && ends.upper ? 2 : 1); ++end) {
-    result.arguments.push_back({"limit", Range::Bound, observed.name, {true, true}});
-    result.arguments.push_back({"censoring", Range::Binary, observed.name});
+  for (const Role limit : {Role::LowerLimit, Role::UpperLimit}) {
+    if (limit == Role::LowerLimit ? ends.lower : ends.upper) {
+      result.arguments.push_back(bound_argument("limit", limit, observed));
+      result.arguments.push_back(
+          {.name = "censoring", .range = Range::Binary, .owner = observed.name});
+    }
   }
   result.log_density = [&observed, ends, own_count](Expr x, const Exprs& a) {
     const Exprs own = part_of(a, 0, own_count);
@@ -116,11 +128,7 @@ Distribution make_censored(const Distribution& observed, Ends ends, std::string 
     return ends.upper ? select(a.back(), observed.log_mass({a[a.size() - 2], {}}, own), density)
                       : density;
   };
-  return {.name = result.name,
-          .arguments = result.arguments,
-          .support = result.support,
-          .log_density = result.log_density,
-          .is_composite = true};
+  return result;
 }
 
 }  // namespace

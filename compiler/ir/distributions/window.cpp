@@ -6,6 +6,7 @@
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/ir/distributions/families.h"
 #include "math/special.h"
+#include "support/error.h"
 
 namespace cenote::ir {
 namespace {
@@ -18,6 +19,25 @@ constexpr double lowest_log_height = -1e12;
 
 /// Of the operands of Op::LogWindow.
 constexpr std::size_t first_bound = 3;
+constexpr std::size_t first_argument = 5;
+
+/// How Op::LogWindow finds a mass.
+enum class MassBy : std::size_t { Density, Kernel, UnitCdf };
+constexpr std::size_t ways_to_mass = 3;
+
+Expr window_mass(Expr is_sound, const Distribution& whole, MassBy way, const Interval& between,
+                 const Exprs& given) {
+  const auto number = [&](double value) { return literal(is_sound, value); };
+  const auto family = static_cast<std::size_t>(&whole - distributions().data());
+  Exprs operands{number(0), is_sound,
+                 number(static_cast<double>(ways_to_mass * family + static_cast<std::size_t>(way))),
+                 between.lower ? between.lower : number(-infinity),
+                 between.upper ? between.upper : number(infinity)};
+  operands.insert(operands.end(), given.begin(), given.end());
+  ensure(operands.size() <= most_operands, "quadrature takes at most three arguments");
+  operands.resize(most_operands, number(0));
+  return elementwise(Op::LogWindow, operands);
+}
 
 /// A sum that is exact where the first ends by subtracting the second, which may be huge.
 Expr plus(Expr first, Expr second) {
@@ -47,7 +67,6 @@ const Window& Window::of(const Integrand& integrand) {
 
 Window::Window(const Integrand& integrand)
     : integrand_(integrand),
-      profile_(profile_of(*integrand.whole)),
       scale_(integrand.whole->is_discrete() || integrand.whole->support == Range::Real
                  ? Scale::Plain
              : integrand.whole->support == Range::OpenUnit ? Scale::LogOdds
@@ -96,7 +115,7 @@ Window::Setting Window::set_up(const double* arguments, Bounds bounds) const {
   const auto [lower, upper] = bounds = within_support(arguments, bounds);
   const double start = place_of(lower);
   const double end = place_of(upper);
-  const auto [highest, width] = profile_.peak(arguments);
+  const auto [highest, width] = whole.profile.peak(arguments);
   const double peak = std::min(std::max(highest, start), end);
   Setting setting{inputs,
                   bounds,
@@ -201,14 +220,12 @@ double Window::draw(Rng& rng, const double* arguments, Bounds bounds) const {
 
 Expr by_quadrature_unless(Expr is_sound, Expr by_tails, const Window::Integrand& integrand,
                           const Interval& between, const Exprs& given) {
-  const auto number = [&](double value) { return literal(is_sound, value); };
-  const auto family = static_cast<double>(integrand.whole - distributions().data());
-  Exprs operands{number(0), is_sound, number(2 * family + (integrand.is_kernel ? 1 : 0)),
-                 between.lower ? between.lower : number(-infinity),
-                 between.upper ? between.upper : number(infinity)};
-  operands.insert(operands.end(), given.begin(), given.end());
-  operands.resize(most_operands, number(0));
-  return select(is_sound, by_tails, elementwise(Op::LogWindow, operands));
+  const MassBy way = integrand.is_kernel ? MassBy::Kernel : MassBy::Density;
+  return select(is_sound, by_tails, window_mass(is_sound, *integrand.whole, way, between, given));
+}
+
+Expr computed_log_cdf(const Distribution& whole, Expr shape, Expr z) {
+  return window_mass(literal(z, 0), whole, MassBy::UnitCdf, {{}, z}, {shape});
 }
 
 double log_window(double by, double is_sound, double integrand, double lower, double upper,
@@ -217,7 +234,12 @@ double log_window(double by, double is_sound, double integrand, double lower, do
     return 0;
   }
   const auto number = static_cast<std::size_t>(integrand);
-  const Window& window = Window::of({&distributions()[number / 2], number % 2 == 1});
+  const Distribution& whole = distributions()[number / ways_to_mass];
+  const auto way = static_cast<MassBy>(number % ways_to_mass);
+  if (way == MassBy::UnitCdf) {
+    return whole.unit_log_cdf(by == 0 ? 0 : by == first_argument ? 1 : 2, first, upper);
+  }
+  const Window& window = Window::of({&whole, way == MassBy::Kernel});
   const std::array arguments{first, second, third};
   if (by != 0) {
     return window.slope(static_cast<std::size_t>(by) - first_bound, arguments.data(),

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "compiler/ir/distributions/profile.h"
+#include "compiler/ir/distributions.h"
 #include "compiler/ir/evaluate.h"
 #include "math/hump.h"
 
@@ -61,7 +61,6 @@ class Window {
   static math::Hump hump_of(Setting& setting, double tolerance);
 
   Integrand integrand_;
-  const Profile& profile_;
   Scale scale_;
   Formula least_;
   Formula most_;
@@ -73,8 +72,11 @@ class Window {
 Expr by_quadrature_unless(Expr is_sound, Expr by_tails, const Window::Integrand& integrand,
                           const Interval& between, const Exprs& given);
 
-/// Op::LogWindow, which does no work where `is_sound`. `integrand` is the number of one, and the
-/// last three are its arguments.
+/// The distribution's `unit_log_cdf`, as an expression.
+Expr computed_log_cdf(const Distribution& whole, Expr shape, Expr z);
+
+/// Op::LogWindow, which does no work where `is_sound`. `integrand` numbers a distribution and the
+/// way to find its mass, and the last three are its arguments.
 double log_window(double by, double is_sound, double integrand, double lower, double upper,
                   double first, double second, double third);
 

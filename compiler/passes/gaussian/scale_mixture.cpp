@@ -4,38 +4,23 @@
 
 namespace cenote::passes {
 
-bool is_scale_mixture(const ir::Random& prior) {
-  const std::string& name = prior.distribution->name;
-  return name == "normal" || name == "flat" || name == "laplace" || name == "student_t" ||
-         name == "cauchy";
-}
+bool is_scale_mixture(const ir::Random& prior) { return prior.distribution->is_scale_mixture; }
 
 ir::Expr location_of(const ir::Random& prior) {
-  return prior.arguments.empty() ? literal(prior.value, 0)
-                                 : prior.arguments[prior.arguments.size() - 2];
+  const ir::Expr location = prior.argument(ir::Role::Location);
+  return location ? location : literal(prior.value, 0);
 }
 
 ScaleMixture as_scale_mixture(const ir::Random& prior) {
-  const std::string& name = prior.distribution->name;
-  if (name == "flat") {
-    return {};
-  }
-  const ir::Expr scale = prior.arguments.back();
-  if (name == "normal") {
+  const ir::Expr scale = prior.argument(ir::Role::Scale);
+  if (prior.distribution->mixing == nullptr) {
     return {scale};
   }
-
-  ir::Random mixing{prior.name + " mixing", prior.span, prior.axes};
-  mixing.value = scale->graph->argument(mixing.name, prior.axes, ir::Sign::Positive);
-  if (name == "laplace") {
-    mixing.distribution = ir::find_distribution("exponential");
-    mixing.arguments = {literal(scale, 0.5)};
-    return {scale * exp(0.5 * log(mixing.value)), mixing};
-  }
-  const ir::Expr half_freedom = name == "cauchy" ? literal(scale, 0.5) : 0.5 * prior.arguments[0];
-  mixing.distribution = ir::find_distribution("gamma");
-  mixing.arguments = {half_freedom, half_freedom};
-  return {scale * exp(-0.5 * log(mixing.value)), mixing};
+  const std::string name = prior.name + " mixing";
+  const ir::Expr variate = scale->graph->argument(name, prior.axes, ir::Sign::Positive);
+  const auto [distribution, arguments, power] = prior.distribution->mixing(prior.arguments);
+  return {scale * exp(power * log(variate)),
+          ir::Random{name, prior.span, prior.axes, variate, distribution, arguments}};
 }
 
 }  // namespace cenote::passes

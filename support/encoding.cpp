@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <iconv.h>
 
+#include "support/binary_formats.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -16,17 +17,8 @@
 namespace cenote {
 namespace {
 
-using namespace std::string_view_literals;
-
-[[noreturn]] void fail(const std::string& origin, std::string_view before,
-                       std::string_view encoding) {
-  throw UserError(
-      fmt::format("{}, line {}: this is not {} text; save the file as UTF-8, or name a table's "
-                  "encoding, as in --encoding UTF-16LE",
-                  printable(origin), 1 + std::ranges::count(before, '\n'), printable(encoding)));
-}
-
-std::string converted(std::string bytes, const std::string& encoding, const std::string& origin) {
+/// By iconv. A NUL marks where the bytes stop being such text, since no text may hold one.
+std::string to_utf8(std::string bytes, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
     throw UserError("--encoding: there is no encoding " + quote(encoding));
@@ -35,61 +27,58 @@ std::string converted(std::string bytes, const std::string& encoding, const std:
   std::string text;
   std::array<char, 1 << 14> block{};
   char* next = bytes.data();
-  for (std::size_t left = bytes.size(); left > 0;) {
+  std::size_t left = bytes.size();
+  for (bool is_done = false; !is_done;) {
+    is_done = left == 0;  // a last call without input releases a letter that awaited an accent
     char* end = block.data();
     std::size_t room = block.size();
-    const bool has_failed = iconv(opened, &next, &left, &end, &room) == SIZE_MAX && errno != E2BIG;
+    const bool has_failed =
+        iconv(opened, is_done ? nullptr : &next, &left, &end, &room) == SIZE_MAX && errno != E2BIG;
     text.append(block.data(), end);
     if (has_failed) {
-      fail(origin, text, encoding);
+      return text + '\0';
     }
   }
   return text;
 }
 
+/// What a byte-order mark says; empty without one. iconv reads the order from the mark.
 std::string marked_encoding(std::string_view bytes) {
+  using namespace std::string_view_literals;
   if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) {
     return "UTF-32";
   }
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : "";
 }
 
-void refuse_other_formats(std::string_view bytes, const std::string& origin) {
-  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) {
-    throw UserError(printable(origin) + " is a workbook or an archive; save the sheet as CSV");
-  }
-  if (bytes.starts_with("PAR1\x15") || bytes.starts_with("ARROW1\0"sv)) {
-    throw UserError(printable(origin) + " is in Parquet's or Arrow's format; save it as CSV");
-  }
-  const bool is_bzip2 = bytes.starts_with("BZh") && bytes.substr(3).find("1AY&SY") == 1;
-  if (is_bzip2 || bytes.starts_with("\3757zXZ") || bytes.starts_with("\x28\xb5\x2f\xfd")) {
-    throw UserError(printable(origin) + " is compressed, and only gzip is read; unpack it first");
-  }
-}
-
 }  // namespace
 
 DecodedText decode_text(std::string bytes, const std::string& origin, const std::string& encoding) {
-  refuse_other_formats(bytes, origin);
-  const std::string known = encoding.empty() ? marked_encoding(bytes) : encoding;
-  DecodedText decoded{known.empty() ? std::move(bytes)
-                                    : converted(std::move(bytes), known, origin)};
-  std::string& text = decoded.text;
-  if (const std::size_t length = length_of_text(text); length < text.size()) {
-    // After a character of UTF-8, a bad byte is damage and no other encoding.
-    const std::string_view before = std::string_view(text).substr(0, length);
-    decoded.was_guessed =
-        known.empty() && character_count(before) == length && text.find('\0') == std::string::npos;
-    if (!decoded.was_guessed) {
-      fail(origin, before, known.empty() ? "UTF-8" : known);
-    }
-    text = converted(std::move(text), "WINDOWS-1252", origin);
+  refuse_binary_format(bytes, origin);
+  std::string name = encoding.empty() ? marked_encoding(bytes) : encoding;
+  std::string text = name.empty() ? std::move(bytes) : to_utf8(std::move(bytes), name);
+  std::string_view valid(text.data(), length_of_text(text));
+
+  // After a UTF-8 character beyond ASCII, a bad byte is damage and not another encoding.
+  const bool is_guessed = name.empty() && valid.size() < text.size() &&
+                          character_count(valid) == valid.size() &&
+                          text.find('\0') == std::string::npos;
+  if (is_guessed) {
+    name = "WINDOWS-1252";
+    text = to_utf8(std::move(text), name);
+    valid = {text.data(), length_of_text(text)};
+  }
+  if (valid.size() < text.size()) {
+    throw UserError(
+        fmt::format("{}, line {}: this is not {} text; save the file as UTF-8, or name a table's "
+                    "encoding, as in --encoding UTF-16LE",
+                    printable(origin), 1 + std::ranges::count(valid, '\n'),
+                    name.empty() ? "UTF-8" : printable(name)));
   }
   if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark)) {
     text.erase(0, mark.size());
   }
-  text = composed(std::move(text));
-  return decoded;
+  return {composed(std::move(text)), is_guessed};
 }
 
 std::string note_of_guess(const std::string& origin) {

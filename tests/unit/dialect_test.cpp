@@ -101,6 +101,10 @@ TEST(Encodings, AreToldByTheMarkOrRefused) {
   EXPECT_TRUE(mentions(refusal_of("y\n1", {.encoding = "Klingon"}), "no encoding 'Klingon'"));
 }
 
+TEST(Encodings, KeepALastLetterThatCouldTakeAnAccent) {
+  EXPECT_EQ(parse_table("g\nab", "t.csv", {.encoding = "CP1258"}).levels("g").labels, Names{"ab"});
+}
+
 TEST(Labels, HaveNoNul) {
   EXPECT_TRUE(mentions(
       refusal_of(

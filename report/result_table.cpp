@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/text.h"
+#include "support/unicode.h"
 #include "table/cells.h"
 
 namespace cenote {
@@ -80,9 +81,9 @@ void render_aligned(const Cells& cells, const LineWriter& write) {
   std::vector<std::size_t> widths(cells.columns().size());
   std::vector<bool> is_numeric(widths.size(), cells.rows() > 0);
   for (std::size_t j = 0; j < widths.size(); ++j) {
-    widths[j] = character_count(name(j));
+    widths[j] = display_width(name(j));
     for (std::size_t row = 0; row < cells.rows(); ++row) {
-      widths[j] = std::max(widths[j], character_count(for_people(cells, row, j)));
+      widths[j] = std::max(widths[j], display_width(for_people(cells, row, j)));
       is_numeric[j] = is_numeric[j] && cells.number(row, j) != nullptr;
     }
   }
@@ -90,7 +91,7 @@ void render_aligned(const Cells& cells, const LineWriter& write) {
     std::string line;
     for (std::size_t j = 0; j < widths.size(); ++j) {
       const std::string cell = cell_in(j);
-      const std::size_t padding = widths[j] - character_count(cell);
+      const std::size_t padding = widths[j] - display_width(cell);
       const std::size_t before = is_numeric[j] ? padding : 0;
       line.append(before, ' ').append(cell).append(padding - before + 2, ' ');
     }

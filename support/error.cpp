@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace cenote {
 namespace {
@@ -20,17 +21,26 @@ std::string line_of(const SourceSpan& span) {
   return line;
 }
 
+/// The columns that these characters of a line take on screen. Each beyond its end takes one.
+std::size_t width_of_part(std::string_view line, std::size_t first, std::size_t count) {
+  const std::string_view part = characters(line, first, count);
+  return display_width(printable(part)) + count - character_count(part);
+}
+
 }  // namespace
 
 std::string annotate(const SourceSpan& span, std::string_view severity, std::string_view message) {
   const std::size_t skipped = span.column > widest_excerpt ? span.column - widest_excerpt / 2 : 0;
   const std::string line = line_of(span);
   const std::string number = std::to_string(span.line);
+  const std::size_t indent = width_of_part(line, skipped, span.column - 1 - skipped);
+  const std::size_t carets =
+      width_of_part(line, span.column - 1, std::min(span.length, widest_excerpt));
   return fmt::format("{}:{}:{}: {}: {}\n {} | {}\n {} | {}{}", printable(span.file->name),
                      span.line, span.column, severity, message, number,
                      printable(characters(line, skipped, widest_excerpt)),
-                     std::string(number.size(), ' '), std::string(span.column - 1 - skipped, ' '),
-                     std::string(std::clamp<std::size_t>(span.length, 1, widest_excerpt), '^'));
+                     std::string(number.size(), ' '), std::string(indent, ' '),
+                     std::string(std::max<std::size_t>(carets, 1), '^'));
 }
 
 UserError::UserError(std::string_view message)

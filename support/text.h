@@ -14,7 +14,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
-/// The number of characters in UTF-8 text.
+/// The number of code points in UTF-8 text. To align text, take its `display_width`.
 std::size_t character_count(std::string_view text);
 
 /// Up to `count` characters of UTF-8 text, from character `first` on.

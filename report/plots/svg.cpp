@@ -6,19 +6,28 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace cenote::plots {
 namespace {
 
-constexpr std::size_t longest_label = 34;
+constexpr std::size_t widest_label = 34;  // in narrow characters
 
-/// Labels often differ only at their ends, so the middle goes.
+/// Labels often differ only at their ends, so a long one loses its middle.
 std::string shortened(std::string_view label) {
-  const std::size_t length = character_count(label);
-  constexpr std::size_t half = longest_label / 2;
-  return length <= longest_label ? std::string(label)
-                                 : fmt::format("{}…{}", characters(label, 0, half - 1),
-                                               characters(label, length - half, half));
+  const std::size_t width = display_width(label);
+  if (width <= widest_label) {
+    return std::string(label);
+  }
+  constexpr std::size_t half = widest_label / 2;
+  std::string head;
+  for (std::size_t passed = 0; passed + half < width && !label.empty();) {
+    const std::string_view grapheme = first_grapheme(label);
+    passed += display_width(grapheme);
+    head += passed < half ? grapheme : "";
+    label.remove_prefix(grapheme.size());
+  }
+  return fmt::format("{}…{}", head, label);
 }
 
 bool is_finite(Point point) { return std::isfinite(point.x) && std::isfinite(point.y); }
@@ -46,7 +55,7 @@ const char* colour(std::size_t number) {
 }
 
 double Svg::width_of(std::string_view label) {
-  return 0.6 * font_size * character_count(printable(shortened(label)));
+  return 0.6 * font_size * display_width(printable(shortened(label)));
 }
 
 Svg::Svg(double width, double height, std::string_view title)

@@ -8,11 +8,14 @@
 #include "compiler/ir/graph.h"
 #include "math/special.h"
 #include "math/tails.h"
+#include "math/vectors.h"
 #include "support/error.h"
 
 namespace cenote::ir {
+namespace {
 
-double compute(Op op, std::span<const double> operands) {
+/// It is always inlined, so that a loop over one known operation has no switch in it.
+[[gnu::always_inline]] inline double apply_operation(Op op, std::span<const double> operands) {
   const double a = operands.front();
   const double b = operands.back();
   switch (op) {
@@ -87,6 +90,43 @@ double compute(Op op, std::span<const double> operands) {
       return a != 0 ? operands[1] : b;
     default:
       throw InternalError("an operation across axes has no scalar value");
+  }
+}
+
+template <Op op>
+void apply_to_batch(BatchOperand a, BatchOperand b, std::span<double> results) {
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::array operands{a[i], b[i]};
+    results[i] = apply_operation(op, operands);
+  }
+}
+
+}  // namespace
+
+double compute(Op op, std::span<const double> operands) { return apply_operation(op, operands); }
+
+/// The commonest operations have loops of their own.
+void compute_batch(Op op, std::span<const BatchOperand> operands, std::span<double> results) {
+  const BatchOperand a = operands.front();
+  const BatchOperand b = operands.back();
+  if ((op == Op::Add || op == Op::Subtract) && a.stride == 1 && b.stride == 1) {
+    // A vector kernel, which rounds as a sum does.
+    math::add_scaled(results, {a.first, results.size()}, op == Op::Add ? 1 : -1,
+                     {b.first, results.size()});
+  } else if (op == Op::Add) {
+    apply_to_batch<Op::Add>(a, b, results);
+  } else if (op == Op::Subtract) {
+    apply_to_batch<Op::Subtract>(a, b, results);
+  } else if (op == Op::Multiply) {
+    apply_to_batch<Op::Multiply>(a, b, results);
+  } else if (op == Op::Exp) {
+    apply_to_batch<Op::Exp>(a, b, results);
+  } else {
+    std::array<double, most_operands> values{};
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      std::ranges::transform(operands, values.begin(), [i](BatchOperand it) { return it[i]; });
+      results[i] = compute(op, std::span(values).first(operands.size()));
+    }
   }
 }
 

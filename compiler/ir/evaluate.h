@@ -6,10 +6,22 @@
 
 #include "compiler/ir/node.h"
 
+/// What each element-by-element operation means, for all that evaluates the IR without compiling.
 namespace cenote::ir {
 
 /// An element-by-element operation, on numbers.
 double compute(Op op, std::span<const double> operands);
+
+/// One operand of a batch of operations.
+struct BatchOperand {
+  const double* first;
+  std::size_t stride;  // 1, or 0 if the whole batch has one value
+
+  double operator[](std::size_t i) const { return first[i * stride]; }
+};
+
+/// `compute`, for each of the results.
+void compute_batch(Op op, std::span<const BatchOperand> operands, std::span<double> results);
 
 /// A small expression of a value and some arguments, all scalars, that runs without compiling.
 class Formula {

@@ -6,6 +6,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/layout.h"
 
 namespace cenote {
 namespace {
@@ -29,16 +30,16 @@ std::size_t& ElementEvaluator::position_along(ir::Axis axis) {
 }
 
 void ElementEvaluator::move_to(const ir::Axes& axes, std::size_t element) {
-  for (std::size_t i = axes.size(); i-- > 0; element /= axes[i].extent) {
-    position_along(axes[i]) = element % axes[i].extent;
-  }
+  ir::for_each_stride(axes, [&](ir::Axis axis, std::size_t stride) {
+    position_along(axis) = element / stride % axis.extent;
+  });
 }
 
 std::size_t ElementEvaluator::element_of(ir::Expr leaf) {
   std::size_t element = 0;
-  for (const ir::Axis& axis : leaf->axes) {
-    element = element * axis.extent + position_along(axis);
-  }
+  ir::for_each_stride(leaf->axes, [&](ir::Axis axis, std::size_t stride) {
+    element += stride * position_along(axis);
+  });
   return element;
 }
 
@@ -58,8 +59,6 @@ double ElementEvaluator::value_of(ir::Expr expr) {
       return arguments_.contains(expr)
                  ? *arguments_read_.emplace_back(&arguments_[expr][element_of(expr)])
                  : not_computed;
-    case ir::Op::Broadcast:
-      return value_of(expr->operands[0]);
     case ir::Op::Gather:
       return gathered(expr);
     case ir::Op::Reduce:

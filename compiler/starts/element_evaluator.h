@@ -3,7 +3,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "compiler/codegen/executable.h"
+#include "compiler/constants.h"
+#include "compiler/ir/node.h"
 
 namespace cenote {
 

@@ -1,10 +1,9 @@
 #include "workflow/predict/interpreter.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
-#include "compiler/ir/evaluate.h"
+#include "compiler/ir/graph.h"
 #include "support/memory.h"
 
 namespace cenote {
@@ -13,35 +12,7 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-std::size_t stride_along(const ir::Axes& axes, ir::Axis axis) {
-  return ir::size_of({std::ranges::find(axes, axis) + 1, axes.end()});
-}
-
-/// For each place of `domain`, the element of an array with these axes.
-Indices elements_at(const ir::Axes& axes, const ir::Axes& domain, const ir::IndexMaps& maps) {
-  Indices elements{0};
-  for (const ir::Axis& source : domain) {
-    Indices offsets(source.extent);
-    for (const ir::Axis& axis : axes) {
-      const ir::IndexMap map = map_onto(maps, axis);
-      const std::size_t stride = stride_along(axes, axis);
-      for (std::size_t i = 0; map.source == source && i < source.extent; ++i) {
-        offsets[i] += static_cast<std::int32_t>(stride * map.at(i));
-      }
-    }
-    Indices finer;
-    finer.reserve(elements.size() * offsets.size());
-    for (const std::int32_t outer : elements) {
-      for (const std::int32_t offset : offsets) {
-        finer.push_back(outer + offset);
-      }
-    }
-    elements = std::move(finer);
-  }
-  return elements;
-}
-
-/// A sum of data times parameters has those two as its operands, and so stores no products.
+/// A sum of products of parameters and data reads both factors itself, so no product is stored.
 ir::Exprs operands_of(Expr node, const Interpreter::RoutineOf& routine_of) {
   if (node->op == Op::Argument) {
     return routine_of(node).operands;
@@ -108,10 +79,13 @@ Interpreter::Step Interpreter::step_for(
   step.cells.resize(size_of(node->axes - row));
   for (const Expr operand : operands) {
     step.operands.push_back(position.at(operand));
-    step.reads.push_back(elements_at(operand->axes - row, domain, node->maps));
+    step.reads.push_back(ir::elements_read(operand->axes - row, node->maps, domain));
   }
   if (node->op == Op::Reduce) {
-    step.writes = elements_at(node->axes - row, domain, {});
+    step.writes = ir::elements_read(node->axes - row, {}, domain);
+  }
+  if (node->op == Op::Gather) {
+    step.row_offsets = ir::Offsets(operands[0]->axes - row, node->maps, row_axis_);
   }
   if (has(node->summed, row_axis_)) {
     step.inner = steps_by_row_under(step);
@@ -201,8 +175,8 @@ std::span<const double> Interpreter::operator[](std::size_t root) {
   return repeated_;
 }
 
-Interpreter::Values Interpreter::operand(const Step& step, std::size_t which,
-                                         std::size_t place) const {
+ir::BatchOperand Interpreter::operand(const Step& step, std::size_t which,
+                                      std::size_t place) const {
   const Step& source = steps_[step.operands[which]];
   return {&memory_[source.cells[step.reads[which][place]]], source.width > 1 ? 1U : 0U};
 }
@@ -254,24 +228,15 @@ void Interpreter::evaluate(Step& step) {
       return;
     default:
       for (std::size_t i = 0; i < count; ++i) {
-        compute_cell(step, i);
+        take_operands(step, i);
+        ir::compute_batch(step.node->op, taken_, cell(step, i));
       }
   }
 }
 
 void Interpreter::gather(Step& step) {
   const Step& array = steps_[step.operands[0]];
-  std::size_t offset = 0;
-  for (const ir::IndexMap& map : step.node->maps) {
-    if (map.source != row_axis_) {
-      continue;
-    }
-    std::size_t stride = 1;
-    for (const ir::Axis& axis : array.node->axes) {
-      stride *= map.target < axis ? axis.extent : 1;
-    }
-    offset += stride * map.at(row_);
-  }
+  const std::size_t offset = step.row_offsets.at(row_);
   for (std::size_t i = 0; i < step.cells.size(); ++i) {
     step.cells[i] = array.cells[offset + step.reads[0][i]];
   }
@@ -305,33 +270,6 @@ void Interpreter::call_routine(const Step& step) {
       values[i] = source >= 0 ? step.stored[i * stored_size + source]
                               : routine.compute(operands_in(i).data(), rng ? &*rng : nullptr);
     }
-  }
-}
-
-/// The commonest operations have loops of their own.
-void Interpreter::compute_cell(const Step& step, std::size_t element) {
-  const std::span<double> values = cell(step, element);
-  const std::size_t count = step.operands.size();
-  const Values a = operand(step, 0, element);
-  const Values b = operand(step, count - 1, element);
-  const auto fill = [&](const auto& value_of) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = value_of(i);
-    }
-  };
-  const Op op = step.node->op;
-  if ((op == Op::Add || op == Op::Subtract) && a.stride == 1 && b.stride == 1) {
-    math::add_scaled(values, {a.first, step.width}, op == Op::Add ? 1 : -1, {b.first, step.width});
-  } else if (op == Op::Add || op == Op::Subtract) {
-    const double sign = op == Op::Add ? 1 : -1;
-    fill([&](std::size_t i) { return a[i] + sign * b[i]; });
-  } else if (op == Op::Multiply) {
-    fill([&](std::size_t i) { return a[i] * b[i]; });
-  } else if (op == Op::Exp) {
-    fill([&](std::size_t i) { return std::exp(a[i]); });
-  } else {
-    take_operands(step, element);
-    fill([&](std::size_t i) { return ir::compute(op, operands_in(i)); });
   }
 }
 

@@ -4,6 +4,9 @@
 #include <optional>
 #include <unordered_map>
 
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/layout.h"
+#include "math/random.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {
@@ -50,16 +53,10 @@ class Interpreter {
     std::vector<std::size_t> operands;
     std::vector<Indices> reads;  // for each operand, its cell at each place of the domain
     Indices writes;              // for a sum, its own cell at each place
+    ir::Offsets row_offsets;     // for a gather, how far each row moves its reads
     const Routine* routine = nullptr;
     Vector stored;                   // the batch's draws of a parameter
     std::vector<std::size_t> inner;  // for a sum over the rows, the steps to take in each
-  };
-
-  struct Values {
-    const double* first;
-    std::size_t stride;  // 0 if all draws have the same
-
-    double operator[](std::size_t draw) const { return first[draw * stride]; }
   };
 
   Step step_for(ir::Expr node, const ir::Exprs& operands,
@@ -69,7 +66,7 @@ class Interpreter {
   Vector read(const LabelledShape& shape) const;
 
   bool is_by_row(const Step& step) const { return has(step.node->axes, row_axis_); }
-  Values operand(const Step& step, std::size_t which, std::size_t place) const;
+  ir::BatchOperand operand(const Step& step, std::size_t which, std::size_t place) const;
   void take_operands(const Step& step, std::size_t element);
   std::span<const double> operands_in(std::size_t draw);  // of those that were taken
   std::span<double> cell(const Step& step, std::size_t element);
@@ -78,7 +75,6 @@ class Interpreter {
   void gather(Step& step);
   void add_terms(const Step& step);
   void call_routine(const Step& step);
-  void compute_cell(const Step& step, std::size_t element);
 
   const Posterior& fit_;
   ir::Axis row_axis_;
@@ -88,7 +84,7 @@ class Interpreter {
   std::vector<std::size_t> roots_;
   Vector memory_;
   Vector repeated_;  // a root that does not vary by draw
-  std::vector<Values> taken_;
+  std::vector<ir::BatchOperand> taken_;
   Vector given_;
 
   std::vector<std::size_t> draws_;

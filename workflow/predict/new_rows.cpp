@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -12,6 +13,7 @@
 #include "workflow/binding/exclusive_pairs.h"
 #include "workflow/binding/limits.h"
 #include "workflow/predict/extrapolation.h"
+#include "workflow/predict/row_model.h"
 
 namespace cenote {
 namespace {
@@ -316,29 +318,9 @@ void NewRows::require_transformable(const Symbol& symbol, const ColumnData& colu
 }
 
 ModelData NewRows::slice(std::size_t first, std::size_t count) const {
-  const std::size_t leading = training_rows();
-  ModelData part{
-      .rows = leading + count, .centres = data_.centres, .exclusive_pairs = data_.exclusive_pairs};
-  for (const auto& [name, factor] : data_.factors) {
-    const Indices& seen = training_.factors.at(name).levels.of_row;
-    Indices of_row(part.rows);
-    for (std::size_t i = 0; i < part.rows; ++i) {
-      of_row[i] = i < leading ? seen[i] : factor.levels.of_row[first + i - leading];
-    }
-    part.factors[name] = {factor.column, {factor.levels.labels, of_row}, factor.parent_levels};
-  }
-  for (const auto& [name, columns] : data_.columns) {
-    std::vector<ColumnData>& sliced = part.columns[name];
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      const Numbers& seen = training_.columns.at(name)[j].values;
-      Numbers values = model_.at(name).is_per_row() ? Numbers(part.rows) : columns[j].values;
-      for (std::size_t i = 0, rows = model_.at(name).is_per_row() ? part.rows : 0; i < rows; ++i) {
-        values.set(i, i < leading ? seen[i] : columns[j].values[first + i - leading]);
-      }
-      sliced.push_back({columns[j].column, std::move(values), columns[j].transforms});
-    }
-  }
-  return part;
+  std::vector<std::size_t> rows(count);
+  std::iota(rows.begin(), rows.end(), first);
+  return with_rows(model_, data_, rows, training_rows() > 0 ? &training_ : nullptr);
 }
 
 }  // namespace cenote

@@ -39,13 +39,16 @@ bool is_bare_exponent(const ir::Program& program, const ir::Random& prior) {
 
 }  // namespace
 
-ModelData with_rows(const Model& model, const ModelData& data,
-                    const std::vector<std::size_t>& rows) {
-  ModelData part{
-      .rows = rows.size(), .centres = data.centres, .exclusive_pairs = data.exclusive_pairs};
+ModelData with_rows(const Model& model, const ModelData& data, const std::vector<std::size_t>& rows,
+                    const ModelData* before) {
+  const std::size_t leading = before != nullptr ? before->rows : 0;
+  ModelData part{.rows = leading + rows.size(),
+                 .centres = data.centres,
+                 .exclusive_pairs = data.exclusive_pairs};
   for (const auto& [name, factor] : data.factors) {
-    Indices of_row(rows.size());
-    std::ranges::transform(rows, of_row.begin(),
+    Indices of_row = leading > 0 ? before->factors.at(name).levels.of_row : Indices();
+    of_row.resize(part.rows);
+    std::ranges::transform(rows, of_row.begin() + static_cast<std::ptrdiff_t>(leading),
                            [&all = factor.levels.of_row](std::size_t row) { return all[row]; });
     part.factors[name] = {factor.column, {factor.levels.labels, of_row}, factor.parent_levels};
   }
@@ -55,12 +58,13 @@ ModelData with_rows(const Model& model, const ModelData& data,
       taken = columns;
       continue;
     }
-    for (const ColumnData& column : columns) {
-      Numbers values(rows.size());
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        values.set(i, column.values[rows[i]]);
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const Numbers* first = leading > 0 ? &before->columns.at(name)[j].values : nullptr;
+      Numbers values(part.rows);
+      for (std::size_t i = 0; i < part.rows; ++i) {
+        values.set(i, i < leading ? (*first)[i] : columns[j].values[rows[i - leading]]);
       }
-      taken.push_back({column.column, std::move(values), column.transforms});
+      taken.push_back({columns[j].column, std::move(values), columns[j].transforms});
     }
   }
   return part;
@@ -96,15 +100,13 @@ Routine RowModel::routine_for(const ir::Random& prior) const {
   std::vector<Unpooled> unpooled;
   if (std::ranges::count(elements, -1) > 0) {
     routine = drawing(*prior.distribution, prior.arguments, prior.value->id);
-    std::size_t stride = elements.size();
-    for (const ir::Axis& axis : prior.axes) {
-      stride /= axis.extent;
+    ir::for_each_stride(prior.axes, [&](ir::Axis axis, std::size_t stride) {
       const auto factor = fit_.record().data.factors.find(graph().name_of(axis));
       if (factor != fit_.record().data.factors.end() &&
           (!has_population(program_, prior, axis) || is_bare_exponent(program_, prior))) {
         unpooled.push_back({factor->second.levels.labels.size(), axis.extent, stride});
       }
-    }
+    });
   }
   routine.stored = &stored;
   routine.source = [elements = std::move(elements), unpooled](std::size_t element,

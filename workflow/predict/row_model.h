@@ -1,12 +1,14 @@
 #pragma once
 
+#include "compiler/ir/program.h"
 #include "workflow/predict/interpreter.h"
 
 namespace cenote {
 
-/// These rows of a fit's data, in this order; a row may be taken twice.
-ModelData with_rows(const Model& model, const ModelData& data,
-                    const std::vector<std::size_t>& rows);
+/// These rows of the data, in this order; a row may be taken twice. All the rows of `before` come
+/// first, if it is given; it has the same columns, and its levels are the first of the data's.
+ModelData with_rows(const Model& model, const ModelData& data, const std::vector<std::size_t>& rows,
+                    const ModelData* before = nullptr);
 
 /// Draws from a distribution. It gives NaN where the arguments are out of range.
 Routine drawing(const ir::Distribution& law, const ir::Exprs& arguments, std::uint64_t stream);

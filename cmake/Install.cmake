@@ -10,12 +10,11 @@ endif()
 set_target_properties(cenote PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS cenote)
 
-set(layers support math table compiler runtime workflow analysis report grammar standard_models)
-foreach(layer IN LISTS layers)
+foreach(layer ${cenote_layers} grammar standard_models)
   set_target_properties(cenote_${layer} PROPERTIES EXPORT_NAME ${layer})
   install(TARGETS cenote_${layer} EXPORT cenote INCLUDES DESTINATION include)
 endforeach()
-install(DIRECTORY ${PROJECT_BINARY_DIR}/include/cenote DESTINATION include)
+install(SCRIPT cmake/PublicHeaders.cmake)
 install(EXPORT cenote NAMESPACE cenote:: FILE Layers.cmake DESTINATION lib/cmake/cenote)
 
 # The layers are static, so a program that uses them links with all that they need.

@@ -1,3 +1,4 @@
+# What each layer may use. tests/cli/test_layers.py reads it here too.
 cenote_layer(support
   USES fmt::fmt Threads::Threads boost_headers
   HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c utf8proc_c)
@@ -7,12 +8,15 @@ cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohma
 file(GLOB benchmark_readers table/benchmarks/*.cpp)
 set_target_properties(cenote_table PROPERTIES UNITY_BUILD ${CENOTE_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${benchmark_readers} PROPERTIES UNITY_GROUP benchmarks)
+cenote_layer(measure USES cenote_support)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
 cenote_layer(runtime USES cenote_math HIDES cereal_headers Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
   HIDES cenote_standard_models cereal_headers netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
-cenote_layer(analysis USES cenote_workflow HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
+cenote_layer(analysis
+  USES cenote_workflow
+  HIDES cenote_measure Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -24,9 +24,10 @@ function(cenote_compile_by_folder target)
 endfunction()
 
 # One folder of the root as a library. USES are the layers and libraries that its headers show,
-# HIDES those that only its sources need.
+# HIDES those that only its sources need. Its name is added to `cenote_layers`.
 function(cenote_layer name)
   cmake_parse_arguments(ARG "" "" "USES;HIDES" ${ARGN})
+  set(cenote_layers ${cenote_layers} ${name} PARENT_SCOPE)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(cenote_${name} STATIC ${sources})
   target_include_directories(cenote_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

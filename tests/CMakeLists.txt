@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
 
-# Each layer must link whole with only the layers that it may use.
+# Each layer must link whole with only the layers that it may use. The last may use them all.
+list(POP_BACK cenote_layers)
 file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
-foreach(layer support math table compiler runtime workflow analysis)
+foreach(layer IN LISTS cenote_layers)
   add_executable(link_${layer} ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
   target_link_libraries(link_${layer} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,cenote_${layer}>")
   set_target_properties(link_${layer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

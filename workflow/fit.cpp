@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/lower.h"
 #include "support/text.h"
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/misfit/misfit.h"

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/lower.h"
+#include "compiler/check/model.h"
+#include "compiler/dataset.h"
 #include "support/labelled.h"
 #include "table/indicators.h"
 #include "table/redundancy.h"

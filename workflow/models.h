@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compiler/check/model.h"
-#include "compiler/codegen/executable.h"
+#include "compiler/constants.h"
 
 namespace cenote {
 

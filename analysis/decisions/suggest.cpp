@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "analysis/decisions/candidates.h"
+#include "math/random.h"
 #include "support/parallel.h"
 #include "table/rearrange.h"
 

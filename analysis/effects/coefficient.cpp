@@ -4,7 +4,9 @@
 
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/check/law.h"
+#include "compiler/codegen/executable.h"
 #include "compiler/ir/build.h"
+#include "compiler/lower.h"
 #include "compiler/passes/pieces.h"
 #include "workflow/predict/first_response.h"
 #include "workflow/predict/replay.h"

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/ir/program.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {

@@ -3,6 +3,7 @@
 #include "analysis/effects/effect_choice.h"
 #include "analysis/effects/influence_draws.h"
 #include "analysis/effects/option_change.h"
+#include "compiler/ir/program.h"
 
 namespace cenote {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/effects/block_term.h"
+#include "compiler/ir/program.h"
 
 namespace cenote {
 

@@ -2,6 +2,7 @@
 
 #include "analysis/effects/influence_draws.h"
 #include "analysis/effects/option_change.h"
+#include "compiler/ir/distributions.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {

@@ -6,26 +6,34 @@
 
 #include <fmt/format.h>
 
-#include "analysis/fourier/command_template.h"
 #include "analysis/fourier/run_log.h"
+#include "measure/command_template.h"
+#include "measure/run.h"
 #include "support/error.h"
 #include "support/moments.h"
-#include "support/process.h"
 #include "support/text.h"
 
 namespace cenote::fourier {
 namespace {
 
-/// What follows the last of these characters, but for white space at the end.
-std::string last_part(const std::string& text, std::string_view separators) {
-  const std::string filled = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  return filled.substr(filled.find_last_of(separators) + 1);
+CommandTemplate command_of(const ProgramOptions& program) {
+  CommandTemplate command(program.command, program.options, "--measure");
+  for (std::size_t i = 0; i < program.options.size(); ++i) {
+    if (!command.uses(i)) {
+      throw UserError(
+          fmt::format("--measure: the command does not use the option {0}; write {{{1}}} for 1 or "
+                      "0, or {{{1}?ON:OFF}} for your own texts, each of them one word",
+                      quote(program.options[i]), printable(program.options[i])));
+    }
+  }
+  return command;
 }
 
+/// Measures a configuration by repeated runs, and takes from the log those that are there already.
 class Runner {
  public:
   explicit Runner(ProgramOptions program)
-      : program_(std::move(program)), command_(program_.command, program_.options) {}
+      : program_(std::move(program)), command_(command_of(program_)) {}
 
   std::optional<double> measure(const Configuration& configuration) {
     if (!log_) {
@@ -61,18 +69,18 @@ class Runner {
   }
 
   void run(const Configuration& configuration, RunLog& log) const {
-    const ProcessResult result = run_process(command_.words_for(configuration), program_.time_limit,
-                                             program_.reads_output, program_.tick);
-    const std::string word = last_part(result.end_of_output, " \t\r\n");
-    const std::optional<double> value = program_.reads_output ? parse_number(word) : result.seconds;
-    const std::string said = last_part(result.end_of_errors, "\r\n");
-    if (!result.failure.empty()) {
-      log.add_failure(configuration,
-                      result.failure + (said.empty() ? "" : ", and said " + quote(said)));
-    } else if (!value) {
-      log.add_failure(configuration, "its output ends in " + quote(word) + ", which is no number");
+    std::vector<std::string> values;
+    for (const char bit : configuration) {
+      values.emplace_back(1, bit);
+    }
+    const MeasuredRun measured =
+        measure_run(command_.words_for(values),
+                    program_.reads_output ? RunOutcome::PrintedNumber : RunOutcome::Seconds,
+                    program_.time_limit, program_.tick);
+    if (measured.value) {
+      log.add_value(configuration, *measured.value);
     } else {
-      log.add_value(configuration, *value);
+      log.add_failure(configuration, measured.failure);
     }
   }
 

@@ -9,10 +9,9 @@
 #include <boost/align/aligned_allocator.hpp>
 
 #include "compiler/codegen/jit.h"
+#include "compiler/constants.h"
 
 namespace cenote {
-
-using ConstantValues = std::map<std::string, double>;
 
 /// Compiled functions from arguments to results. It does not change, so threads may share it.
 class Executable {

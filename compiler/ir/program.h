@@ -7,6 +7,7 @@
 
 #include "compiler/ir/distributions.h"
 #include "compiler/ir/graph.h"
+#include "compiler/rewrite_note.h"
 #include "support/error.h"
 
 namespace cenote::ir {
@@ -67,13 +68,6 @@ struct Centring {
   Expr location;
   Expr log_scale;
   Expr standardised;  // (it - location) / scale
-};
-
-/// What a rewrite did with one statement, or why it did nothing.
-struct RewriteNote {
-  std::string rewrite;
-  bool fired = false;
-  std::string text;
 };
 
 /// A model bound to data. The log density is the sum of the priors, the likelihoods and the terms.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/print.h"
+#include "compiler/lower.h"
 #include "support/text.h"
 
 namespace cenote {

@@ -55,6 +55,29 @@ def test_programs_for_the_headers_of_the_first_release_build_and_run(run, prefix
     assert run("built/release") == "all held\n"
 
 
+def installed_headers(prefix):
+    folder = prefix / "include/cenote"
+    return sorted(str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
+
+
+def test_the_internals_of_the_compiler_and_the_sampler_are_not_installed(prefix):
+    private = r"compiler/(ir|passes|codegen|autodiff|starts)/|runtime/(nuts|adapt|modes)/"
+    headers = installed_headers(prefix)
+    assert "workflow/fit.h" in headers
+    assert [header for header in headers if re.match(private, header)] == []
+
+
+def test_each_installed_header_compiles_alone(run, prefix, tmp_path):
+    """With no library but the standard one, which is precompiled, as it takes most of the time."""
+    files = [prefix / "include/cenote" / header for header in installed_headers(prefix)]
+    needed = {name for file in files for name in re.findall("#include <(.+)>", file.read_text())}
+    assert [name for name in needed if not re.fullmatch("[a-z_]+", name)] == []
+    (tmp_path / "std.h").write_text("".join(f"#include <{name}>\n" for name in sorted(needed)))
+    command = compiler("CXX"), "-std=c++20", f"-I{prefix}/include", "-w"
+    run(*command, "std.h")
+    run(*command, "-fsyntax-only", "-include", "std.h", "-xc++", *files)
+
+
 def test_a_bundled_libstdcxx_reads_numbers_beside_another(tmp_path, run):
     original = Path(run(compiler("CXX"), "-print-file-name=libstdc++.so.6").strip())
     copy = tmp_path / "libstdc++.so.x"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lower.h"
 #include "table/csv.h"
 #include "workflow/models.h"
 

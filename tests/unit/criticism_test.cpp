@@ -5,6 +5,7 @@
 #include "analysis/criticism/calibrate.h"
 #include "case.h"
 #include "compiler/ir/build.h"
+#include "compiler/lower.h"
 #include "table/csv.h"
 #include "workflow/models.h"
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "measure/command_template.h"
+#include "report/plots/svg.h"
 #include "report/result_table.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -158,6 +160,48 @@ TEST(ResultTables, KeepTextAsText) {
   EXPECT_EQ(rendered(TableFormat::Aligned).find('\x1b'), std::string::npos);
   EXPECT_NE(rendered(TableFormat::Json).find(R"({"name": "a,\"b\"\u001b[2J", "value": null})"),
             std::string::npos);
+}
+
+TEST(ResultTables, AreAlignedByWidthOnScreen) {
+  const ResultTable table{{{"名前"}, {"x"}},
+                          {{"東京都", "a"},
+                           {"q\u0323\u0307", "b"},  // two combining dots
+                           {"🚀", "c"},
+                           {"👩\u200d🔬👍🏽", "d"},  // two emoji, each of several code points
+                           {"🇯🇵❤\ufe0f", "e"}}};
+  std::string text;
+  render(table, TableFormat::Aligned, [&](std::string_view line) { text += line; });
+  EXPECT_EQ(split(text, '\n'), (Names{"名前    x", "東京都  a", "q\u0323\u0307       b",
+                                      "🚀      c", "👩\u200d🔬👍🏽    d", "🇯🇵❤\ufe0f    e", ""}));
+}
+
+TEST(Carets, StandUnderTheirTextOnScreen) {
+  const auto carets = [](const std::string& line, std::size_t column, std::size_t length) {
+    const auto file = std::make_shared<const SourceFile>(SourceFile{"m.pool", line});
+    return split(annotate({file, 1, column, length}, "error", ""), '\n').back().substr(5);
+  };
+  EXPECT_EQ(carets("a[\"東京\"] + b", 3, 4), "  ^^^^^^");
+  EXPECT_EQ(carets("a[\"東京\"] + b", 11, 1), "            ^");
+  EXPECT_EQ(carets("q\u0323 b", 4, 1), "  ^");
+  EXPECT_EQ(carets("🚀 +", 5, 1), "     ^");  // beyond the end of the line
+}
+
+TEST(PlotLabels, AreMeasuredAndCutByWidth) {
+  using plots::Svg;
+  EXPECT_EQ(Svg::width_of("東京"), Svg::width_of("abcd"));
+  EXPECT_EQ(Svg::width_of("q\u0323"), Svg::width_of("q"));
+  // Of 20 wide characters, 8 stay on each side of the ellipsis.
+  EXPECT_EQ(Svg::width_of(join(Names(20, "👍🏽"), "")), Svg::width_of(std::string(33, 'a')));
+}
+
+TEST(Commands, TakeEachValueAsPartOfOneWord) {
+  const CommandTemplate command("zstd -{level} {long?--long} '{a b}' {file}",
+                                {"level", "long", "file", "spare"}, "command");
+  EXPECT_EQ(command.words_for({"19", "1", "a; b {level}", ""}),
+            (Names{"zstd", "-19", "--long", "{a b}", "a; b {level}"}));
+  EXPECT_EQ(command.words_for({"0", "0", "", ""}), (Names{"zstd", "-0", "{a b}"}));
+  EXPECT_TRUE(command.uses(2));
+  EXPECT_FALSE(command.uses(3));
 }
 
 }  // namespace

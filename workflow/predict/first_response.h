@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/ir/program.h"
 #include "workflow/predict/row_model.h"
 
 namespace cenote {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
+#include "compiler/lower.h"
 #include "compiler/passes/passes.h"
 #include "support/parallel.h"
 #include "support/text.h"

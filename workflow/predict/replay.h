@@ -3,6 +3,8 @@
 #include <functional>
 #include <optional>
 
+#include "compiler/codegen/executable.h"
+#include "compiler/ir/program.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {

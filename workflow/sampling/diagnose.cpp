@@ -8,6 +8,7 @@
 
 #include "compiler/check/check.h"
 #include "compiler/ir/build.h"
+#include "compiler/lower.h"
 #include "compiler/passes/passes.h"
 #include "runtime/first_point.h"
 #include "support/text.h"

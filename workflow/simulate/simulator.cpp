@@ -8,6 +8,7 @@
 
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
+#include "compiler/lower.h"
 #include "support/text.h"
 #include "workflow/predict/replay.h"
 

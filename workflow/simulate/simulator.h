@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compiler/codegen/executable.h"
+#include "compiler/ir/program.h"
 #include "workflow/simulate/censoring.h"
 #include "workflow/simulate/given.h"
 

@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "compiler/codegen/executable.h"
+#include "compiler/constants.h"
+#include "compiler/rewrite_note.h"
 #include "math/vectors.h"
 #include "runtime/settings.h"
 #include "workflow/model_data.h"

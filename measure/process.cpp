@@ -1,4 +1,4 @@
-#include "support/process.h"
+#include "measure/process.h"
 
 #include <algorithm>
 #include <chrono>
@@ -34,6 +34,7 @@ class Capture {
 
   int descriptor() const { return fileno(file_); }
 
+  /// The last few kilobytes.
   std::string end() const {
     constexpr off_t most = 4096;
     const off_t size = lseek(descriptor(), 0, SEEK_END);
@@ -47,7 +48,8 @@ class Capture {
   std::FILE* file_;
 };
 
-/// In a process group of its own. `output` is a descriptor, or negative to discard it.
+/// Starts a program in a process group of its own, so that its children can be killed with it.
+/// `output` is a descriptor, or negative to discard the output.
 pid_t spawn(std::vector<std::string>& words, int output, int errors) {
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -73,7 +75,7 @@ pid_t spawn(std::vector<std::string>& words, int output, int errors) {
   return child;
 }
 
-/// A thread waits for it, so that its end is timed at once.
+/// A running program. A thread waits for it, so that its end is timed without delay.
 class Child {
  public:
   explicit Child(pid_t id)
@@ -89,7 +91,7 @@ class Child {
 
   const std::shared_future<Clock::time_point>& end() const { return end_; }
 
-  /// Once it has ended.
+  /// Empty if it succeeded. It must have ended.
   std::string failure() const {
     if (status_.si_code != CLD_EXITED) {
       return fmt::format("it was killed by signal {}", status_.si_status);
@@ -98,7 +100,7 @@ class Child {
   }
 
  private:
-  /// Leaves it a zombie, so that its number cannot be another's by the time that it is killed.
+  /// Leaves it a zombie, so that no other process takes its id before its group is killed.
   Clock::time_point wait() {
     while (waitid(P_PID, id_, &status_, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
     }

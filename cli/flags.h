@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "support/options.h"
 #include "support/text.h"
 
 /// Flags that several commands have. They are inline since each file with CLI11 is slow to compile.
@@ -22,14 +23,6 @@ void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands
 
 /// Those that say how tables are read.
 void add_table_flags(CLI::App& command, Arguments& arguments);
-
-/// Strict decimal, where CLI11 would read 010 as octal and wrap -1 around.
-inline std::optional<std::uint64_t> parse_whole(const std::string& text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
 
 template <typename Target>
 void add_whole(CLI::App& command, const std::string& flag, Target& target, std::uint64_t least,
@@ -45,8 +38,6 @@ void add_whole(CLI::App& command, const std::string& flag, Target& target, std::
   };
   command.add_option_function<std::string>(flag, take, help)->type_name("N");
 }
-
-inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 /// "0.02", "2%" or "1/50".
 inline std::optional<double> parse_share(std::string_view text) {

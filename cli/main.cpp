@@ -8,6 +8,7 @@
 
 #include "cli/command_line.h"
 #include "cli/progress.h"
+#include "cli/wording.h"
 #include "support/text.h"
 
 namespace cenote::cli {
@@ -44,6 +45,7 @@ ExitCode run(const std::vector<std::string>& words) {
 }  // namespace cenote::cli
 
 int main(int argc, char** argv) {
+  cenote::cli::word_options_as_flags();
   cenote::cli::exit_on_interrupt();
   std::signal(SIGXFSZ, SIG_IGN);  // a file that outgrows its limit is then an error like any other
   int code = cenote::cli::OurFault;

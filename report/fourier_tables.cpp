@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -56,7 +57,9 @@ std::string describe_certificate(const fourier::Result& result) {
     return fmt::format(
         "Nothing is certified: that takes a range, and some hundreds of measurements, of which a "
         "fifth are held out and predicted well.{}",
-        result.is_of_table ? " If the table has every valid configuration, add --whole." : "");
+        result.is_of_table ? fmt::format(" If the table has every valid configuration, add {}.",
+                                         option::whole.name())
+                           : "");
   }
   const auto [error, confidence] = *result.certificate;
   return fmt::format(

@@ -10,6 +10,7 @@
 #include <iconv.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -22,14 +23,16 @@ using namespace std::string_view_literals;
                        std::string_view encoding) {
   throw UserError(
       fmt::format("{}, line {}: this is not {} text; save the file as UTF-8, or name a table's "
-                  "encoding, as in --encoding UTF-16LE",
-                  printable(origin), 1 + std::ranges::count(before, '\n'), printable(encoding)));
+                  "encoding, as in {}",
+                  printable(origin), 1 + std::ranges::count(before, '\n'), printable(encoding),
+                  option::encoding.with("UTF-16LE")));
 }
 
 std::string converted(std::string bytes, const std::string& encoding, const std::string& origin) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw UserError("--encoding: there is no encoding " + quote(encoding));
+    throw UserError(
+        fmt::format("{}: there is no encoding {}", option::encoding.name(), quote(encoding)));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text;

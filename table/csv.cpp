@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/aligned.h"
 #include "table/builder.h"
@@ -104,9 +105,9 @@ class CsvReader {
       --named_;
     }
     if (layout.has_title) {
-      notes_.push_back(
-          fmt::format("note: {}: line {} is taken for the header; --header-line names another",
-                      printable(origin), layout.header_line));
+      notes_.push_back(fmt::format("note: {}: line {} is taken for the header; {} names another",
+                                   printable(origin), layout.header_line,
+                                   option::header_line.name()));
     }
   }
 
@@ -184,14 +185,15 @@ class CsvReader {
       throw UserError(fmt::format(
           "{}, line {}: this row has {}, but the header has {}{}{}", printable(origin_),
           reader_.line(), counted(cells.size(), "cell"), names_.size(),
-          is_first
-              ? fmt::format(
-                    "\nThe header is taken from line {}, and {} as the separator; --header-line "
-                    "and --separator name others. A cell with that character needs quotes, and row "
-                    "names need a cell in the header.",
-                    layout_.header_line, quote({&layout_.separator, 1}))
-              : "",
-          may_be_aligned ? "\nIf blanks line up its columns, add --separator ' '" : ""));
+          is_first ? fmt::format("\nThe header is taken from line {}, and {} as the separator; {} "
+                                 "and {} name others. A cell with that character needs quotes, and "
+                                 "row names need a cell in the header.",
+                                 layout_.header_line, quote({&layout_.separator, 1}),
+                                 option::header_line.name(), option::separator.name())
+                   : "",
+          may_be_aligned
+              ? fmt::format("\nIf blanks line up its columns, add {}", option::separator.with(" "))
+              : ""));
     }
     cells.resize(names_.size());
     return cells;

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "table/cells.h"
 #include "table/units.h"
@@ -14,7 +15,10 @@
 namespace cenote {
 namespace {
 
-constexpr const char* advice = "say which mark is the decimal one, with --decimal . or --decimal ,";
+std::string advice() {
+  return fmt::format("say which mark is the decimal one, with {} or {}", option::decimal.with("."),
+                     option::decimal.with(","));
+}
 
 /// The first row that is a number only with a decimal point, only with a comma, and with either.
 struct Evidence {
@@ -99,7 +103,7 @@ std::string describe(const Places& places, const Column& column, std::size_t row
 std::string describe_doubt(const Places& places, const Column& column, std::size_t row) {
   return fmt::format("{} may be {} or {}; {}", describe(places, column, row),
                      parse_numeral(numeral_in(column, row), '.').value_or(0),
-                     parse_numeral(numeral_in(column, row), ',').value_or(0), advice);
+                     parse_numeral(numeral_in(column, row), ',').value_or(0), advice());
 }
 
 class MarkChooser {
@@ -119,7 +123,7 @@ class MarkChooser {
       column.doubt =
           fmt::format("{} has a decimal comma, but {} at {} has a point; mend the one, or {}",
                       describe(places_, column, *own.comma), quote(column.cells[*own.point]),
-                      places_.of(*own.point), advice);
+                      places_.of(*own.point), advice());
     } else if (own.comma) {
       if (!has_noted_commas_) {
         notes.push_back(fmt::format("note: {} is read with a decimal comma",
@@ -161,10 +165,10 @@ class MarkChooser {
   }
 
   void note_guess(const Column& column, std::size_t row, char decimal, std::string_view reason) {
-    notes.push_back(fmt::format("note: {} is read as {}, {}; if it is not, add --decimal {}",
+    notes.push_back(fmt::format("note: {} is read as {}, {}; if it is not, add {}",
                                 describe(places_, column, row),
                                 parse_numeral(numeral_in(column, row), decimal).value_or(0), reason,
-                                decimal == '.' ? ',' : '.'));
+                                option::decimal.with(decimal == '.' ? "," : ".")));
   }
 
   const Places& places_;

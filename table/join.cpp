@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/combine.h"
 #include "table/rearrange.h"
@@ -52,9 +53,9 @@ std::map<Key, std::size_t> rows_by_key(const Table& table, const Keys& keys) {
     }
     if (const auto [first, is_new] = rows.emplace(key, row); !is_new) {
       throw UserError(
-          fmt::format("{} is repeated from {}\nThe table after --join has each key once; the one "
-                      "with a row for each measurement goes first.",
-                      keys.describe(row), table.place(first->second)));
+          fmt::format("{} is repeated from {}\nThe table after {} has each key once; the one with "
+                      "a row for each measurement goes first.",
+                      keys.describe(row), table.place(first->second), option::join.name()));
     }
   }
   return rows;
@@ -74,9 +75,9 @@ void add_columns(Table& joined, const Table& other) {
     for (std::size_t row = 0; row < joined.rows() && !column->is_metadata; ++row) {
       if (ours.cells[row] != column->cells[row] && ours.value(row) != column->value(row)) {
         throw UserError(fmt::format(
-            "{}: it is {}, but {} at {}; rename the column in one table, or add it to --on",
+            "{}: it is {}, but {} at {}; rename the column in one table, or add it to {}",
             joined.place(row, ours.name), quote(ours.cells[row]), quote(column->cells[row]),
-            other.place(row)));
+            other.place(row), option::on.name()));
       }
     }
   }
@@ -105,7 +106,9 @@ Table join_tables(const Table& table, const Table& other, const std::vector<std:
         fmt::format("{} is not in {}; {} of {} rows are unmatched", ours.describe(unmatched[0]),
                     printable(other.origin()), unmatched.size(), table.rows());
     if (matched.empty() || !table.missing.drops_rows) {
-      throw UserError(fault + (matched.empty() ? "" : "\n--drop-missing leaves them out."));
+      throw UserError(fault + (matched.empty() ? ""
+                                               : fmt::format("\n{} leaves them out.",
+                                                             option::drop_missing.name())));
     }
     joined.notes.push_back("warning: " + fault + ", and are left out");
   }

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/memory.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/combine.h"
 #include "table/rearrange.h"
@@ -29,7 +30,8 @@ Names columns_to_melt(const Table& wide, const Names& patterns) {
     }
   }
   if (names.empty()) {
-    throw UserError("--melt: a pattern passes over " + quote_all(patterns) + "; name the columns");
+    throw UserError(fmt::format("{}: a pattern passes over {}; name the columns",
+                                option::melt.name(), quote_all(patterns)));
   }
   return names;
 }
@@ -51,9 +53,9 @@ std::optional<std::string> suspect_named_units(const Table& wide, Names names) {
     return std::nullopt;
   }
   return fmt::format(
-      "warning: {}: {} and {} seem to name different units, but --melt takes their numbers as "
-      "they are; write the unit in each cell",
-      printable(wide.origin()), quote(first[0]), quote(first[1]));
+      "warning: {}: {} and {} seem to name different units, but {} takes their numbers as they "
+      "are; write the unit in each cell",
+      printable(wide.origin()), quote(first[0]), quote(first[1]), option::melt.name());
 }
 
 /// "file, under 'small', line 3": the file has no column by the name that the cells get.
@@ -113,21 +115,24 @@ Table melt(Table wide, const Melting& melting) {
   const Names into = melting.into.empty() ? Names{"setting", "y"} : melting.into;
   if (melting.columns.empty() || into.size() != 2 || into[0] == into[1] || into[0].empty() ||
       into[1].empty()) {
-    throw UserError(
-        "--into names two new columns, one for the names and one for the cells of those after "
-        "--melt, as in --melt small,large --into workload,time");
+    throw UserError(fmt::format(
+        "{} names two new columns, one for the names and one for the cells of those after {}, as "
+        "in {} {}",
+        option::into.name(), option::melt.name(), option::melt.with_all({"small", "large"}),
+        option::into.with_all({"workload", "time"})));
   }
   const Names names = columns_to_melt(wide, melting.columns);
   const Table rest = without_columns(wide, names);
   for (const std::string& name : into) {
     if (rest.has(name)) {
-      throw UserError(fmt::format("--melt: {} has a column {} already; --into names two others",
-                                  printable(wide.origin()), quote(name)));
+      throw UserError(fmt::format("{}: {} has a column {} already; {} names two others",
+                                  option::melt.name(), printable(wide.origin()), quote(name),
+                                  option::into.name()));
     }
   }
   constexpr double bytes_of_a_cell = 24;
   require_memory(bytes_of_a_cell * names.size() * wide.rows() * (rest.names().size() + 2),
-                 "the table that --melt makes");
+                 fmt::format("the table that {} makes", option::melt.name()));
   std::vector<Assignment> labels;
   std::vector<ColumnPart> parts;
   for (const std::string& name : names) {
@@ -163,12 +168,8 @@ std::string advise_melting(const Table& table, const std::string& labels,
   if (likely.size() < 2) {
     return "";
   }
-  const bool have_commas = std::ranges::any_of(
-      likely, [](const std::string& name) { return name.find(',') != std::string::npos; });
-  Names words = have_commas ? likely : Names{join(likely, ",")};
-  std::ranges::transform(words, words.begin(), shell_word);
-  return fmt::format("\nIf it has a column for each {}, add --melt {} --into {}", printable(labels),
-                     join(words, " --melt "), shell_word(labels + "," + values));
+  return fmt::format("\nIf it has a column for each {}, add {} {}", printable(labels),
+                     option::melt.with_all(likely), option::into.with_all({labels, values}));
 }
 
 }  // namespace cenote

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/cells.h"
 #include "table/rearrange.h"
@@ -99,7 +100,8 @@ class RowDropper {
       }
     }
     if (kept.empty()) {
-      throw UserError("--drop-missing leaves no row: each lacks a value, as at " + first_place_);
+      throw UserError(fmt::format("{} leaves no row: each lacks a value, as at {}",
+                                  option::drop_missing.name(), first_place_));
     }
     Table complete = select_rows(table_, kept);
     complete.notes.push_back(

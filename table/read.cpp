@@ -1,9 +1,12 @@
 #include "table/read.h"
 
+#include <fmt/format.h>
+
 #include "support/encoding.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/memory.h"
+#include "support/options.h"
 #include "table/benchmarks/recognise.h"
 #include "table/combine.h"
 #include "table/rearrange.h"
@@ -14,7 +17,9 @@ Table parse_table(std::string bytes, const std::string& origin, const Dialect& d
   const DecodedText decoded = decode_text(std::move(bytes), origin, dialect.encoding);
   Table table = parse_results_or_csv(decoded.text, origin, dialect);
   if (decoded.was_guessed) {
-    table.notes.insert(table.notes.begin(), note_of_guess(origin) + "; --encoding names another");
+    table.notes.insert(
+        table.notes.begin(),
+        note_of_guess(origin) + fmt::format("; {} names another", option::encoding.name()));
   }
   return table;
 }
@@ -30,8 +35,9 @@ Table assemble(std::vector<Table> parts, const Table* other, const TableOptions&
     throw UserError("there is no table to read");
   }
   if ((other == nullptr) != options.keys.empty()) {
-    throw UserError(
-        "--join names a second table, and --on the column that both have; each needs the other");
+    throw UserError(fmt::format(
+        "{} names a second table, and {} the column that both have; each needs the other",
+        option::join.name(), option::on.name()));
   }
   Table table = melt(parts.size() == 1 ? std::move(parts[0]) : stack(parts), options.melting);
   table.missing = options.missing;

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "table/cells.h"
@@ -101,9 +102,8 @@ std::string advise_ignoring(const Table& table, const std::vector<std::string>& 
   std::vector<std::string> all = identifiers;
   all.insert(all.end(), outcomes.begin(), outcomes.end());
   return fmt::format(
-      "warning: {}: of the columns left over, which are taken as predictors, {}\nIf so, add "
-      "--ignore {}",
-      printable(table.origin()), join(kinds, ", and "), shell_word(join(all, ",")));
+      "warning: {}: of the columns left over, which are taken as predictors, {}\nIf so, add {}",
+      printable(table.origin()), join(kinds, ", and "), option::ignore.with_all(all));
 }
 
 /// The first row of a label that names a total, and is only ever in a file's last row.
@@ -216,8 +216,8 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
   if (const std::size_t row = std::ranges::find(gaps, true) - gaps.begin(); row < gaps.size()) {
     lines.push_back(fmt::format(
         "warning: {}: {} has no quotes among labels that have, which is how R writes a missing "
-        "one. It is taken as a label; --drop-missing leaves such rows out",
-        table.place(row, column), quote(table.column(column)[row])));
+        "one. It is taken as a label; {} leaves such rows out",
+        table.place(row, column), quote(table.column(column)[row]), option::drop_missing.name()));
   }
   if (const std::optional<std::size_t> row = row_of_totals(table, levels)) {
     lines.push_back(fmt::format(
@@ -230,8 +230,9 @@ std::vector<std::string> suspect_labels(const Table& table, const std::string& c
 std::vector<std::string> suspect_numbers(const Table& table, const std::string& name) {
   const Column& column = table.at(name);
   const auto warning = [&](std::size_t row, const std::string& reading) {
-    return fmt::format("warning: {}: {} {}; if the cells are labels, add --categorical {}",
-                       table.place(row, name), quote(column.cells[row]), reading, shell_word(name));
+    return fmt::format("warning: {}: {} {}; if the cells are labels, add {}",
+                       table.place(row, name), quote(column.cells[row]), reading,
+                       option::categorical.with(name));
   };
   if (const std::optional<std::size_t> row = column.stray_truth_value()) {
     return {warning(*row, fmt::format("is taken as {:g}, beside other numbers than 0 and 1",
@@ -311,8 +312,8 @@ std::vector<std::string> suspect_text(const Table& table, const std::string& nam
         "amounts, write them without units{}",
         place, quote(*with_unit),
         column.unit.empty() ? "."
-                            : fmt::format(", or to read them in {}, add --numeric {}", column.unit,
-                                          shell_word(name))));
+                            : fmt::format(", or to read them in {}, add {}", column.unit,
+                                          option::numeric.with(name))));
   }
   return lines;
 }
@@ -353,11 +354,11 @@ std::vector<std::string> suspect_programs(const Table& table,
     for (std::size_t row = 0; row < table.rows(); ++row) {
       const std::string_view first = column->cells[alike.first_row[alike.class_of_row[row]]];
       if (column->cells[row] != first) {
-        return {fmt::format(
-            "warning: {}: nothing that the model reads tells {} from {}, so their runs are taken "
-            "as repeats\nBind {} to a factor or in a block, or add --ignore {}",
-            table.place(row, column->name), quote(column->cells[row]), quote(first),
-            quote(column->name), shell_word(column->name))};
+        return {
+            fmt::format("warning: {}: nothing that the model reads tells {} from {}, so their runs "
+                        "are taken as repeats\nBind {} to a factor or in a block, or add {}",
+                        table.place(row, column->name), quote(column->cells[row]), quote(first),
+                        quote(column->name), option::ignore.with(column->name))};
       }
     }
   }

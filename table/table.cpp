@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "table/cells.h"
@@ -45,9 +46,9 @@ UserError not_a_number(const std::string& place, std::string_view cell) {
                     "in one unit, and leave that out.",
                     quote(unit)));
   }
-  return spells_missing(cell) ? error.with_advice(
-                                    "--drop-missing leaves such rows out, and --fill-missing 0 "
-                                    "fills a block's cells.")
+  return spells_missing(cell) ? error.with_advice(fmt::format(
+                                    "{} leaves such rows out, and {} fills a block's cells.",
+                                    option::drop_missing.name(), option::fill_missing.with(0)))
                               : error;
 }
 
@@ -123,14 +124,15 @@ std::string Table::describe_columns(const std::vector<std::string>& lacking) con
   }
   for (const char mark : {'|', ':', ' '}) {
     if (names_.size() == 1 && names_[0].find(mark) != std::string::npos) {
-      return fmt::format("{0}\nIf '{1}' separates its cells, add --separator '{1}'", text, mark);
+      return fmt::format("{0}\nIf '{1}' separates its cells, add {2}", text, mark,
+                         option::separator.with(std::string(1, mark)));
     }
   }
   for (std::size_t row = 0; row < std::min(rows(), rows_searched); ++row) {
     for (const auto& column : columns_) {
       if (std::ranges::count(lacking, column->cells[row]) > 0) {
-        return fmt::format("{}\n{} has {}; if that is the header, add --header-line {}", text,
-                           place(row), quote(column->cells[row]), line(row));
+        return fmt::format("{}\n{} has {}; if that is the header, add {}", text, place(row),
+                           quote(column->cells[row]), option::header_line.with(line(row)));
       }
     }
   }
@@ -179,7 +181,8 @@ Levels Table::levels(const std::string& name) const {
     if (cells[row].empty()) {
       throw UserError(
           place(row, name) +
-          ": the cell is empty, but a label is needed\n--drop-missing leaves such rows out.");
+          fmt::format(": the cell is empty, but a label is needed\n{} leaves such rows out.",
+                      option::drop_missing.name()));
     }
     if (level_of.try_emplace(cells[row]).second) {
       require_no_nul(cells[row], [&] { return place(row, name); });

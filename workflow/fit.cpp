@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/misfit/misfit.h"
@@ -28,8 +29,8 @@ void keep_only(ir::Program& program, const std::vector<std::string>& keep) {
   std::ranges::transform(program.saved, known.begin(), &ir::Quantity::name);
   for (const std::string& name : keep) {
     if (std::ranges::find(known, name) == known.end()) {
-      throw UserError(
-          fmt::format("--keep: the model saves no {}; it saves {}", quote(name), quote_all(known)));
+      throw UserError(fmt::format("{}: the model saves no {}; it saves {}", option::keep.name(),
+                                  quote(name), quote_all(known)));
     }
   }
   std::erase_if(program.saved, [&](const ir::Quantity& quantity) {
@@ -175,8 +176,8 @@ FitResult fit_with_checkpoints(const Run& run, const FitOptions& options, Checkp
     checkpoint.begin(seed);
   }
   const auto posterior = run.empty_posterior(seed, file.path().parent_path());
-  constexpr std::string_view advice =
-      "The same command with --resume goes on from its last checkpoint.";
+  const std::string advice = fmt::format(
+      "The same command with {} goes on from its last checkpoint.", option::resume.name());
   try {
     FitResult result = run.sample(*posterior, &checkpoint);
     write_fit_file(file.path(), *posterior, options.stores_log_likelihood);
@@ -259,7 +260,8 @@ FitResult fit(const std::shared_ptr<const CompiledModel>& compiled, const Model&
               const std::filesystem::path& output) {
   if (options.stores_log_likelihood && (model.likelihoods.empty() || !options.keep.empty())) {
     throw UserError(
-        "--log-likelihood needs a likelihood and every parameter, so it cannot go with --keep");
+        fmt::format("{} needs a likelihood and every parameter, so it cannot go with {}",
+                    option::log_likelihood.name(), option::keep.name()));
   }
   if (options.checkpoint_interval) {
     const std::optional<FitResult> resumed =

@@ -9,6 +9,7 @@
 #include "compiler/syntax/parse.h"
 #include "support/encoding.h"
 #include "support/files.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/released_models.h"
 
@@ -122,7 +123,8 @@ ConstantValues constants_of(const Model& model, const ConstantValues& changes) {
   for (const auto& [name, value] : changes) {
     if (!values.contains(name)) {
       const std::vector<std::string> known = model.names(Symbol::Kind::Constant);
-      throw UserError(fmt::format("--set: the model has no const {}; {}", quote(name),
+      throw UserError(fmt::format("{}: the model has no const {}; {}", option::set.name(),
+                                  quote(name),
                                   known.empty() ? "it has none" : "it has " + quote_all(known)));
     }
     values[name] = value;

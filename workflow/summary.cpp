@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -51,9 +52,10 @@ std::string offenders(const Summary& summary, const Badness& badness, const Show
 }
 
 void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warnings) {
-  const auto warn = [&](const std::string& which, std::string_view wording) {
+  const auto warn = [&](const std::string& which, std::string_view message) {
     if (!which.empty()) {
-      warnings.push_back(fmt::vformat(wording, fmt::make_format_args(which)));
+      warnings.push_back(
+          fmt::format(fmt::runtime(message), which, option::draws.name(), option::warmup.name()));
     }
   };
   const bool has_spread = summary.chains * summary.draws > 1;
@@ -69,14 +71,13 @@ void add_mixing_warnings(const Summary& summary, std::vector<std::string>& warni
            summary, [](const DrawSummary& element) { return element.rhat - highest_rhat; },
            [](const DrawSummary& element) { return fmt::format("{:.3f}", element.rhat); }),
        "R-hat is above 1.01 for {}: the chains disagree, so do not rely on these results yet. Try "
-       "more --draws and "
-       "--warmup; if that does not help, the data may not identify the model, and tighter priors "
-       "would.");
+       "more {} and {}; if that does not help, the data may not identify the model, and tighter "
+       "priors would.");
   warn(offenders(
            summary, [](const DrawSummary& element) { return lowest_ess - least_ess(element); },
            [](const DrawSummary& element) { return fmt::format("{:.0f}", least_ess(element)); }),
        "the effective sample size (ESS) is below 400 for {}: means and intervals are imprecise. "
-       "Try more --draws.");
+       "Try more {}.");
 }
 
 bool has_mixed(const std::optional<DrawSummary>& element) {
@@ -126,9 +127,10 @@ std::string warning_of_sick_chains(const Summary& summary) {
   return fmt::format(
       "the step is too long for the posterior in {} of {} (chain {} accepted {:.0f}% of its steps, "
       "and {:.0f}% of its transitions ended on a step that could not be retraced), so the results "
-      "may be biased. Try --target-accept 0.99 and more --warmup, or tighter priors on the scales.",
+      "may be biased. Try {} and more {}, or tighter priors on the scales.",
       summary.sick_chains.size(), counted(summary.chains, "chain"), number + 1,
-      100 * health.acceptance_rate(), 100 * health.irreversible_share());
+      100 * health.acceptance_rate(), 100 * health.irreversible_share(),
+      option::target_accept.with(0.99), option::warmup.name());
 }
 
 }  // namespace
@@ -161,16 +163,18 @@ std::vector<std::string> Summary::warnings() const {
   if (divergences > 0) {
     all.push_back(fmt::format(
         "{} of {} transitions diverged: the sampler could not follow the posterior everywhere, so "
-        "the results may be biased. Try --target-accept {}, or tighter priors on the scales.",
-        divergences, total, mean_acceptance_rate < 0.94 ? 0.95 : 0.995));
+        "the results may be biased. Try {}, or tighter priors on the scales.",
+        divergences, total,
+        option::target_accept.with(mean_acceptance_rate < 0.94 ? 0.95 : 0.995)));
   }
   if (!sick_chains.empty()) {
     all.push_back(warning_of_sick_chains(*this));
   }
   if (std::isnan(largest_rhat())) {
     all.emplace_back(
-        "convergence cannot be judged, because there are too few draws or they never change. Try "
-        "more --draws.");
+        fmt::format("convergence cannot be judged, because there are too few draws or they never "
+                    "change. Try more {}.",
+                    option::draws.name()));
   }
   if (frozen_chains > 0) {
     all.push_back(
@@ -181,16 +185,15 @@ std::vector<std::string> Summary::warnings() const {
   add_mixing_warnings(*this, all);
   if (!has_mixed(log_density)) {
     all.push_back(fmt::format(
-        "the log density has R-hat {:.3f} and ESS {:.0f}, so parameters that --keep left out have "
-        "not converged, and those kept may be wrong too. Try more --draws.",
-        log_density->rhat, least_ess(*log_density)));
+        "the log density has R-hat {:.3f} and ESS {:.0f}, so parameters that {} left out have not "
+        "converged, and those kept may be wrong too. Try more {}.",
+        log_density->rhat, least_ess(*log_density), option::keep.name(), option::draws.name()));
   }
   if (saturated_trees > 0) {
     all.push_back(
         fmt::format("{} of {} trees were cut off at depth {}: that alone makes the sampler slow, "
-                    "not wrong. Try "
-                    "--max-depth {}, or center and scale the columns.",
-                    saturated_trees, total, max_depth, max_depth + 2));
+                    "not wrong. Try {}, or center and scale the columns.",
+                    saturated_trees, total, max_depth, option::max_depth.with(max_depth + 2)));
   }
   if (least_energy_fraction < lowest_energy_fraction) {
     all.push_back(fmt::format(

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/many_fits.h"
 #include "workflow/models.h"
@@ -92,8 +93,8 @@ std::vector<std::string> drop_refused(std::vector<Trial>& trials) {
   if (const auto stuck = std::ranges::count(trials, false, &Trial::has_converged); stuck > 0) {
     notes.push_back(
         fmt::format("warning: the chains disagree in {} of {} fits, which are counted all the "
-                    "same; try more --draws",
-                    stuck, trials.size()));
+                    "same; try more {}",
+                    stuck, trials.size(), option::draws.name()));
   }
   return notes;
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "compiler/check/law.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/simulate/censoring.h"
 
@@ -154,9 +155,9 @@ Comparison compare(const std::vector<std::pair<std::string, const Posterior*>>& 
     if (entry.unreliable_rows > 0) {
       result.notes.push_back(
           fmt::format("warning: {}: Pareto k is above {:.2g} in {} of {}: each sways the fit so "
-                      "much that its elpd is too good; --pointwise lists them",
+                      "much that its elpd is too good; {} lists them",
                       printable(name), loo.greatest_reliable_k, entry.unreliable_rows,
-                      counted(loo.elpd.size(), "row")));
+                      counted(loo.elpd.size(), "row"), option::pointwise.name()));
     }
   }
   std::ranges::stable_sort(result.entries, std::greater(), &Comparison::Entry::elpd);

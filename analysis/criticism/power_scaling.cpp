@@ -10,6 +10,7 @@
 
 #include "analysis/criticism/psis.h"
 #include "runtime/diagnostics/diagnostics.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "workflow/predict/pointwise.h"
@@ -98,9 +99,9 @@ std::vector<std::string> priors_to_scale(const Model& model, const std::vector<s
     std::vector<std::string> top = top_level(model);
     if (top.size() < all.size()) {
       notes.push_back(
-          fmt::format("note: the priors at the top were scaled, those of {}; --priors all scales "
-                      "the whole hierarchy, as ArviZ does",
-                      quote_all(top)));
+          fmt::format("note: the priors at the top were scaled, those of {}; {} scales the whole "
+                      "hierarchy, as ArviZ does",
+                      quote_all(top), option::priors.with("all")));
     }
     return top;
   }
@@ -109,8 +110,8 @@ std::vector<std::string> priors_to_scale(const Model& model, const std::vector<s
   }
   for (const std::string& name : chosen) {
     if (std::ranges::count(all, name) == 0) {
-      throw UserError(fmt::format("--priors: the model has no parameter {}; it has {}", quote(name),
-                                  quote_all(all)));
+      throw UserError(fmt::format("{}: the model has no parameter {}; it has {}",
+                                  option::priors.name(), quote(name), quote_all(all)));
     }
   }
   return chosen;

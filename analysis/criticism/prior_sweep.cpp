@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/many_fits.h"
 #include "workflow/models.h"
@@ -75,9 +76,10 @@ PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
     if (std::ranges::none_of(
             models_, [&](const SweptModel& swept) { return has_constant(swept, entry.first); })) {
       throw UserError(
-          fmt::format("--vary: no model has a const {0}; bring one in, as in --prior 'const {1} = "
-                      "1' --prior 'mu ~ normal(0, {1})'",
-                      quote(entry.first), printable(entry.first)));
+          fmt::format("{}: no model has a const {}; bring one in, as in {}", option::vary.name(),
+                      quote(entry.first),
+                      option::prior.with_all({fmt::format("const {} = 1", entry.first),
+                                              fmt::format("mu ~ normal(0, {})", entry.first)})));
     }
   }
   for (const SweptModel& swept : models_) {

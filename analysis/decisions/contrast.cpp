@@ -7,14 +7,16 @@
 #include <fmt/format.h>
 
 #include "analysis/decisions/candidates.h"
+#include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "table/cells.h"
 
 namespace cenote {
 namespace {
 
 /// A slip here would compare a thing with itself, or with a guess, and pass any gate.
-void check_assignment(const FitRecord& record, const std::string& flag,
+void check_assignment(const FitRecord& record, const std::string& asked_by,
                       const Assignment& assignment) {
   const std::vector<std::string> known = predictor_columns(record);
   for (const auto& [column, cell] : assignment) {
@@ -23,19 +25,19 @@ void check_assignment(const FitRecord& record, const std::string& flag,
         throw UserError(
             fmt::format("{}: drop_redundant removed {}, which was constant or follows from the "
                         "other options; leave it out, and set those",
-                        flag, quote(column)));
+                        asked_by, quote(column)));
       }
       throw UserError(fmt::format("{}: the fit does not predict from a column {}; it reads {}",
-                                  flag, quote(column), quote_all(known)));
+                                  asked_by, quote(column), quote_all(known)));
     }
     const std::vector<std::string>* labels = labels_in(record, column);
     if (labels != nullptr && std::ranges::count(*labels, cell) == 0) {
-      throw UserError(fmt::format("{}: the fit has no {} {}; it has {}", flag, printable(column),
-                                  quote(cell), quote_all(*labels)));
+      throw UserError(fmt::format("{}: the fit has no {} {}; it has {}", asked_by,
+                                  printable(column), quote(cell), quote_all(*labels)));
     }
     if (labels == nullptr && !cell_value(cell)) {
       throw UserError(
-          fmt::format("{}: {} takes a number, not {}", flag, quote(column), quote(cell)));
+          fmt::format("{}: {} takes a number, not {}", asked_by, quote(column), quote(cell)));
     }
   }
 }
@@ -59,11 +61,11 @@ std::vector<std::string> describe_numbers(const FitRecord& record, const Contras
         }
       }
       if (seen.size() > 2) {
-        lines.push_back(
-            fmt::format("warning: the fit takes {0} for a number, with one trend through its {1} "
-                        "values. To compare releases or machines, make it a factor: cenote fit "
-                        "two_factor DATA.csv --bind version={2}",
-                        quote(column.column), seen.size(), shell_word(column.column)));
+        lines.push_back(fmt::format(
+            "warning: the fit takes {0} for a number, with one trend through its {1} "
+            "values. To compare releases or machines, make it a factor: {2}",
+            quote(column.column), seen.size(),
+            wording().fit("two_factor", option::bind.with_all({"version", column.column}))));
       }
     }
   }
@@ -71,14 +73,16 @@ std::vector<std::string> describe_numbers(const FitRecord& record, const Contras
 }
 
 void check_options(const FitRecord& record, const ContrastOptions& options) {
-  check_assignment(record, "--from", options.from);
-  check_assignment(record, "--to", options.to);
+  check_assignment(record, option::from.name(), options.from);
+  check_assignment(record, option::to.name(), options.to);
   const auto same_column = [](const auto& a, const auto& b) { return a.first == b.first; };
   if (!std::ranges::equal(options.from, options.to, same_column) || options.from == options.to) {
-    throw UserError("--from and --to must give different values to the same columns");
+    throw UserError(fmt::format("{} and {} must give different values to the same columns",
+                                option::from.name(), option::to.name()));
   }
   if (options.from.contains(options.by)) {
-    throw UserError(fmt::format("--by: {} is what --from and --to change", quote(options.by)));
+    throw UserError(fmt::format("{}: {} is what {} and {} change", option::by.name(),
+                                quote(options.by), option::from.name(), option::to.name()));
   }
 }
 
@@ -133,9 +137,9 @@ Contrast::Group compare(const std::string& label, const Vector& before, Vector a
   const auto is_negative = [](double value) { return value <= 0; };
   if (100 * std::ranges::count_if(before, is_negative) > std::ssize(before)) {
     throw UserError(
-        fmt::format("the expected value under --from may not be positive{}, so a ratio to it means "
+        fmt::format("the expected value under {} may not be positive{}, so a ratio to it means "
                     "nothing; fit a model of its log, such as multiplicative",
-                    label.empty() ? "" : " for " + quote(label)));
+                    option::from.name(), label.empty() ? "" : " for " + quote(label)));
   }
   std::ranges::transform(after, before, after.begin(), std::divides<>());
   if (std::ranges::any_of(after, [](double ratio) { return std::isnan(ratio); })) {

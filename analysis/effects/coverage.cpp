@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -93,11 +94,12 @@ Contribution contribution_of(const DivergenceMatrix& matrix, const std::string& 
   const std::size_t own = std::ranges::find(workloads, workload) - workloads.begin();
   if (own == workloads.size()) {
     throw UserError(fmt::format(
-        "--candidate: there is no workload {}; it must be measured and fitted with the others, {}",
-        quote(workload), quote_all(workloads)));
+        "{}: there is no workload {}; it must be measured and fitted with the others, {}",
+        option::candidate.name(), quote(workload), quote_all(workloads)));
   }
   if (workloads.size() == 1) {
-    throw UserError(fmt::format("--candidate: {} is the only workload", quote(workload)));
+    throw UserError(
+        fmt::format("{}: {} is the only workload", option::candidate.name(), quote(workload)));
   }
   Contribution result{workload};
   for (std::size_t option = 0; option < matrix.options.size(); ++option) {

@@ -6,6 +6,7 @@
 
 #include "analysis/effects/prediction_changes.h"
 #include "compiler/check/law.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/predict/replay.h"
 #include "workflow/predict/row_model.h"
@@ -153,10 +154,10 @@ void Effect::fall_back_on_coefficients(const ir::Program& outline) {
     link_.reset();
     take_one_term();
   }
-  notes_.push_back(fmt::format(
-      "warning: the fit does not hold {}, so this is what {} alone adds, and only a part of each "
-      "influence; fit again without --keep",
-      quote(missing->variable()), quote(name())));
+  notes_.push_back(
+      fmt::format("warning: the fit does not hold {}, so this is what {} alone adds, and only a "
+                  "part of each influence; fit again without {}",
+                  quote(missing->variable()), quote(name()), option::keep.name()));
 }
 
 std::vector<std::string> Effect::notes() const {

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 
 namespace cenote {
 namespace {
@@ -67,9 +69,10 @@ EffectChoice choose_named(const Posterior& fit, std::vector<Candidate> candidate
   const std::vector<std::string> names = names_of(candidates);
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
-    throw UserError(fmt::format("--effect: {} is not an effect over a block; {}", quote(name),
-                                names.empty() ? "the model has none, so leave the flag out"
-                                              : "choose from " + quote_all(names)));
+    throw UserError(fmt::format(
+        "{}: {} is not an effect over a block; {}", option::effect.name(), quote(name),
+        names.empty() ? fmt::format("the model has none, so leave the {} out", wording().noun())
+                      : "choose from " + quote_all(names)));
   }
   const Candidate named = candidates[found - names.begin()];
   std::erase_if(candidates, [&](const Candidate& each) { return each.options != named.options; });
@@ -104,8 +107,8 @@ EffectChoice choose_effect(const Posterior& fit, const ir::Program& outline,
         return each.options != main[0].options || each.factor != main[0].factor;
       })) {
     const std::vector<std::string> names = names_of(main);
-    throw UserError(fmt::format("the model has several effects, {}; choose one, as in --effect {}",
-                                quote_all(names), names[0]));
+    throw UserError(fmt::format("the model has several effects, {}; choose one, as in {}",
+                                quote_all(names), option::effect.with(names[0])));
   }
   return {BlockTerm(fit, *main[0].symbol, main[0].coefficient)};
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/diagnostics/diagnostics.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "workflow/misfit/misfit.h"
 
@@ -60,8 +61,8 @@ Influences influences_of(const Posterior& fit, const Effect& effect, const Effec
 Effect effect_to_analyse(const Posterior& fit, const EffectOptions& options) {
   if (fit.all_draws() < Sample::fewest_draws) {
     throw UserError(fmt::format(
-        "divergences need at least {} draws, and the fit has {}; fit again with more --draws",
-        Sample::fewest_draws, fit.all_draws()));
+        "divergences need at least {} draws, and the fit has {}; fit again with more {}",
+        Sample::fewest_draws, fit.all_draws(), option::draws.name()));
   }
   return {fit, options.effect};
 }

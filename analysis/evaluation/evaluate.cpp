@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "support/version.h"
 #include "table/rearrange.h"
@@ -99,8 +100,9 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
   if (options_.test == nullptr && splits_.at(0, held_back).test.empty()) {
     throw UserError(
         fmt::format("no row of {} is left to test on, since each setting holds back {} for "
-                    "training; measure more, or name the test rows with --test FILE",
-                    printable(table.origin()), counted(splits_.rows_held_back(), "row")));
+                    "training; measure more, or name the test rows with {}",
+                    printable(table.origin()), counted(splits_.rows_held_back(), "row"),
+                    option::test.with("FILE")));
   }
   common_key_ = fmt::format("cenote {} table {} settings {} test {} seed {} {}", version,
                             fingerprint(table), fingerprint(fmt::format("{}", factors)),
@@ -190,8 +192,8 @@ Evaluation Experiment::summarise(const std::vector<Task>& tasks) const {
   if (const std::size_t left = tasks.size() - result.scored - result.refused; left > 0) {
     result.notes.push_back(
         fmt::format("note: {} of {} fits belong to other shards and have no score yet. When all "
-                    "are done, run this without --shard.",
-                    left, tasks.size()));
+                    "are done, run this without {}.",
+                    left, tasks.size(), option::shard.name()));
   }
   return result;
 }

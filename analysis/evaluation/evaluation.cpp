@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "support/moments.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -39,9 +40,8 @@ void Evaluation::add(const std::string& learner, double alpha, std::size_t rows_
                                 failures.size(), repetitions.size(), failures[0]));
   }
   if (unconverged > 0) {
-    notes.push_back(
-        fmt::format("warning: {}: the chains disagree in {} of {} fits; try more --draws", cell,
-                    unconverged, pmape.count()));
+    notes.push_back(fmt::format("warning: {}: the chains disagree in {} of {} fits; try more {}",
+                                cell, unconverged, pmape.count(), option::draws.name()));
   }
 }
 

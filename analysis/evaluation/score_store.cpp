@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -21,8 +22,8 @@ ScoreStore::ScoreStore(std::filesystem::path folder) : folder_(std::move(folder)
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) {
-    throw UserError(fmt::format("cannot keep scores in {}: {}; name another folder with --scores",
-                                quote(folder_.string()), error.message()));
+    throw UserError(fmt::format("cannot keep scores in {}: {}; name another folder with {}",
+                                quote(folder_.string()), error.message(), option::scores.name()));
   }
   const PendingFile trial(path_of(""));
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote::fourier {
@@ -37,15 +38,15 @@ std::vector<std::string> split_words(std::string_view text) {
       open_quote = open_quote == 0 ? next : '\0';
     } else if (open_quote == 0 && is_one_of(next, "|&;<>`")) {
       throw UserError(
-          fmt::format("--measure runs no shell, so '{}' would mean nothing; quote it, or name a "
-                      "shell, as in: sh -c 'program $1 | other' sh {{option}}",
-                      next));
+          fmt::format("{} runs no shell, so '{}' would mean nothing; quote it, or name a shell, as "
+                      "in: sh -c 'program $1 | other' sh {{option}}",
+                      option::measure.name(), next));
     } else {
       words.back() += next;
     }
   }
   if (open_quote != 0) {
-    throw UserError(fmt::format("--measure: a {} is never closed", open_quote));
+    throw UserError(fmt::format("{}: a {} is never closed", option::measure.name(), open_quote));
   }
   return words;
 }
@@ -64,9 +65,9 @@ CommandTemplate::CommandTemplate(std::string_view text, const std::vector<std::s
   for (std::size_t i = 0; i < options.size(); ++i) {
     if (!is_used[i]) {
       throw UserError(
-          fmt::format("--measure: the command does not use the option {0}; write {{{1}}} for 1 or "
-                      "0, or {{{1}?ON:OFF}} for your own texts, each of them one word",
-                      quote(options[i]), printable(options[i])));
+          fmt::format("{2}: the command does not use the option {0}; write {{{1}}} for 1 or 0, or "
+                      "{{{1}?ON:OFF}} for your own texts, each of them one word",
+                      quote(options[i]), printable(options[i]), option::measure.name()));
     }
   }
 }

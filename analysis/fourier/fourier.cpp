@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include "analysis/fourier/methods.h"
 #include "analysis/fourier/walsh.h"
 #include "support/error.h"
+#include "support/options.h"
 
 namespace cenote::fourier {
 
@@ -26,8 +29,9 @@ Result Study::measure_all() {
   Result exact = result(std::move(spectrum), errors, Certificate{errors.mean_squared(), 1});
   if (!system.is_whole) {
     exact.notes.emplace_back(
-        "warning: this only memorises the table, and gives the middle of the range for any other "
-        "configuration; to predict others, use --method sparse");
+        fmt::format("warning: this only memorises the table, and gives the middle of the range for "
+                    "any other configuration; to predict others, use {}",
+                    option::method.with("sparse")));
   }
   return exact;
 }
@@ -35,8 +39,9 @@ Result Study::measure_all() {
 Range Study::known_range() const {
   if (!system.range) {
     throw UserError(
-        "to certify an error, say between which bounds the target lies, as in --range "
-        "0.5,20; or learn without a certificate, as with --budget 100");
+        fmt::format("to certify an error, say between which bounds the target lies, as in {}; or "
+                    "learn without a certificate, as with {}",
+                    option::range.with_all({"0.5", "20"}), option::budget.with(100)));
   }
   return *system.range;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "analysis/fourier/system.h"
+#include "support/options.h"
 
 namespace cenote::fourier {
 
@@ -31,8 +32,8 @@ std::vector<double> Predictor::predict(const Table& table, std::vector<std::stri
   if (clipped > 0) {
     notes.push_back(
         fmt::format("note: {} of {} rows are clipped to the range, {:g} to {:g}; if values beyond "
-                    "it can occur, learn again with a wider --range",
-                    clipped, values.size(), range.low, range.high));
+                    "it can occur, learn again with a wider {}",
+                    clipped, values.size(), range.low, range.high, option::range.name()));
   }
   return values;
 }

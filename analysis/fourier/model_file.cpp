@@ -9,6 +9,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote::fourier {
@@ -124,10 +125,9 @@ Predictor read_model(const std::filesystem::path& path) {
 void require_quotable(const std::vector<std::string>& options) {
   for (const std::string& option : options) {
     if (option.find_first_of("\"\r\n") != std::string::npos) {
-      throw UserError(
-          fmt::format("--emit-model: Pool cannot name the option {}, which has a double quote or a "
-                      "line break; rename it",
-                      quote(option)));
+      throw UserError(fmt::format(
+          "{}: Pool cannot name the option {}, which has a double quote or a line break; rename it",
+          option::emit_model.name(), quote(option)));
     }
   }
 }

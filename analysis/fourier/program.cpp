@@ -10,6 +10,7 @@
 #include "analysis/fourier/run_log.h"
 #include "support/error.h"
 #include "support/moments.h"
+#include "support/options.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -95,7 +96,8 @@ System system_of_program(const ProgramOptions& program, const Table* valid,
   const std::vector<std::string>& options = program.options;
   if (options.empty() || distinct(options).size() < options.size() ||
       std::ranges::count(options, "") > 0) {
-    throw UserError("--measure needs the names of the options, each once, as in --options a,b,c");
+    throw UserError(fmt::format("{} needs the names of the options, each once, as in {}",
+                                option::measure.name(), option::options.with_all({"a", "b", "c"})));
   }
   System system{
       .options = options, .target = program.reads_output ? "output" : "seconds", .range = range};

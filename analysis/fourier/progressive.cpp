@@ -6,6 +6,7 @@
 #include "analysis/fourier/methods.h"
 #include "analysis/fourier/walsh.h"
 #include "support/error.h"
+#include "support/options.h"
 
 /// The published algorithm, in its paper's symbols.
 namespace cenote::fourier {
@@ -44,13 +45,15 @@ Result learn_progressively(Study& study) {
   const std::size_t n = study.system.options.size();
   if (n > most_options_transformed) {
     throw UserError(
-        fmt::format("--method progressive transforms 2^n numbers, and takes {} options at most, "
-                    "not {}; use --method sparse, which has no such limit",
-                    most_options_transformed, n));
+        fmt::format("{} transforms 2^n numbers, and takes {} options at most, not {}; use {}, "
+                    "which has no such limit",
+                    option::method.with("progressive"), most_options_transformed, n,
+                    option::method.with("sparse")));
   }
   if (options.budget) {
-    throw UserError(
-        "--method progressive sets its own number of samples; use --method sparse with --budget");
+    throw UserError(fmt::format("{} sets its own number of samples; use {} with {}",
+                                option::method.with("progressive"), option::method.with("sparse"),
+                                option::budget.name()));
   }
   const double gamma = options.error.value_or(default_error);
   const double d = 3 * gamma / 4;

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote::fourier {
@@ -46,9 +47,9 @@ void RunLog::read(const std::string& header) {
   std::vector<std::string> lines = split(text, '\n');
   if (lines[0] != header) {
     throw UserError(
-        fmt::format("{} is not a log of this command and these options; name another file with "
-                    "--log, or remove it",
-                    quote(path_.string())));
+        fmt::format("{} is not a log of this command and these options; name another file with {}, "
+                    "or remove it",
+                    quote(path_.string()), option::log.name()));
   }
   for (std::size_t i = 1; i < lines.size(); ++i) {
     const Json record = Json::parse(lines[i], nullptr, false);

@@ -1,6 +1,9 @@
 #include "analysis/fourier/survey.h"
 
+#include <fmt/format.h>
+
 #include "support/error.h"
+#include "support/options.h"
 
 namespace cenote::fourier {
 
@@ -35,8 +38,9 @@ std::optional<double> Survey::measure(const Configuration& configuration) {
   if (measured_.empty() &&
       (is_exhausted() || failures() == std::min(budget_, most_failures_at_first))) {
     throw UserError(
-        "every run so far has failed; mend the command or name the configurations that "
-        "work with --valid FILE, then add --retry-failed");
+        fmt::format("every run so far has failed; mend the command or name the configurations that "
+                    "work with {}, then add {}",
+                    option::valid.with("FILE"), option::retry_failed.name()));
   }
   return value;
 }

@@ -9,7 +9,9 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "table/missing.h"
 #include "workflow/binding/columns.h"
 
@@ -125,11 +127,9 @@ std::vector<Configuration> read_configurations(const Table& table,
       if (value != 0 && value != 1) {
         throw UserError(fmt::format(
             "{}: an option is 0 or 1, not {}\nGive each of its values a binary column of its own, "
-            "or "
-            "leave it out, as with --ignore {}. For options that are numbers, use: cenote fit "
-            "interactions",
+            "or leave it out, as with {}. For options that are numbers, use: {}",
             table.place(row, options[option]), quote(column.cells[row]),
-            shell_word(options[option])));
+            option::ignore.with(options[option]), wording().fit("interactions", "")));
       }
       rows[row][option] = value == 1 ? '1' : '0';
     }
@@ -148,8 +148,8 @@ std::string describe(const Configuration& configuration, const std::vector<std::
 void require_within(const Range& range, double value, const std::function<std::string()>& place) {
   if (value < range.low || value > range.high) {
     throw UserError(fmt::format(
-        "{}: {} is outside --range {},{}; widen that, since the certificate rests on it", place(),
-        value, range.low, range.high));
+        "{}: {} is outside {}; widen that, since the certificate rests on it", place(), value,
+        option::range.with_all({fmt::to_string(range.low), fmt::to_string(range.high)})));
   }
 }
 

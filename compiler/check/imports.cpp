@@ -8,6 +8,7 @@
 
 #include "compiler/check/messages.h"
 #include "compiler/syntax/parse.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -143,9 +144,10 @@ Statements resolve_imports(const SourceFile& source, const SourceLoader& load) {
 Statements override_statements(Statements statements, const std::vector<std::string>& overrides) {
   Statements own;
   for (const std::string& text : overrides) {
-    const Statements parsed = parse({"--prior", text});
+    const Statements parsed = parse({option::prior.name(), text});
     if (parsed.empty()) {
-      throw UserError("--prior needs a statement, as in 'b ~ exponential(2)'");
+      throw UserError(
+          fmt::format("{} needs a statement, as in 'b ~ exponential(2)'", option::prior.name()));
     }
     own.insert(own.end(), parsed.begin(), parsed.end());
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote::messages {
@@ -37,7 +38,8 @@ UserError too_many_files(const Name& target, std::size_t limit) {
 }
 
 UserError use_in_prior(const Name& target) {
-  return at(target, "--prior cannot use another model; write a .pool file that does");
+  return at(target, "{1} cannot use another model; write a .pool file that does",
+            option::prior.name());
 }
 
 UserError prior_replaces_nothing(const Name& name, const Names& known) {

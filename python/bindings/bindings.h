@@ -16,6 +16,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "report/result_table.h"
+#include "support/options.h"
 #include "workflow/fit.h"
 
 /// The library as `cenote._core`. The package around it adds frames, defaults and progress.
@@ -59,6 +60,10 @@ inline FitOptions watched(FitOptions options, Monitor& monitor) {
   options.on_progress = monitor.hook();
   return options;
 }
+
+/// From now on the library names an option as its keyword argument.
+void word_options_as_keywords();
+std::string_view keyword_of(const UserOption& option);
 
 void bind_tables(nb::module_& module);
 void bind_results(nb::module_& module);

@@ -119,6 +119,7 @@ void bind_outputs(nb::module_& module) {
 // macro
 NB_MODULE(_core, module) {
   using namespace cenote;
+  python::word_options_as_keywords();
   module.attr("version") = version;
   const nanobind::exception<UserError> error(module, "Error", PyExc_ValueError);
   python::bind_tables(module);

@@ -5,6 +5,7 @@
 #include "compiler/check/law.h"
 #include "report/explain/infix.h"
 #include "report/explain/notation.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -114,7 +115,7 @@ std::string describe_declaration(const Symbol& symbol) {
              (symbol.is_derived() ? ": " + as_pool(statement.value)
                                   : describe_transforms(statement));
     default:
-      return fmt::format("{}, unless --set changes it", statement.value.number);
+      return fmt::format("{}, unless {} changes it", statement.value.number, option::set.name());
   }
 }
 

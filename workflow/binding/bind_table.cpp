@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/memory.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/suspicions.h"
 #include "workflow/binding/derived_blocks.h"
@@ -144,10 +145,11 @@ class TableReader {
     const std::string place =
         fmt::format("{}, column {}", printable(table_.origin()), quote(column));
     if (labels.size() > most_labels_in_a_block) {
-      throw UserError(fmt::format(
-          "{}: its {} labels, such as {}, would each be a column of the block, and the limit is "
-          "{}. Make it a factor, or add --ignore {}",
-          place, labels.size(), quote(labels[0]), most_labels_in_a_block, shell_word(column)));
+      throw UserError(
+          fmt::format("{}: its {} labels, such as {}, would each be a column of the block, and the "
+                      "limit is {}. Make it a factor, or add {}",
+                      place, labels.size(), quote(labels[0]), most_labels_in_a_block,
+                      option::ignore.with(column)));
     }
     name_indicators_apart(column, labels);
     require_memory(2.0 * labels.size() * table_.rows(), place + ", as indicators,");
@@ -205,11 +207,11 @@ class TableReader {
         throw;
       }
       std::string advice =
-          "If the column's cells are labels, add --categorical " + shell_word(column);
+          "If the column's cells are labels, add " + option::categorical.with(column);
       // A gap is no reason to lose an option.
       if (row == table_.rows() || !cells.is_missing(row)) {
-        advice += fmt::format("; if the block {} should not take it, --ignore {}",
-                              quote(symbol.name()), shell_word(column));
+        advice += fmt::format("; if the block {} should not take it, {}", quote(symbol.name()),
+                              option::ignore.with(column));
       }
       throw error.with_advice(advice);
     }

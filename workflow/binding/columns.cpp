@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "table/melt.h"
 
@@ -44,7 +45,8 @@ class Binder {
       }
       const bool is_reversed = std::ranges::find(bindable, column) != bindable.end();
       throw UserError(fmt::format(
-          "--bind: the model reads no {}; it reads {}{}", quote(name), quote_all(bindable),
+          "{}: the model reads no {}; it reads {}{}", option::bind.name(), quote(name),
+          quote_all(bindable),
           is_reversed ? "\nThe model's name comes first: " + printable(join({column, name}, "="))
                       : ""));
     }
@@ -162,8 +164,8 @@ class Binder {
     if (unbound.size() > 1) {
       throw UserError(fmt::format(
           "only one block can take the columns left over, but {} are unbound; say which "
-          "columns one has, as in --bind {}=a+b+opt_*",
-          quote_all(unbound), unbound[0]));
+          "columns one has, as in {}",
+          quote_all(unbound), option::bind.with_all({unbound[0], "a+b+opt_*"})));
     }
     bound_[unbound[0]] = left_over();
     if (bound_[unbound[0]].empty()) {
@@ -176,9 +178,8 @@ class Binder {
     for (const ast::Statement& likelihood : model_.likelihoods) {
       const std::string& column = bound_.at(likelihood.name.text)[0];
       if (std::ranges::count(bound_.at(block), column) > 0) {
-        throw UserError(
-            fmt::format("--bind: {} is the response, so the block {} cannot have it too",
-                        quote(column), quote(block)));
+        throw UserError(fmt::format("{}: {} is the response, so the block {} cannot have it too",
+                                    option::bind.name(), quote(column), quote(block)));
       }
     }
   }
@@ -210,8 +211,8 @@ class Binder {
       }
     }
     if (members.empty()) {
-      throw UserError(fmt::format(
-          "--bind: every column that matches {} is ignored or bound already", quote(patterns)));
+      throw UserError(fmt::format("{}: every column that matches {} is ignored or bound already",
+                                  option::bind.name(), quote(patterns)));
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "support/memory.h"
 #include "support/names.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -114,9 +115,9 @@ void DerivedBlock::require_room() const {
     throw UserError(
         derivation.span,
         fmt::format("the {} of {} columns in {} rows are past the limit of {} columns and {} "
-                    "cells; bind fewer columns, as in --bind {}=a+b+opt_*",
+                    "cells; bind fewer columns, as in {}",
                     derivation.text, source_.size(), data_.rows, most_columns, most_cells,
-                    block_.source()));
+                    option::bind.with_all({block_.source(), "a+b+opt_*"})));
   }
 }
 
@@ -175,9 +176,9 @@ void require_binary_source(const Model& model, const ModelData& data, const Symb
     if (source[i] != 0 && source[i] != 1) {
       const std::string& column = columns[i % columns.size()].column;
       throw UserError(fmt::format(
-          "{}: parities takes 0 or 1, not {:g}\nGive each of the column's values a binary "
-          "column of its own, or leave it out with --ignore {}; pairs takes any number.",
-          table.place(i / columns.size(), column), source[i], shell_word(column)));
+          "{}: parities takes 0 or 1, not {:g}\nGive each of the column's values a binary column "
+          "of its own, or leave it out with {}; pairs takes any number.",
+          table.place(i / columns.size(), column), source[i], option::ignore.with(column)));
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/misfit/disguise.h"
 #include "workflow/misfit/patterns.h"
@@ -83,10 +84,9 @@ std::string advice_for(const std::vector<Pattern>& alike) {
   }
   return fmt::format("Give the model a term for the curve, such as a square or a log{}{}.",
                      worst.factor.empty() ? "" : ", in each " + printable(worst.factor),
-                     as_labels.empty()
-                         ? ""
-                         : "; or give each value an effect of its own, with --categorical " +
-                               shell_word(join(as_labels, ",")));
+                     as_labels.empty() ? ""
+                                       : "; or give each value an effect of its own, with " +
+                                             option::categorical.with_all(as_labels));
 }
 
 std::string describe_alike(const std::string& response, const std::vector<Pattern>& alike) {
@@ -123,11 +123,11 @@ std::vector<std::string> describe_outcomes(const misfit::Outcomes& outcomes,
   std::vector<std::string> warnings;
   const auto add = [&](const std::vector<std::string>& names, const std::string& sign) {
     if (!names.empty()) {
-      warnings.push_back(fmt::format(
-          "warning: {}{} is taken as an option, but looks like an outcome: {}. It then hides their "
-          "influences.\nIf it was measured and not set, add --ignore {}",
-          names.size() == 1 ? "" : "each of ", quote_all(names), sign,
-          shell_word(join(names, ","))));
+      warnings.push_back(
+          fmt::format("warning: {}{} is taken as an option, but looks like an outcome: {}. It then "
+                      "hides their influences.\nIf it was measured and not set, add {}",
+                      names.size() == 1 ? "" : "each of ", quote_all(names), sign,
+                      option::ignore.with_all(names)));
     }
   };
   add(outcomes.determined,

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 #include "table/cells.h"
 #include "workflow/binding/derived_blocks.h"
@@ -245,14 +246,12 @@ void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {
       continue;
     }
     if (is_needed || model_.is_response(symbol.name())) {
-      throw UserError(
-          fmt::format("{}\nThe model scales {} by each {}'s own rows, with {}({}), so it cannot "
-                      "predict for a new "
-                      "one. Fit again with some rows of it, or with a transform that is the same "
-                      "for all, as in "
-                      "--prior 'data {} with log, center'.",
-                      describe_unseen(step.factor), quote(column.column), step.factor, step.name,
-                      step.factor, symbol.name()));
+      throw UserError(fmt::format(
+          "{}\nThe model scales {} by each {}'s own rows, with {}({}), so it cannot predict for a "
+          "new one. Fit again with some rows of it, or with a transform that is the same for all, "
+          "as in {}.",
+          describe_unseen(step.factor), quote(column.column), step.factor, step.name, step.factor,
+          option::prior.with("data " + symbol.name() + " with log, center")));
     }
     step.shift.resize(data_.factors.at(step.factor).levels.labels.size(), 0);
     step.scale.resize(step.shift.size(), 1);

@@ -64,15 +64,17 @@ Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& mo
       {"the model", cenote::fingerprint(model.source)},
       {"the data", fingerprint(model, data)},
       {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
-      {"--set", fmt::format("{}", constants_of(model, options.constants))},
-      {"--chains", std::to_string(options.chains)},
-      {"--draws", options.draws ? std::to_string(*options.draws) : ""},
-      {"--warmup", std::to_string(options.sampler.warmup)},
-      {"--target-accept", target ? fmt::format("{}", *target) : ""},
-      {"--max-depth", std::to_string(options.sampler.max_depth)},
-      {"--no-rewrite", fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
-      {"--keep", fmt::format("{}", fmt::join(options.keep, ","))},
-      {"--prior-only", options.is_prior_only ? "yes" : "no"}};
+      {Checkpoint::part_for(option::set),
+       fmt::format("{}", constants_of(model, options.constants))},
+      {Checkpoint::part_for(option::chains), std::to_string(options.chains)},
+      {Checkpoint::part_for(option::draws), options.draws ? std::to_string(*options.draws) : ""},
+      {Checkpoint::part_for(option::warmup), std::to_string(options.sampler.warmup)},
+      {Checkpoint::part_for(option::target_accept), target ? fmt::format("{}", *target) : ""},
+      {Checkpoint::part_for(option::max_depth), std::to_string(options.sampler.max_depth)},
+      {Checkpoint::part_for(option::no_rewrite),
+       fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
+      {Checkpoint::part_for(option::keep), fmt::format("{}", fmt::join(options.keep, ","))},
+      {Checkpoint::part_for(option::prior_only), options.is_prior_only ? "yes" : "no"}};
   if (!data.exclusive_pairs.empty()) {
     Checksum sum;
     for (const auto& [block, pairs] : data.exclusive_pairs) {

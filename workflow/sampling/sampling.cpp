@@ -7,7 +7,10 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "support/memory.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -79,10 +82,10 @@ void Sampling::require_room(std::size_t draws) const {
   const auto available =
       static_cast<double>(std::filesystem::space(spool_.folder(), unknown).available);
   if (const double needed = 2 * chains * draws * record; !unknown && needed > available) {
-    throw WriteError(
-        fmt::format("the draws in {}: they need {} there, and {} are free. Save "
-                    "fewer, with --draws or --keep.",
-                    quote(spool_.folder().string()), as_size(needed), as_size(available)));
+    throw WriteError(fmt::format(
+        "the draws in {}: they need {} there, and {} are free. Save fewer, with {} or {}.",
+        quote(spool_.folder().string()), as_size(needed), as_size(available), option::draws.name(),
+        option::keep.name()));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -43,9 +44,9 @@ void complete_and_check(const Symbol& parameter, std::size_t last_extent, Vector
     complete_correlations(values, last_extent);
     if (!is_positive_definite(values, last_extent)) {
       throw UserError(
-          fmt::format("--given: {} needs a correlation for each pair, and ones that can hold "
-                      "together: a positive definite matrix",
-                      quote(parameter.name())));
+          fmt::format("{}: {} needs a correlation for each pair, and ones that can hold together: "
+                      "a positive definite matrix",
+                      option::given.name(), quote(parameter.name())));
     }
     return;
   }
@@ -54,8 +55,8 @@ void complete_and_check(const Symbol& parameter, std::size_t last_extent, Vector
     const bool is_drawn =
         std::ranges::all_of(shares, [](double share) { return std::isnan(share); });
     if (!is_drawn && !(std::abs(math::mean(shares) * last_extent - 1) < 1e-3)) {
-      throw UserError(fmt::format("--given: {} needs all its shares, with a sum of 1",
-                                  quote(parameter.name())));
+      throw UserError(fmt::format("{}: {} needs all its shares, with a sum of 1",
+                                  option::given.name(), quote(parameter.name())));
     }
   }
 }
@@ -73,8 +74,8 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
       continue;
     }
     if (symbol == nullptr || symbol->kind != Symbol::Kind::Parameter) {
-      throw UserError(fmt::format("--given: the model has no parameter {}; it has {}",
-                                  quote(variable),
+      throw UserError(fmt::format("{}: the model has no parameter {}; it has {}",
+                                  option::given.name(), quote(variable),
                                   quote_all(model.names(Symbol::Kind::Parameter))));
     }
     if (!given.contains(variable)) {
@@ -87,7 +88,8 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
     if (element_named.contains(name)) {
       given[variable][element_named[name]] = value;
     } else if (name != variable) {
-      throw UserError(fmt::format("--given: there is no {}; the first element is {}", quote(name),
+      throw UserError(fmt::format("{}: there is no {}; the first element is {}",
+                                  option::given.name(), quote(name),
                                   quote(shape_of(model, record.data, *symbol).element_name(0))));
     }
   }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/memory.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "table/rearrange.h"
 #include "workflow/predict/new_rows.h"
@@ -89,7 +90,8 @@ Simulation simulate_from_prior(const FitRecord& record, const Table& table,
 Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
                                    const SimulateOptions& options) {
   if (options.draws > fit.all_draws()) {
-    throw UserError(fmt::format("--draws: the fit has only {}", counted(fit.all_draws(), "draw")));
+    throw UserError(fmt::format("{}: the fit has only {}", option::simulated_draws.name(),
+                                counted(fit.all_draws(), "draw")));
   }
   const FitRecord& record = fit.record();
   Simulation result{response_columns(record)};

@@ -8,6 +8,7 @@
 
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/predict/replay.h"
 
@@ -28,8 +29,8 @@ ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
     if (!prior.distribution->is_proper() && !is_given) {
       throw UserError(prior.span,
                       fmt::format("{0} cannot be drawn from this prior; give it a proper one, or "
-                                  "simulate with all its values, as in --given {1}=0",
-                                  quote(prior.name), prior.name));
+                                  "simulate with all its values, as in {1}",
+                                  quote(prior.name), option::given.with_all({prior.name, "0"})));
     }
   }
   return program;

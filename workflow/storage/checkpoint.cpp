@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <fstream>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -59,7 +61,26 @@ void for_each_stretch(std::size_t first, std::size_t end, std::size_t record_siz
   }
 }
 
+/// A part of an identity, for a message.
+std::string name_of_part(const std::string& part) {
+  for (const UserOption& option : std::initializer_list<UserOption>{
+           option::set, option::chains, option::draws, option::warmup, option::target_accept,
+           option::max_depth, option::no_rewrite, option::keep, option::prior_only}) {
+    if (Checkpoint::part_for(option) == part) {
+      return option.name();
+    }
+  }
+  return part;
+}
+
 }  // namespace
+
+/// The format spells it as the command's flag, whichever front writes it.
+std::string Checkpoint::part_for(const UserOption& option) {
+  std::string part = fmt::format("--{}", option.key);
+  std::ranges::replace(part, '_', '-');
+  return part;
+}
 
 Checkpoint::Checkpoint(fs::path folder, std::size_t chains, double interval,
                        std::function<Identity()> identify)
@@ -82,7 +103,7 @@ fs::path Checkpoint::path_of(std::size_t chain, std::string_view ending) const {
 
 UserError Checkpoint::damaged(const fs::path& file) const {
   return UserError(fmt::format(
-      "--resume: {} is damaged. Remove {} to start again.", quote(file.string()),
+      "{}: {} is damaged. Remove {} to start again.", option::resume.name(), quote(file.string()),
       file.filename() == manifest_name ? "its folder" : "that chain's .state file for the chain"));
 }
 
@@ -91,7 +112,7 @@ std::optional<std::uint64_t> Checkpoint::resume(std::optional<std::uint64_t> see
   if (!fs::exists(folder_ / manifest_name, absent)) {
     return std::nullopt;
   }
-  const std::string place = "--resume: the checkpoint " + quote(folder_.string());
+  const std::string place = option::resume.name() + ": the checkpoint " + quote(folder_.string());
   if (!lock_.emplace(folder_).is_held()) {
     throw UserError(place + " belongs to a run that is still going");
   }
@@ -104,10 +125,10 @@ std::optional<std::uint64_t> Checkpoint::resume(std::optional<std::uint64_t> see
         fmt::format("{} has format {}; a newer Cenote can open it", place, manifest.format));
   }
   identity_ = identify_();
-  std::vector<std::string> changes(seed && *seed != manifest.seed ? 1 : 0, "--seed");
+  std::vector<std::string> changes(seed && *seed != manifest.seed ? 1 : 0, option::seed.name());
   for (const auto& [part, value] : identity_) {
     if (!manifest.identity.contains(part) || manifest.identity.at(part) != value) {
-      changes.push_back(part);
+      changes.push_back(name_of_part(part));
     }
   }
   if (manifest.reading < reading_version && std::ranges::count(changes, "the data") > 0) {
@@ -118,10 +139,9 @@ std::optional<std::uint64_t> Checkpoint::resume(std::optional<std::uint64_t> see
         place, join(changes, " and ")));
   }
   if (!changes.empty()) {
-    throw UserError(
-        fmt::format("{} is of another run, which differs in {}. Repeat that run's command, or "
-                    "leave out --resume.",
-                    place, join(changes, " and ")));
+    throw UserError(fmt::format(
+        "{} is of another run, which differs in {}. Repeat that run's command, or leave out {}.",
+        place, join(changes, " and "), option::resume.name()));
   }
   earlier_seconds_ = manifest.seconds;
   is_ours_ = true;
@@ -144,9 +164,9 @@ void Checkpoint::begin(std::uint64_t seed) {
   if (const double seconds = read_manifest(folder_ / manifest_name).seconds;
       seconds >= seconds_worth_keeping) {
     throw UserError(
-        fmt::format("{} holds {:.0f} s of a run that has not ended. Add --resume to go on with it; "
-                    "or choose another output, or remove that folder.",
-                    quote(folder_.string()), seconds));
+        fmt::format("{} holds {:.0f} s of a run that has not ended. Add {} to go on with it; or "
+                    "choose another output, or remove that folder.",
+                    quote(folder_.string()), seconds, option::resume.name()));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "support/checksum.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "workflow/storage/spool.h"
 
 namespace cenote {
@@ -29,6 +30,8 @@ class Checkpoint {
 
   /// Of the run in a folder. Empty if there is none, or none that can be read.
   static Identity identity_in(const std::filesystem::path& folder);
+  /// The name under which an identity stores the value of an option.
+  static std::string part_for(const UserOption& option);
 
   const std::filesystem::path& folder() const { return folder_; }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -12,8 +13,9 @@ std::vector<std::string> FitRecord::warnings() const {
   constexpr double grave_rhat = 1.1;
   if (is_partial) {
     return {
-        "warning: this fit is partial, since its run was interrupted. The same command with "
-        "--resume completes it."};
+        fmt::format("warning: this fit is partial, since its run was interrupted. The same command "
+                    "with {} completes it.",
+                    option::resume.name())};
   }
   if (largest_rhat > grave_rhat) {
     return {
@@ -33,8 +35,8 @@ const LabelledShape& Posterior::shape(const std::string& name) const {
   const auto found = std::ranges::find(shapes(), name, &LabelledShape::name);
   if (found == shapes().end()) {
     throw UserError(fmt::format(
-        "this needs the draws of {}, which the fit does not hold; fit again with it in --keep",
-        quote(name)));
+        "this needs the draws of {}, which the fit does not hold; fit again with it in {}",
+        quote(name), option::keep.name()));
   }
   return *found;
 }

@@ -1,4 +1,4 @@
-"""Every command and program in the docs runs, and the editors' grammar knows the language."""
+"""The docs' commands, programs and links work, and the editors' grammar knows the language."""
 
 import json
 import re
@@ -16,6 +16,27 @@ PAGES = [
 
 def blocks_of(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def prose_of(path):
+    return re.sub(r"^```.*?^```", "", path.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def links_of(path):
+    without_code = re.sub(r"`[^`]*`", "", prose_of(path))
+    return re.findall(r"\]\(([^)\s]+)\)", without_code)
+
+
+def anchors_of(path):
+    """As GitHub makes them: `## Fits of release 0.1.0` gives `fits-of-release-010`."""
+    headings = re.findall(r"^#+ (.*)$", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
 
 
 def run_line(cenote, line):
@@ -50,6 +71,16 @@ def test_a_page_runs(cenote, page):
             else:
                 usage = cenote(line.split()[0], "--help").stdout
                 assert all(flag in usage for flag in re.findall(r"--[a-z-]+", line)), line
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_pages_links_lead_to_files_and_headings_that_exist(page):
+    local = [link for link in links_of(ROOT / page) if "://" not in link]
+    assert [link for link in local if not resolves(link, ROOT / page)] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES) - set(links_of(ROOT / "README.md")) == {"README.md"}
 
 
 def test_the_tutorials_funnel_is_warned_of_only_without_the_rewrites(cenote):

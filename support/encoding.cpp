@@ -11,6 +11,7 @@
 
 #include "support/binary_formats.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -21,7 +22,8 @@ namespace {
 std::string to_utf8(std::string bytes, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    throw UserError("--encoding: there is no encoding " + quote(encoding));
+    throw UserError(
+        fmt::format("{}: there is no encoding {}", option::encoding.name(), quote(encoding)));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text;
@@ -71,9 +73,9 @@ DecodedText decode_text(std::string bytes, const std::string& origin, const std:
   if (valid.size() < text.size()) {
     throw UserError(
         fmt::format("{}, line {}: this is not {} text; save the file as UTF-8, or name a table's "
-                    "encoding, as in --encoding UTF-16LE",
+                    "encoding, as in {}",
                     printable(origin), 1 + std::ranges::count(valid, '\n'),
-                    name.empty() ? "UTF-8" : printable(name)));
+                    name.empty() ? "UTF-8" : printable(name), option::encoding.with("UTF-16LE")));
   }
   if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark)) {
     text.erase(0, mark.size());

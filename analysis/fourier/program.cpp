@@ -11,19 +11,20 @@
 #include "measure/run.h"
 #include "support/error.h"
 #include "support/moments.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace cenote::fourier {
 namespace {
 
 CommandTemplate command_of(const ProgramOptions& program) {
-  CommandTemplate command(program.command, program.options, "--measure");
+  CommandTemplate command(program.command, program.options, option::measure.name());
   for (std::size_t i = 0; i < program.options.size(); ++i) {
     if (!command.uses(i)) {
-      throw UserError(
-          fmt::format("--measure: the command does not use the option {0}; write {{{1}}} for 1 or "
-                      "0, or {{{1}?ON:OFF}} for your own texts, each of them one word",
-                      quote(program.options[i]), printable(program.options[i])));
+      throw UserError(fmt::format(
+          "{2}: the command does not use the option {0}; write {{{1}}} for 1 or 0, or "
+          "{{{1}?ON:OFF}} for your own texts, each of them one word",
+          quote(program.options[i]), printable(program.options[i]), option::measure.name()));
     }
   }
   return command;
@@ -103,7 +104,8 @@ System system_of_program(const ProgramOptions& program, const Table* valid,
   const std::vector<std::string>& options = program.options;
   if (options.empty() || distinct(options).size() < options.size() ||
       std::ranges::count(options, "") > 0) {
-    throw UserError("--measure needs the names of the options, each once, as in --options a,b,c");
+    throw UserError(fmt::format("{} needs the names of the options, each once, as in {}",
+                                option::measure.name(), option::options.with_all({"a", "b", "c"})));
   }
   System system{
       .options = options, .target = program.reads_output ? "output" : "seconds", .range = range};

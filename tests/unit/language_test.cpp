@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
+#include "compiler/lower.h"
+#include "compiler/passes/passes.h"
 #include "workflow/models.h"
 
 namespace cenote::test {

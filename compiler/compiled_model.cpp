@@ -38,8 +38,8 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
                            const ConstantValues& constants)
     : model_(std::move(model)),
       machine_(model_->executable_, constants),
-      density_(model_->executable_->find("density")),
-      recover_(model_->executable_->find("recover")),
+      density_(machine_.find("density")),
+      recover_(machine_.find("recover")),
       log_density_(machine_.slot_of(model_->form_.log_density)) {
   const passes::Lowered& form = model_->form_;
   for (std::size_t i = 0; i < form.position.size(); ++i) {

@@ -16,13 +16,13 @@ constexpr double mild_reach = 100;
 
 }  // namespace
 
-Elimination::Elimination(Matrix rows, Vector spreads, bool may_go_by_rows)
-    : rows_(std::move(rows)), spreads_(std::move(spreads)) {
-  for (Index left = (spreads_.array() != 0).count(); left > 0; --left) {
+Elimination::Elimination(Matrix rows, Vector prior_sds, bool may_go_by_rows)
+    : rows_(std::move(rows)), prior_sds_(std::move(prior_sds)) {
+  for (Index left = (prior_sds_.array() != 0).count(); left > 0; --left) {
     Index widest = 0;
     double widest_reach = -1;
     for (Index j = 1; j < rows_.cols(); ++j) {
-      const double reach = spreads_[j] != 0 ? spreads_[j] * rows_.col(j).norm() : -1;
+      const double reach = prior_sds_[j] != 0 ? prior_sds_[j] * rows_.col(j).norm() : -1;
       if (reach > widest_reach) {
         widest = j;
         widest_reach = reach;
@@ -52,17 +52,17 @@ void Elimination::eliminate(Index column) {
     rows_.col(column).setZero();
     rows_(pivot, column) = gathered;
   }
-  const double spread = std::exchange(spreads_[column], 0);
-  const bool is_flat = std::isinf(spread);
-  const double shrinkage = 1 / std::hypot(1, spread * length);
-  steps_.push_back(
-      {column, rows_.row(pivot), shrinkage * shrinkage, is_flat ? 1 / length : spread * shrinkage});
+  const double prior_sd = std::exchange(prior_sds_[column], 0);
+  const bool is_flat = std::isinf(prior_sd);
+  const double shrinkage = 1 / std::hypot(1, prior_sd * length);
+  steps_.push_back({column, rows_.row(pivot), shrinkage * shrinkage,
+                    is_flat ? 1 / length : prior_sd * shrinkage});
   rows_.row(pivot) *= shrinkage;
   log_determinant_ += std::log(is_flat ? 1 / length : shrinkage);
 }
 
 void Elimination::eliminate_by_rows() {
-  const Matrix scaled = rows_ * spreads_.asDiagonal();
+  const Matrix scaled = rows_ * prior_sds_.asDiagonal();
   Matrix covariance = scaled * scaled.transpose();
   covariance.diagonal().array() += 1;
   noise_factor_ = covariance.llt().matrixL();
@@ -80,11 +80,11 @@ Elimination::Vector Elimination::solve_by_rows(const Vector& centres,
     }
     return draws;
   };
-  const Vector from_prior = spreads_.cwiseProduct(normals(rows_.cols()));
+  const Vector from_prior = prior_sds_.cwiseProduct(normals(rows_.cols()));
   Matrix missed = normals(rows_.rows());
   noise_factor_.triangularView<Eigen::Lower>().solveInPlace(missed);
   missed = residual(centres) - rows_ * from_prior - missed;
-  return from_prior + spreads_.cwiseAbs2().cwiseProduct(rows_.transpose() * missed);
+  return from_prior + prior_sds_.cwiseAbs2().cwiseProduct(rows_.transpose() * missed);
 }
 
 Elimination::Coefficients Elimination::solve(const Vector& centres,

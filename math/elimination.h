@@ -10,20 +10,20 @@ namespace cenote::math {
 /// Integrates the coefficients out of a regression with unit noise,
 ///
 ///     column 0 = sum of column j * coefficient j + noise,    coefficient j ~ normal(centre j,
-///     spread j),
+///     prior_sd j),
 ///
-/// whatever the scales of the columns and the spreads. It takes one coefficient at a time, the one
-/// whose prior predicts the most first. A reflection gathers its column into one row, and scaling
-/// that row makes the noise white again. No step takes a small number as the difference of large
-/// ones, unless the columns themselves are dependent.
+/// whatever the scales of the columns and the prior sds. It takes one coefficient at a time, the
+/// one whose prior predicts the most first. A reflection gathers its column into one row, and
+/// scaling that row makes the noise white again. No step takes a small number as the difference of
+/// large ones, unless the columns themselves are dependent.
 class Elimination {
  public:
   using Matrix = Eigen::MatrixXd;
   using Vector = Eigen::VectorXd;
 
-  /// A spread of 0 fixes a coefficient at its centre, and an infinite one is a flat prior. With
+  /// A prior sd of 0 fixes a coefficient at its centre, and an infinite one is a flat prior. With
   /// `may_go_by_rows`, very many mild coefficients go at once, through the rows' covariance.
-  Elimination(Matrix rows, Vector spreads, bool may_go_by_rows);
+  Elimination(Matrix rows, Vector prior_sds, bool may_go_by_rows);
 
   /// The regression on the centres, whose noise is white with the deviations in it.
   const Matrix& whitened() const { return rows_; }
@@ -58,7 +58,7 @@ class Elimination {
   Vector solve_by_rows(const Vector& centres, const std::function<double()>& noise) const;
 
   Matrix rows_;
-  Vector spreads_;  // of the coefficients that no step has taken
+  Vector prior_sds_;  // of the coefficients that no step has taken
   std::vector<Step> steps_;
   Matrix noise_factor_;  // of the rows' covariance, if the rest went by rows
   double log_determinant_ = 0;

@@ -376,7 +376,7 @@ double Regression::log_density(const double* offset, double* offset_derivative) 
   const double value = evaluate(shape_, folded_, memory_, [&](auto evaluation) {
     return evaluation.log_density(offset, offset_derivative);
   });
-  // The zeros that pad the matrices are relied on, and NaN spreads into them.
+  // The zeros that pad the matrices are relied on, and NaN leaks into them.
   if (!std::isfinite(value)) {
     std::fill_n(memory_.inputs.mean, memory_.size, 0.0);
   }
@@ -388,7 +388,7 @@ Regression::Draw Regression::draw(const double* offset, Rng& rng) {
                                   [&](auto evaluation) { return evaluation.draw(offset, rng); });
   Draw drawn{{memory_.derivatives.mean, memory_.shared}};
   if (was_stiff) {
-    drawn.totals = {memory_.derivatives.spread, memory_.derivatives.precision};
+    drawn.totals = {memory_.derivatives.prior_sd, memory_.derivatives.precision};
   }
   return drawn;
 }

@@ -13,7 +13,7 @@
 ///
 ///     y = X (mean[g] + shared + local[g]) + offset + noise / inverse_scale[g],
 ///
-/// with local[g] ~ normal(0, spread[g]) and shared ~ normal(0, 1 / sqrt(precision)), element by
+/// with local[g] ~ normal(0, prior_sd[g]) and shared ~ normal(0, 1 / sqrt(precision)), element by
 /// element. Both are integrated out. docs/rewrites.md derives the formulas.
 namespace cenote::math {
 
@@ -86,7 +86,7 @@ std::optional<std::size_t> first_dependent_column(std::size_t rows,
 /// One evaluation's inputs, or the derivatives with respect to them.
 struct RegressionInputs {
   double* mean;           // by lane
-  double* spread;         // by lane
+  double* prior_sd;       // by lane
   double* precision;      // by column
   double* inverse_scale;  // by slot
 };

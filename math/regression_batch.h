@@ -9,7 +9,7 @@
 
 namespace cenote::math {
 
-/// The work of a Regression on one batch of groups. With s the inverse scale and D the spreads:
+/// The work of a Regression on one batch of groups. With s the inverse scale and D the prior sds:
 /// A = s L D, F F' = I + A A' is the covariance of the folded rows, and B = s inverse(F) L has
 /// independent rows. The first column of B is the misfit, whitened likewise.
 template <typename T>  // Lanes for four groups, or double for one
@@ -28,7 +28,7 @@ class BatchAlgebra {
         misfit_(array_of<T>(memory.misfit) + batch_.rows_before),
         residual_(array_of<T>(memory.residual)),
         inverse_scale_(array_of<T>(memory.inputs.inverse_scale)[index]),
-        spread_(by_lane(memory.inputs.spread)) {}
+        prior_sd_(by_lane(memory.inputs.prior_sd)) {}
 
   Rows<const T> folded() const { return folded_; }
   Rows<T> whitened() const { return whitened_; }
@@ -100,17 +100,17 @@ class BatchAlgebra {
     const T squares = dot(residual_, residual_, 0);
     T* mean_derivative = by_lane(memory_.derivatives.mean);
     dot_columns(mean_derivative, whitened_, residual_, all<T>(1));
-    T* spread_derivative = by_lane(memory_.derivatives.spread);
+    T* prior_sd_derivative = by_lane(memory_.derivatives.prior_sd);
     const bool has_shared = !shape_.shared_columns.empty();
-    // Stretching the noise and the spreads together has a simple derivative; the noise's is what
-    // the spreads leave of it.
-    T stretch = has_shared ? squares + shared_trace(spread_derivative) : squares;
+    // Stretching the noise and the prior sds together has a simple derivative; the noise's is what
+    // the prior sds leave of it.
+    T stretch = has_shared ? squares + shared_trace(prior_sd_derivative) : squares;
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
       const T pull = mean_derivative[j];
-      const T precision = has_shared ? information()[j][j] - spread_derivative[j]
+      const T precision = has_shared ? information()[j][j] - prior_sd_derivative[j]
                                      : dot(whitened_[j], whitened_[j], first_row(j));
-      spread_derivative[j] = spread_[j] * (pull * pull - precision);
-      stretch -= spread_[j] * spread_derivative[j];
+      prior_sd_derivative[j] = prior_sd_[j] * (pull * pull - precision);
+      stretch -= prior_sd_[j] * prior_sd_derivative[j];
     }
     array_of<T>(memory_.derivatives.inverse_scale)[index_] = -1.0 * stretch / inverse_scale_;
     return squares;
@@ -120,7 +120,7 @@ class BatchAlgebra {
   void subtract_effects() const {
     const T* pull = by_lane(memory_.derivatives.mean);
     subtract_columns(misfit_, folded_, [&](std::size_t j) {
-      return all<T>(memory_.shared[j]) + spread_[j] * spread_[j] * pull[j];
+      return all<T>(memory_.shared[j]) + prior_sd_[j] * prior_sd_[j] * pull[j];
     });
   }
 
@@ -146,7 +146,7 @@ class BatchAlgebra {
     constexpr double least_safe = 1e-11;
     constexpr double least_resolved = 1e-6;
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const T variance = spread_[j] * spread_[j];
+      const T variance = prior_sd_[j] * prior_sd_[j];
       const T reach =
           variance * inverse_scale_ * inverse_scale_ * dot(folded_[j], folded_[j], first_row(j));
       if (total(reach) * least_safe < 1) {
@@ -171,7 +171,7 @@ class BatchAlgebra {
     compute_residual();
     T* local = by_lane(memory_.derivatives.mean);
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      local[j] = spread_[j] * normal_draws(rng);
+      local[j] = prior_sd_[j] * normal_draws(rng);
       for (std::size_t i = first_row(j); i < rows_; ++i) {
         residual_[i] -= local[j] * whitened_[j][i];
       }
@@ -186,7 +186,7 @@ class BatchAlgebra {
       residual_[i] -= misfit_[i];
     }
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      local[j] += spread_[j] * spread_[j] * dot(whitened_[j], residual_, first_row(j));
+      local[j] += prior_sd_[j] * prior_sd_[j] * dot(whitened_[j], residual_, first_row(j));
     }
   }
 
@@ -254,7 +254,7 @@ class BatchAlgebra {
   Rows<T> scaled_factor(bool whole) const {
     const Rows<T> scaled{array_of<T>(memory_.scaled), width_};
     for (std::size_t j = 1; j <= shape_.coefficients; ++j) {
-      const T scale = inverse_scale_ * spread_[j];
+      const T scale = inverse_scale_ * prior_sd_[j];
       for (std::size_t i = whole ? 0 : first_tile_row(j); i < rows_; ++i) {
         scaled[i][j] = scale * folded_[j][i];
       }
@@ -298,7 +298,7 @@ class BatchAlgebra {
   }
 
   /// The trace of V H. Where H is all the information there is, V (H + P) = I gives it for free,
-  /// and without spreads nothing needs `diagonal`.
+  /// and without prior sds nothing needs `diagonal`.
   T shared_trace(T* diagonal) const {
     if (shape_.has_local || shape_.rows_of_group.size() > 1) {
       return propagate_shared_variance(diagonal);
@@ -347,7 +347,7 @@ class BatchAlgebra {
   T* misfit_;
   T* residual_;
   T inverse_scale_;
-  const T* spread_;
+  const T* prior_sd_;
 };
 
 }  // namespace cenote::math

@@ -22,7 +22,7 @@ class StiffRegression {
         memory_(memory),
         columns_(static_cast<Index>(shape.coefficients + 1)),
         groups_(eliminate_groups()),
-        shared_(stacked_rows(), shared_spreads(), false),
+        shared_(stacked_rows(), shared_prior_sds(), false),
         shared_centres_(Eigen::Map<const Vector>(memory.shared_prior_mean, columns_)) {}
 
   double log_density() const {
@@ -55,7 +55,7 @@ class StiffRegression {
       const Elimination::Coefficients own =
           groups_[group].solve(centres_of(group, shared.total), noise);
       lane(memory_.derivatives.mean, group) = own.deviation.head(columns_);
-      lane(memory_.derivatives.spread, group) = reference + own.total.head(columns_);
+      lane(memory_.derivatives.prior_sd, group) = reference + own.total.head(columns_);
     }
   }
 
@@ -97,9 +97,9 @@ class StiffRegression {
     groups.reserve(shape_.slot_of_group.size());
     for (std::size_t group = 0; group < shape_.slot_of_group.size(); ++group) {
       Matrix rows = rows_of(group);
-      Vector spreads = Vector::Zero(rows.cols());
-      spreads.head(columns_) = lane(memory_.inputs.spread, group).cwiseAbs();
-      groups.emplace_back(std::move(rows), std::move(spreads), true);
+      Vector prior_sds = Vector::Zero(rows.cols());
+      prior_sds.head(columns_) = lane(memory_.inputs.prior_sd, group).cwiseAbs();
+      groups.emplace_back(std::move(rows), std::move(prior_sds), true);
     }
     return groups;
   }
@@ -126,12 +126,12 @@ class StiffRegression {
     return stacked;
   }
 
-  Vector shared_spreads() const {
-    Vector spreads = Vector::Zero(columns_);
+  Vector shared_prior_sds() const {
+    Vector prior_sds = Vector::Zero(columns_);
     for (const std::size_t j : shape_.shared_columns) {
-      spreads[static_cast<Index>(j)] = 1 / std::sqrt(memory_.inputs.precision[j]);
+      prior_sds[static_cast<Index>(j)] = 1 / std::sqrt(memory_.inputs.precision[j]);
     }
-    return spreads;
+    return prior_sds;
   }
 
   /// The formulas of the batched kernel, which hold for any map that whitens.
@@ -142,13 +142,13 @@ class StiffRegression {
     const Matrix uncertain = whitened.leftCols(columns_) * root;
     double stretch = residual.squaredNorm() + uncertain.squaredNorm();
     for (Index j = 1; j < columns_; ++j) {
-      const double spread = lane(memory_.inputs.spread, group)[j];
+      const double prior_sd = lane(memory_.inputs.prior_sd, group)[j];
       const double precision =
           whitened.col(j).squaredNorm() - (uncertain.transpose() * whitened.col(j)).squaredNorm();
-      const double slope = spread * (pulls[j] * pulls[j] - precision);
+      const double slope = prior_sd * (pulls[j] * pulls[j] - precision);
       lane(memory_.derivatives.mean, group)[j] = pulls[j];
-      lane(memory_.derivatives.spread, group)[j] = slope;
-      stretch -= spread * slope;
+      lane(memory_.derivatives.prior_sd, group)[j] = slope;
+      stretch -= prior_sd * slope;
     }
     memory_.derivatives.inverse_scale[shape_.slot_of_group[group]] =
         -stretch / inverse_scale(group);

@@ -13,7 +13,7 @@ add_subdirectory(fuzz)
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE
-  cenote_report fuzz_targets Eigen3::Eigen GTest::gtest GTest::gtest_main)
+  cenote_report fuzz_targets cereal_headers Eigen3::Eigen GTest::gtest GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE CENOTE_ROOT="${PROJECT_SOURCE_DIR}")
 cenote_compile_options(unit_tests)
 cenote_compile_by_folder(unit_tests)

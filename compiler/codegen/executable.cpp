@@ -68,7 +68,7 @@ void Machine::begin_sweep(const Executable::Handle& function) {
 }
 
 void Machine::run(const std::string& function, Rng* rng) {
-  const Executable::Handle handle = executable_->find(function);
+  const Executable::Handle handle = find(function);
   begin_sweep(handle);
   run(handle, rng);
 }

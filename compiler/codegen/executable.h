@@ -60,6 +60,7 @@ class Machine {
   }
   std::span<double> operator[](ir::Expr array) { return (*this)[slot_of(array)]; }
 
+  Executable::Handle find(const std::string& function) const { return executable_->find(function); }
   /// Computes a function's stage `Sweep`. That is due whenever an argument of that stage changes.
   void begin_sweep(const Executable::Handle& function);
   /// Computes the rest.

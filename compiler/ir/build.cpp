@@ -17,7 +17,7 @@ bool lacks_all(Expr a, const Axes& axes) { return a->axes - axes == a->axes; }
 }  // namespace
 
 Expr broadcast(Expr a, const Axes& axes) {
-  ensure((a->axes - axes).empty(), "a spread loses no axis");
+  ensure((a->axes - axes).empty(), "a broadcast loses no axis");
   const bool is_array = a->op != Op::Literal && a->op != Op::Gather && a->op != Op::Data;
   if (is_array && a->axes == axes) {
     return a;

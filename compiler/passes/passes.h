@@ -22,15 +22,9 @@ inline constexpr const char* noncentre = "noncentre";
 
 std::vector<std::string> rewrite_names();
 
-/// Which Gaussian effects to integrate out.
-enum class Depth {
-  Groups,  // those of one factor's levels; or, where there are none, the shared ones
-  All,     // those, and the shared ones above them
-};
-
 /// Integrates out the Gaussian effects of each Gaussian linear likelihood, where that is cheap
 /// enough, and has them drawn back when the parameters are recovered.
-ir::Program marginalise(ir::Program program, Depth depth);
+ir::Program marginalise(ir::Program program, const std::set<std::string>& disabled);
 
 /// Replaces the rows of each Gaussian linear likelihood by sufficient statistics.
 ir::Program fold_rows(ir::Program program);

@@ -120,8 +120,7 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   std::vector<Observed> observed = note_likelihoods(program);
   const Passengers passengers(program, observed);
   if (is_on(rewrite::marginalise)) {
-    program = marginalise(std::move(program),
-                          is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
+    program = marginalise(std::move(program), disabled);
   }
   if (is_on(rewrite::fold)) {
     program = fold_rows(std::move(program));

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
+#include "compiler/ir/build.h"
+#include "compiler/passes/gaussian/latent_gaussian.h"
 #include "workflow/models.h"
 
 namespace cenote::test {
@@ -88,6 +90,59 @@ TEST(Printing, ShowsAProgramsStatements) {
   EXPECT_EQ(print(subject.written),
             "%1[row] = gather(a, workload of row)\na ~ normal: a\n  location: 0\n  scale: 2\n"
             "y ~ normal: y\n  location: %1\n  scale: 1\nsave a: a\n");
+}
+
+TEST(GeneratedCode, ComputesWhatAMoveHoldsFixedOnlyWhenItsSweepBegins) {
+  const auto graph = std::make_shared<ir::Graph>();
+  const ir::Axes axes{graph->add_axis("level", 3, ir::Axis::Rank::Factor)};
+  const ir::Expr held = graph->argument("held", axes, ir::Sign::Any, ir::Stage::Sweep);
+  const ir::Expr moved = graph->argument("moved", {});
+  const ir::Expr weights = exp(graph->data("logs", axes, Values{0, std::log(2), std::log(3)}));
+  const ir::Expr result = moved * sum(axes, weights * held);
+  Machine machine(std::make_shared<const Executable>(
+                      graph, std::vector{codegen::Function{"f", {result}}}, ir::Exprs{held, moved}),
+                  {});
+  const Executable::Handle function = machine.find("f");
+  const auto value_at = [&](double x) {
+    machine[moved][0] = x;
+    machine.run(function);
+    return machine[result][0];
+  };
+
+  std::ranges::fill(machine[held], 1);
+  machine.begin_sweep(function);
+  EXPECT_DOUBLE_EQ(value_at(2), 12);
+  std::ranges::fill(machine[held], 10);
+  EXPECT_DOUBLE_EQ(value_at(3), 18);
+  machine.begin_sweep(function);
+  EXPECT_DOUBLE_EQ(value_at(3), 180);
+}
+
+TEST(LatentGaussian, HasEveryValidEffectWhateverASolverTakes) {
+  const Case subject(R"(
+factor g
+factor h
+data y
+top ~ normal(0, 1)
+a[g] ~ normal(top, 1)
+b[h] ~ laplace(0, 1)
+squared ~ normal(0, 1)
+of_noise ~ normal(0, 1)
+y ~ normal(a[g] + b[h] + squared ^ 2 + of_noise, exp(of_noise)))",
+                     "g,h,y\na,p,1\na,q,2\nb,p,3\nb,q,5\nc,q,4\n");
+  const auto names_in = [](const passes::LatentGaussian& latent) {
+    std::set<std::string> names;
+    for (const ir::Random& prior : latent.effects) {
+      names.insert(prior.name);
+    }
+    return names;
+  };
+  const passes::LatentGaussian latent = passes::find_latent_gaussian(
+      subject.written, {{0, *passes::as_gaussian(subject.written.likelihoods[0])}});
+  EXPECT_EQ(names_in(latent), (std::set<std::string>{"top", "a", "b"}));
+  // Once `a` is sampled, its prior reads `top`.
+  const auto is_a = [](ir::Expr effect) { return effect->name == "a"; };
+  EXPECT_EQ(names_in(without(subject.written, latent, is_a)), std::set<std::string>{"b"});
 }
 
 TEST(GeneratedCode, ComputesOnVectors) {

@@ -3,13 +3,16 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <sstream>
 
+#include <cereal/archives/binary.hpp>
 #include <gtest/gtest.h>
 
 #include "runtime/chain.h"
 #include "runtime/diagnostics/diagnostics.h"
 #include "runtime/modes/climb.h"
 #include "runtime/modes/scout.h"
+#include "support/error.h"
 
 namespace cenote {
 namespace {
@@ -205,6 +208,99 @@ TEST(Nuts, StopsAtTheDeepestTree) {
   const TransitionStats stats = Nuts(1, 3).transition(density, point, {1e-4}, rng);
   EXPECT_EQ(stats.tree_depth, 3U);
   EXPECT_EQ(stats.steps, 7U);
+}
+
+/// Proposes the mirror image of the position, in every third iteration.
+class Reflection : public Move {
+ public:
+  explicit Reflection(Density& density, std::uint32_t version = 1)
+      : density_(density), version_(version) {}
+
+  std::string name() const override { return "reflection"; }
+  void begin_warmup(ChainState& /*state*/, const WarmupRequest& /*request*/) override {}
+  bool is_warming_up() const override { return false; }
+
+  TransitionStats advance(ChainState& state) override {
+    Point mirrored = state.point;
+    mirrored.position[0] *= -1;
+    mirrored.evaluate(density_);
+    const bool moves = ++calls_ % 3 == 0 && std::log(state.rng.uniform()) <
+                                                mirrored.log_density - state.point.log_density;
+    if (moves) {
+      state.point = mirrored;
+    }
+    return {.log_density = state.point.log_density, .acceptance_rate = moves ? 1.0 : 0.0};
+  }
+
+  std::uint32_t state_version() const override { return version_; }
+  void save(cereal::BinaryOutputArchive& archive) const override { archive(calls_); }
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) override {
+    archive(calls_);
+  }
+
+ private:
+  Density& density_;
+  std::uint32_t version_;
+  std::size_t calls_ = 0;
+};
+
+/// Unit normals at -20 and 20, with a quarter of the mass in the first.
+FormulaDensity two_far_modes() {
+  return {1, [](Position x, std::span<double> gradient) {
+            const double z = x[0] - std::copysign(20, x[0]);
+            gradient[0] = -z;
+            return -z * z / 2 + std::log(x[0] < 0 ? 0.25 : 0.75);
+          }};
+}
+
+Chain reflecting_chain(Density& density, std::uint32_t version = 1) {
+  Moves moves;
+  moves.push_back(std::make_unique<Reflection>(density, version));
+  return {density, {}, 1, 0, std::nullopt, std::move(moves)};
+}
+
+TEST(Chain, RunsAFurtherMoveThatJoinsModesWhichNutsCannot) {
+  constexpr std::size_t draws = 10'000;
+  FormulaDensity density = two_far_modes();
+  Chain chain = reflecting_chain(density);
+  while (chain.is_warming_up()) {
+    chain.advance();
+  }
+  double share = 0;
+  for (std::size_t draw = 0; draw < draws; ++draw) {
+    const double log_density = chain.advance().log_density;
+    ASSERT_EQ(log_density, chain.state().point.log_density);
+    share += chain.state().point.position[0] < 0 ? 1.0 / draws : 0;
+  }
+  EXPECT_NEAR(share, 0.25, 0.025);
+  EXPECT_NEAR(chain.health()[1].acceptance_rate(), 0.5 / 3, 0.015);
+}
+
+TEST(Chain, ResumesEachMoveFromItsStateUnlessThatIsOfALaterVersion) {
+  FormulaDensity density = two_far_modes();
+  Chain chain = reflecting_chain(density, 2);
+  for (int i = 0; i < 200; ++i) {
+    chain.advance();
+  }
+  std::ostringstream saved;
+  cereal::BinaryOutputArchive output(saved);
+  chain.save_core(output);
+  chain.save_rest(output);
+  const auto resumed_by = [&](std::uint32_t version) {
+    Chain resumed = reflecting_chain(density, version);
+    std::istringstream bytes(saved.str());
+    cereal::BinaryInputArchive input(bytes);
+    resumed.load_core(input);
+    resumed.load_rest(input);
+    return resumed;
+  };
+  EXPECT_THROW(resumed_by(1), UserError);
+  Chain resumed = resumed_by(3);
+  for (int i = 0; i < 300; ++i) {
+    chain.advance();
+    resumed.advance();
+    ASSERT_EQ(resumed.state().point.position, chain.state().point.position);
+  }
 }
 
 TEST(Chain, RefusesADensityThatIsNowhereFinite) {

@@ -121,7 +121,7 @@ class RegressionPrimitive : public ir::Primitive {
       case Kind::Mean:
         return arrays.mean;
       case Kind::Scale:
-        return arrays.spread;
+        return arrays.prior_sd;
       case Kind::Precision:
         return arrays.precision;
       default:

@@ -47,7 +47,7 @@ struct DrawnEffects {
   ir::Expr total;
 };
 
-/// For each input, a draw of its effects if it is a spread or a precision.
+/// For each input, a draw of its effects if it is a scale or a precision.
 std::vector<DrawnEffects> regression_draws(const RegressionCall& call);
 
 }  // namespace cenote::passes

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <variant>
+
+#include "compiler/passes/gaussian/latent_gaussian.h"
+
+/// A solver is one way of integrating Gaussian effects out. It is a function that looks at a
+/// LatentGaussian and answers with what it can do and what that costs, or with why it declines.
+namespace cenote::passes {
+
+struct Offer {
+  ir::Exprs effects;  // that it integrates out; it may leave some of the latent ones to NUTS
+  double cost;        // multiplications in one gradient, roughly
+  std::vector<ir::RewriteNote> notes;  // beside the one that names the effects
+  /// Replaces the likelihoods and the effects' priors by their marginal density, and has the
+  /// effects drawn back wherever they are saved.
+  std::function<ir::Program(ir::Program)> apply;
+};
+
+struct Refusal {
+  std::string reason;  // it follows the response's name
+};
+
+using Answer = std::variant<Offer, Refusal>;
+
+/// `disabled` has the names of the rewrites that are turned off.
+using Solver = Answer(const ir::Program& program, const LatentGaussian& latent,
+                      const std::set<std::string>& disabled);
+
+/// math/regression.h: one likelihood, the effects of one factor's levels, and effects that all
+/// rows share.
+Solver solve_by_groups;
+
+}  // namespace cenote::passes

@@ -85,8 +85,7 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::marginalise)) {
-    program = marginalise(std::move(program),
-                          is_on(rewrite::marginalise_shared) ? Depth::All : Depth::Groups);
+    program = marginalise(std::move(program), disabled);
   }
   if (is_on(rewrite::fold)) {
     program = fold_rows(std::move(program));

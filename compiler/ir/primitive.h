@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/node.h"
+#include "compiler/ir/graph.h"
 #include "math/random.h"
 
 namespace cenote::ir {
@@ -37,5 +37,10 @@ class Primitive {
     return std::nullopt;
   }
 };
+
+/// The axes of a result that is only some doubles of memory.
+inline Axes memory_axes(Graph& graph, std::size_t size) {
+  return {graph.add_axis("memory", size, Axis::Rank::Inner)};
+}
 
 }  // namespace cenote::ir

@@ -1,4 +1,4 @@
-#include <array>
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,27 +10,8 @@
 namespace cenote::passes {
 namespace {
 
-constexpr std::array solvers{solve_by_groups};
-
-std::size_t elements_in(const Offer& offer) {
-  std::size_t elements = 0;
-  for (const ir::Expr effect : offer.effects) {
-    elements += size_of(effect->axes);
-  }
-  return elements;
-}
-
-/// A solver offers only what it finds affordable, so the offer that leaves NUTS the least wins, and
-/// of equal ones the cheapest.
-bool is_better(const Offer& offer, const Answer& rival) {
-  const Offer* other = std::get_if<Offer>(&rival);
-  return other == nullptr ||
-         std::pair(elements_in(offer), -offer.cost) > std::pair(elements_in(*other), -other->cost);
-}
-
-/// The best offer for the effects of one likelihood, or else the first solver's refusal.
-Answer best_answer(const ir::Program& program, std::size_t position,
-                   const std::set<std::string>& disabled) {
+Answer answer_for_groups(const ir::Program& program, std::size_t position,
+                         const std::set<std::string>& disabled) {
   const ir::Random& statement = program.likelihoods[position];
   const std::optional<GaussianLikelihood> gaussian = as_gaussian(statement);
   if (!gaussian) {
@@ -40,15 +21,17 @@ Answer best_answer(const ir::Program& program, std::size_t position,
   if (latent.effects.empty()) {
     return Refusal{"has no Gaussian effect that enters its mean linearly and nothing else"};
   }
-  std::optional<Answer> best;
-  for (Solver* solve : solvers) {
-    Answer answer = solve(program, latent, disabled);
-    const Offer* offer = std::get_if<Offer>(&answer);
-    if (!best || (offer != nullptr && is_better(*offer, *best))) {
-      best = std::move(answer);
+  return solve_by_groups(program, latent, disabled);
+}
+
+std::vector<LinearLikelihood> gaussian_likelihoods(const ir::Program& program) {
+  std::vector<LinearLikelihood> likelihoods;
+  for (std::size_t i = 0; i < program.likelihoods.size(); ++i) {
+    if (const std::optional<GaussianLikelihood> gaussian = as_gaussian(program.likelihoods[i])) {
+      likelihoods.push_back({i, *gaussian});
     }
   }
-  return *best;
+  return likelihoods;
 }
 
 ir::Program accept(ir::Program program, const Offer& offer) {
@@ -65,9 +48,34 @@ ir::Program accept(ir::Program program, const Offer& offer) {
 
 }  // namespace
 
+ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled) {
+  std::set<std::string> refused;  // responses
+  while (true) {
+    std::vector<LinearLikelihood> open = gaussian_likelihoods(program);
+    std::erase_if(open, [&](const LinearLikelihood& likelihood) {
+      return refused.contains(program.likelihoods[likelihood.position].name);
+    });
+    if (open.empty()) {
+      return program;
+    }
+    const LatentGaussian latent = connected_to_first(program, std::move(open));
+    const Answer answer = solve_sparsely(program, latent, disabled);
+    if (const Offer* offer = std::get_if<Offer>(&answer)) {
+      program = accept(std::move(program), *offer);
+      continue;
+    }
+    for (const LinearLikelihood& likelihood : latent.likelihoods) {
+      const std::string& name = program.likelihoods[likelihood.position].name;
+      refused.insert(name);
+      program.notes.push_back(
+          {rewrite::sparse, false, name + " " + std::get<Refusal>(answer).reason});
+    }
+  }
+}
+
 ir::Program marginalise(ir::Program program, const std::set<std::string>& disabled) {
   for (std::size_t i = program.likelihoods.size(); i-- > 0;) {
-    const Answer answer = best_answer(program, i, disabled);
+    const Answer answer = answer_for_groups(program, i, disabled);
     if (const Offer* offer = std::get_if<Offer>(&answer)) {
       program = accept(std::move(program), *offer);
     } else {

@@ -13,6 +13,7 @@ namespace cenote::passes {
 namespace rewrite {
 inline constexpr const char* marginalise = "marginalise";
 inline constexpr const char* marginalise_shared = "marginalise-shared";
+inline constexpr const char* sparse = "sparse";
 inline constexpr const char* fold = "fold";
 inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
@@ -21,6 +22,10 @@ inline constexpr const char* noncentre = "noncentre";
 }  // namespace rewrite
 
 std::vector<std::string> rewrite_names();
+
+/// Integrates out Gaussian effects that `marginalise` could take only in part: nested, crossed or
+/// correlated ones, and those that several likelihoods read.
+ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled);
 
 /// Replaces each joint prior by variates that are drawn element by element, as its distribution
 /// declares: correlated effects by a chain of conditional normals, `lkj` by partial correlations

@@ -30,6 +30,7 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
   const std::map<std::string, std::string> reasons = {
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
+      {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
       {rewrite::pack, "no sum is left over 32 or more binary columns and enough rows"}};
   for (const std::string& name : rewrite_names()) {
@@ -75,14 +76,17 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 
 std::vector<std::string> rewrite_names() {
   return {rewrite::marginalise, rewrite::marginalise_shared,
-          rewrite::fold,        rewrite::absorb,
-          rewrite::merge,       rewrite::pack,
-          rewrite::noncentre};
+          rewrite::sparse,      rewrite::fold,
+          rewrite::absorb,      rewrite::merge,
+          rewrite::pack,        rewrite::noncentre};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
+  if (is_on(rewrite::marginalise) && is_on(rewrite::marginalise_shared) && is_on(rewrite::sparse)) {
+    program = marginalise_jointly(std::move(program), disabled);
+  }
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program), disabled);

@@ -208,6 +208,7 @@ const Distribution& correlated_normal() {
                                                  scale_argument(),
                                                  {"correlation", Range::Real, Role::Correlation}},
                                    .support = Range::Real,
+.gaussian = GaussianForm::OfValue,
                                    .draw_shape = DrawShape::Vector,
                                    .split = split_correlated};
   return normal;

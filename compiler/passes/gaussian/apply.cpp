@@ -2,14 +2,11 @@
 #include <cmath>
 #include <numbers>
 
-#include <fmt/format.h>
-
 #include "compiler/ir/build.h"
 #include "compiler/passes/gaussian/primitives.h"
 #include "compiler/passes/gaussian/regression_form.h"
 #include "compiler/passes/gaussian/scale_mixture.h"
 #include "compiler/passes/pieces.h"
-#include "support/text.h"
 
 namespace cenote::passes {
 namespace {
@@ -116,11 +113,8 @@ class Application {
     const ir::Random& prior = prior_of(term);
     for (std::size_t j = 0; j < size_of(term.inner); ++j) {
       shape_->shared_columns.push_back(next_column_ + j);
-      if (!prior.distribution->is_proper()) {
-        const std::string element = term.inner.empty() ? "" : fmt::format("element {} of ", j + 1);
-        flat_.push_back({next_column_ + j, element + quote(prior.name), prior.span});
-      }
     }
+    add_flat_columns(flat_, prior, next_column_);
     const Expr scale = take_prior(term);
     const Expr log_factor = log(term.factor);
     add_input(Kind::Precision, scale ? 1 / square(term.factor * scale) : literal(log_factor, 0),

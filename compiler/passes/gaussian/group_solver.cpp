@@ -10,14 +10,9 @@ namespace {
 
 using ir::Expr;
 
-/// How many times the operations of sampling the effects a gradient may cost. Integrating them out
-/// saves steps, and the kernel does more operations a second than other code. A funnel or a ridge
-/// costs NUTS hundreds of steps a draw, so removing it is worth more.
-constexpr double largest_cost_ratio = 40;
+/// A funnel or a ridge costs NUTS hundreds of steps a draw, so removing the last one is worth more
+/// than `largest_cost_ratio`.
 constexpr double largest_cost_ratio_for_funnel = 300;
-
-/// What one sampled coordinate costs in its prior and in the sampler, as multiplications.
-constexpr double operations_a_coordinate = 50;
 
 /// Which effects have a shape that the kernel takes.
 class Shapes {
@@ -33,6 +28,9 @@ class Shapes {
       return false;
     }
     const LinearTerm& term = term_of(effect);
+    if (latent_.prior_of(effect).distribution->is_joint()) {
+      return false;
+    }
     // A factor that can be zero would hide the effect from the draw that recovers it.
     return term.factor->sign == ir::Sign::Positive && (is_shared(term) || is_local(term));
   }
@@ -197,6 +195,22 @@ Offer offer_of(const RegressionForm& form, std::size_t likelihood) {
 }
 
 }  // namespace
+
+bool is_grouped_regression(const LatentGaussian& latent) {
+  if (latent.likelihoods.size() != 1) {
+    return false;
+  }
+  const Shapes shapes(latent);
+  const auto all_effects = [&](const auto& holds) {
+    return std::ranges::all_of(latent.effects, holds, &ir::Random::value);
+  };
+  if (!all_effects([&](Expr effect) { return shapes.fits(effect); })) {
+    return false;
+  }
+  const std::optional<ir::IndexMap> factor = shapes.largest_factor();
+  return !factor ||
+         all_effects([&](Expr effect) { return !shapes.is_of_other_factor(effect, *factor); });
+}
 
 /// Leaves one shared effect after another to NUTS, until the rest are cheap enough.
 Answer solve_by_groups(const ir::Program& program, const LatentGaussian& latent,

@@ -97,11 +97,52 @@ const ir::Random& LatentGaussian::prior_of(Expr effect) const {
   return *prior;
 }
 
+std::vector<const LinearTerm*> LatentGaussian::terms_with(Expr effect) const {
+  std::vector<const LinearTerm*> found;
+  for (const LinearLikelihood& likelihood : likelihoods) {
+    for (const LinearTerm& term : likelihood.terms) {
+      if (term.effect() == effect) {
+        found.push_back(&term);
+      }
+    }
+  }
+  return found;
+}
+
 LatentGaussian find_latent_gaussian(const ir::Program& program,
                                     std::vector<LinearLikelihood> likelihoods) {
   LatentGaussian latent{{}, std::move(likelihoods)};
-  std::ranges::copy_if(program.priors, std::back_inserter(latent.effects), is_scale_mixture);
+  std::ranges::copy_if(
+      program.priors, std::back_inserter(latent.effects), [](const ir::Random& prior) {
+        return is_scale_mixture(prior) || prior.distribution->gaussian == ir::GaussianForm::OfValue;
+      });
   return with_valid_effects(program, std::move(latent));
+}
+
+LatentGaussian connected_to_first(const ir::Program& program,
+                                  std::vector<LinearLikelihood> likelihoods) {
+  LatentGaussian all = find_latent_gaussian(program, std::move(likelihoods));
+  std::vector<LinearLikelihood>& others = all.likelihoods;
+  std::vector<LinearLikelihood> connected;
+  ir::ExprSet effects;
+  const auto shares_effect = [&](const LinearLikelihood& likelihood) {
+    return std::ranges::any_of(likelihood.terms, [&](const LinearTerm& term) {
+      return term.deviation && effects.contains(term.effect());
+    });
+  };
+  for (auto next = others.begin(); next != others.end();
+       next = std::ranges::find_if(others, shares_effect)) {
+    for (const LinearTerm& term : next->terms) {
+      if (term.deviation) {
+        effects.insert(term.effect());
+      }
+    }
+    connected.push_back(std::move(*next));
+    others.erase(next);
+  }
+  std::ranges::sort(connected, {}, &LinearLikelihood::position);
+  return others.empty() ? LatentGaussian{all.effects, connected}
+                        : find_latent_gaussian(program, std::move(connected));
 }
 
 LatentGaussian without(const ir::Program& program, LatentGaussian latent,

@@ -28,12 +28,18 @@ struct LatentGaussian {
   std::vector<LinearLikelihood> likelihoods;
 
   const ir::Random& prior_of(ir::Expr effect) const;
+  std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
 };
 
 /// The largest set of effects that the density reads only in the means of these Gaussian
 /// likelihoods and in one another's locations, and there only linearly. It may be empty.
 LatentGaussian find_latent_gaussian(const ir::Program& program,
                                     std::vector<LinearLikelihood> likelihoods);
+
+/// The same for the first of these likelihoods, and those that share effects with it, directly or
+/// through others.
+LatentGaussian connected_to_first(const ir::Program& program,
+                                  std::vector<LinearLikelihood> likelihoods);
 
 /// What is left if the effects that `is_sampled` picks are sampled instead. Those in their
 /// locations must then be sampled too.

@@ -12,10 +12,6 @@ namespace {
 using ir::Axes;
 using Kind = RegressionInput::Kind;
 
-Axes memory_axes(ir::Graph& graph, std::size_t size) {
-  return {graph.add_axis("memory", size, ir::Axis::Rank::Inner)};
-}
-
 class Fold : public ir::Primitive {
  public:
   Fold(std::shared_ptr<const math::RegressionShape> shape, const ir::Exprs& columns,
@@ -32,39 +28,12 @@ class Fold : public ir::Primitive {
   std::vector<Axes> result_axes() const override { return {axes_}; }
 
   void run(const ir::CallFrame& frame) const override {
-    std::vector<const double*> columns;
-    std::vector<std::size_t> strides;
-    for (std::size_t block = 0; block < widths_.size(); ++block) {
-      for (std::size_t j = 0; j < widths_[block]; ++j) {
-        columns.push_back(frame.operands[block] + j);
-        strides.push_back(widths_[block]);
-      }
-    }
-    require_independent_flat_columns(columns, strides);
-    math::fold_rows(*shape_, columns, strides, {*shape_, frame.results[0]});
+    const DesignColumns design(frame.operands, widths_);
+    require_independent(flat_, design, shape_->row_count);
+    math::fold_rows(*shape_, design.starts, design.strides, {*shape_, frame.results[0]});
   }
 
  private:
-  void require_independent_flat_columns(const std::vector<const double*>& all,
-                                        const std::vector<std::size_t>& all_strides) const {
-    if (flat_.empty()) {
-      return;
-    }
-    std::vector<const double*> columns;
-    std::vector<std::size_t> strides;
-    for (const FlatColumn& flat : flat_) {
-      columns.push_back(all[flat.column]);
-      strides.push_back(all_strides[flat.column]);
-    }
-    if (const auto found = math::first_dependent_column(shape_->row_count, columns, strides)) {
-      throw UserError(flat_[*found].span,
-                      "the data cannot tell " + flat_[*found].coefficient +
-                          " from the other effects with flat priors, so there is no posterior; "
-                          "give it a proper "
-                          "prior, or remove a column that the others reproduce");
-    }
-  }
-
   std::shared_ptr<const math::RegressionShape> shape_;
   std::vector<FlatColumn> flat_;
   Axes axes_;

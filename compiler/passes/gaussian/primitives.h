@@ -3,9 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "compiler/ir/node.h"
+#include "compiler/passes/gaussian/flat_columns.h"
 #include "math/regression.h"
-#include "support/error.h"
 
 /// math/regression.h as operations of the IR.
 namespace cenote::passes {
@@ -24,13 +23,6 @@ struct RegressionCall {
   ir::Axis group;
   ir::Expr folded;
   std::vector<RegressionInput> inputs;
-};
-
-/// A column whose coefficient is integrated out under a flat prior.
-struct FlatColumn {
-  std::size_t column;
-  std::string coefficient;  // as a message names it
-  SourceSpan span;
 };
 
 /// `columns` are the response, then each block's design, over `row` and the block's inner axes.

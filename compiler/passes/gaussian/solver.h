@@ -11,6 +11,13 @@
 /// LatentGaussian and answers with what it can do and what that costs, or with why it declines.
 namespace cenote::passes {
 
+/// How many times the operations of sampling the effects a gradient may cost. Integrating them out
+/// saves more steps than that, and a solver does more operations a second than other code.
+inline constexpr double largest_cost_ratio = 40;
+
+/// What one sampled coordinate costs in its prior and in the sampler, as multiplications.
+inline constexpr double operations_a_coordinate = 50;
+
 struct Offer {
   ir::Exprs effects;  // that it integrates out; it may leave some of the latent ones to NUTS
   double cost;        // multiplications in one gradient, roughly
@@ -33,5 +40,10 @@ using Solver = Answer(const ir::Program& program, const LatentGaussian& latent,
 /// math/regression.h: one likelihood, the effects of one factor's levels, and effects that all
 /// rows share.
 Solver solve_by_groups;
+/// Whether all the effects have that shape.
+bool is_grouped_regression(const LatentGaussian& latent);
+
+/// math/sparse: any effects in any likelihoods, as long as their Cholesky factor has little fill.
+Solver solve_sparsely;
 
 }  // namespace cenote::passes

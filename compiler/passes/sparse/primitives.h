@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "compiler/passes/gaussian/flat_columns.h"
+#include "math/sparse/quadratic_form.h"
+
+/// math/sparse as operations of the IR.
+namespace cenote::passes {
+
+/// A math::sparse::QuadraticForm with the expressions that it reads.
+struct SparseCall {
+  std::shared_ptr<const math::sparse::QuadraticForm> form;
+  ir::Expr gram;
+  ir::Exprs inputs;  // arrays that, one after another, are the form's inputs from 1 on
+};
+
+/// `flat` numbers the columns through `data`. Computing the result throws a UserError if those are
+/// dependent, since then there is no integral.
+ir::Expr sparse_gram(std::shared_ptr<const math::sparse::QuadraticForm> form, const ir::Exprs& data,
+                     std::vector<FlatColumn> flat);
+
+/// What math::sparse::Gaussian::log_integral returns, with derivatives.
+ir::Expr sparse_log_integral(const SparseCall& call);
+
+/// One draw of the variables, as arrays with these axes.
+ir::Exprs sparse_draws(const SparseCall& call, const std::vector<ir::Axes>& arrays);
+
+/// The sum of the log determinants of the matrices that an array's last two axes hold. It has all
+/// its digits even if they are nearly singular, and is NaN if one is not positive definite.
+ir::Expr sum_of_log_determinants(ir::Expr matrices);
+
+}  // namespace cenote::passes

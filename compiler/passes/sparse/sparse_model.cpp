@@ -1,0 +1,254 @@
+#include "compiler/passes/sparse/sparse_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "compiler/ir/build.h"
+#include "compiler/ir/layout.h"
+#include "compiler/passes/gaussian/scale_mixture.h"
+#include "compiler/passes/pieces.h"
+#include "compiler/passes/row_groups.h"
+#include "compiler/passes/sparse/primitives.h"
+
+namespace cenote::passes {
+namespace {
+
+using ir::Axes;
+using ir::Axis;
+using ir::Expr;
+using math::sparse::LinearModel;
+using math::sparse::Lookup;
+
+const double half_log_two_pi = 0.5 * std::log(2 * std::numbers::pi);
+
+Expr array_under(Expr read) { return read->op == ir::Op::Gather ? read->operands[0] : read; }
+
+Indices plus(Indices indices, std::int32_t first) {
+  for (std::int32_t& index : indices) {
+    index += first;
+  }
+  return indices;
+}
+
+/// Which element of its array `read` is, in each row and at each point of `inner`. The elements are
+/// numbered from `first`.
+Lookup lookup_of(Expr read, Axis row, const Axes& inner, std::int32_t first) {
+  const Axes& array = array_under(read)->axes;
+  const ir::IndexMaps maps = read->op == ir::Op::Gather ? read->maps : ir::IndexMaps();
+  return {has(read->axes, row) ? elements_read(array, maps, {row}) : Indices(),
+          plus(elements_read(array, maps, inner), first)};
+}
+
+/// Gauss and Jordan's inversion, for a matrix that is positive definite.
+Expr inverse_of(Expr matrix) {
+  const Axis down = matrix->axes[0];
+  const Axis across = matrix->axes[1];
+  for (std::size_t i = 0; i < down.extent; ++i) {
+    const Expr column = at(matrix, across, i);
+    matrix = matrix - (column - indicator(*matrix->graph, down, i)) / at(column, down, i) *
+                          (at(matrix, down, i) + indicator(*matrix->graph, across, i));
+  }
+  return matrix;
+}
+
+class SparseModelBuilder {
+ public:
+  explicit SparseModelBuilder(const LatentGaussian& latent) : latent_(latent) {
+    for (const ir::Random& prior : latent.effects) {
+      first_variable_[prior.value] = structure().response();
+      structure().variables += size_of(prior.axes);
+    }
+  }
+
+  SparseModel run() {
+    for (const LinearLikelihood& likelihood : latent_.likelihoods) {
+      add_rows(likelihood);
+    }
+    for (const ir::Random& prior : latent_.effects) {
+      add_prior(prior);
+    }
+    return std::move(model_);
+  }
+
+ private:
+  LinearModel& structure() { return model_.structure; }
+
+  /// The number of the array's first element among the inputs.
+  std::int32_t input(Expr array) {
+    if (array->is_literal(1)) {
+      return 0;
+    }
+    const auto [entry, is_new] = first_input_.try_emplace(array, structure().inputs);
+    if (is_new) {
+      model_.inputs.push_back(broadcast(array, array->axes));
+      structure().inputs += size_of(array->axes);
+    }
+    return entry->second;
+  }
+
+  /// `value` as a gather from an array with one element for all rows that are alike in it.
+  static Expr by_groups_of_rows(Expr value, Axis row) {
+    const std::optional<RowKeys> keys =
+        has(value->axes, row) ? row_keys({value}, row) : std::nullopt;
+    if (!keys) {
+      return value;
+    }
+    const RowGroups groups = groups_of_keys(*value->graph, row, *keys);
+    return gather(groups.per_group(value), {groups.group_of_row});
+  }
+
+  Lookup input_lookup(Expr read, Axis row, const Axes& inner) {
+    return lookup_of(read, row, inner, input(array_under(read)));
+  }
+
+  void add_rows(const LinearLikelihood& likelihood) {
+    const GaussianLikelihood& gaussian = likelihood.gaussian;
+    const Axis row = gaussian.row;
+    structure().rows.push_back({row.extent, add_noise(gaussian)});
+    Expr response = gaussian.response;
+    for (const LinearTerm& term : likelihood.terms) {
+      if (term.deviation) {
+        add_term(term, gaussian);
+      } else if (term.factor->varies()) {
+        add_term({-term.design, term.factor, {}, term.inner}, gaussian);
+      } else {
+        response = response - sum(term.inner, term.design * term.factor);
+      }
+    }
+    add_term({less_its_level(response, likelihood), literal(response, 1)}, gaussian);
+  }
+
+  /// Returns the rows' weights.
+  Lookup add_noise(const GaussianLikelihood& gaussian) {
+    const Axis row = gaussian.row;
+    const Expr read = by_groups_of_rows(gaussian.scale, row);
+    const Expr scales = array_under(read);
+    Lookup weight = lookup_of(read, row, {}, input(1 / square(scales)));
+    std::vector<double> counts(size_of(scales->axes));
+    const Lookup scale_of_row = lookup_of(read, row, {}, 0);
+    for (std::size_t i = 0; i < row.extent; ++i) {
+      ++counts[scale_of_row.at(i)];
+    }
+    const Expr rows = scales->graph->data("rows", scales->axes, counts);
+    model_.log_normalisers.push_back(total(scales->axes, -rows * log(scales)));
+    model_.log_normalisers.push_back(
+        total({row}, gaussian.log_jacobian - log(gaussian.known_scale) - half_log_two_pi));
+    return weight;
+  }
+
+  /// A term without a deviation belongs to the response.
+  void add_term(const LinearTerm& term, const GaussianLikelihood& gaussian) {
+    const Axis row = gaussian.row;
+    std::vector<LinearModel::Term>& terms = structure().rows.back().terms;
+    if (term.deviation) {
+      add_flat_columns(model_.flat, latent_.prior_of(term.effect()), columns_);
+    }
+    terms.push_back(
+        {term.deviation ? lookup_of(term.deviation, row, term.inner, first_variable_[term.effect()])
+                        : Lookup{{}, Indices(size_of(term.inner), structure().response())},
+         input_lookup(by_groups_of_rows(term.factor, row), row, term.inner)});
+    model_.data.push_back(broadcast(term.design / gaussian.known_scale, term.inner | Axes{row}));
+    columns_ += size_of(term.inner);
+  }
+
+  /// A response far from 0, such as a log time, would cost the factor digits, and so speed. An
+  /// intercept whose prior is known and wide enough is therefore measured from the response's mean.
+  Expr less_its_level(Expr response, const LinearLikelihood& likelihood) {
+    constexpr double most_prior_sds = 1000;
+    const Axis row = likelihood.gaussian.row;
+    const auto intercept = std::ranges::find_if(likelihood.terms, [&](const LinearTerm& term) {
+      return term.deviation && term.design->is_literal(1) && term.factor->is_literal(1) &&
+             term.inner.empty() && latent_.terms_with(term.effect()).size() == 1 &&
+             std::ranges::none_of(latent_.prior_of(term.effect()).arguments,
+                                  [](Expr argument) { return argument->varies(); });
+    });
+    if (intercept == likelihood.terms.end()) {
+      return response;
+    }
+    const ir::Random& prior = latent_.prior_of(intercept->effect());
+    Expr level = (1.0 / row.extent) * sum({row}, response);
+    if (const Expr scale = prior.argument(ir::Role::Scale)) {
+      level = zero_where_zero(less(abs(level - location_of(prior)), most_prior_sds * scale), level);
+    }
+    levels_[prior.value] = level;
+    const Expr read = intercept->deviation;
+    return response - (read->op == ir::Op::Gather ? gather(level, read->maps) : level);
+  }
+
+  void add_prior(const ir::Random& prior) {
+    const Expr zero = literal(prior.value, 0);
+    const Expr location = location_of(prior);
+    const Expr level = levels_.contains(prior.value) ? levels_[prior.value] : zero;
+    const ScaleMixture mixture = as_scale_mixture(prior);
+    // A location that varies is among the terms already.
+    model_.effects.push_back({prior, location->varies() ? location : level, mixture.mixing});
+    if (!mixture.scale) {
+      model_.log_normalisers.push_back(total(prior.axes, literal(zero, half_log_two_pi)));
+      return;
+    }
+
+    // The elements of one block come last.
+    const Axes blocks = prior.axes - prior.draw_axes;
+    std::vector<Axis> order = blocks;
+    order.insert(order.end(), prior.draw_axes.begin(), prior.draw_axes.end());
+    const Expr mean = location->varies() ? zero : location - level;
+    if (!mean->is_literal(0)) {
+      model_.data.push_back(laid_out(mean, order));
+    }
+    const Expr correlation = prior.argument(ir::Role::Correlation);
+    structure().priors.push_back(
+        {size_of(prior.draw_axes),
+         plus(elements_read(prior.axes, {}, order), first_variable_[prior.value]),
+         correlation ? add_correlated_precision(mixture.scale, correlation, blocks)
+                     : add_precision(mixture.scale, blocks),
+         !mean->is_literal(0)});
+  }
+
+  /// Both return, for each block, where its precision begins among the inputs.
+  Indices add_precision(Expr scale, const Axes& blocks) {
+    model_.log_normalisers.push_back(total(blocks, -log(scale)));
+    return plus(elements_read(scale->axes, {}, blocks), input(1 / square(scale)));
+  }
+
+  Indices add_correlated_precision(Expr scale, Expr correlation, const Axes& blocks) {
+    const Axis down = correlation->axes[0];
+    const Axis across = correlation->axes[1];
+    const Axes differing = scale->axes - Axes{down};
+    std::vector<Axis> order = differing;
+    order.insert(order.end(), {down, across});
+    const Expr precision =
+        laid_out(inverse_of(correlation) / (scale * gather(scale, {{down, across}})), order);
+    // The determinant must be that of the very numbers that are factored. If the correlation is
+    // near 1, their rounding would otherwise make peaks in the density.
+    model_.log_normalisers.push_back(0.5 * size_of(blocks - differing) *
+                                     sum_of_log_determinants(precision));
+    Indices firsts = elements_read(differing, {}, blocks);
+    for (std::int32_t& first : firsts) {
+      first *= static_cast<std::int32_t>(down.extent * across.extent);
+    }
+    return plus(firsts, input(precision));
+  }
+
+  const LatentGaussian& latent_;
+  SparseModel model_;
+  std::unordered_map<Expr, std::int32_t> first_variable_;
+  std::unordered_map<Expr, std::int32_t> first_input_;
+  ir::ExprMap levels_;
+  std::size_t columns_ = 0;
+};
+
+}  // namespace
+
+SparseModel sparse_model_of(const LatentGaussian& latent) {
+  return SparseModelBuilder(latent).run();
+}
+
+bool may_be_flat(const LatentGaussian& latent, Expr effect) {
+  const std::vector<const LinearTerm*> terms = latent.terms_with(effect);
+  return latent.likelihoods.size() == 1 && terms.size() == 1 && terms[0]->deviation == effect &&
+         terms[0]->inner == effect->axes && terms[0]->factor->is_literal(1);
+}
+
+}  // namespace cenote::passes

@@ -1,0 +1,107 @@
+#include "math/sparse/pattern.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "math/lanes.h"
+#include "support/error.h"
+
+namespace cenote::math::sparse {
+
+Pattern::Pattern(std::size_t variables, const std::vector<Front>& fronts)
+    : positions_(variables + 1) {
+  std::vector<std::size_t> front_of(variables + 1, fronts.size());
+  for (std::size_t front = 0; front < fronts.size(); ++front) {
+    for (const std::int32_t pivot : fronts[front].pivots) {
+      front_of[pivot] = front;
+    }
+  }
+  // A front's children have a parent that is earlier than its own, so in the order of their
+  // parents all families come after those that update them.
+  using Key = std::tuple<std::size_t, std::size_t, const Indices&>;
+  std::map<Key, std::vector<const Front*>> members;
+  for (const Front& front : fronts) {
+    const std::size_t parent = front.border.empty() ? fronts.size() : front_of[front.border[0]];
+    members[Key(parent, front.pivots.size(), front.border)].push_back(&front);
+  }
+  for (const auto& [key, family] : members) {
+    add_family(family);
+  }
+  ensure(slots_ < std::numeric_limits<std::int32_t>::max(), "a factor's slots have 31 bits");
+  positions_.back() = {static_cast<std::int32_t>(places()), -1, 0,
+                       static_cast<std::int32_t>(slots_)};
+  diagonal_.push_back(static_cast<std::int32_t>(slots_++));
+
+  // Later families first, since a slot is found through the border of its column's family.
+  std::size_t number = families_.size();
+  for (auto entry = members.rbegin(); entry != members.rend(); ++entry) {
+    find_update_slots(families_[--number], entry->second[0]->border);
+  }
+}
+
+void Pattern::add_family(const std::vector<const Front*>& members) {
+  const std::size_t pivots = members[0]->pivots.size();
+  const std::size_t border = members[0]->border.size() + 1;
+  const std::size_t height = pivots + border;
+  const std::size_t lanes = members.size() > 1 ? lane_count : 1;
+  const std::size_t batches = (members.size() + lanes - 1) / lanes;
+  families_.push_back({pivots, lanes, batches, slots_, places()});
+  const std::size_t first_place = places();
+  diagonal_.resize(first_place + batches * pivots * lanes);
+  for (std::size_t member = 0; member < batches * lanes; ++member) {
+    for (std::size_t pivot = 0; pivot < pivots; ++pivot) {
+      const std::size_t column = member / lanes * pivots + pivot;
+      const std::size_t column_slot = slots_ + column * height * lanes + member % lanes;
+      const std::size_t place = first_place + column * lanes + member % lanes;
+      diagonal_[place] = static_cast<std::int32_t>(column_slot + pivot * lanes);
+      if (member >= members.size()) {
+        padding_.push_back(diagonal_[place]);
+        continue;
+      }
+      positions_[members[member]->pivots[pivot]] = {
+          static_cast<std::int32_t>(place), static_cast<std::int32_t>(families_.size() - 1),
+          static_cast<std::int32_t>(pivot), static_cast<std::int32_t>(column_slot)};
+    }
+  }
+  slots_ += batches * pivots * height * lanes;
+  scratch_size_ = std::max(scratch_size_, (border * border + height) * lanes);
+}
+
+void Pattern::find_update_slots(Family& family, Indices border) const {
+  border.push_back(response());
+  std::ranges::sort(border, {}, [&](std::int32_t variable) { return place_of(variable); });
+  for (std::size_t column = 0; column < border.size(); ++column) {
+    family.border.push_back(place_of(border[column]));
+    for (std::size_t row = column; row < border.size(); ++row) {
+      family.update_slots.push_back(slot_of(border[row], border[column]));
+    }
+  }
+}
+
+std::int32_t Pattern::slot_of(std::int32_t a, std::int32_t b) const {
+  const bool is_a_first = place_of(a) < place_of(b);
+  const Position& column = positions_[is_a_first ? a : b];
+  const Position& row = positions_[is_a_first ? b : a];
+  if (column.family < 0) {
+    return column.column_slot;
+  }
+  const Family& family = families_[column.family];
+  const std::size_t position =
+      row.family == column.family
+          ? row.pivot
+          : family.pivots +
+                (std::ranges::lower_bound(family.border, row.place) - family.border.begin());
+  return static_cast<std::int32_t>(column.column_slot + position * family.lanes);
+}
+
+double Pattern::operations() const {
+  double operations = 0;
+  for (const Family& family : families_) {
+    operations +=
+        family.batches * family.lanes * operations_of_front(family.pivots, family.border.size());
+  }
+  return operations;
+}
+
+}  // namespace cenote::math::sparse

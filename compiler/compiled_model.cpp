@@ -1,6 +1,8 @@
 #include "compiler/compiled_model.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "compiler/ir/build.h"
 
@@ -26,10 +28,23 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   for (const ir::Quantity& quantity : form_.program.saved) {
     recovered_.push_back(laid_out(quantity.value, quantity.order));
   }
-  const std::vector<codegen::Function> functions{
-      {.name = "density", .results = density, .is_hot = true},
-      {"recover", recovered_},
-      {"centring", of_centrings}};
+  ir::Exprs of_stand_ins;
+  for (ir::StandIn stand_in : form_.program.stand_ins) {
+    for (ir::Expr* array :
+         {&stand_in.predictor, &stand_in.slope, &stand_in.curvature, &stand_in.first_response}) {
+      if (*array) {
+        *array = of_stand_ins.emplace_back(broadcast(*array, stand_in.response->axes));
+      }
+    }
+    arguments.insert(arguments.end(), {stand_in.response, stand_in.sd});
+    stand_ins_.push_back(stand_in);
+  }
+  std::vector<codegen::Function> functions{{.name = "density", .results = density, .is_hot = true},
+                                           {"recover", recovered_},
+                                           {"centring", of_centrings}};
+  if (!stand_ins_.empty()) {
+    functions.push_back({"stand_in", of_stand_ins});
+  }
   executable_ =
       std::make_shared<const Executable>(form_.program.graph, functions, arguments, options);
 }
@@ -45,11 +60,53 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
   for (std::size_t i = 0; i < form.position.size(); ++i) {
     position_.push_back(machine_.slot_of(form.position[i]));
     gradient_.push_back(machine_.slot_of(form.gradient[i]));
+    const bool is_whitened = std::ranges::count(form.program.whitened, form.position[i]->name) > 0;
+    for (std::size_t k = 0; is_whitened && k < position_.back().size; ++k) {
+      whitened_.push_back({dimension_ + k});
+    }
     dimension_ += position_.back().size;
   }
   for (std::size_t i = 0; i < model_->centrings_.size(); ++i) {
     std::ranges::copy(form.program.centrings[i].initial_weights, centring_weights(i).begin());
     learners_.emplace_back(model_->centrings_[i]);
+  }
+  for (const ir::StandIn& arrays : model_->stand_ins_) {
+    stand_ins_.emplace_back(arrays);
+  }
+  find_first_stand_ins();
+}
+
+/// By Newton's method at the origin, which is iteratively reweighted least squares.
+void ModelDensity::find_first_stand_ins() {
+  constexpr int most_steps = 30;
+  constexpr double longest_step = 3;
+  constexpr double close_enough = 0.3;
+  std::vector<StandInLearner*> guessed;
+  for (StandInLearner& learner : stand_ins_) {
+    if (learner.begin(machine_)) {
+      guessed.push_back(&learner);
+    }
+  }
+  for (int step = 0; step < most_steps && !guessed.empty(); ++step) {
+    machine_.run("stand_in");
+    double change = 0;
+    for (StandInLearner* learner : guessed) {
+      learner->observe(machine_);
+      change = std::max(change, learner->update(machine_, longest_step));
+    }
+    if (change < close_enough) {
+      break;
+    }
+  }
+  begin_sweeps();
+}
+
+void ModelDensity::begin_sweeps() {
+  machine_.begin_sweep(density_);
+  machine_.begin_sweep(recover_);
+  if (!stand_ins_.empty()) {
+    machine_.begin_sweep(machine_.find("stand_in"));
+    machine_.begin_sweep(machine_.find("centring"));
   }
 }
 
@@ -73,23 +130,63 @@ double ModelDensity::log_density_gradient(std::span<const double> position,
 }
 
 void ModelDensity::observe(std::span<const double> position) {
+  load(position);
+  if (!stand_ins_.empty()) {
+    machine_.run(machine_.find("stand_in"));
+  }
+  for (StandInLearner& learner : stand_ins_) {
+    learner.observe(machine_);
+  }
+  for (auto& [coordinate, moments] : whitened_) {
+    moments.add(position[coordinate]);
+  }
   if (learners_.empty()) {
     return;
   }
-  load(position);
   machine_.run(density_);
-  machine_.run("centring");
+  machine_.run(machine_.find("centring"));
   for (CentringLearner& learner : learners_) {
     learner.observe(machine_);
   }
 }
 
 bool ModelDensity::reparameterise(std::span<double> position) {
+  const bool has_recentred = update_centrings(position);
+  return update_stand_ins(position) || has_recentred;
+}
+
+/// The new coordinates should be standard normal, so the chain goes on from its standardised place
+/// among the draws that were observed. Warm-up may jump so.
+bool ModelDensity::update_stand_ins(std::span<double> position) {
+  if (stand_ins_.empty()) {
+    return false;
+  }
+  const Machine before = machine_;
+  for (StandInLearner& learner : stand_ins_) {
+    learner.update(machine_, HUGE_VAL);
+  }
+  begin_sweeps();
+  Vector moved(position.begin(), position.end());
+  for (auto& [coordinate, moments] : whitened_) {
+    const Moments seen = std::exchange(moments, {});
+    moved[coordinate] =
+        seen.variance() > 0 ? (moved[coordinate] - seen.mean()) / std::sqrt(seen.variance()) : 0;
+  }
+  Vector gradient(dimension_);
+  if (!std::isfinite(log_density_gradient(moved, gradient) + math::mean(gradient))) {
+    machine_ = before;
+    return false;
+  }
+  std::ranges::copy(moved, position.begin());
+  return true;
+}
+
+bool ModelDensity::update_centrings(std::span<double> position) {
   if (learners_.empty()) {
     return false;
   }
   load(position);
-  machine_.run("centring");
+  machine_.run(machine_.find("centring"));
   bool changed = false;
   for (CentringLearner& learner : learners_) {
     changed = learner.update(machine_) || changed;

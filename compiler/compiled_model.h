@@ -8,11 +8,12 @@
 #include "compiler/centring.h"
 #include "compiler/codegen/executable.h"
 #include "compiler/passes/passes.h"
+#include "compiler/stand_in_learner.h"
 #include "support/density.h"
 
 namespace cenote {
 
-/// A program as machine code: `prepare`, `density`, `recover` and `centring`.
+/// A program as machine code: `prepare`, `density`, `recover`, and what warm-up learns from.
 class CompiledModel {
  public:
   explicit CompiledModel(passes::Lowered lowered, const codegen::JitOptions& options = {});
@@ -27,6 +28,7 @@ class CompiledModel {
   passes::Lowered form_;
   ir::Exprs recovered_;
   std::vector<CentringArrays> centrings_;
+  std::vector<ir::StandIn> stand_ins_;  // as arrays over the rows
   std::shared_ptr<const Executable> executable_;
 };
 
@@ -52,6 +54,9 @@ class ModelDensity : public Density {
     return machine_[model_->centrings_[centring].weight];
   }
 
+  /// The present values of an argument, such as a stand-in's.
+  std::span<const double> values_of(ir::Expr argument) { return machine_[argument]; }
+
   /// What each copy takes.
   std::size_t own_bytes() const { return machine_.own_bytes(); }
 
@@ -64,10 +69,29 @@ class ModelDensity : public Density {
         archive(weight);
       }
     }
+    for (StandInLearner& learner : stand_ins_) {
+      learner.transfer(archive, machine_);
+    }
+    for (Whitened& coordinate : whitened_) {
+      archive(coordinate.moments);
+    }
+    if (Archive::is_loading::value) {
+      begin_sweeps();
+    }
   }
 
  private:
+  /// A coordinate that the stand-ins shape.
+  struct Whitened {
+    std::size_t coordinate;
+    Moments moments;
+  };
+
   void load(std::span<const double> position);
+  void begin_sweeps();
+  void find_first_stand_ins();
+  bool update_centrings(std::span<double> position);
+  bool update_stand_ins(std::span<double> position);
 
   std::shared_ptr<const CompiledModel> model_;
   Machine machine_;
@@ -78,6 +102,8 @@ class ModelDensity : public Density {
   Machine::Slot log_density_;
   std::size_t dimension_ = 0;
   std::vector<CentringLearner> learners_;
+  std::vector<StandInLearner> stand_ins_;
+  std::vector<Whitened> whitened_;
 };
 
 }  // namespace cenote

@@ -40,6 +40,8 @@ class LogsOfLanes {
     mantissas_.values = reinterpret_cast<Lanes::Vector>((bits & mantissa_bits) | (bias << 52U));
   }
 
+  void multiply(double factor) { multiply({Lanes::Vector{factor, 1, 1, 1}}); }
+
   /// NaN unless every factor was positive and finite.
   double value() const {
     double product = 1;

@@ -162,7 +162,9 @@ class ReverseSweep {
   void propagate(Expr node) {
     const Expr adjoint = adjoints_.at(node);
     if (node->op == Op::Result) {
-      propagate_through_call(node, adjoint);
+      adjoints_.try_emplace(node->operands[0], adjoint);  // only marks the call as reached
+    } else if (node->op == Op::Call) {
+      propagate_through_call(node);
     } else if (node->op == Op::Gather) {
       const Expr array = node->operands[0];
       const Axes kept = array->axes - targets_of(node->maps);
@@ -181,20 +183,19 @@ class ReverseSweep {
     }
   }
 
-  void propagate_through_call(Expr result, Expr adjoint) {
-    const Expr whole = result->operands[0];
-    if (const std::shared_ptr<const Primitive> transposed = whole->primitive->transpose()) {
-      add(whole->operands[0], call(transposed, {broadcast(adjoint, result->axes)})[0]);
-      return;
-    }
-    const Exprs results = call(whole->primitive, whole->operands);
+  /// Its results are newer than a call, so their adjoints are complete.
+  void propagate_through_call(Expr whole) {
+    const CallNodes nodes{whole->operands, call(whole->primitive, whole->operands)};
+    Exprs adjoints(nodes.results.size());
+    std::ranges::transform(nodes.results, adjoints.begin(),
+                           [&](Expr result) { return adjoint_of(result); });
+    const Exprs by_operand = whole->primitive->reverse(nodes, adjoints);
     for (std::size_t i = 0; i < whole->operands.size(); ++i) {
-      if (!active_.contains(whole->operands[i])) {
-        continue;
+      if (active_.contains(whole->operands[i])) {
+        ensure(i < by_operand.size() && by_operand[i],
+               "a primitive in a density has its derivatives");
+        add(whole->operands[i], by_operand[i]);
       }
-      const std::optional<std::size_t> derivative = whole->primitive->derivative_result(i);
-      ensure(result->result == 0 && derivative, "a primitive in a density has its derivatives");
-      add(whole->operands[i], adjoint * results[*derivative]);
     }
   }
 

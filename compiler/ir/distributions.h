@@ -243,6 +243,7 @@ std::vector<std::string> distribution_names();
 
 /// The improper uniform distribution on the real line.
 const Distribution& flat();
+const Distribution& normal();
 /// `normal(location, scale) correlated by matrix`, with those three arguments.
 const Distribution& correlated_normal();
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +16,11 @@ struct CallFrame {
   Rng* rng;  // null in `prepare` and in a density
 };
 
+struct CallNodes {
+  Exprs operands;
+  Exprs results;
+};
+
 /// An operation on whole arrays that generated code calls. It keeps no state and may run on
 /// several threads at once; memory to work in is one more result.
 class Primitive {
@@ -28,14 +32,10 @@ class Primitive {
   virtual void run(const CallFrame& frame) const = 0;
   virtual bool is_random() const { return false; }
 
-  /// For a primitive whose first result is linear in its one operand: the transposed map.
-  virtual std::shared_ptr<const Primitive> transpose() const { return nullptr; }
-
-  /// For a primitive whose first result is a scalar: which result holds that scalar's derivative
-  /// with respect to an operand.
-  virtual std::optional<std::size_t> derivative_result(std::size_t /*operand*/) const {
-    return std::nullopt;
-  }
+  /// For a primitive that a density may call: each operand's adjoint, from those of the results,
+  /// which are the literal 0 where a result is unused. It gives nothing for an operand that must
+  /// not depend on parameters.
+  virtual Exprs reverse(const CallNodes& /*call*/, const Exprs& /*adjoints*/) const { return {}; }
 };
 
 /// The axes of a result that is only some doubles of memory.

@@ -40,6 +40,9 @@ std::vector<Expr*> expressions_in(Program& program) {
   for (Centring& centring : program.centrings) {
     places.insert(places.end(), {&centring.location, &centring.log_scale, &centring.standardised});
   }
+  for (StandIn& stand_in : program.stand_ins) {
+    places.insert(places.end(), {&stand_in.predictor, &stand_in.slope, &stand_in.curvature});
+  }
   for (Observed& likelihood : program.observed) {
     if (likelihood.location) {
       places.push_back(&likelihood.location);

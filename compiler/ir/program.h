@@ -102,6 +102,20 @@ struct Centring {
   Expr standardised;  // (it - location) / scale
 };
 
+/// For each row of a likelihood, a Gaussian in its predictor that has about the same slope and
+/// curvature. It only shapes the sampled coordinates, so a poor one costs time and not truth.
+/// All are in units of the likelihood's scale, if it has one.
+struct StandIn {
+  // Arguments of the stage `Sweep`.
+  Expr response;
+  Expr sd;
+  // What they are learned from.
+  Expr predictor;
+  Expr slope;
+  Expr curvature;
+  Expr first_response;  // if the data give one
+};
+
 /// A model bound to data. The log density is the sum of the priors, the likelihoods and the terms.
 struct Program {
   std::shared_ptr<Graph> graph;
@@ -118,6 +132,8 @@ struct Program {
 
   std::vector<Observed> observed;
   std::vector<Centring> centrings;
+  std::vector<StandIn> stand_ins;
+  std::vector<std::string> whitened;  // the parameters whose coordinates the stand-ins shape
   std::vector<RewriteNote> notes;
 };
 

@@ -72,8 +72,9 @@ class BitProduct : public ir::Primitive {
             {block_->scratch},
             {block_->column}};
   }
-  std::shared_ptr<const ir::Primitive> transpose() const override {
-    return std::make_shared<const BitProduct>(block_, repeats_, !is_transposed_);
+  ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    const auto transposed = std::make_shared<const BitProduct>(block_, repeats_, !is_transposed_);
+    return {ir::call(transposed, {broadcast(adjoints[0], call.results[0]->axes)})[0]};
   }
 
   void run(const ir::CallFrame& frame) const override {

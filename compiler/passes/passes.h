@@ -14,6 +14,7 @@ namespace rewrite {
 inline constexpr const char* marginalise = "marginalise";
 inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* sparse = "sparse";
+inline constexpr const char* stand_in = "stand-in";
 inline constexpr const char* fold = "fold";
 inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
@@ -26,6 +27,10 @@ std::vector<std::string> rewrite_names();
 /// Integrates out Gaussian effects that `marginalise` could take only in part: nested, crossed or
 /// correlated ones, and those that several likelihoods read.
 ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled);
+
+/// Under a likelihood that is not Gaussian, samples Gaussian effects in coordinates that would be
+/// standard normal if it were its stand-in.
+ir::Program add_stand_ins(ir::Program program);
 
 /// Replaces each joint prior by variates that are drawn element by element, as its distribution
 /// declares: correlated effects by a chain of conditional normals, `lkj` by partial correlations

@@ -31,6 +31,7 @@ void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disab
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
       {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
+      {rewrite::stand_in, "every likelihood is a plain normal or lognormal"},
       {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
       {rewrite::pack, "no sum is left over 32 or more binary columns and enough rows"}};
   for (const std::string& name : rewrite_names()) {
@@ -76,9 +77,10 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 
 std::vector<std::string> rewrite_names() {
   return {rewrite::marginalise, rewrite::marginalise_shared,
-          rewrite::sparse,      rewrite::fold,
-          rewrite::absorb,      rewrite::merge,
-          rewrite::pack,        rewrite::noncentre};
+          rewrite::sparse,      rewrite::stand_in,
+          rewrite::fold,        rewrite::absorb,
+          rewrite::merge,       rewrite::pack,
+          rewrite::noncentre};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -86,6 +88,9 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
   if (is_on(rewrite::marginalise) && is_on(rewrite::marginalise_shared) && is_on(rewrite::sparse)) {
     program = marginalise_jointly(std::move(program), disabled);
+  }
+  if (is_on(rewrite::stand_in)) {
+    program = add_stand_ins(std::move(program));
   }
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::marginalise)) {

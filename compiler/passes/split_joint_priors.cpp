@@ -61,6 +61,9 @@ class Splitter {
     for (ir::Centring& centring : program.centrings) {
       places.push_back(&centring.weight);
     }
+    for (ir::StandIn& stand_in : program.stand_ins) {
+      places.insert(places.end(), {&stand_in.response, &stand_in.sd, &stand_in.first_response});
+    }
     for (Expr* place : places) {
       *place = *place ? copies_.at(*place) : Expr();
     }

@@ -68,38 +68,13 @@ T repeated(const Scalar& value) {
   }
 }
 
-/// target -= factor * source. A lone front has the lanes along its rows.
-template <typename T>
-void subtract_scaled(T* target, T factor, const T* source, std::size_t count) {
-  std::size_t i = 0;
-  if constexpr (std::is_same_v<T, double>) {
-    for (; i + lane_count <= count; i += lane_count) {
-      *Lanes::over(target + i) -= factor * *Lanes::over(source + i);
-    }
-    count = i + (count - i) % lane_count;  // tells the compiler that the rest is short
-  }
-  for (; i < count; ++i) {
-    target[i] = target[i] - factor * source[i];
-  }
+template <typename T, typename Scalar>
+T* viewed_as(Scalar* array) {
+  return reinterpret_cast<T*>(array);
 }
-
-template <typename T>
-T dot(const T* a, const T* b, std::size_t count) {
-  T sum{};
-  std::size_t i = 0;
-  if constexpr (std::is_same_v<T, double>) {
-    if (count >= 2 * lane_count) {
-      Lanes sums{};
-      for (; i + lane_count <= count; i += lane_count) {
-        sums += *Lanes::over(a + i) * *Lanes::over(b + i);
-      }
-      sum = total(sums);
-    }
-  }
-  for (; i < count; ++i) {
-    sum = sum + a[i] * b[i];
-  }
-  return sum;
+template <typename T, typename Scalar>
+const T* viewed_as(const Scalar* array) {
+  return reinterpret_cast<const T*>(array);
 }
 
 }  // namespace cenote::math::sparse

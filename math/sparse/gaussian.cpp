@@ -21,18 +21,19 @@ class Factor {
         gram_(gram),
         inputs_(inputs),
         matrix_(memory),
-        inverse_(matrix_ + pattern_.slots()),
-        vector_(inverse_ + pattern_.slots()),
-        cholesky_(pattern_, matrix_, vector_ + pattern_.places()) {
+        inverse_(matrix_ + aligned(pattern_.slots())),
+        vector_(inverse_ + aligned(pattern_.slots())),
+        scratch_(vector_ + aligned(pattern_.places())),
+        cholesky_(pattern_, matrix_, scratch_) {
     form.assemble(gram, inputs, matrix_);
     std::ranges::transform(pattern_.diagonal(), vector_,
                            [&](std::int32_t slot) { return matrix_[slot]; });
-    cholesky_.factor();
+    Cholesky<Scalar>::factor(pattern_, matrix_, scratch_);
     read_pivots();
   }
 
   static std::size_t memory_size(const Pattern& pattern) {
-    return 2 * pattern.slots() + pattern.places() + pattern.scratch_size();
+    return 2 * aligned(pattern.slots()) + aligned(pattern.places()) + pattern.scratch_size();
   }
 
   double log_integral() const { return -0.5 * (log_determinant_ + unexplained()); }
@@ -48,25 +49,19 @@ class Factor {
   void differentiate(double* by_input) {
     inverse_[pattern_.diagonal().back()] = Scalar{1};
     cholesky_.invert(inverse_);
-    // The derivative by an entry is -1/2 of this, and a slot off the diagonal is two entries.
-    for (const std::int32_t slot : pattern_.diagonal()) {
-      inverse_[slot] = Scalar{0.5} * inverse_[slot];
-    }
     form_.differentiate(gram_, inputs_, inverse_, by_input);
-    std::transform(by_input, by_input + form_.model().inputs, by_input, std::negate<>());
   }
 
   void draw(Rng& rng, double* variables) {
     std::fill_n(vector_, pattern_.places(), Scalar{});
-    for (std::int32_t variable = 0; variable < pattern_.response(); ++variable) {
-      const std::int32_t place = pattern_.place_of(variable);
+    pattern_.for_each_variable([&](std::size_t /*variable*/, std::size_t place) {
       vector_[place] = {rng.normal() * std::sqrt(rounded(matrix_[pattern_.diagonal()[place]]))};
-    }
+    });
     vector_[pattern_.places() - 1] = Scalar{-1};
     cholesky_.solve_backward(vector_);
-    for (std::int32_t variable = 0; variable < pattern_.response(); ++variable) {
-      variables[variable] = rounded(vector_[pattern_.place_of(variable)]);
-    }
+    pattern_.for_each_variable([&](std::size_t variable, std::size_t place) {
+      variables[variable] = rounded(vector_[place]);
+    });
   }
 
  private:
@@ -80,15 +75,15 @@ class Factor {
     Lanes of_batches{};
     sensitivity_ = form_.magnitude_of_response(gram_, inputs_);
     cholesky_.for_each_pivot([&]<typename T>(std::size_t place, const T& variance, const T& mean) {
-      const auto diagonal = rounded(*reinterpret_cast<const T*>(vector_ + place));
+      const auto diagonal = rounded(*viewed_as<T>(vector_ + place));
       const auto term = diagonal * (rounded(variance) + rounded(mean) * rounded(mean));
       if constexpr (std::is_same_v<T, Scalar>) {
         sensitivity_ += term;
-        logarithms.multiply({Lanes::Vector{rounded(variance), 1, 1, 1}});
+
       } else {
         of_batches += term;
-        logarithms.multiply(rounded(variance));
       }
+      logarithms.multiply(rounded(variance));
     });
     sensitivity_ += total(of_batches);
     log_determinant_ = -logarithms.value();
@@ -101,10 +96,16 @@ class Factor {
   Scalar* matrix_;
   Scalar* inverse_;
   Scalar* vector_;  // first Q's diagonal, and then a draw
+  Scalar* scratch_;
   Cholesky<Scalar> cholesky_;
   double log_determinant_ = 0;
   double sensitivity_ = 0;
 };
+
+/// The inputs, their derivatives and the variables.
+std::size_t ports_size(const QuadraticForm& form) {
+  return aligned(2 * form.model().inputs + form.model().variables);
+}
 
 }  // namespace
 
@@ -114,8 +115,7 @@ Gaussian::Gaussian(const QuadraticForm& form, const double* gram, double* memory
 }
 
 std::size_t Gaussian::memory_size(const QuadraticForm& form) {
-  return 2 * form.model().inputs + form.model().variables +
-         Factor<double>::memory_size(form.pattern());
+  return ports_size(form) + Factor<double>::memory_size(form.pattern());
 }
 
 /// Returns whether there was one.
@@ -133,7 +133,7 @@ bool Gaussian::with_accurate_factor(const Use& use) {
       return is_accurate;
     });
   };
-  if (attempt(variables() + form_.model().variables, tolerance)) {
+  if (attempt(memory_ + ports_size(form_), tolerance)) {
     return true;
   }
   std::vector<DoubleDouble> extended(Factor<DoubleDouble>::memory_size(form_.pattern()));

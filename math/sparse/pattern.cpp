@@ -4,7 +4,6 @@
 #include <limits>
 #include <map>
 
-#include "math/lanes.h"
 #include "support/error.h"
 
 namespace cenote::math::sparse {
@@ -46,6 +45,7 @@ void Pattern::add_family(const std::vector<const Front*>& members) {
   const std::size_t height = pivots + border;
   const std::size_t lanes = members.size() > 1 ? lane_count : 1;
   const std::size_t batches = (members.size() + lanes - 1) / lanes;
+  slots_ = lanes > 1 ? aligned(slots_) : slots_;
   families_.push_back({pivots, lanes, batches, slots_, places()});
   const std::size_t first_place = places();
   diagonal_.resize(first_place + batches * pivots * lanes);

@@ -3,11 +3,17 @@
 #include <cstdint>
 #include <vector>
 
+#include "math/lanes.h"
 #include "math/sparse/ordering.h"
 
 /// The sparse Cholesky factor of a symmetric matrix over some variables and, after them, the
 /// response, which is coupled with all and is never eliminated.
 namespace cenote::math::sparse {
+
+/// Batches straddle no cache line if their arrays begin at a multiple of this many numbers.
+inline std::size_t aligned(std::size_t offset) {
+  return (offset + lane_count - 1) / lane_count * lane_count;
+}
 
 /// A front's panel holds its pivots' columns, each over the pivots and then the border.
 ///
@@ -39,6 +45,12 @@ class Pattern {
   std::size_t places() const { return diagonal_.size(); }
   std::size_t slots() const { return slots_; }
   std::int32_t place_of(std::int32_t variable) const { return positions_[variable].place; }
+  template <typename Visit>
+  void for_each_variable(const Visit& visit) const {
+    for (std::size_t variable = 0; variable + 1 < positions_.size(); ++variable) {
+      visit(variable, positions_[variable].place);
+    }
+  }
   /// Of two variables that are coupled, in either order.
   std::int32_t slot_of(std::int32_t a, std::int32_t b) const;
 

@@ -85,9 +85,10 @@ class QuadraticForm {
   /// The size of the terms whose sum is the response's diagonal entry.
   double magnitude_of_response(const double* gram, const double* inputs) const;
 
-  /// Writes the derivatives by the inputs, from those by Q's slots.
+  /// Writes the derivatives by the inputs, from what Cholesky::invert left in `by_slot`. It spoils
+  /// that.
   template <typename Scalar>
-  void differentiate(const double* gram, const double* inputs, const Scalar* by_slot,
+  void differentiate(const double* gram, const double* inputs, Scalar* by_slot,
                      double* by_input) const;
 
  private:
@@ -146,14 +147,18 @@ void QuadraticForm::assemble(const double* gram, const double* inputs, Scalar* m
 }
 
 template <typename Scalar>
-void QuadraticForm::differentiate(const double* gram, const double* inputs, const Scalar* by_slot,
+void QuadraticForm::differentiate(const double* gram, const double* inputs, Scalar* by_slot,
                                   double* by_input) const {
+  // The derivative by an entry is -1/2 of its slot, and a slot off the diagonal is two entries.
+  for (const std::int32_t slot : pattern_.diagonal()) {
+    by_slot[slot] = Scalar{0.5} * by_slot[slot];
+  }
   std::fill_n(by_input, model_.inputs, 0.0);
   const auto add = [&](const Product& product, const Scalar& by_product) {
     const auto [a, b, c] = product;
-    by_input[a] += rounded(by_product) * inputs[b] * inputs[c];
-    by_input[b] += rounded(by_product) * inputs[a] * inputs[c];
-    by_input[c] += rounded(by_product) * inputs[a] * inputs[b];
+    by_input[a] -= rounded(by_product) * inputs[b] * inputs[c];
+    by_input[b] -= rounded(by_product) * inputs[a] * inputs[c];
+    by_input[c] -= rounded(by_product) * inputs[a] * inputs[b];
   };
   const std::size_t dense = pattern_.slots();
   Scalar sum{};

@@ -1,6 +1,7 @@
 #include "case.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/lower.h"
 #include "table/csv.h"
@@ -19,7 +20,8 @@ Case::Case(const std::string& source, const std::string& csv, const Rewrites& di
       data(bind_table(model, csv.empty() ? Table() : parse_csv(csv, "test.csv"))),
       constants(constants_of(model)),
       written(passes::split_joint_priors(lower(model, to_dataset(model, data)))),
-      compiled(std::make_shared<const CompiledModel>(passes::run_pipeline(written, disabled), jit)),
+      compiled(std::make_shared<const CompiledModel>(
+          passes::run_pipeline(lower(model, to_dataset(model, data)), disabled), jit)),
       density(compiled, constants) {}
 
 double Case::log_density(const Values& position) {
@@ -46,7 +48,28 @@ ValuesByName Case::recover(const Values& position, Rng& rng) {
     values[quantity.name].assign(next, next + size_of(quantity.order));
     next += size_of(quantity.order);
   }
+  for (const ir::Random& prior : written.priors) {
+    if (!values.contains(prior.name)) {
+      values[prior.name] = variates_of(prior, values, position);
+    }
+  }
   return values;
+}
+
+/// Those of a correlated effect, whose last subscript must be the label; or partial correlations.
+Values Case::variates_of(const ir::Random& prior, const ValuesByName& saved,
+                         const Values& position) {
+  Values variates(size_of(prior.axes));
+  if (prior.part_of) {
+    const Values& whole = saved.at(prior.variable());
+    for (std::size_t i = 0; i < variates.size(); ++i) {
+      variates[i] = whole[i * whole.size() / variates.size() + prior.part_of->position];
+    }
+  } else if (samples(prior.name)) {
+    std::ranges::transform(leaves(position).at(prior.name), variates.begin(),
+                           [](double free) { return 1 / (1 + std::exp(-free)); });
+  }
+  return variates;
 }
 
 double Case::written_log_density(ValuesByName parameters) const {
@@ -67,6 +90,11 @@ ValuesByName Case::leaves(const Values& position) {
   for (std::size_t i = 0; i < centrings.size(); ++i) {
     values[centrings[i].weight->name].assign(density.centring_weights(i).begin(),
                                              density.centring_weights(i).end());
+  }
+  for (const ir::StandIn& stand_in : compiled->form().program.stand_ins) {
+    for (const ir::Expr array : {stand_in.response, stand_in.sd}) {
+      values[array->name].assign(density.values_of(array).begin(), density.values_of(array).end());
+    }
   }
   for (const auto& [name, value] : constants) {
     values[name] = {value};

@@ -29,6 +29,8 @@ struct Case {
   bool fired(const std::string& rewrite) const;
   bool samples(const std::string& name) const;
 
+  Values variates_of(const ir::Random& prior, const ValuesByName& saved, const Values& position);
+
   Model model;
   ModelData data;
   ConstantValues constants;

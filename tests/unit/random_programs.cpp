@@ -42,6 +42,14 @@ std::vector<Term> terms() {
       {"qs ~ {0}\nqz[g] ~ normal(0, 1)\nq[g] = qs * qz[g]", "-q[g]"},
       {"rs[k] ~ {0}\nrz[k] ~ normal(0, 1)", "sum(k, rz[k] * rs[k] * (x[k] - mean(row, x[k])))"},
       {"s[h] ~ normal(0, 1)\nsc[h] = s[h] - mean(h, s[h])", "sc[h]"},
+      {"dim pair = one, two\nos[pair] ~ {0}\nrho[pair, pair] ~ lkj(2)\n"
+       "o[h, pair] ~ normal(0.2, os[pair]) correlated by rho",
+       R"(o[h, "one"] + o[h, "two"] * u)"},
+      {"dim three = i, j, l\nmm[three] ~ normal(0, 1)\nms[f] ~ {0}\nmr[three, three] ~ lkj(1.5)\n"
+       "m[g, three] ~ normal(mm[three], ms[f]) correlated by mr",
+       R"(m[g, "l"] * u + m[g, "i"] - m[g, "j"] * u * u)"},
+      {"own[row] ~ normal(0, 0.5)\nload[h] ~ {0}\ntrait[g] ~ normal(0, 1)",
+       "own[row] + load[h] * trait[g]"},
       {"t ~ logistic(0, 1)", "tanh(t * u) + softplus(t - u) * inv_logit(t) - expm1(-abs(t))"},
       {"v ~ {0}", "v ^ u + log1p(v) * sqrt(v) - lgamma(v + 1) + logit(inv_logit(v))"},
       {"w[f] ~ logistic(0, 1)",
@@ -53,11 +61,14 @@ std::vector<Term> terms() {
 std::string likelihood(Rng& rng) {
   const std::string scale = one_of(
       rng, {"noise", "noise * u", "u", "hypot(by_g[g], 0.1)", "by_f[f]", "by_h[h]", "noise + u"});
-  const std::string call = one_of(
-      rng, {"y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})",
-            "y ~ lognormal(mu[row], {})", "y ~ student_t(3 + noise, mu[row], {})",
-            "y ~ gamma({}, exp(-mu[row] / 4))", "n ~ poisson_log(mu[row] / 4)",
-            "n ~ binomial_logit(5, mu[row])", "y ~ normal(mu[row], {})\nn ~ poisson(noise)"});
+  const std::string call =
+      one_of(rng, {"y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})", "y ~ normal(mu[row], {})",
+                   "y ~ lognormal(mu[row], {})", "y ~ student_t(3 + noise, mu[row], {})",
+                   "y ~ gamma({}, exp(-mu[row] / 4))", "n ~ poisson_log(mu[row] / 4)",
+                   "n ~ binomial_logit(5, mu[row])", "y ~ normal(mu[row], {})\nn ~ poisson(noise)",
+                   "y ~ normal(mu[row], {})\nn ~ normal(1 + noise * mu[row], 2)",
+                   "y ~ normal(mu[row], {})\nn ~ poisson(exp(mu[row] / 4))",
+                   "y ~ lognormal(mu[row], {}) censored above 2"});
   return fmt::format(fmt::runtime(call), scale);
 }
 

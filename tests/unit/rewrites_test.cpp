@@ -23,7 +23,7 @@ using Eigen::VectorXd;
 std::vector<double*> elements_of(const Case& subject, ValuesByName& values, bool sampled) {
   std::vector<double*> elements;
   for (const ir::Random& prior : subject.written.priors) {
-    if (subject.samples(prior.name) != sampled) {
+    if ((subject.samples(prior.name) || subject.samples(prior.variable())) != sampled) {
       continue;
     }
     for (double& value : values.at(prior.name)) {
@@ -156,10 +156,14 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
   Rng rng(GetParam());
   const std::string table = random_table(rng);
   const std::string source = random_program(rng);
-  std::vector<Rewrites> choices{
-      {}, all_rewrites(), {"marginalise"}, {"marginalise-shared"}, {"marginalise", "fold"}};
+  std::vector<Rewrites> choices{{},
+                                all_rewrites(),
+                                {"marginalise"},
+                                {"marginalise-shared"},
+                                {"marginalise", "fold"},
+                                {"sparse", "stand-in"}};
   for (const std::string& only : passes::rewrite_names()) {
-    if (only != "marginalise-shared") {
+    if (only != "marginalise-shared" && only != "sparse") {
       choices.emplace_back(all_rewrites()).erase(only);
     }
   }
@@ -182,7 +186,7 @@ TEST(RandomPrograms, ExerciseEveryRewrite) {
       fired[name] += subject.fired(name) ? 1 : 0;
     }
   }
-  for (const char* name : {"marginalise", "absorb", "merge", "noncentre"}) {
+  for (const char* name : {"marginalise", "sparse", "stand-in", "absorb", "merge", "noncentre"}) {
     EXPECT_GE(fired[name], 3) << name;
   }
 }

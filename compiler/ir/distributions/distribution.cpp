@@ -207,6 +207,7 @@ std::vector<std::string> distribution_names() {
 }
 
 const Distribution& flat() { return *find_distribution("flat"); }
+const Distribution& normal() { return *find_distribution("normal"); }
 
 const Distribution& remembered(const std::string& name, const std::function<Distribution()>& make) {
   static std::mutex one_at_a_time;

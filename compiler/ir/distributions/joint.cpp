@@ -174,7 +174,7 @@ SplitPrior split_correlated(const Random& whole, bool /*has_stored_draws*/) {
     Random part{.name = fmt::format("{}[{}]", whole.name, whole.labels[i].name),
                 .span = whole.span,
                 .axes = whole.axes - Axes{axis},
-                .distribution = find_distribution("normal"),
+                .distribution = &normal(),
                 .arguments = {location, i == 0 ? scale : scale * sqrt(steps[i].variance)},
                 .part_of = Random::Part{whole.name, graph.name_of(axis), i}};
     part.value = split.at_label.emplace_back(graph.argument(part.name, part.axes));
@@ -203,15 +203,16 @@ std::vector<Distribution> joint_distributions() {
 }
 
 const Distribution& correlated_normal() {
-  static const Distribution normal{.name = "correlated normal",
-                                   .arguments = {location_argument(),
-                                                 scale_argument(),
-                                                 {"correlation", Range::Real, Role::Correlation}},
-                                   .support = Range::Real,
-.gaussian = GaussianForm::OfValue,
-                                   .draw_shape = DrawShape::Vector,
-                                   .split = split_correlated};
-  return normal;
+  static const Distribution correlated{
+      .name = "correlated normal",
+      .arguments = {location_argument(),
+                    scale_argument(),
+                    {"correlation", Range::Real, Role::Correlation}},
+      .support = Range::Real,
+      .gaussian = GaussianForm::OfValue,
+      .draw_shape = DrawShape::Vector,
+      .split = split_correlated};
+  return correlated;
 }
 
 }  // namespace cenote::ir

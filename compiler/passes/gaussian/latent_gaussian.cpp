@@ -36,19 +36,30 @@ void add_arguments(ir::Exprs& uses, const ir::Random& statement, Expr linear) {
 /// Everything that the density reads other than linearly.
 ir::Exprs nonlinear_uses(const ir::Program& program, const LatentGaussian& latent,
                          const ir::ExprMap& locations) {
-  ir::Exprs uses = program.terms;
+  ir::Exprs uses;
   for (const ir::Requirement& requirement : program.requirements) {
     uses.push_back(requirement.holds);
   }
   ir::Exprs means(program.likelihoods.size());
+  ir::ExprMap
+      under_links;  // a stand-in's mean need not be an argument itself, as in poisson(exp(mean))
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
-    means[likelihood.position] = likelihood.gaussian.mean;
-    for (const LinearTerm& term : likelihood.terms) {
-      uses.push_back(term.factor);
+    const Expr mean = means[likelihood.position] = likelihood.gaussian.mean;
+    if (std::ranges::count(program.likelihoods[likelihood.position].arguments, mean) == 0) {
+      under_links[mean] = program.graph->argument("predictor", mean->axes);
     }
   }
   for (std::size_t i = 0; i < means.size(); ++i) {
     add_arguments(uses, program.likelihoods[i], means[i]);
+  }
+  uses = under_links.empty() ? uses : substitute(uses, under_links);
+
+  uses.insert(uses.end(), program.terms.begin(), program.terms.end());
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    uses.push_back(likelihood.gaussian.scale);
+    for (const LinearTerm& term : likelihood.terms) {
+      uses.push_back(term.factor);
+    }
   }
   for (const ir::Random& prior : program.priors) {
     add_arguments(uses, prior, locations.contains(prior.value) ? location_of(prior) : Expr());
@@ -107,6 +118,13 @@ std::vector<const LinearTerm*> LatentGaussian::terms_with(Expr effect) const {
     }
   }
   return found;
+}
+
+bool LatentGaussian::has_funnel() const {
+  return std::ranges::any_of(effects, [](const ir::Random& prior) {
+    const Expr scale = prior.argument(ir::Role::Scale);
+    return scale && scale->varies();
+  });
 }
 
 LatentGaussian find_latent_gaussian(const ir::Program& program,

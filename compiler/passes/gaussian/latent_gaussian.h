@@ -11,8 +11,8 @@ namespace cenote::passes {
 
 /// A likelihood whose mean is linear in the effects.
 struct LinearLikelihood {
-  std::size_t position;  // among the program's likelihoods
-  GaussianLikelihood gaussian;
+  std::size_t position;         // among the program's likelihoods
+  GaussianLikelihood gaussian;  // its own form, or a stand-in
   /// They add up to the mean. A term with a deviation reads an effect, and any other is an offset.
   std::vector<LinearTerm> terms;
 };
@@ -29,6 +29,8 @@ struct LatentGaussian {
 
   const ir::Random& prior_of(ir::Expr effect) const;
   std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
+  /// Whether the scale of some effect is sampled.
+  bool has_funnel() const;
 };
 
 /// The largest set of effects that the density reads only in the means of these Gaussian

@@ -139,8 +139,12 @@ class LogDensity : public RegressionPrimitive {
 
   std::string name() const override { return "regression_log_density"; }
   std::vector<Axes> result_axes() const override { return around(input_axes_); }
-  std::optional<std::size_t> derivative_result(std::size_t operand) const override {
-    return operand + 1;
+  ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    ir::Exprs by_operand;
+    for (std::size_t i = 0; i < input_axes_.size(); ++i) {
+      by_operand.push_back(adjoints[0] * call.results[i + 1]);
+    }
+    return by_operand;
   }
 
   void run(const ir::CallFrame& frame) const override {

@@ -6,6 +6,7 @@
 #include "compiler/ir/primitive.h"
 #include "math/log_determinant.h"
 #include "math/sparse/gaussian.h"
+#include "math/sparse/whitening.h"
 
 namespace cenote::passes {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using ir::Axes;
 using math::sparse::Gaussian;
 using math::sparse::QuadraticForm;
+using math::sparse::Whitening;
 
 class Gram : public ir::Primitive {
  public:
@@ -43,71 +45,160 @@ class Gram : public ir::Primitive {
   Axes axes_;
 };
 
-/// Its operands are the inputs, then the Gram values. Its last result is memory to work in.
-class SparsePrimitive : public ir::Primitive {
+/// Arrays of the IR that, one after another, are a vector of a kernel.
+class Concatenation {
  public:
-  SparsePrimitive(const SparseCall& call, std::vector<Axes> results)
-      : form_(call.form), results_(std::move(results)) {
-    for (const ir::Expr input : call.inputs) {
-      input_sizes_.push_back(size_of(input->axes));
+  explicit Concatenation(const ir::Exprs& arrays) {
+    for (const ir::Expr array : arrays) {
+      axes_.push_back(array->axes);
+      sizes_.push_back(size_of(array->axes));
     }
-    results_.push_back(ir::memory_axes(*call.gram->graph, Gaussian::memory_size(*form_)));
   }
 
-  std::vector<Axes> result_axes() const override { return results_; }
+  std::size_t count() const { return axes_.size(); }
 
- protected:
-  Gaussian loaded(const ir::CallFrame& frame) const {
-    Gaussian gaussian(*form_, frame.operands[input_sizes_.size()],
-                      frame.results[results_.size() - 1]);
-    double* next = gaussian.inputs() + 1;
-    for (std::size_t i = 0; i < input_sizes_.size(); ++i) {
-      next = std::copy_n(frame.operands[i], input_sizes_[i], next);
-    }
-    return gaussian;
+  std::vector<Axes> after(std::vector<Axes> others) const {
+    others.insert(others.end(), axes_.begin(), axes_.end());
+    return others;
   }
 
-  /// Cuts a vector into the results from `first` on, but for the memory.
-  void store(const double* vector, std::size_t first, const ir::CallFrame& frame) const {
-    for (std::size_t i = first; i + 1 < results_.size(); ++i) {
-      const std::size_t size = size_of(results_[i]);
-      std::copy_n(vector, size, frame.results[i]);
+  void join(const double* const* arrays, double* vector) const {
+    for (const std::size_t size : sizes_) {
+      vector = std::copy_n(*arrays++, size, vector);
+    }
+  }
+
+  void split(const double* vector, double* const* arrays) const {
+    for (const std::size_t size : sizes_) {
+      std::copy_n(vector, size, *arrays++);
       vector += size;
     }
   }
 
  private:
-  std::shared_ptr<const QuadraticForm> form_;
-  std::vector<Axes> results_;
-  std::vector<std::size_t> input_sizes_;
+  std::vector<Axes> axes_;
+  std::vector<std::size_t> sizes_;
 };
 
-class LogIntegral : public SparsePrimitive {
- public:
-  using SparsePrimitive::SparsePrimitive;
+/// Its first operand is the Gram values, and its first result is memory to work in.
+class SparsePrimitive : public ir::Primitive {
+ protected:
+  SparsePrimitive(const SparseCall& call, std::size_t memory_size)
+      : form(call.form),
+        inputs(call.inputs),
+        memory(ir::memory_axes(*call.gram->graph, memory_size)) {}
 
-  std::string name() const override { return "sparse_log_integral"; }
-  std::optional<std::size_t> derivative_result(std::size_t operand) const override {
-    return operand + 1;
+  /// If the inputs are the next operands.
+  Gaussian gaussian_of(const ir::CallFrame& frame) const {
+    const Gaussian gaussian(*form, frame.operands[0], frame.results[0]);
+    inputs.join(frame.operands + 1, gaussian.inputs() + 1);
+    return gaussian;
   }
 
+  std::shared_ptr<const QuadraticForm> form;
+  Concatenation inputs;
+  Axes memory;
+};
+
+/// Gives the logarithm, and then its derivative by each input.
+class LogIntegral : public SparsePrimitive {
+ public:
+  explicit LogIntegral(const SparseCall& call)
+      : SparsePrimitive(call, Gaussian::memory_size(*call.form)) {}
+
+  std::string name() const override { return "sparse_log_integral"; }
+  std::vector<Axes> result_axes() const override { return inputs.after({memory, {}}); }
+
   void run(const ir::CallFrame& frame) const override {
-    Gaussian gaussian = loaded(frame);
-    *frame.results[0] = gaussian.log_integral();
-    store(gaussian.derivatives() + 1, 1, frame);
+    Gaussian gaussian = gaussian_of(frame);
+    *frame.results[1] = gaussian.log_integral();
+    inputs.split(gaussian.derivatives() + 1, frame.results + 2);
+  }
+
+  ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    ir::Exprs by_operand{{}};
+    for (std::size_t i = 0; i < inputs.count(); ++i) {
+      by_operand.push_back(adjoints[1] * call.results[2 + i]);
+    }
+    return by_operand;
   }
 };
 
 class SparseDraws : public SparsePrimitive {
  public:
-  using SparsePrimitive::SparsePrimitive;
+  SparseDraws(const SparseCall& call, const ir::Exprs& effects)
+      : SparsePrimitive(call, Gaussian::memory_size(*call.form)), variables_(effects) {}
 
   std::string name() const override { return "sparse_draws"; }
+  std::vector<Axes> result_axes() const override { return variables_.after({memory}); }
   bool is_random() const override { return true; }
 
   void run(const ir::CallFrame& frame) const override {
-    store(loaded(frame).draw(*frame.rng), 0, frame);
+    variables_.split(gaussian_of(frame).draw(*frame.rng), frame.results + 1);
   }
+
+ private:
+  Concatenation variables_;
+};
+
+/// Takes the forward call's memory, and the adjoints of its other results. Gives those of the
+/// inputs and of the coordinates.
+class UnwhitenReverse : public SparsePrimitive {
+ public:
+  UnwhitenReverse(const SparseCall& call, const ir::Exprs& coordinates)
+      : SparsePrimitive(call, Whitening::memory_size(*call.form)), variables_(coordinates) {}
+
+  std::string name() const override { return "sparse_unwhiten_reverse"; }
+  std::vector<Axes> result_axes() const override {
+    return variables_.after(inputs.after({memory}));
+  }
+
+  void run(const ir::CallFrame& frame) const override {
+    const Whitening whitening(*form, frame.operands[0]);
+    const Whitening::Ports ports = whitening.ports_in(frame.results[0]);
+    variables_.join(frame.operands + 3, ports.variables);
+    whitening.reverse(frame.operands[1], *frame.operands[2], frame.results[0]);
+    inputs.split(ports.inputs + 1, frame.results + 1);
+    variables_.split(ports.variables, frame.results + 1 + inputs.count());
+  }
+
+ private:
+  Concatenation variables_;
+};
+
+/// Takes the inputs and the coordinates. Gives the log Jacobian and the variables.
+class Unwhiten : public SparsePrimitive {
+ public:
+  Unwhiten(const SparseCall& call, const ir::Exprs& coordinates)
+      : SparsePrimitive(call, Whitening::memory_size(*call.form)),
+        variables_(coordinates),
+        reverse_(std::make_shared<const UnwhitenReverse>(call, coordinates)) {}
+
+  std::string name() const override { return "sparse_unwhiten"; }
+  std::vector<Axes> result_axes() const override { return variables_.after({memory, {}}); }
+
+  void run(const ir::CallFrame& frame) const override {
+    const Whitening whitening(*form, frame.operands[0]);
+    const Whitening::Ports ports = whitening.ports_in(frame.results[0]);
+    inputs.join(frame.operands + 1, ports.inputs + 1);
+    variables_.join(frame.operands + 1 + inputs.count(), ports.variables);
+    *frame.results[1] = whitening.forward(frame.results[0]);
+    variables_.split(ports.variables, frame.results + 2);
+  }
+
+  ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    ir::Exprs operands{call.operands[0], call.results[0]};
+    for (std::size_t i = 1; i < adjoints.size(); ++i) {
+      operands.push_back(broadcast(adjoints[i], call.results[i]->axes));
+    }
+    ir::Exprs by_operand = ir::call(reverse_, operands);
+    by_operand[0] = {};
+    return by_operand;
+  }
+
+ private:
+  Concatenation variables_;
+  std::shared_ptr<const UnwhitenReverse> reverse_;
 };
 
 class LogDeterminants : public ir::Primitive {
@@ -116,7 +207,9 @@ class LogDeterminants : public ir::Primitive {
 
   std::string name() const override { return "log_determinants"; }
   std::vector<Axes> result_axes() const override { return {{}, axes_}; }
-  std::optional<std::size_t> derivative_result(std::size_t /*operand*/) const override { return 1; }
+  ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    return {adjoints[0] * call.results[1]};
+  }
 
   void run(const ir::CallFrame& frame) const override {
     const std::size_t width = axes_.back().extent;
@@ -131,10 +224,12 @@ class LogDeterminants : public ir::Primitive {
   Axes axes_;
 };
 
-ir::Exprs operands_of(const SparseCall& call) {
-  ir::Exprs operands = call.inputs;
-  operands.push_back(call.gram);
-  return operands;
+template <typename Operation, typename... More>
+ir::Exprs results_of(const SparseCall& call, const ir::Exprs& last_operands, const More&... more) {
+  ir::Exprs operands{call.gram};
+  operands.insert(operands.end(), call.inputs.begin(), call.inputs.end());
+  operands.insert(operands.end(), last_operands.begin(), last_operands.end());
+  return ir::call(std::make_shared<const Operation>(call, more...), operands);
 }
 
 }  // namespace
@@ -145,18 +240,17 @@ ir::Expr sparse_gram(std::shared_ptr<const QuadraticForm> form, const ir::Exprs&
 }
 
 ir::Expr sparse_log_integral(const SparseCall& call) {
-  std::vector<Axes> results{{}};
-  for (const ir::Expr input : call.inputs) {
-    results.push_back(input->axes);
-  }
-  return ir::call(std::make_shared<const LogIntegral>(call, results), operands_of(call))[0];
+  return results_of<LogIntegral>(call, {})[1];
 }
 
-ir::Exprs sparse_draws(const SparseCall& call, const std::vector<Axes>& arrays) {
-  ir::Exprs results =
-      ir::call(std::make_shared<const SparseDraws>(call, arrays), operands_of(call));
-  results.pop_back();
-  return results;
+ir::Exprs sparse_draws(const SparseCall& call, const ir::Exprs& effects) {
+  const ir::Exprs results = results_of<SparseDraws>(call, {}, effects);
+  return {results.begin() + 1, results.end()};
+}
+
+Unwhitened sparse_unwhiten(const SparseCall& call, const ir::Exprs& coordinates) {
+  const ir::Exprs results = results_of<Unwhiten>(call, coordinates, coordinates);
+  return {{results.begin() + 2, results.end()}, results[1]};
 }
 
 ir::Expr sum_of_log_determinants(ir::Expr matrices) {

@@ -24,8 +24,15 @@ ir::Expr sparse_gram(std::shared_ptr<const math::sparse::QuadraticForm> form, co
 /// What math::sparse::Gaussian::log_integral returns, with derivatives.
 ir::Expr sparse_log_integral(const SparseCall& call);
 
-/// One draw of the variables, as arrays with these axes.
-ir::Exprs sparse_draws(const SparseCall& call, const std::vector<ir::Axes>& arrays);
+/// One draw of the variables, as arrays like these effects.
+ir::Exprs sparse_draws(const SparseCall& call, const ir::Exprs& effects);
+
+/// What math::sparse::Whitening makes of standardised coordinates, as arrays with their axes.
+struct Unwhitened {
+  ir::Exprs variables;
+  ir::Expr log_jacobian;
+};
+Unwhitened sparse_unwhiten(const SparseCall& call, const ir::Exprs& coordinates);
 
 /// The sum of the log determinants of the matrices that an array's last two axes hold. It has all
 /// its digits even if they are nearly singular, and is NaN if one is not positive definite.

@@ -8,6 +8,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/ir/layout.h"
 #include "compiler/passes/gaussian/scale_mixture.h"
+#include "compiler/passes/gaussian/solver.h"
 #include "compiler/passes/pieces.h"
 #include "compiler/passes/row_groups.h"
 #include "compiler/passes/sparse/primitives.h"
@@ -51,6 +52,13 @@ Expr inverse_of(Expr matrix) {
                           (at(matrix, down, i) + indicator(*matrix->graph, across, i));
   }
   return matrix;
+}
+
+/// Whether its columns are known, and the same for all rows of the only likelihood.
+bool may_be_flat(const LatentGaussian& latent, Expr effect) {
+  const std::vector<const LinearTerm*> terms = latent.terms_with(effect);
+  return latent.likelihoods.size() == 1 && terms.size() == 1 && terms[0]->deviation == effect &&
+         terms[0]->inner == effect->axes && terms[0]->factor->is_literal(1);
 }
 
 class SparseModelBuilder {
@@ -168,7 +176,8 @@ class SparseModelBuilder {
       return response;
     }
     const ir::Random& prior = latent_.prior_of(intercept->effect());
-    Expr level = (1.0 / row.extent) * sum({row}, response);
+    const Expr weight = 1 / square(likelihood.gaussian.known_scale);
+    Expr level = sum({row}, weight * response) / sum({row}, weight);
     if (const Expr scale = prior.argument(ir::Role::Scale)) {
       level = zero_where_zero(less(abs(level - location_of(prior)), most_prior_sds * scale), level);
     }
@@ -183,7 +192,9 @@ class SparseModelBuilder {
     const Expr level = levels_.contains(prior.value) ? levels_[prior.value] : zero;
     const ScaleMixture mixture = as_scale_mixture(prior);
     // A location that varies is among the terms already.
-    model_.effects.push_back({prior, location->varies() ? location : level, mixture.mixing});
+    const Expr mean = location->varies() ? zero : location - level;
+    model_.effects.push_back(
+        {prior, location->varies() ? location : level, mean, mixture.scale, mixture.mixing});
     if (!mixture.scale) {
       model_.log_normalisers.push_back(total(prior.axes, literal(zero, half_log_two_pi)));
       return;
@@ -193,7 +204,7 @@ class SparseModelBuilder {
     const Axes blocks = prior.axes - prior.draw_axes;
     std::vector<Axis> order = blocks;
     order.insert(order.end(), prior.draw_axes.begin(), prior.draw_axes.end());
-    const Expr mean = location->varies() ? zero : location - level;
+
     if (!mean->is_literal(0)) {
       model_.data.push_back(laid_out(mean, order));
     }
@@ -245,10 +256,28 @@ SparseModel sparse_model_of(const LatentGaussian& latent) {
   return SparseModelBuilder(latent).run();
 }
 
-bool may_be_flat(const LatentGaussian& latent, Expr effect) {
-  const std::vector<const LinearTerm*> terms = latent.terms_with(effect);
-  return latent.likelihoods.size() == 1 && terms.size() == 1 && terms[0]->deviation == effect &&
-         terms[0]->inner == effect->axes && terms[0]->factor->is_literal(1);
+LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian latent) {
+  for (std::size_t count = 0; count != latent.effects.size();) {
+    count = latent.effects.size();
+    latent = without(program, latent, [&](Expr effect) {
+      return latent.terms_with(effect).empty() ||
+             (!latent.prior_of(effect).distribution->is_proper() && !may_be_flat(latent, effect));
+    });
+  }
+  return latent;
+}
+
+double cost_of_sampling(const LatentGaussian& latent) {
+  double operations = 0;
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    for (const LinearTerm& term : likelihood.terms) {
+      operations += 2.0 * likelihood.gaussian.row.extent * size_of(term.inner);
+    }
+  }
+  for (const ir::Random& prior : latent.effects) {
+    operations += operations_a_coordinate * size_of(prior.axes);
+  }
+  return operations;
 }
 
 }  // namespace cenote::passes

@@ -15,6 +15,8 @@ struct SparseModel {
   struct Effect {
     ir::Random prior;
     ir::Expr origin;
+    ir::Expr mean;                     // of its variables
+    ir::Expr scale;                    // given the mixing variate; nothing if it is flat
     std::optional<ir::Random> mixing;  // is sampled in the effect's place
   };
 
@@ -27,11 +29,14 @@ struct SparseModel {
   ir::Exprs log_normalisers;
 };
 
-/// Every effect must be in some term. Flat ones must be what `may_be_flat` says.
+/// Less the effects that no likelihood reads, and the flat ones of which it cannot be checked that
+/// the data determine them.
+LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian latent);
+
+/// Of such effects.
 SparseModel sparse_model_of(const LatentGaussian& latent);
 
-/// Whether the effect's columns are known and the same for all rows of the only likelihood, so that
-/// it can be checked that the data determine it.
-bool may_be_flat(const LatentGaussian& latent, ir::Expr effect);
+/// The multiplications in a gradient if the effects are sampled as they are.
+double cost_of_sampling(const LatentGaussian& latent);
 
 }  // namespace cenote::passes

@@ -19,23 +19,6 @@ using math::sparse::QuadraticForm;
 /// Effects whose scales are known make no funnel, so integrating them out saves few steps.
 constexpr double largest_cost_ratio_without_funnel = 4;
 
-/// The operations that a gradient may take, from those that it takes if the effects are sampled.
-double most_operations(const LatentGaussian& latent) {
-  double sampled = 0;
-  for (const LinearLikelihood& likelihood : latent.likelihoods) {
-    for (const LinearTerm& term : likelihood.terms) {
-      sampled += 2.0 * likelihood.gaussian.row.extent * size_of(term.inner);
-    }
-  }
-  bool has_funnel = false;
-  for (const ir::Random& prior : latent.effects) {
-    sampled += operations_a_coordinate * size_of(prior.axes);
-    const Expr scale = prior.argument(ir::Role::Scale);
-    has_funnel = has_funnel || (scale && scale->varies());
-  }
-  return sampled * (has_funnel ? largest_cost_ratio : largest_cost_ratio_without_funnel);
-}
-
 ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
                          const SparseModel& model, std::shared_ptr<const QuadraticForm> form) {
   for (const LinearLikelihood& likelihood : latent.likelihoods | std::views::reverse) {
@@ -46,14 +29,12 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
   program.terms.push_back(sparse_log_integral(call));
   std::ranges::copy(model.log_normalisers, std::back_inserter(program.terms));
 
-  std::vector<ir::Axes> arrays;
-  for (const SparseModel::Effect& effect : model.effects) {
-    arrays.push_back(effect.prior.axes);
-  }
-  const ir::Exprs draws = sparse_draws(call, arrays);
+  ir::Exprs effects(latent.effects.size());
+  std::ranges::transform(latent.effects, effects.begin(), &ir::Random::value);
+  const ir::Exprs draws = sparse_draws(call, effects);
   ir::ExprMap recovered;
   for (std::size_t i = 0; i < draws.size(); ++i) {
-    const auto& [prior, origin, mixing] = model.effects[i];
+    const auto& [prior, origin, mean, scale, mixing] = model.effects[i];
     recovered[prior.value] = origin + draws[i];
     const auto place = std::ranges::find(program.priors, prior.value, &ir::Random::value);
     if (mixing) {
@@ -63,18 +44,6 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
     }
   }
   return substitute(std::move(program), recovered);
-}
-
-/// Flat effects that it cannot check are sampled, and so are those that no likelihood reads.
-LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian latent) {
-  for (std::size_t count = 0; count != latent.effects.size();) {
-    count = latent.effects.size();
-    latent = without(program, latent, [&](Expr effect) {
-      return latent.terms_with(effect).empty() ||
-             (!latent.prior_of(effect).distribution->is_proper() && !may_be_flat(latent, effect));
-    });
-  }
-  return latent;
 }
 
 }  // namespace
@@ -87,8 +56,10 @@ Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
   }
   SparseModel model = sparse_model_of(latent);
   const std::size_t variables = model.structure.variables;
-  const std::shared_ptr<const QuadraticForm> form =
-      QuadraticForm::analyse(std::move(model.structure), most_operations(latent));
+  const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
+      std::move(model.structure),
+      cost_of_sampling(latent) *
+          (latent.has_funnel() ? largest_cost_ratio : largest_cost_ratio_without_funnel));
   if (!form) {
     return Refusal{"has effects whose sparse factor would make a gradient cost too much"};
   }

@@ -1,0 +1,230 @@
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "compiler/autodiff/differentiate.h"
+#include "compiler/ir/build.h"
+#include "compiler/passes/gaussian/solver.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/pieces.h"
+#include "compiler/passes/sparse/primitives.h"
+#include "compiler/passes/sparse/sparse_model.h"
+#include "support/text.h"
+
+namespace cenote::passes {
+namespace {
+
+using ir::Expr;
+using math::sparse::QuadraticForm;
+
+/// NUTS still moves in as many dimensions, so the steps that this saves are fewer than those that
+/// integrating out saves.
+constexpr double largest_cost_ratio_for_stand_ins = 16;
+/// What a row's density and its derivative cost, as multiplications.
+constexpr double operations_a_row = 40;
+
+/// The operand of an inverse link, if `mean` is one, or one times something.
+Expr under_link(Expr mean) {
+  if (mean->op == ir::Op::Exp || mean->op == ir::Op::InvLogit) {
+    return mean->varies() ? mean->operands[0] : Expr();
+  }
+  if (mean->op != ir::Op::Multiply && mean->op != ir::Op::Divide) {
+    return {};
+  }
+  const Expr first = under_link(mean->operands[0]);
+  const Expr second = under_link(mean->operands[1]);
+  return !first || (second && second->axes.size() > first->axes.size()) ? second : first;
+}
+
+/// The expression through which a likelihood may read effects linearly; or nothing.
+Expr linear_part_of(const ir::Random& likelihood) {
+  const ir::Distribution& distribution = *likelihood.distribution;
+  if (!distribution.parts.empty()) {  // a mixture is far from any one Gaussian
+    return {};
+  }
+  if (const std::optional<std::size_t> position = distribution.linear_predictor()) {
+    return likelihood.arguments[*position];
+  }
+  for (const Expr argument : likelihood.arguments) {
+    if (const Expr predictor = under_link(argument);
+        predictor && has(predictor->axes, likelihood.axes[0])) {
+      return predictor;
+    }
+  }
+  return {};
+}
+
+/// The unit in which the noise is measured, if the predictor is a location; or nothing.
+Expr scale_beside(const ir::Random& likelihood, Expr predictor) {
+  return predictor == likelihood.argument(ir::Role::Location) ? likelihood.argument(ir::Role::Scale)
+                                                              : Expr();
+}
+
+std::optional<LinearLikelihood> with_stand_in(const ir::Program& program, std::size_t position) {
+  const ir::Random& statement = program.likelihoods[position];
+  const Expr predictor = linear_part_of(statement);
+  if (!predictor) {
+    return std::nullopt;
+  }
+  const auto learned = [&](const char* what, ir::Sign sign) {
+    return program.graph->argument(statement.name + what, statement.axes, sign, ir::Stage::Sweep);
+  };
+  const Expr scale = scale_beside(statement, predictor);
+  return LinearLikelihood{position,
+                          {statement.axes[0], learned(" stand-in", ir::Sign::Any), predictor,
+                           learned(" stand-in's sd", ir::Sign::Positive),
+                           scale ? scale : literal(predictor, 1), literal(predictor, 0)}};
+}
+
+/// The derivative of each row's log density by its predictor, at these values of that.
+Expr slope_at(const ir::Random& likelihood, Expr predictor, Expr values) {
+  const Expr free = predictor->graph->argument("predictor", likelihood.axes);
+  ir::Random of_free = likelihood;
+  of_free.arguments = ir::substitute(likelihood.arguments, {{predictor, free}});
+  const Expr slope = differentiate(sum(likelihood.axes, of_free.log_density()), {free})[0];
+  return ir::substitute({slope}, {{free, broadcast(values, likelihood.axes)}})[0];
+}
+
+/// The curvature is that of a secant, which a kink or a censored row also has.
+ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& gaussian) {
+  constexpr double half_width_on_link_scale = 0.125;
+  constexpr double half_width_in_scales = 0.5;
+  const bool is_location = static_cast<bool>(scale_beside(likelihood, gaussian.mean));
+  const Expr half_width =
+      (is_location ? half_width_in_scales : half_width_on_link_scale) * gaussian.scale;
+  const Expr below = slope_at(likelihood, gaussian.mean, gaussian.mean - half_width);
+  const Expr above = slope_at(likelihood, gaussian.mean, gaussian.mean + half_width);
+  const Expr variance = square(gaussian.scale);
+  const Expr y = likelihood.value;
+  return {gaussian.response,
+          gaussian.known_scale,
+          gaussian.mean,
+          0.5 * variance * (below + above),
+          variance * (below - above) / (2 * half_width),
+          !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
+}
+
+/// The log density of the effects' variables, given any mixing variates.
+Expr log_prior(const SparseModel::Effect& effect, Expr variables) {
+  ir::Random prior = effect.prior;
+  if (!effect.scale) {
+    return literal(variables, 0);
+  }
+  if (!prior.distribution->is_joint()) {
+    return total(prior.axes,
+                 unit_normal((variables - effect.mean) / effect.scale) - log(effect.scale));
+  }
+  prior.arguments[*prior.distribution->position_of(ir::Role::Location)] = effect.mean;
+  const ir::SplitPrior split = prior.distribution->split(prior, false);
+  Expr log_density = literal(variables, 0);
+  ir::ExprMap values;
+  for (std::size_t i = 0; i < split.priors.size(); ++i) {
+    log_density = log_density + total(split.priors[i].axes, split.priors[i].log_density());
+    values[split.priors[i].value] = at(variables, prior.draw_axes[0], i);
+  }
+  return ir::substitute({log_density}, values)[0];
+}
+
+/// Puts standardised coordinates in the effects' places, after any mixing variates.
+ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
+  ir::Exprs coordinates;
+  for (const SparseModel::Effect& effect : model.effects) {
+    const ir::Random& prior = effect.prior;
+    const Expr unit = coordinates.emplace_back(program.graph->argument(prior.name, prior.axes));
+    // The search for modes starts from draws of the priors, so z is given the one that it nearly
+    // has, and that density is taken out again.
+    const ir::Random standard{prior.name, prior.span,    prior.axes,
+                              unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
+    program.terms.push_back(total(prior.axes, -standard.log_density()));
+    const auto place = std::ranges::find(program.priors, prior.value, &ir::Random::value);
+    *place = standard;
+    if (effect.mixing) {
+      program.priors.insert(place, *effect.mixing);
+    }
+    program.whitened.push_back(prior.name);
+  }
+  return coordinates;
+}
+
+ir::Program whiten(ir::Program program, const LatentGaussian& latent, const SparseModel& model,
+                   const std::shared_ptr<const QuadraticForm>& form) {
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    program.stand_ins.push_back(
+        stand_in_of(program.likelihoods[likelihood.position], likelihood.gaussian));
+  }
+  const SparseCall call{form, sparse_gram(form, model.data, model.flat), model.inputs};
+  const Unwhitened unwhitened = sparse_unwhiten(call, add_coordinates(program, model));
+  program.terms.push_back(unwhitened.log_jacobian);
+  ir::ExprMap values;
+  for (std::size_t i = 0; i < model.effects.size(); ++i) {
+    const SparseModel::Effect& effect = model.effects[i];
+    program.terms.push_back(log_prior(effect, unwhitened.variables[i]));
+    values[effect.prior.value] = effect.origin + unwhitened.variables[i];
+  }
+  return substitute(std::move(program), values);
+}
+
+/// Returns the reason, if it does nothing.
+std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGaussian& valid) {
+  const LatentGaussian latent = with_effects_that_fit(program, valid);
+  if (!latent.has_funnel()) {
+    return "has no Gaussian effects with a sampled scale that enter a predictor linearly";
+  }
+  double sampled_cost = cost_of_sampling(latent);
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    sampled_cost += operations_a_row * likelihood.gaussian.row.extent;
+  }
+  SparseModel model = sparse_model_of(latent);
+  const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
+      std::move(model.structure), largest_cost_ratio_for_stand_ins * sampled_cost);
+  if (!form) {
+    return "has effects whose sparse factor would make a gradient cost too much";
+  }
+  std::vector<std::string> names(latent.effects.size());
+  std::ranges::transform(latent.effects, names.begin(), &ir::Random::name);
+  program.notes.push_back(
+      {rewrite::stand_in, true,
+       fmt::format("{} sampled in coordinates that are nearly standard normal, from one sparse "
+                   "factor and a Gaussian for each row that warm-up learns",
+                   join(names, ", "))});
+  program = whiten(std::move(program), latent, model, form);
+  return std::nullopt;
+}
+
+}  // namespace
+
+ir::Program add_stand_ins(ir::Program program) {
+  const auto is_gaussian = [](const ir::Random& likelihood) {
+    return likelihood.distribution->gaussian != ir::GaussianForm::None;
+  };
+  const std::vector<ir::Random> statements = program.likelihoods;
+  std::set<std::size_t> seen;
+  for (std::size_t first = 0; first < statements.size(); ++first) {
+    if (is_gaussian(statements[first]) || seen.contains(first)) {
+      continue;
+    }
+    std::vector<LinearLikelihood> open;
+    for (std::size_t i = 0; i < statements.size(); ++i) {
+      const std::size_t position = (first + i) % statements.size();
+      const auto linear = seen.contains(position) ? std::nullopt : with_stand_in(program, position);
+      if (linear && (i == 0 || !open.empty())) {
+        open.push_back(*linear);
+      }
+    }
+    std::optional<std::string> reason = "has no linear predictor";
+    if (!open.empty()) {
+      const LatentGaussian latent = connected_to_first(program, std::move(open));
+      for (const LinearLikelihood& likelihood : latent.likelihoods) {
+        seen.insert(likelihood.position);
+      }
+      reason = try_stand_ins(program, latent);
+    }
+    if (reason) {
+      program.notes.push_back({rewrite::stand_in, false, statements[first].name + " " + *reason});
+    }
+  }
+  return program;
+}
+
+}  // namespace cenote::passes

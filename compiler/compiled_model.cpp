@@ -60,10 +60,6 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
   for (std::size_t i = 0; i < form.position.size(); ++i) {
     position_.push_back(machine_.slot_of(form.position[i]));
     gradient_.push_back(machine_.slot_of(form.gradient[i]));
-    const bool is_whitened = std::ranges::count(form.program.whitened, form.position[i]->name) > 0;
-    for (std::size_t k = 0; is_whitened && k < position_.back().size; ++k) {
-      whitened_.push_back({dimension_ + k});
-    }
     dimension_ += position_.back().size;
   }
   for (std::size_t i = 0; i < model_->centrings_.size(); ++i) {
@@ -73,6 +69,7 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
   for (const ir::StandIn& arrays : model_->stand_ins_) {
     stand_ins_.emplace_back(arrays);
   }
+  standard_.resize(form.program.standard_coordinates);
   find_first_stand_ins();
 }
 
@@ -137,8 +134,8 @@ void ModelDensity::observe(std::span<const double> position) {
   for (StandInLearner& learner : stand_ins_) {
     learner.observe(machine_);
   }
-  for (auto& [coordinate, moments] : whitened_) {
-    moments.add(position[coordinate]);
+  for (std::size_t i = 0; i < standard_.size(); ++i) {
+    standard_[i].add(position.last(standard_.size())[i]);
   }
   if (learners_.empty()) {
     return;
@@ -167,10 +164,10 @@ bool ModelDensity::update_stand_ins(std::span<double> position) {
   }
   begin_sweeps();
   Vector moved(position.begin(), position.end());
-  for (auto& [coordinate, moments] : whitened_) {
-    const Moments seen = std::exchange(moments, {});
-    moved[coordinate] =
-        seen.variance() > 0 ? (moved[coordinate] - seen.mean()) / std::sqrt(seen.variance()) : 0;
+  for (std::size_t i = 0; i < standard_.size(); ++i) {
+    const Moments seen = std::exchange(standard_[i], {});
+    double& z = moved[dimension_ - standard_.size() + i];
+    z = seen.variance() > 0 ? (z - seen.mean()) / std::sqrt(seen.variance()) : 0;
   }
   Vector gradient(dimension_);
   if (!std::isfinite(log_density_gradient(moved, gradient) + math::mean(gradient))) {

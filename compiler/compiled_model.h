@@ -40,6 +40,7 @@ class ModelDensity : public Density {
   const passes::Lowered& form() const { return model_->form(); }
 
   std::size_t dimension() const override { return dimension_; }
+  std::size_t standard_coordinates() const override { return standard_.size(); }
   double log_density_gradient(std::span<const double> position,
                               std::span<double> gradient) override;
   void observe(std::span<const double> position) override;
@@ -72,8 +73,8 @@ class ModelDensity : public Density {
     for (StandInLearner& learner : stand_ins_) {
       learner.transfer(archive, machine_);
     }
-    for (Whitened& coordinate : whitened_) {
-      archive(coordinate.moments);
+    for (Moments& moments : standard_) {
+      archive(moments);
     }
     if (Archive::is_loading::value) {
       begin_sweeps();
@@ -81,12 +82,6 @@ class ModelDensity : public Density {
   }
 
  private:
-  /// A coordinate that the stand-ins shape.
-  struct Whitened {
-    std::size_t coordinate;
-    Moments moments;
-  };
-
   void load(std::span<const double> position);
   void begin_sweeps();
   void find_first_stand_ins();
@@ -103,7 +98,7 @@ class ModelDensity : public Density {
   std::size_t dimension_ = 0;
   std::vector<CentringLearner> learners_;
   std::vector<StandInLearner> stand_ins_;
-  std::vector<Whitened> whitened_;
+  std::vector<Moments> standard_;  // of each standard coordinate, since the stand-ins last changed
 };
 
 }  // namespace cenote

@@ -73,14 +73,22 @@ template <typename Work>
   return work();
 }
 
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
 /// Runs `work`, and all that it calls inline, with the widest instructions that this processor
 /// has. The program itself is built for any x86-64.
 template <typename Work>
 auto run_vectorised(const Work& work) {
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return has_avx2 ? run_with_avx2(work) : work();
+  return has_avx2() ? run_with_avx2(work) : work();
 }
 #else
+inline bool has_avx2() { return false; }
+
+template <typename Work>
+auto run_with_avx2(const Work& work) {
+  return work();
+}
+
 template <typename Work>
 auto run_vectorised(const Work& work) {
   return work();

@@ -13,6 +13,10 @@ class Density {
 
   virtual std::size_t dimension() const = 0;
 
+  /// How many of the last coordinates are made to be nearly independent and standard normal. The
+  /// sampler is quicker for knowing that, and still exact if they are not.
+  virtual std::size_t standard_coordinates() const { return 0; }
+
   /// Returns the log density, which is NaN or -infinity where there is none.
   virtual double log_density_gradient(std::span<const double> position,
                                       std::span<double> gradient) = 0;

@@ -133,7 +133,7 @@ struct Program {
   std::vector<Observed> observed;
   std::vector<Centring> centrings;
   std::vector<StandIn> stand_ins;
-  std::vector<std::string> whitened;  // the parameters whose coordinates the stand-ins shape
+  std::size_t standard_coordinates = 0;  // those of the last priors, which the stand-ins shape
   std::vector<RewriteNote> notes;
 };
 

@@ -126,7 +126,7 @@ Expr log_prior(const SparseModel::Effect& effect, Expr variables) {
   return ir::substitute({log_density}, values)[0];
 }
 
-/// Puts standardised coordinates in the effects' places, after any mixing variates.
+/// Puts any mixing variates in the effects' places, and their coordinates after all others.
 ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
   ir::Exprs coordinates;
   for (const SparseModel::Effect& effect : model.effects) {
@@ -138,11 +138,13 @@ ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
                               unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
     program.terms.push_back(total(prior.axes, -standard.log_density()));
     const auto place = std::ranges::find(program.priors, prior.value, &ir::Random::value);
-    *place = standard;
     if (effect.mixing) {
-      program.priors.insert(place, *effect.mixing);
+      *place = *effect.mixing;
+    } else {
+      program.priors.erase(place);
     }
-    program.whitened.push_back(prior.name);
+    program.priors.push_back(standard);
+    program.standard_coordinates += size_of(prior.axes);
   }
   return coordinates;
 }

@@ -9,6 +9,7 @@ namespace cenote::math::sparse {
 namespace {
 
 // The sizes that are compiled in: an intercept, or one with a slope, below a few other effects.
+// That is slow to compile, so it is done for AVX2 alone.
 constexpr std::size_t most_fixed_pivots = 2;
 constexpr std::size_t most_fixed_border = 9;
 
@@ -18,7 +19,11 @@ template <typename Scalar, typename T, typename Size, typename Work>
     Fronts<Scalar, T, Size> fronts(family, scratch);
     work(fronts);
   };
-  run_vectorised(on_fronts);
+  if constexpr (std::is_same_v<Size, AnySize>) {
+    run_vectorised(on_fronts);
+  } else {
+    run_with_avx2(on_fronts);
+  }
 }
 
 template <typename T, typename Work, std::size_t... Number>
@@ -31,7 +36,8 @@ constexpr auto runners_by_size(std::index_sequence<Number...> /*numbers*/) {
 template <typename Scalar, typename T, typename Work>
 void run_in_size(const Family& family, Scalar* scratch, const Work& work) {
   if constexpr (std::is_same_v<Scalar, double>) {
-    if (family.pivots <= most_fixed_pivots && family.border.size() <= most_fixed_border) {
+    if (family.pivots <= most_fixed_pivots && family.border.size() <= most_fixed_border &&
+        has_avx2()) {
       static constexpr auto runners = runners_by_size<T, Work>(
           std::make_index_sequence<most_fixed_pivots * most_fixed_border>());
       runners[(family.pivots - 1) * most_fixed_border + family.border.size() - 1](family, scratch,

@@ -7,7 +7,8 @@ namespace {
 
 void stretch(const Metric& metric, std::span<double> vector, bool undo) {
   for (const auto& [direction, factor] : metric.stretches) {
-    math::add_scaled(vector, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, vector),
+    const std::span<double> covered = vector.first(direction.size());
+    math::add_scaled(covered, ((undo ? 1 / factor : factor) - 1) * math::dot(direction, covered),
                      direction);
   }
 }

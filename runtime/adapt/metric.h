@@ -21,7 +21,8 @@ struct Stretch {
 };
 
 /// A map from whitened coordinates, in which NUTS moves, to the density's: stretch, scale, warp.
-/// The first two, times their transpose, are the usual inverse metric.
+/// The first two, times their transpose, are the usual inverse metric. The stretches and the warp
+/// leave out a density's standard coordinates.
 struct Metric {
   Vector scale;
   std::vector<Stretch> stretches;
@@ -43,6 +44,7 @@ class WhitenedDensity : public Density {
         slopes_(density.dimension()) {}
 
   std::size_t dimension() const override { return position_.size(); }
+  std::size_t standard_coordinates() const override { return density_.standard_coordinates(); }
   double log_density_gradient(std::span<const double> whitened,
                               std::span<double> gradient) override;
 

@@ -64,8 +64,8 @@ void Warmup::observe(Density& density, Point& point, const TransitionStats& stat
     return;
   }
   density.observe(point.position);
-  foreground_.add(point);
-  background_.add(point);
+  foreground_.add(point, density.standard_coordinates());
+  background_.add(point, density.standard_coordinates());
   // The parts of a whole metric belong together, so it changes only at a window's end.
   if (foreground_.size() >= fewest_draws_for_scale && metric_.warp.empty()) {
     foreground_.update_scale(metric_.scale);

@@ -28,7 +28,7 @@ struct Bend {
 /// of their variances is least.
 Bend fit_bend(std::span<const double> positions, std::span<const double> gradients);
 
-/// A Bend for each coordinate, or for none, laid out for vector code.
+/// A Bend for each of the first coordinates, laid out for vector code.
 class Warp {
  public:
   void push_back(const Bend& bend);
@@ -36,7 +36,7 @@ class Warp {
 
   /// What the gradient needs from the last call of `apply`.
   struct Slopes {
-    explicit Slopes(std::size_t dimension) : slope(dimension), log_slope_gradient(dimension) {}
+    explicit Slopes(std::size_t dimension) : slope(dimension, 1), log_slope_gradient(dimension) {}
 
     Vector slope;
     Vector log_slope_gradient;

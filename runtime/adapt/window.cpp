@@ -80,16 +80,19 @@ void set_scale(double& scale, const Moments& draws, const Moments& gradients) {
 
 }  // namespace
 
-void Window::add(const Point& point) {
+void Window::add(const Point& point, std::size_t standard) {
   for (std::size_t i = 0; i < positions_.size(); ++i) {
     positions_[i].add(point.position[i]);
     gradients_[i].add(point.gradient[i]);
   }
-  if (positions_.size() <= most_dimensions) {
+  if (const std::size_t others = positions_.size() - standard;
+      others > 0 && others <= most_dimensions) {
     if (points_.size() < most_points) {
       points_.emplace_back();
     }
-    points_[size_ % most_points] = point;
+    Point& kept = points_[size_ % most_points] = point;
+    kept.position.resize(others);
+    kept.gradient.resize(others);
   }
   ++size_;
 }
@@ -101,13 +104,16 @@ void Window::update_scale(Vector& scale) const {
 }
 
 void Window::update_whole(Metric& metric) const {
-  if (points_.empty()) {
-    update_scale(metric.scale);
+  const std::size_t others = points_.empty() ? 0 : points_[0].position.size();
+  for (std::size_t i = others; i < positions_.size(); ++i) {
+    set_scale(metric.scale[i], positions_[i], gradients_[i]);
+  }
+  if (others == 0) {
     return;
   }
   const std::size_t count = points_.size();
-  MatrixXd draws(positions_.size(), count);
-  MatrixXd gradients(positions_.size(), count);
+  MatrixXd draws(others, count);
+  MatrixXd gradients(others, count);
   Vector x(count);
   Vector slope(count);
   metric.warp = {};

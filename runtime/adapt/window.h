@@ -12,7 +12,8 @@ class Window {
  public:
   explicit Window(std::size_t dimension = 0) : positions_(dimension), gradients_(dimension) {}
 
-  void add(const Point& point);
+  /// The last `standard` coordinates get a scale and no more.
+  void add(const Point& point, std::size_t standard);
   std::size_t size() const { return size_; }
 
   /// Sets the inverse metric's diagonal to sqrt(Var draw / Var gradient), where that is known.

@@ -18,6 +18,7 @@ class InFixedCoordinates : public Density {
   explicit InFixedCoordinates(Density& density) : density_(density) {}
 
   std::size_t dimension() const override { return density_.dimension(); }
+  std::size_t standard_coordinates() const override { return density_.standard_coordinates(); }
   double log_density_gradient(std::span<const double> position,
                               std::span<double> gradient) override {
     return density_.log_density_gradient(position, gradient);

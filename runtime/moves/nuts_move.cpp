@@ -1,10 +1,19 @@
 #include "runtime/moves/nuts_move.h"
 
+#include <algorithm>
+
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/array.hpp>
 #include <cereal/types/vector.hpp>
 
 namespace cenote {
+namespace {
+
+/// Standard coordinates may allow any step, but three of these just pass half their circle, where a
+/// trajectory should end.
+constexpr double longest_turn = 1.1;
+
+}  // namespace
 
 NutsMove::NutsMove(Density& density, const SamplerSettings& settings)
     : density_(density),
@@ -46,8 +55,11 @@ TransitionStats NutsMove::advance(ChainState& state) {
     return {.log_density = point.log_density, .acceptance_rate = 1, .energy = -point.log_density};
   }
   whiten(point);
-  TransitionStats stats =
-      nuts_.transition(whitened_density_, whitened_, warmup_.stride(), state.rng);
+  Stride stride = warmup_.stride();
+  const double share_taken =
+      density_.standard_coordinates() > 0 ? std::min(1.0, longest_turn / stride.step_size) : 1;
+  stride.step_size *= share_taken;
+  const TransitionStats stats = nuts_.transition(whitened_density_, whitened_, stride, state.rng);
   // A chain that stays must stay exactly, or rounding would pass for a variance.
   if (stats.moved) {
     point = whitened_;
@@ -55,7 +67,9 @@ TransitionStats NutsMove::advance(ChainState& state) {
   }
   stats.log_density = point.log_density;
   if (is_warming_up()) {
-    warmup_.observe(density_, point, stats);
+    TransitionStats judged = stats;
+    judged.acceptance_rate *= share_taken;  // or the step that is tuned would grow without end
+    warmup_.observe(density_, point, judged);
   }
   return stats;
 }

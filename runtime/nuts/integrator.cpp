@@ -9,13 +9,35 @@ namespace {
 /// Several times what a tuned step loses or gains, so that few steps are divided.
 constexpr double tolerable_energy_error = 3;
 
+/// Under a standard normal, position and momentum turn in a circle. Following that exactly leaves
+/// to the half steps only the force by which the density differs from it (Shahbaba et al., 2014).
+void turn(std::span<double> position, std::span<double> momentum, std::span<const double> start,
+          double angle) {
+  const double cosine = std::cos(angle);
+  const double sine = std::sin(angle);
+  const double half = angle / 2;
+  for (std::size_t i = 0; i < position.size(); ++i) {
+    const double pushed = momentum[i] + half * start[i];
+    const double turned = cosine * start[i] + sine * pushed;
+    momentum[i] = cosine * pushed - sine * start[i] + half * turned;
+    position[i] = turned;
+  }
+}
+
 /// `from` and `to` may be the same.
 void leapfrog(Density& density, const PhasePoint& from, PhasePoint& to, double length) {
-  math::add_scaled(to.momentum, from.momentum, length / 2, from.point.gradient);
-  math::add_scaled(to.point.position, from.point.position, length, to.momentum);
-  to.point.log_density = density.log_density_gradient(to.point.position, to.point.gradient);
-  math::add_scaled(to.momentum, length / 2, to.point.gradient);
-  to.energy = 0.5 * math::dot(to.momentum, to.momentum) - to.point.log_density;
+  const std::size_t others = to.momentum.size() - density.standard_coordinates();
+  const std::span<const double> start = from.point.position;
+  const std::span<double> position = to.point.position;
+  const std::span<double> momentum = to.momentum;
+  math::add_scaled(momentum, from.momentum, length / 2, from.point.gradient);
+  math::add_scaled(position.first(others), start.first(others), length, momentum.first(others));
+  if (others < position.size()) {
+    turn(position.subspan(others), momentum.subspan(others), start.subspan(others), length);
+  }
+  to.point.log_density = density.log_density_gradient(position, to.point.gradient);
+  math::add_scaled(momentum, length / 2, to.point.gradient);
+  to.energy = 0.5 * math::dot(momentum, momentum) - to.point.log_density;
 }
 
 /// Returns whether the energy is about the same at both ends.

@@ -8,8 +8,9 @@
 
 #include <fmt/format.h>
 
+#include "compiler/compiled_model.h"
 #include "table/read.h"
-#include "workflow/fit.h"
+#include "workflow/bound_model.h"
 #include "workflow/models.h"
 
 namespace {

@@ -61,20 +61,13 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
   std::vector<Learner> learners = read_learners(arguments, {words.begin(), first_table});
   Table table = read_tables(arguments, {first_table, words.end()});
   Table test = own.test_file.empty() ? Table() : read_tables(arguments, {own.test_file});
-  std::vector<Model> models(learners.size());
-  std::ranges::transform(learners, models.begin(), &Learner::model);
-  for (Learner& learner : learners) {
-    learner.binding = bind_options(arguments, table);
-    learner.binding.columns = those_for(learner.model, models, learner.binding.columns);
-    learner.constants = those_for(learner.model, models, changed_constants(arguments));
-  }
+  share_out(learners, bind_options(arguments, table), changed_constants(arguments));
   table = announced(arguments, complete_rows(table, learners));
   if (!own.test_file.empty()) {
     test = announced(arguments, complete_test_rows(test, learners, table));
   }
   EvaluateOptions options = own.evaluation;
   options.test = own.test_file.empty() ? nullptr : &test;
-  options.fit.disabled_rewrites = disabled_rewrites(arguments);
 
   std::vector<std::string> others = input_files(arguments, words);
   others.push_back(own.test_file);
@@ -166,8 +159,7 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
     throw UserError(
         "say which is best: --minimize, as for a time, or --maximize, as for a throughput");
   }
-  const BestOptions options{own.minimise, own.count.value_or(BestOptions().count), own.by,
-                            predict_options(arguments)};
+  const BestOptions options{own.minimise, own.leaders, own.by, predict_options(arguments)};
   const FitFile fit = open_fit(arguments.fit_file);
   const Leaders result = best(fit, table_to_predict(arguments, fit.record()), options);
   print_table(leaders_table(result), arguments.format);
@@ -178,7 +170,7 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
 ExitCode run_suggest(const Arguments& arguments, const AnalysisArguments& own) {
   const FitFile fit = open_fit(arguments.fit_file);
   const Suggestions result = suggest(fit, table_to_predict(arguments, fit.record()),
-                                     own.count.value_or(10), predict_options(arguments));
+                                     own.suggestions, predict_options(arguments));
   print_table(suggestions_table(result), arguments.format);
   print_notes(result.notes);
   return Done;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "analysis/decisions/best.h"
 #include "analysis/decisions/contrast.h"
+#include "analysis/decisions/suggest.h"
 #include "analysis/effects/coverage.h"
 #include "analysis/evaluation/evaluate.h"
 #include "cli/commands.h"
@@ -29,7 +31,8 @@ struct AnalysisArguments {
   std::string by;
   bool minimise = false;
   bool maximise = false;
-  std::optional<std::size_t> count;
+  std::size_t leaders = BestOptions().count;
+  std::size_t suggestions = default_suggestions;
 };
 
 ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own);

@@ -1,33 +1,16 @@
-#include <algorithm>
-#include <memory>
 
-#include "analysis/decisions/best.h"
 #include "cli/analyses.h"
 #include "cli/flags.h"
 
 namespace cenote::cli {
 namespace {
 
-std::vector<double> parse_alphas(const std::string& list) {
-  std::vector<double> alphas;
-  for (const std::string& text : split(list, ',')) {
-    const double alpha = text == "all" ? unbounded : parse_share(text).value_or(0);
-    if (alpha <= 0 || std::ranges::count(alphas, alpha) > 0) {
-      throw UserError(fmt::format(
-          "--alpha takes different positive numbers or 'all', as in 1/2,1,3, not {}", quote(list)));
-    }
-    alphas.push_back(alpha);
-  }
-  return alphas;
-}
-
 void parse_shard(const std::string& text, EvaluateOptions& options) {
   const std::vector<std::string> parts = split(text, '/');
   const std::optional<std::uint64_t> shard = parse_whole(parts.front());
   const std::optional<std::uint64_t> shards = parse_whole(parts.back());
   if (parts.size() != 2 || !shard || !shards || *shard < 1 || *shard > *shards) {
-    throw UserError(
-        fmt::format("--shard takes i/n with i from 1 to n, as in 2/8, not {}", quote(text)));
+    throw option::shard.refusal("i/n with i from 1 to n, as in 2/8", text);
   }
   options.shard = *shard - 1;
   options.shards = *shards;
@@ -40,12 +23,9 @@ void add_evaluate_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
                   "Models, lasso_no_pooling or lasso_complete_pooling; then a CSV file")
       ->required();
   add_binding_flags(command, arguments);
-  command
-      .add_option_function<std::string>(
-          "--alpha", [&](const std::string& list) { options.alphas = parse_alphas(list); },
-          "Training rows of a setting, for each option (1/8,1/4,1/2,3/4,1,2,3)")
-      ->type_name("A,...");
-  add_whole(command, "--repetitions", options.repetitions, 1, 100'000, "Random splits (30)");
+  add_flag_read_by(command, option::alpha, options.alphas, read_alphas, "A,...",
+                   "Training rows of a setting, for each option (1/8,1/4,1/2,3/4,1,2,3)");
+  add_number(command, option::repetitions, options.repetitions, "Random splits");
   command.add_option("--test", own.test_file, "Score on these rows, and not on the table's own")
       ->type_name("FILE");
   command.add_option("--save-splits", own.splits_file, "Write each repetition's rows as CSV")
@@ -53,7 +33,7 @@ void add_evaluate_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
   command
       .add_option_function<std::string>(
           "--scores", [&](const std::string& folder) { options.scores = folder; },
-          "Where finished fits' scores are kept (cenote-scores)")
+          fmt::format("Where finished fits' scores are kept ({})", options.scores.string()))
       ->type_name("FOLDER");
   command
       .add_option_function<std::string>(
@@ -70,25 +50,17 @@ void add_effect_flags(CLI::App& command, Arguments& arguments, EffectOptions& op
       .add_option("--effect", options.effect,
                   "The parameter or definition, where there is a choice")
       ->type_name("NAME");
-  const auto take = [&](const std::string& name) {
-    if (name != "hyperf" && name != "normal-scores") {
-      throw UserError("--kld takes normal-scores or hyperf, not " + quote(name));
-    }
-    options.estimator =
-        name == "hyperf" ? DivergenceEstimator::HyPerf : DivergenceEstimator::NormalScores;
-  };
-  command.add_option_function<std::string>("--kld", take, "How divergences are estimated")
-      ->type_name("normal-scores|hyperf");
+  add_choice(command, option::kld, options.estimator, "How divergences are estimated");
   add_seed_and_threads(command, arguments.options, "the fit's");
 }
 
 void add_influences_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
   add_fit_file(command, arguments)->required();
   add_effect_flags(command, arguments, own.effect);
-  add_number(command, "--informative", own.influence_thresholds.informative, 0, unbounded,
-             "The divergence above which a setting is informative (1)");
-  add_number(command, "--outlier", own.influence_thresholds.outlier, 0, unbounded,
-             "Interquartile ranges beyond which an option is an outlier (1.5)");
+  add_number(command, option::informative, own.influence_thresholds.informative,
+             "The divergence above which a setting is informative");
+  add_number(command, option::outlier, own.influence_thresholds.outlier,
+             "Interquartile ranges beyond which an option is an outlier");
 }
 
 void add_coverage_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
@@ -103,10 +75,11 @@ void add_coverage_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
       ->excludes("--kld");
   command.add_option("--candidate", own.candidate, "Say what this workload adds to the others")
       ->type_name("WORKLOAD");
-  add_number(command, "--covered", own.coverage_thresholds.covered, 0, unbounded,
-             "The divergence below which an influence is covered (0.5)");
-  add_number(command, "--least-gain", own.coverage_thresholds.least_gain, 0, 1,
-             "Of a practical step, as a share of the first loss (10%)");
+  add_number(command, option::covered, own.coverage_thresholds.covered,
+             "The divergence below which an influence is covered");
+  add_number(command, option::least_gain, own.coverage_thresholds.least_gain,
+             fmt::format("Of a practical step, as a share of the first loss ({:g}%)",
+                         100 * own.coverage_thresholds.least_gain));
 }
 
 void add_fit_and_rows(CLI::App& command, Arguments& arguments, const std::string& name) {
@@ -124,15 +97,9 @@ void add_contrast_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
   add_fit_and_rows(command, arguments, "ROWS");
   add_list(command, "--from", own.from, "COLUMN=VALUE,...", "What to compare with")->required();
   add_list(command, "--to", own.to, "COLUMN=VALUE,...", "What to compare")->required();
-  add_number(command, "--threshold", own.threshold, -1, unbounded,
-             "2% asks for a rise beyond that, and -2% for a fall (0)");
-  command.get_option("--threshold")->each([](const std::string& text) {
-    if (!text.ends_with('%') && parse_share(text).value_or(0) >= 1) {
-      throw UserError(fmt::format(
-          "--threshold {0} would be {0} times more; for a percentage write {0}%", printable(text)));
-    }
-  });
-  add_number(command, "--fail-above", own.fail_above, 0, 1,
+  add_flag_read_by(command, option::contrast_threshold, own.threshold, read_threshold, "X",
+                   "2% asks for a rise beyond that, and -2% for a fall (0)");
+  add_number(command, NumberOption{{"fail_above"}, 0, 1}, own.fail_above,
              "Exit with code 3 if a probability is above this");
   add_by(command, own);
 }
@@ -141,25 +108,20 @@ void add_best_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& 
   add_fit_and_rows(command, arguments, "CANDIDATES");
   command.add_flag("--minimize", own.minimise, "Less is better");
   command.add_flag("--maximize", own.maximise, "More is better");
-  add_whole(command, "-n", own.count, 1, UINT32_MAX,
-            fmt::format("How many to list ({})", BestOptions().count));
+  add_number(command, option::leaders, own.leaders, "How many to list");
   add_by(command, own);
 }
 
 void add_suggest_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
   add_fit_and_rows(command, arguments, "CANDIDATES");
-  add_whole(command, "-n", own.count, 1, 1000, "How many to suggest (10)");
+  add_number(command, option::suggestions, own.suggestions, "How many to suggest");
 }
 
 }  // namespace
 
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands) {
-  const auto own = std::make_shared<AnalysisArguments>();
   const auto add = [&](const char* name, const char* help, auto add_flags, auto run) {
-    CLI::App* command = app.add_subcommand(name, help);
-    add_flags(*command, arguments, *own);
-    add_format(*command, arguments);
-    commands[command] = [own, run](const Arguments& given) { return run(given, *own); };
+    add_format(add_command(app, arguments, commands, name, help, add_flags, run), arguments);
   };
   add("evaluate", "Score models' predictions from few rows of each setting", add_evaluate_flags,
       run_evaluate);

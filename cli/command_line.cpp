@@ -28,7 +28,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
 
   fit->add_flag("--resume", arguments.options.resumes,
                 "Go on from the checkpoint of a run that was stopped");
-  add_number(*fit, "--checkpoint-every", arguments.options.checkpoint_interval, 0, unbounded,
+  add_number(*fit, option::checkpoint_every, arguments.options.checkpoint_interval,
              fmt::format("Seconds between checkpoints ({})",
                          arguments.options.checkpoint_interval.value_or(0)));
 
@@ -60,7 +60,13 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
                     {predict, run_predict},
                     {check, run_check},
                     {models, run_models}};
-  add_criticism_commands(app, arguments, commands);
+  add_explain_command(app, arguments, commands);
+  add_simulate_command(app, arguments, commands);
+  add_compare_command(app, arguments, commands);
+  add_sensitivity_command(app, arguments, commands);
+  add_calibrate_command(app, arguments, commands);
+  add_report_command(app, arguments, commands);
+  add_export_command(app, arguments, commands);
   add_analysis_commands(app, arguments, commands);
   add_fourier_command(app, arguments, commands);
   return commands;

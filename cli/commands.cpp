@@ -20,7 +20,6 @@
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/misfit/misfit.h"
 #include "workflow/models.h"
-#include "workflow/sampling/diagnose.h"
 
 namespace cenote::cli {
 namespace {
@@ -81,17 +80,12 @@ ExitCode warn_about(const Summary& summary, bool strict) {
 ExitCode run_fit(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   require_harmless_output("-o", arguments.fit_file, outputs::fit, input_files(arguments));
+  const BoundModel bound = bind_to_fit(arguments, read_model(arguments));
   FitOptions options = arguments.options;
-  options.constants = changed_constants(arguments);
-  options.disabled_rewrites = disabled_rewrites(arguments);
-  const Model model = read_model(arguments);
-  const Table table = table_to_fit(arguments, model);
-  const ModelData data = read_data(arguments, model, table);
-
   const FitResult result = [&] {
     ProgressLine progress(!arguments.quiet, "sampling");
     options.on_progress = [&](const Progress& state) { progress.update(state); };
-    return fit(model, data, table, options, arguments.fit_file);
+    return fit(bound, options, arguments.fit_file);
   }();
   if (!arguments.quiet) {
     print_outcome(arguments, result,
@@ -105,17 +99,15 @@ ExitCode run_fit(const Arguments& arguments) {
 
 ExitCode run_check(const Arguments& arguments) {
   const Model model = read_model(arguments);
-  const ConstantValues constants = constants_of(model, changed_constants(arguments));
+  constants_of(model, changed_constants(arguments));  // refuses a wrong name, with no table too
   if (model.reads_table() && arguments.tables.empty()) {
     print_table(model_table(model, nullptr), arguments.format);
     print_notes({"The model is sound. Name a table after it to check the data too."});
     return Done;
   }
-  const Table table = table_to_fit(arguments, model);
-  const ModelData data = read_data(arguments, model, table);
-  require_finite_density(model, data, table, constants);
-  const ModelDensity prepared(compile(model, data), constants);  // refuses what has no posterior
-  print_table(model_table(model, &data), arguments.format);
+  const BoundModel bound = bind_to_fit(arguments, model);
+  require_posterior(bound);
+  print_table(model_table(model, &bound.data()), arguments.format);
   print_notes({"The model is sound, and ready to fit."});
   return Done;
 }

@@ -19,7 +19,7 @@ enum ExitCode : int {
   WasInterrupted = 130
 };
 
-/// The flags of all commands, as typed.
+/// The flags that several commands have.
 struct Arguments {
   std::string model;
   std::vector<std::string> tables;
@@ -35,7 +35,7 @@ struct Arguments {
   std::vector<std::string> ignored;
   std::vector<std::string> settings;
   std::vector<std::string> priors;
-  std::vector<std::string> disabled_rewrites;
+
   FitOptions options;
   TableFormat format = TableFormat::Aligned;
   bool quiet = false;

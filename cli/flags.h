@@ -1,9 +1,9 @@
 #pragma once
 
-#include <charconv>
+#include <algorithm>
 #include <functional>
-#include <limits>
 #include <map>
+#include <memory>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -17,55 +17,68 @@ namespace cenote::cli {
 
 using Commands = std::map<CLI::App*, std::function<ExitCode(const Arguments&)>>;
 
+/// A command with flags of its own, beside the common Arguments.
+template <typename Own>
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Commands& commands, const char* name,
+                      const char* help, void (*add_flags)(CLI::App&, Arguments&, Own&),
+                      ExitCode (*run)(const Arguments&, const Own&)) {
+  const auto own = std::make_shared<Own>();
+  CLI::App* command = app.add_subcommand(name, help);
+  add_flags(*command, arguments, *own);
+  commands[command] = [own, run](const Arguments& given) { return run(given, *own); };
+  return *command;
+}
+
+void add_explain_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_simulate_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_compare_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_sensitivity_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_calibrate_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_report_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_export_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands);
-void add_criticism_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 
 /// Those that say how tables are read.
 void add_table_flags(CLI::App& command, Arguments& arguments);
 
-template <typename Target>
-void add_whole(CLI::App& command, const std::string& flag, Target& target, std::uint64_t least,
-               std::uint64_t most, const std::string& help) {
-  const auto take = [=, &target](const std::string& text) {
-    const std::optional<std::uint64_t> value = parse_whole(text);
-    if (!value || *value < least || *value > most) {
-      throw UserError(fmt::format("{} takes a whole number from {} to {}, not {}", flag, least,
-                                  most, quote(text)));
-    }
-    const std::uint64_t whole = *value;
-    target = whole;
-  };
-  command.add_option_function<std::string>(flag, take, help)->type_name("N");
+/// A flag whose text `read` turns into the target's value.
+template <typename Target, typename Read>
+CLI::Option* add_flag_read_by(CLI::App& command, const UserOption& option, Target& target,
+                              Read read, const std::string& form, const std::string& help) {
+  const auto take = [read, &target](const std::string& text) { target = read(text); };
+  return command.add_option_function<std::string>(option.name(), take, help)->type_name(form);
 }
 
-/// "0.02", "2%" or "1/50".
-inline std::optional<double> parse_share(std::string_view text) {
-  text = trim(text);
-  if (text.ends_with('%')) {
-    const std::optional<double> percent = parse_number(text.substr(0, text.size() - 1));
-    return percent ? std::optional(*percent / 100) : std::nullopt;
+/// For a WholeOption or a NumberOption. The target's default follows a help that states none.
+template <typename Kind, typename Target>
+CLI::Option* add_number(CLI::App& command, const Kind& option, Target& target, std::string help) {
+  if constexpr (std::is_arithmetic_v<Target>) {
+    help += help.ends_with(')') ? "" : fmt::format(" ({})", target);
   }
-  const std::size_t slash = text.find('/');
-  const std::optional<double> above = parse_number(text.substr(0, slash));
-  const std::optional<double> below =
-      slash == std::string_view::npos ? 1.0 : parse_number(text.substr(slash + 1));
-  return above && below && *below != 0 ? std::optional(*above / *below) : std::nullopt;
+  const auto read = [option](const std::string& text) { return option.read(text); };
+  return add_flag_read_by(command, option, target, read,
+                          std::is_same_v<Kind, WholeOption> ? "N" : "X", help);
 }
 
-template <typename Target>
-void add_number(CLI::App& command, const std::string& flag, Target& target, double above,
-                double below, const std::string& help) {
+template <typename Enumeration>
+CLI::Option* add_choice(CLI::App& command, const ChoiceOption& option, Enumeration& target,
+                        const std::string& help) {
+  const auto read = [option](const std::string& text) { return option.read<Enumeration>(text); };
+  return add_flag_read_by(command, option, target, read, std::string(option.choices), help);
+}
+
+/// A choice that only the command has.
+inline CLI::Option* add_word(CLI::App& command, const std::string& flag, std::string& target,
+                             const std::vector<std::string>& choices, const std::string& help) {
   const auto take = [=, &target](const std::string& text) {
-    const double value = parse_share(text).value_or(above);
-    if (value <= above || value >= below) {
-      throw UserError(fmt::format("{} takes a number above {:g}{}, not {}", flag, above,
-                                  below < unbounded ? fmt::format(" and below {:g}", below) : "",
-                                  quote(text)));
+    if (std::ranges::count(choices, text) == 0) {
+      throw UserError(
+          fmt::format("{} takes one of {}, not {}", flag, join(choices, ", "), quote(text)));
     }
-    target = value;
+    target = text;
   };
-  command.add_option_function<std::string>(flag, take, help)->type_name("X");
+  return command.add_option_function<std::string>(flag, take, help)->type_name(join(choices, "|"));
 }
 
 /// A flag that may be repeated, with one word each time.
@@ -82,16 +95,7 @@ inline CLI::Option* add_list(CLI::App& command, const std::string& flag,
 }
 
 inline void add_format(CLI::App& command, Arguments& arguments) {
-  const auto take = [&](const std::string& name) {
-    const std::map<std::string, TableFormat> formats = {
-        {"table", TableFormat::Aligned}, {"csv", TableFormat::Csv}, {"json", TableFormat::Json}};
-    if (!formats.contains(name)) {
-      throw UserError("--format takes table, csv or json, not " + quote(name));
-    }
-    arguments.format = formats.at(name);
-  };
-  command.add_option_function<std::string>("--format", take, "How to print the result")
-      ->type_name("table|csv|json");
+  add_choice(command, {{"format"}, "table|csv|json"}, arguments.format, "How to print the result");
 }
 
 inline CLI::Option* add_fit_file(CLI::App& command, Arguments& arguments) {
@@ -119,47 +123,43 @@ inline void add_model_flags(CLI::App& command, Arguments& arguments) {
 }
 
 inline void add_threads(CLI::App& command, FitOptions& options) {
-  add_whole(command, "--threads", options.threads, 1, 1024, "Threads to use (all processors)");
+  add_number(command, option::threads, options.threads, "Threads to use (all processors)");
 }
 
-inline void add_rewrite_flag(CLI::App& command, Arguments& arguments) {
-  add_list(command, "--no-rewrite", arguments.disabled_rewrites, "all|NAME,...",
-           "Turn off " + join(passes::rewrite_names(), ", "))
+inline void add_rewrite_flag(CLI::App& command, FitOptions& options) {
+  const auto take = [&options](const CLI::results_t& names) {
+    options.disabled_rewrites = rewrites_named({names.begin(), names.end()});
+    return true;
+  };
+  command
+      .add_option(option::no_rewrite.name(), CLI::callback_t(take),
+                  "Turn off " + join(all_rewrite_names(), ", "))
+      ->type_name("all|NAME,...")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->delimiter(',');
 }
 
 inline void add_seed_and_threads(CLI::App& command, FitOptions& options,
                                  const std::string& default_seed) {
-  add_whole(command, "--seed", options.seed, 0, UINT64_MAX,
-            "Seed of the random numbers (" + default_seed + ")");
+  add_number(command, option::seed, options.seed,
+             "Seed of the random numbers (" + default_seed + ")");
   add_threads(command, options);
 }
 
 inline void add_sampler_flags(CLI::App& command, FitOptions& options, Arguments& arguments) {
-  constexpr std::uint64_t most_draws = 1'000'000;
-  add_whole(command, "--chains", options.chains, 1, 512,
-            fmt::format("Chains ({})", options.chains));
-  add_whole(command, "--draws", options.draws, 1, most_draws,
-            fmt::format("Draws in each chain ({})", options.draws
-                                                        ? std::to_string(*options.draws)
-                                                        : "1000, and up to 8000 until converged"));
-  add_whole(command, "--warmup", options.sampler.warmup, 0, most_draws,
-            fmt::format("Warm-up draws in each chain ({})", options.sampler.warmup));
-  add_whole(command, "--max-depth", options.sampler.max_depth, 1, 30,
-            fmt::format("Most doublings of a trajectory ({})", options.sampler.max_depth));
-  const auto take_target = [&](const std::string& text) {
-    const double target = parse_number(text).value_or(0);
-    if (target <= 0 || target >= 1) {
-      throw UserError("--target-accept takes a number above 0 and below 1, not " + quote(text));
-    }
-    options.sampler.target_acceptance = target;
-  };
-  command
-      .add_option_function<std::string>("--target-accept", take_target,
-                                        "Acceptance rate to tune for (0.8, more after divergences)")
+  add_number(command, option::chains, options.chains, "Chains");
+  add_number(command, option::draws, options.draws,
+             fmt::format("Draws in each chain ({})", options.draws
+                                                         ? std::to_string(*options.draws)
+                                                         : "1000, and up to 8000 until converged"));
+  add_number(command, option::warmup, options.sampler.warmup, "Warm-up draws in each chain");
+  add_number(command, option::max_depth, options.sampler.max_depth,
+             "Most doublings of a trajectory");
+  add_number(command, option::target_accept, options.sampler.target_acceptance,
+             "Acceptance rate to tune for (0.8, more after divergences)")
       ->type_name("P");
   add_seed_and_threads(command, options, options.seed ? std::to_string(*options.seed) : "random");
-  add_rewrite_flag(command, arguments);
+  add_rewrite_flag(command, options);
   command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
 }
 

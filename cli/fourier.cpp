@@ -181,12 +181,9 @@ void print_outcome(const Arguments& arguments, const FourierArguments& own,
 
 ExitCode run_fourier(const Arguments& arguments, const FourierArguments& own) {
   check_files(arguments, own);
-  fourier::Options options = own.learning;
+  fourier::Options options = runs_program(own) ? own.learning.for_a_program() : own.learning;
   options.learning = {arguments.options.seed.value_or(1),
                       arguments.options.threads.value_or(available_threads())};
-  if (runs_program(own) && !options.error && !options.budget) {
-    options.error = fourier::default_error;
-  }
   fourier::Result result;
   try {
     result = learn_and_save(arguments, own, options);

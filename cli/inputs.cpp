@@ -5,11 +5,14 @@
 #include <fmt/format.h>
 
 #include "cli/output.h"
+#include "cli/tables.h"
 #include "report/tables.h"
 #include "support/text.h"
 #include "workflow/binding/exclusive_pairs.h"
+#include "workflow/complete_rows.h"
 #include "workflow/models.h"
 #include "workflow/sampling/earlier_run.h"
+#include "workflow/simulate/simulate.h"
 
 namespace cenote::cli {
 
@@ -53,22 +56,6 @@ ConstantValues changed_constants(const Arguments& arguments) {
   return values;
 }
 
-std::set<std::string> disabled_rewrites(const Arguments& arguments) {
-  const std::vector<std::string> known = passes::rewrite_names();
-  std::set<std::string> disabled;
-  for (const std::string& name : arguments.disabled_rewrites) {
-    if (name == "all") {
-      disabled.insert(known.begin(), known.end());
-    } else if (std::ranges::find(known, name) != known.end()) {
-      disabled.insert(name);
-    } else {
-      throw UserError(fmt::format("--no-rewrite: there is no rewrite {}; choose from all, {}",
-                                  quote(name), join(known, ", ")));
-    }
-  }
-  return disabled;
-}
-
 std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table) {
   std::vector<std::string> names;
   for (const std::string& list : lists) {
@@ -96,8 +83,11 @@ FitFile open_fit(const std::string& path) {
   return fit;
 }
 
-ModelData read_data(const Arguments& arguments, const Model& model, const Table& table) {
-  ModelData data = bind_table(model, table, bind_options(arguments, table));
+BoundModel bind_to_fit(const Arguments& arguments, const Model& model) {
+  const Table given = table_of_model(arguments, model);
+  const BindOptions binding = bind_options(arguments, given);
+  const Table table = announced(arguments, complete_rows(given, model, binding));
+  ModelData data = bind_table(model, table, binding);
   std::vector<std::string> lines = describe_blocks(data);
   if (arguments.options.resumes &&
       keeps_every_pair(Checkpoint::identity_in(checkpoint_of(arguments.fit_file)), data)) {
@@ -107,7 +97,16 @@ ModelData read_data(const Arguments& arguments, const Model& model, const Table&
   }
   print_notes(lines, arguments.quiet);
   print_notes(data.warnings);
-  return data;
+  return {model, std::move(data), table, changed_constants(arguments)};
+}
+
+BoundModel bind_to_simulate(const Arguments& arguments, const Model& model) {
+  const Table given = table_of_model(arguments, model);
+  const BindOptions binding = bind_options(arguments, given);
+  const Table table = announced(arguments, complete_design(given, model, binding));
+  BoundModel design(model, bind_design(model, table, binding), table, changed_constants(arguments));
+  print_notes(design.data().warnings);
+  return design;
 }
 
 bool changes_model(const Arguments& arguments) {

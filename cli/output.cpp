@@ -51,6 +51,24 @@ void print_table(const ResultTable& table, TableFormat format) {
   require_written(std::fflush(stdout) == 0);
 }
 
+void print_findings(TableFormat format,
+                    const std::function<ResultTable(std::size_t most)>& table_of,
+                    const std::string& verdict) {
+  constexpr std::size_t most_lines = 30;
+  const ResultTable whole = table_of(SIZE_MAX);
+  if (format != TableFormat::Aligned) {
+    print_table(whole, format);
+    return;
+  }
+  const ResultTable part = table_of(most_lines);
+  print_table(part, format);
+  if (part.rows.size() < whole.rows.size()) {
+    print_result(fmt::format("... and {} more that say less; --format csv has them all\n",
+                             whole.rows.size() - part.rows.size()));
+  }
+  print_result(verdict.empty() ? "" : "\n" + verdict);
+}
+
 void print_notes(const std::vector<std::string>& lines, bool warnings_only) {
   for (const std::string& line : lines) {
     if (!warnings_only || line.starts_with("warning")) {

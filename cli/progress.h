@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "workflow/fit.h"
+#include "workflow/fit_options.h"
 
 namespace cenote::cli {
 
@@ -30,6 +30,14 @@ class ProgressLine {
   Clock::time_point start_ = Clock::now();
   std::atomic<Clock::time_point> next_redraw_ = start_;
 };
+
+/// The result of `work`, which runs many fits under `options`, with a line that counts them.
+template <typename Work>
+auto counting_fits(bool is_wanted, FitOptions& options, const Work& work) {
+  ProgressLine progress(is_wanted, "fits");
+  options.on_progress = [&](const Progress& state) { progress.update(state); };
+  return work();
+}
 
 /// From now on Ctrl-C, `kill` and a closed terminal all interrupt the process.
 void exit_on_interrupt();

@@ -1,8 +1,6 @@
 #include <random>
 
-#include <fmt/format.h>
-
-#include "cli/criticism.h"
+#include "cli/flags.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/tables.h"
@@ -10,13 +8,30 @@
 #include "report/files.h"
 #include "support/outputs.h"
 #include "support/parallel.h"
-#include "support/text.h"
 #include "table/rearrange.h"
-#include "workflow/fit_file/fit_file.h"
-#include "workflow/models.h"
 
 namespace cenote::cli {
 namespace {
+
+struct SimulateArguments {
+  std::size_t draws = SimulateOptions().draws;
+  std::vector<std::string> given;
+  std::string parameters_file;
+};
+
+void add_simulate_flags(CLI::App& command, Arguments& arguments, SimulateArguments& own) {
+  add_model_flags(command, arguments);
+  command.get_option("MODEL")->description(
+      "A model, to draw from its prior; or a fit, from its posterior");
+  add_number(command, option::simulated_draws, own.draws, "Tables to simulate");
+  add_list(command, "--given", own.given, "NAME=VALUE,...|FILE",
+           "Parameters that are not drawn; a file has parameter and value");
+  command
+      .add_option("--parameters", own.parameters_file, "Write the parameters that were used as CSV")
+      ->type_name("FILE");
+  add_seed_and_threads(command, arguments.options, "random");
+  add_format(command, arguments);
+}
 
 void read_given_file(const std::string& path, std::map<std::string, double>& values) {
   const Table table = read_table(path);
@@ -68,11 +83,9 @@ void print_simulation(const Arguments& arguments, const Simulation& simulation, 
   }
 }
 
-}  // namespace
-
-ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own) {
+ExitCode run_simulate(const Arguments& arguments, const SimulateArguments& own) {
   const SimulateOptions options{
-      own.simulations, arguments.options.seed ? *arguments.options.seed : std::random_device()(),
+      own.draws, arguments.options.seed ? *arguments.options.seed : std::random_device()(),
       arguments.options.threads.value_or(available_threads())};
   if (is_fit_file(arguments.model)) {
     if (changes_model(arguments) || !own.given.empty() || !own.parameters_file.empty()) {
@@ -86,20 +99,23 @@ ExitCode run_simulate(const Arguments& arguments, const CriticismArguments& own)
     print_simulation(arguments, simulate_from_posterior(fit, table, options), table, options.seed);
     return Done;
   }
-  FitRecord record{read_model(arguments)};
-  const Table table = table_to_simulate(arguments, record.model);
-  record.data = bind_design(record.model, table, bind_options(arguments, table));
-  record.constants = constants_of(record.model, changed_constants(arguments));
-  print_notes(record.data.warnings);
-  const Simulation simulation =
-      simulate_from_prior(record, table, given_values(record, read_given(own.given)), options);
+  const BoundModel design = bind_to_simulate(arguments, read_model(arguments));
+  const Simulation simulation = simulate_from_prior(design, read_given(own.given), options);
   if (!own.parameters_file.empty()) {
     require_harmless_output("--parameters", own.parameters_file, outputs::parameters,
                             input_files(arguments, own.given));
     write_table(own.parameters_file, simulated_parameters_table(simulation));
   }
-  print_simulation(arguments, simulation, table, options.seed);
+  print_simulation(arguments, simulation, design.table(), options.seed);
   return Done;
+}
+
+}  // namespace
+
+void add_simulate_command(CLI::App& app, Arguments& arguments, Commands& commands) {
+  add_command(app, arguments, commands, "simulate",
+              "Make tables from a model's prior, given parameters, or a fit", add_simulate_flags,
+              run_simulate);
 }
 
 }  // namespace cenote::cli

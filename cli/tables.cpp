@@ -1,5 +1,7 @@
 #include "cli/tables.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "cli/inputs.h"
@@ -8,7 +10,6 @@
 #include "workflow/complete_rows.h"
 
 namespace cenote::cli {
-namespace {
 
 Table table_of_model(const Arguments& arguments, const Model& model) {
   if (model.reads_table() && arguments.tables.empty()) {
@@ -22,8 +23,6 @@ Table table_of_model(const Arguments& arguments, const Model& model) {
   }
   return model.reads_table() ? read_tables(arguments, arguments.tables) : Table();
 }
-
-}  // namespace
 
 Table read_tables(const Arguments& arguments, const std::vector<std::string>& paths) {
   std::vector<Table> parts;
@@ -46,16 +45,6 @@ Table read_tables(const Arguments& arguments, const std::vector<std::string>& pa
 Table announced(const Arguments& arguments, Table table) {
   print_notes(std::exchange(table.notes, {}), arguments.quiet);
   return table;
-}
-
-Table table_to_fit(const Arguments& arguments, const Model& model) {
-  const Table table = table_of_model(arguments, model);
-  return announced(arguments, complete_rows(table, model, bind_options(arguments, table)));
-}
-
-Table table_to_simulate(const Arguments& arguments, const Model& model) {
-  const Table table = table_of_model(arguments, model);
-  return announced(arguments, complete_design(table, model, bind_options(arguments, table)));
 }
 
 Table table_to_predict(const Arguments& arguments, const FitRecord& record) {

@@ -11,9 +11,10 @@ Table read_tables(const Arguments& arguments, const std::vector<std::string>& pa
 /// Prints the table's notes, and returns it without them.
 Table announced(const Arguments& arguments, Table table);
 
-// With no missing cells, if the flags say so: to fit a model, to simulate from it, and to predict.
-Table table_to_fit(const Arguments& arguments, const Model& model);
-Table table_to_simulate(const Arguments& arguments, const Model& model);
+/// The one that the model reads; without columns if it reads none.
+Table table_of_model(const Arguments& arguments, const Model& model);
+
+/// With no missing cells, if the flags say so.
 Table table_to_predict(const Arguments& arguments, const FitRecord& record);
 
 /// Of words that are models and then tables, how many are models: all up to the first that is named

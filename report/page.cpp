@@ -130,12 +130,12 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
         "The change in the prediction as an option goes from its least to its greatest value, "
         "averaged over the rows.",
         [&] {
-          const Influences found = influences(fit, options);
+          EffectOptions own = options;
+          own.warns_of_misfit = false;  // the verdict has those warnings
+          const Influences found = influences(fit, own);
           plots::Figure figure = plots::influence_plot(found);
           for (const std::string& note : found.notes) {
-            if (std::ranges::count(misfit.warnings, note) == 0) {
-              figure.caption += fmt::format(" ({})", note);
-            }
+            figure.caption += fmt::format(" ({})", note);
           }
           return Figures{figure};
         });

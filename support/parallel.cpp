@@ -11,6 +11,7 @@
 #include <sched.h>
 
 #include "support/error.h"
+#include "support/options.h"
 
 namespace cenote {
 
@@ -30,7 +31,7 @@ std::size_t available_threads() {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     return CPU_COUNT(&allowed);
   }
-  return std::max(1U, std::thread::hardware_concurrency());
+  return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, option::threads.most);
 }
 
 void parallel_for(std::size_t count, std::size_t threads,

@@ -270,7 +270,37 @@ Table parse_records(std::string_view text, const std::string& origin, const Layo
   return CsvReader(text, origin, layout).read(decimal);
 }
 
+char read_separator(std::string_view text) {
+  if (text == "tab" || text == "\\t") {
+    return '\t';
+  }
+  if (text.size() != 1 || text.find_first_of("\"\r\n") == 0 || length_of_text(text) == 0) {
+    throw UserError(fmt::format("{} takes one character, as in {}, or the word tab; not {}",
+                                option::separator.name(), option::separator.with(";"),
+                                quote(text)));
+  }
+  return text[0];
+}
+
+char read_decimal_mark(std::string_view text) {
+  if (text != "." && text != ",") {
+    throw UserError(fmt::format("{} takes . or , and not {}", option::decimal.name(), quote(text)));
+  }
+  return text[0];
+}
+
+void Dialect::validate() const {
+  if (separator) {
+    read_separator({&*separator, 1});
+  }
+  if (decimal) {
+    read_decimal_mark({&*decimal, 1});
+  }
+  option::header_line.require(header_line);
+}
+
 Table parse_csv(std::string_view text, const std::string& origin, const Dialect& dialect) {
+  dialect.validate();
   const std::optional<std::string> unaligned =
       dialect.separator == ' ' ? without_alignment(text, dialect.header_line.value_or(1))
                                : std::nullopt;

@@ -13,7 +13,14 @@ struct Dialect {
   std::optional<char> decimal;
   std::optional<std::size_t> header_line;
   std::string encoding;
+
+  void validate() const;
 };
+
+/// One character, or the word "tab".
+char read_separator(std::string_view text);
+/// "." or ",".
+char read_decimal_mark(std::string_view text);
 
 /// Reads a header and at least one row from UTF-8 text. Cells may be quoted. Padding, blank lines,
 /// comments and a title are passed over.

@@ -31,6 +31,7 @@ Table read_table(const std::filesystem::path& path, const Dialect& dialect) {
 }
 
 Table assemble(std::vector<Table> parts, const Table* other, const TableOptions& options) {
+  option::fill_missing.require(options.missing.fill);
   if (parts.empty()) {
     throw UserError("there is no table to read");
   }

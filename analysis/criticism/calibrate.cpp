@@ -8,8 +8,7 @@
 
 #include "support/options.h"
 #include "support/text.h"
-#include "workflow/many_fits.h"
-#include "workflow/models.h"
+#include "workflow/fitting/many_fits.h"
 #include "workflow/predict/pointwise.h"
 
 namespace cenote {
@@ -42,7 +41,7 @@ double log_likelihood_at(const FitRecord& record, const std::vector<LabelledShap
   return total_log_likelihood(truth, 1)[0];
 }
 
-Trial run_trial(FitRecord record, Simulator simulator, const Table& table,
+Trial run_trial(FitRecord record, Simulator simulator, const BoundModel& design,
                 const CalibrateOptions& options, const FitOptions& own) {
   Rng rng(own.seed.value_or(0), Rng::Purpose::Simulation);
   const Simulator::Draw truth = simulator.draw(rng);
@@ -50,9 +49,10 @@ Trial run_trial(FitRecord record, Simulator simulator, const Table& table,
     record.data.columns.at(record.model.likelihoods[i].name.text)[0].values =
         Numbers(truth.responses[i]);
   }
-  const SampledFit fit =
-      sample_posterior(options.compiler(record.model, record.data, own), record.model, record.data,
-                       table, own, std::filesystem::temp_directory_path());
+  const BoundModel simulated =
+      design.rebound(record.model, record.data)
+          .with_code(options.compiler(record.model, record.data, own), own);
+  const SampledFit fit = sample_posterior(simulated, own, std::filesystem::temp_directory_path());
   Trial trial{Vector(truth.elements.size()), !(fit.result.summary.largest_rhat() > tolerable_rhat)};
   for_each_element(*fit.posterior, 1, [&](std::size_t i, std::span<const double> draws) {
     trial.ranks[i] = rank_of(truth.elements[i], draws, rng);
@@ -117,13 +117,14 @@ std::size_t Calibration::failures() const {
   return std::ranges::count(quantities, true, &Quantity::has_failed);
 }
 
-Calibrator::Calibrator(const Model& model, const ModelData& data, const Table& table,
-                       CalibrateOptions options)
-    : table_(table),
+Calibrator::Calibrator(const BoundModel& design, CalibrateOptions options)
+    : design_(design.with_constants(options.fit.constants)),
       options_(std::move(options)),
-      record_{model, data, constants_of(model, options_.fit.constants)},
-      simulator_(record_, table) {
-  if (model.likelihoods.empty()) {
+      record_{design_.model(), design_.data(), design_.constants()},
+      simulator_(record_, design_.table()) {
+  option::simulations.require(options_.simulations);
+  options_.fit.validate();
+  if (design.model().likelihoods.empty()) {
     throw UserError("the model has no likelihood, so there are no data to simulate and fit");
   }
 }
@@ -131,7 +132,7 @@ Calibrator::Calibrator(const Model& model, const ModelData& data, const Table& t
 Trial Calibrator::perform(std::size_t simulation, FitOptions own) const {
   own.seed = (options_.fit.seed.value_or(1) << 20U) + simulation;
   try {
-    return run_trial(record_, simulator_, table_, options_, own);
+    return run_trial(record_, simulator_, design_, options_, own);
   } catch (const UserError& error) {
     return {.failure = error.what()};
   }
@@ -155,9 +156,8 @@ Calibration Calibrator::judge(std::vector<Trial> trials) const {
   return result;
 }
 
-Calibration calibrate(const Model& model, const ModelData& data, const Table& table,
-                      const CalibrateOptions& options) {
-  const Calibrator calibrator(model, data, table, options);
+Calibration calibrate(const BoundModel& design, const CalibrateOptions& options) {
+  const Calibrator calibrator(design, options);
   std::vector<Trial> trials(options.simulations);
   run_side_by_side(trials.size(), options.fit, [&](std::size_t i, const FitOptions& own) {
     trials[i] = calibrator.perform(i, own);

@@ -37,8 +37,7 @@ struct Calibration {
 };
 
 /// The table gives the predictors, and its responses the transforms, which stay as they are.
-Calibration calibrate(const Model& model, const ModelData& data, const Table& table,
-                      const CalibrateOptions& options);
+Calibration calibrate(const BoundModel& design, const CalibrateOptions& options);
 
 /// The steps of `calibrate`, for a caller that spreads the fits over processes.
 class Calibrator {
@@ -49,9 +48,7 @@ class Calibrator {
     std::string failure;
   };
 
-  /// The table must outlive it.
-  Calibrator(const Model& model, const ModelData& data, const Table& table,
-             CalibrateOptions options);
+  Calibrator(const BoundModel& design, CalibrateOptions options);
   Calibrator(const Calibrator&) = delete;  // the simulator refers to the record
   Calibrator& operator=(const Calibrator&) = delete;
 
@@ -59,7 +56,7 @@ class Calibrator {
   Calibration judge(std::vector<Trial> trials) const;
 
  private:
-  const Table& table_;
+  BoundModel design_;
   CalibrateOptions options_;
   FitRecord record_;
   Simulator simulator_;

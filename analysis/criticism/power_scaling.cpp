@@ -120,6 +120,8 @@ std::vector<std::string> priors_to_scale(const Model& model, const std::vector<s
 }  // namespace
 
 Sensitivity power_scale(const Posterior& fit, const PowerScalingOptions& options) {
+  option::sensitivity_threshold.require(options.threshold);
+  option::threads.require(options.threads);
   if (!fit.record().has_posterior()) {
     throw UserError("the fit is of a prior alone, so there is no likelihood to weigh it against");
   }

@@ -6,14 +6,13 @@
 
 #include "support/options.h"
 #include "support/text.h"
-#include "workflow/many_fits.h"
-#include "workflow/models.h"
+#include "workflow/fitting/many_fits.h"
 
 namespace cenote {
 namespace {
 
 bool has_constant(const SweptModel& swept, const std::string& name) {
-  return constants_of(swept.model).contains(name);
+  return swept.bound.constants().contains(name);
 }
 
 std::vector<ConstantValues> combinations(const SweptModel& swept,
@@ -39,7 +38,9 @@ FitOptions keeping_own(FitOptions options, const SweptModel& swept,
                        const std::vector<SweptModel>& all) {
   const std::vector<std::string> asked_for = options.keep;
   std::erase_if(options.keep, [&](const std::string& name) {
-    const auto has_it = [&](const SweptModel& each) { return each.model.find(name) != nullptr; };
+    const auto has_it = [&](const SweptModel& each) {
+      return each.bound.model().find(name) != nullptr;
+    };
     return !has_it(swept) && std::ranges::any_of(all, has_it);
   });
   if (options.keep.empty()) {
@@ -49,6 +50,16 @@ FitOptions keeping_own(FitOptions options, const SweptModel& swept,
 }
 
 }  // namespace
+
+std::vector<SweptModel> bind_each(const std::vector<Learner>& learners, const Table& table) {
+  std::vector<SweptModel> models;
+  models.reserve(learners.size());
+  for (const Learner& it : learners) {
+    models.push_back(
+        {it.name, {it.model, bind_table(it.model, table, it.binding), table, it.constants}});
+  }
+  return models;
+}
 
 std::string Sweep::name_of(const Variant& variant) const {
   std::string name = models[variant.model];
@@ -69,10 +80,13 @@ std::vector<std::string> Sweep::notes() const {
 }
 
 PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
-                           const std::map<std::string, Vector>& values, const Table& table,
-                           const FitOptions& options)
-    : models_(std::move(models)), table_(table), options_(options) {
+                           const std::map<std::string, Vector>& values, const FitOptions& options)
+    : models_(std::move(models)), options_(options) {
+  options.validate();
   for (const auto& entry : values) {
+    for (const double value : entry.second) {
+      option::vary.require(value);
+    }
     if (std::ranges::none_of(
             models_, [&](const SweptModel& swept) { return has_constant(swept, entry.first); })) {
       throw UserError(
@@ -84,10 +98,10 @@ PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
   }
   for (const SweptModel& swept : models_) {
     for (ConstantValues& varied : combinations(swept, values)) {
-      plan_.variants.push_back({compiled_.size(), std::move(varied)});
+      plan_.variants.push_back({plan_.models.size(), std::move(varied)});
     }
     plan_.models.push_back(swept.name);
-    compiled_.push_back(compile(swept.model, swept.data, keeping_own(options, swept, models_)));
+    swept.bound.compiled(keeping_own(options, swept, models_));  // a fault shows before any fit
   }
 }
 
@@ -95,12 +109,11 @@ Sweep::Fitted PriorSweeper::perform(std::size_t variant, FitOptions options) con
   const Sweep::Variant& planned = plan_.variants.at(variant);
   const SweptModel& swept = models_[planned.model];
   options.constants = planned.varied;
-  options.constants.insert(swept.constants.begin(), swept.constants.end());
+
   try {
-    const Summary summary =
-        sample_posterior(compiled_[planned.model], swept.model, swept.data, table_, options,
-                         std::filesystem::temp_directory_path())
-            .result.summary;
+    const Summary summary = sample_posterior(swept.bound, keeping_own(options, swept, models_),
+                                             std::filesystem::temp_directory_path())
+                                .result.summary;
     Sweep::Fitted fitted{{}, summary.warnings()};
     for (const DrawSummary& it : summary.elements) {
       fitted.elements.push_back(

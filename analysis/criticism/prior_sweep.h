@@ -1,16 +1,17 @@
 #pragma once
 
-#include "workflow/fit.h"
+#include "analysis/evaluation/learner.h"
 
 namespace cenote {
 
 /// A model that is bound to the sweep's table.
 struct SweptModel {
   std::string name;
-  Model model;
-  ModelData data;
-  ConstantValues constants;
+  BoundModel bound;
 };
+
+/// The table has the rows that all of them can read.
+std::vector<SweptModel> bind_each(const std::vector<Learner>& learners, const Table& table);
 
 struct Sweep {
   struct Element {
@@ -48,9 +49,8 @@ class PriorSweeper {
   /// A prior far from the data may never converge, so the draws do not grow until it does.
   static FitOptions defaults() { return {.chains = 2, .draws = 1500, .seed = 1}; }
 
-  /// The table must outlive it.
   PriorSweeper(std::vector<SweptModel> models, const std::map<std::string, Vector>& values,
-               const Table& table, const FitOptions& options);
+               const FitOptions& options);
 
   /// The threads run fits side by side, and the progress counts fits.
   Sweep run() const;
@@ -61,9 +61,9 @@ class PriorSweeper {
 
  private:
   std::vector<SweptModel> models_;
-  const Table& table_;
+
   FitOptions options_;
-  std::vector<std::shared_ptr<const CompiledModel>> compiled_;
+
   Sweep plan_;
 };
 

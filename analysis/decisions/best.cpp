@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/decisions/candidates.h"
+#include "support/options.h"
 
 namespace cenote {
 namespace {
@@ -57,6 +58,7 @@ std::vector<std::size_t> unsteady_rows(const std::vector<Leaders::Leader>& leade
 }  // namespace
 
 Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& options) {
+  option::leaders.require(options.count);
   const FitRecord& record = fit.record();
   Leaders result{
       distinct_candidates(record, in_every_level(record, candidates, options.by), options.by)};

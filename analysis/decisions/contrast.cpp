@@ -73,6 +73,7 @@ std::vector<std::string> describe_numbers(const FitRecord& record, const Contras
 }
 
 void check_options(const FitRecord& record, const ContrastOptions& options) {
+  option::contrast_threshold.require(options.threshold);
   check_assignment(record, option::from.name(), options.from);
   check_assignment(record, option::to.name(), options.to);
   const auto same_column = [](const auto& a, const auto& b) { return a.first == b.first; };
@@ -154,6 +155,16 @@ Contrast::Group compare(const std::string& label, const Vector& before, Vector a
 }
 
 }  // namespace
+
+double read_threshold(std::string_view text) {
+  const double threshold = option::contrast_threshold.read(text);
+  if (threshold >= 1 && !text.ends_with('%')) {
+    throw UserError(fmt::format("{} would be {} times more; for a percentage write {}",
+                                option::contrast_threshold.with(text), printable(text),
+                                wording().literal(std::string(text) + "%")));
+  }
+  return threshold;
+}
 
 Contrast contrast(const Posterior& fit, const Table& rows, const ContrastOptions& options) {
   check_options(fit.record(), options);

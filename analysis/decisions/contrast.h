@@ -14,6 +14,9 @@ struct ContrastOptions {
   PredictOptions predict;
 };
 
+/// "2%" or "0.02". A bare "2" is refused, since 2% is the likely meaning.
+double read_threshold(std::string_view text);
+
 struct Contrast {
   struct Group {
     std::string label;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "analysis/decisions/candidates.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "table/rearrange.h"
 
@@ -109,6 +110,8 @@ void condition_on(std::size_t row, std::vector<Belief>& beliefs,
 
 Suggestions suggest(const Posterior& fit, const Table& candidates, std::size_t count,
                     const PredictOptions& options) {
+  option::suggestions.require(count);
+  option::threads.require(options.threads);
   const std::size_t threads = options.threads.value_or(available_threads());
   Rng rng(options.seed.value_or(fit.record().seed), Rng::Purpose::Candidates);
   const Table all = distinct_candidates(fit.record(), in_every_setting(fit.record(), candidates));

@@ -16,6 +16,8 @@ struct Suggestions {
   std::vector<std::string> notes;
 };
 
+inline constexpr std::size_t default_suggestions = 10;
+
 /// The measurements that most reduce the posterior variance of all candidates' expected values, on
 /// the model's scale. Each is chosen as if those before it were measured, so none repeats another.
 Suggestions suggest(const Posterior& fit, const Table& candidates, std::size_t count,

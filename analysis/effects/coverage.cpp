@@ -68,7 +68,13 @@ class Suite {
 
 }  // namespace
 
+void CoverageThresholds::validate() const {
+  option::covered.require(covered);
+  option::least_gain.require(least_gain);
+}
+
 Coverage cover(const DivergenceMatrix& matrix, const CoverageThresholds& thresholds) {
+  thresholds.validate();
   Suite suite(matrix, thresholds.covered);
   Coverage result{.practical_size = 1};
   std::vector<Coverage::Step>& steps = result.steps;
@@ -90,6 +96,7 @@ Coverage cover(const DivergenceMatrix& matrix, const CoverageThresholds& thresho
 
 Contribution contribution_of(const DivergenceMatrix& matrix, const std::string& workload,
                              const CoverageThresholds& thresholds) {
+  thresholds.validate();
   const std::vector<std::string>& workloads = matrix.workloads;
   const std::size_t own = std::ranges::find(workloads, workload) - workloads.begin();
   if (own == workloads.size()) {

@@ -8,6 +8,8 @@ namespace cenote {
 struct CoverageThresholds {
   double covered = 0.5;     // a pair is covered by a divergence below this
   double least_gain = 0.1;  // of a practical step, as a share of the best single workload's loss
+
+  void validate() const;
 };
 
 /// How well a set of workloads represents every pair of an option and a workload.

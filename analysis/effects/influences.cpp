@@ -51,7 +51,9 @@ Influences influences_of(const Posterior& fit, const Effect& effect, const Effec
   const std::vector<std::string> notes =
       effect.for_each_option({options.seed.value_or(fit.record().seed), threads}, summarise_option);
   result.notes.insert(result.notes.end(), notes.begin(), notes.end());
-  std::ranges::copy(find_misfit(fit).warnings, std::back_inserter(result.notes));
+  if (options.warns_of_misfit) {
+    std::ranges::copy(find_misfit(fit).warnings, std::back_inserter(result.notes));
+  }
   mark_outliers(result.options, widths, thresholds.outlier);
   return result;
 }
@@ -59,6 +61,7 @@ Influences influences_of(const Posterior& fit, const Effect& effect, const Effec
 }  // namespace
 
 Effect effect_to_analyse(const Posterior& fit, const EffectOptions& options) {
+  option::threads.require(options.threads);
   if (fit.all_draws() < Sample::fewest_draws) {
     throw UserError(fmt::format(
         "divergences need at least {} draws, and the fit has {}; fit again with more {}",
@@ -86,6 +89,8 @@ double OptionInfluences::informative_share() const {
 
 Influences influences(const Posterior& fit, const EffectOptions& options,
                       const InfluenceThresholds& thresholds) {
+  option::informative.require(thresholds.informative);
+  option::outlier.require(thresholds.outlier);
   const Effect effect = effect_to_analyse(fit, options);
   if (!effect.leaves_columns_out() || !options.effect.empty()) {
     return influences_of(fit, effect, options, thresholds);

@@ -10,6 +10,7 @@ struct EffectOptions {
   DivergenceEstimator estimator = DivergenceEstimator::NormalScores;
   std::optional<std::uint64_t> seed;  // the fit's, if there is none
   std::optional<std::size_t> threads;
+  bool warns_of_misfit = true;  // a caller that has the misfit already can spare the search
 };
 
 /// The effect that the options choose, if the fit has enough draws to estimate divergences from.

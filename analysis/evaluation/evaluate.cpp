@@ -12,7 +12,7 @@
 #include "support/text.h"
 #include "support/version.h"
 #include "table/rearrange.h"
-#include "workflow/many_fits.h"
+#include "workflow/fitting/many_fits.h"
 #include "workflow/models.h"
 
 namespace cenote {
@@ -55,7 +55,7 @@ std::string describe_sampler(const FitOptions& fit) {
   return fmt::format("chains {} draws {} warmup {} target {} depth {} without {}", fit.chains,
                      fit.draws.value_or(0), fit.sampler.warmup,
                      fit.sampler.target_acceptance.value_or(0), fit.sampler.max_depth,
-                     fmt::join(fit.disabled_rewrites, ","));
+                     fmt::join(rewrites_named(fit.disabled_rewrites), ","));
 }
 
 std::string without_severity(const std::string& message) {
@@ -63,13 +63,41 @@ std::string without_severity(const std::string& message) {
   return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
 }
 
+void require_alphas(const std::vector<double>& alphas, std::string_view as_given) {
+  const auto is_sound = [&](double alpha) {
+    return alpha > 0 && std::ranges::count(alphas, alpha) == 1;
+  };
+  if (alphas.empty() || !std::ranges::all_of(alphas, is_sound)) {
+    throw option::alpha.refusal("different positive numbers or 'all', as in 1/2,1,3", as_given);
+  }
+}
+
 }  // namespace
+
+void EvaluateOptions::validate() const {
+  require_alphas(alphas, fmt::format("{}", fmt::join(alphas, ",")));
+  option::repetitions.require(repetitions);
+  if (shard >= shards) {
+    throw option::shard.refusal(fmt::format("a number below {}", shards), std::to_string(shard));
+  }
+  fit.validate();
+}
+
+std::vector<double> read_alphas(std::string_view list) {
+  std::vector<double> alphas;
+  for (const std::string& text : split(list, ',')) {
+    alphas.push_back(text == "all" ? unbounded : option::alpha.parse(text).value_or(0));
+  }
+  require_alphas(alphas, list);
+  return alphas;
+}
 
 Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
                        EvaluateOptions options)
     : table_(table), options_(std::move(options)), seed_(options_.fit.seed.value_or(1)) {
-  if (learners.empty() || options_.alphas.empty() || options_.shard >= options_.shards) {
-    throw UserError("an evaluation needs a model, an alpha and a shard that exists");
+  options_.validate();
+  if (learners.empty()) {
+    throw UserError("an evaluation needs a model");
   }
   std::set<std::string> factors;
   for (const Learner& learner : learners) {

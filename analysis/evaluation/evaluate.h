@@ -20,7 +20,12 @@ struct EvaluateOptions {
   std::filesystem::path scores = "cenote-scores";
   /// Its threads run fits side by side, and its progress counts fits. Scores need few draws.
   FitOptions fit{.chains = 2, .draws = 500, .seed = 1};
+
+  void validate() const;
 };
+
+/// "1/2,1,all".
+std::vector<double> read_alphas(std::string_view list);
 
 /// HyPerf's experiment: learners are fitted to the same few rows of each setting, again and again,
 /// and scored on rows that no fit has seen. A setting is a combination of the learners' factors.

@@ -39,8 +39,12 @@ Vector row_of(const Numbers& block, std::size_t row, std::size_t rows) {
 
 }  // namespace
 
+bool Learner::is_baseline(const std::string& name) {
+  return name == "lasso_no_pooling" || name == "lasso_complete_pooling";
+}
+
 Learner Learner::named(const std::string& name, const std::vector<std::string>& overrides) {
-  if (name == "lasso_no_pooling" || name == "lasso_complete_pooling") {
+  if (is_baseline(name)) {
     return {name, name == "lasso_no_pooling" ? Kind::LassoBySetting : Kind::LassoPooled,
             load_model({name, lasso_columns})};
   }
@@ -53,6 +57,22 @@ Learner Learner::of(const std::string& name, Model model) {
         fmt::format("the model {} has no likelihood, so there is nothing to predict", quote(name)));
   }
   return {name, Kind::Bayesian, std::move(model)};
+}
+
+void share_out(std::vector<Learner>& learners, const BindOptions& binding,
+               const ConstantValues& constants) {
+  for (Learner& learner : learners) {
+    const auto is_anothers = [&](const auto& entry) {
+      const auto has_it = [&](const Learner& each) {
+        return each.model.find(entry.first) != nullptr;
+      };
+      return !has_it(learner) && std::ranges::any_of(learners, has_it);
+    };
+    learner.binding = binding;
+    learner.constants = constants;
+    std::erase_if(learner.binding.columns, is_anothers);
+    std::erase_if(learner.constants, is_anothers);
+  }
 }
 
 Table complete_rows(Table table, const std::vector<Learner>& learners) {
@@ -111,12 +131,13 @@ ModelData BoundLearner::training_data(const Table& sample,
 Score BoundLearner::fit_and_score(const std::vector<std::size_t>& rows, const Table& test,
                                   FitOptions options, const std::filesystem::path& scratch) const {
   const Table sample = select_rows(table_, rows);
-  const ModelData data = training_data(sample, rows);
+  ModelData data = training_data(sample, rows);
   if (learner_.kind != Learner::Kind::Bayesian) {
     return score_lasso(data, test, options.seed.value_or(0));
   }
   options.constants = learner_.constants;
-  const SampledFit fit = sample_posterior(learner_.model, data, sample, options, scratch);
+  const SampledFit fit =
+      sample_posterior({learner_.model, std::move(data), sample}, options, scratch);
 
   const PredictOptions predictive{
       .threads = options.threads,

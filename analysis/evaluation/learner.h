@@ -13,6 +13,7 @@ struct Learner {
   /// baseline passes over the `overrides`.
   static Learner named(const std::string& name, const std::vector<std::string>& overrides = {});
 
+  static bool is_baseline(const std::string& name);
   static Learner of(const std::string& name, Model model);
 
   std::string name;
@@ -21,6 +22,11 @@ struct Learner {
   BindOptions binding;
   ConstantValues constants;
 };
+
+/// Gives each learner the columns and constants whose names its model has. A name that none has
+/// goes to all, to be refused.
+void share_out(std::vector<Learner>& learners, const BindOptions& binding,
+               const ConstantValues& constants);
 
 /// The rows that all of them can read, under the table's policy for missing cells.
 Table complete_rows(Table table, const std::vector<Learner>& learners);

@@ -46,14 +46,26 @@ Range Study::known_range() const {
   return *system.range;
 }
 
+void Options::validate() const {
+  option::error.require(error);
+  option::confidence.require(confidence);
+  option::growth.require(growth);
+  option::budget.require(budget);
+  option::threads.require(learning.threads);
+}
+
+Options Options::for_a_program() const {
+  Options limited = *this;
+  if (!error && !budget) {
+    limited.error = default_error;
+  }
+  return limited;
+}
+
 Result learn(const System& system, const Options& options) {
-  const double error = options.error.value_or(default_error);
-  const bool is_sound = error > 0 && error < 4 && options.confidence > 0 &&
-                        options.confidence < 1 && options.growth > 1;
-  if (!is_sound || options.budget == 0U || system.options.empty()) {
-    throw UserError(
-        "Fourier learning needs an option, an error from 0 to 4, a confidence from 0 to 1, a "
-        "growth above 1 and a budget above 0");
+  options.validate();
+  if (system.options.empty()) {
+    throw UserError("Fourier learning needs an option");
   }
   Study study{system, options,
               Survey(system, options.learning.seed, options.budget.value_or(SIZE_MAX))};

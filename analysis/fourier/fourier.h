@@ -22,6 +22,11 @@ struct Options {
   LearnOptions learning;
   /// Called before each round, with the configurations that it is expected to measure.
   std::function<void(std::size_t)> announce = [](std::size_t) {};
+
+  void validate() const;
+  /// Without an error or a budget a program would be run in every configuration, so it then gets
+  /// the default error.
+  Options for_a_program() const;
 };
 
 Result learn(const System& system, const Options& options);

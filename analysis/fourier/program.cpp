@@ -11,6 +11,7 @@
 #include "support/error.h"
 #include "support/moments.h"
 #include "support/options.h"
+#include "support/outputs.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -93,6 +94,10 @@ Items distinct(Items items) {
 
 System system_of_program(const ProgramOptions& program, const Table* valid,
                          std::optional<Range> range) {
+  validate(range);
+  option::time_limit.require(program.time_limit);
+  option::repeats.require(program.repeats);
+  require_harmless_output(option::log.name(), program.log, outputs::run_log);
   const std::vector<std::string>& options = program.options;
   if (options.empty() || distinct(options).size() < options.size() ||
       std::ranges::count(options, "") > 0) {

@@ -86,8 +86,25 @@ double System::size() const { return valid.empty() ? std::exp2(options.size()) :
 
 bool System::has_every_combination() const { return size() == std::exp2(options.size()); }
 
+Range read_range(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ',');
+  const std::optional<double> low = parse_number(trim(parts.front()));
+  const std::optional<double> high = parse_number(trim(parts.back()));
+  if (parts.size() != 2 || !low || !high || *low >= *high) {
+    throw option::range.refusal("a lower and a higher number, as in 0.5,20", text);
+  }
+  return {*low, *high};
+}
+
+void validate(const std::optional<Range>& given) {
+  if (given) {
+    read_range(fmt::format("{},{}", given->low, given->high));
+  }
+}
+
 System system_of_table(const Table& given, const TableColumns& columns,
                        std::optional<Range> range) {
+  validate(range);
   System system{options_of(given, columns), columns.target};
   const Table table = without_missing(given, {{}, {columns.target}, system.options});
   system.notes = table.notes;

@@ -38,6 +38,11 @@ struct TableColumns {
 /// a range is given, it is the table's own. The system's notes have the table's.
 System system_of_table(const Table& given, const TableColumns& columns, std::optional<Range> range);
 
+/// "0.5,20".
+Range read_range(std::string_view text);
+/// Throws a UserError unless a range that a user gave, if any, is one that `read_range` takes.
+void validate(const std::optional<Range>& given);
+
 /// One for each row. A cell that is not binary is a UserError.
 std::vector<Configuration> read_configurations(const Table& table,
                                                const std::vector<std::string>& options);

@@ -19,7 +19,7 @@
 #include "support/options.h"
 #include "workflow/fit.h"
 
-/// The library as `cenote._core`. The package around it adds frames, defaults and progress.
+/// The library as `cenote._core`. The package around it adds frames and progress.
 namespace cenote::python {
 
 namespace nb = nanobind;
@@ -65,6 +65,7 @@ inline FitOptions watched(FitOptions options, Monitor& monitor) {
 void word_options_as_keywords();
 std::string_view keyword_of(const UserOption& option);
 
+void bind_options(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_models(nb::module_& module);

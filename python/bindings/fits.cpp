@@ -44,20 +44,19 @@ Output simulation_of(const FitFile& fit, const Table* rows, std::size_t draws, s
           label_columns(fit.record().data)};
 }
 
-EffectOptions effect_options(const std::string& effect, bool is_hyperfs) {
-  return {effect, is_hyperfs ? DivergenceEstimator::HyPerf : DivergenceEstimator::NormalScores};
+EffectOptions effect_options(const std::string& effect, const std::string& kld) {
+  return {effect, option::kld.read<DivergenceEstimator>(kld)};
 }
 
-Output influences_of(const FitFile& fit, const std::string& effect, bool is_hyperfs,
+Output influences_of(const FitFile& fit, const std::string& effect, const std::string& kld,
                      double informative, double outlier) {
-  const Influences result =
-      influences(fit, effect_options(effect, is_hyperfs), {informative, outlier});
+  const Influences result = influences(fit, effect_options(effect, kld), {informative, outlier});
   return {influences_table(result), result.notes};
 }
 
-Output coverage_of(const FitFile& fit, const std::string& effect, bool is_hyperfs, double covered,
-                   double least_gain, const std::string& candidate) {
-  const DivergenceMatrix matrix = divergence_matrix(fit, effect_options(effect, is_hyperfs));
+Output coverage_of(const FitFile& fit, const std::string& effect, const std::string& kld,
+                   double covered, double least_gain, const std::string& candidate) {
+  const DivergenceMatrix matrix = divergence_matrix(fit, effect_options(effect, kld));
   return {candidate.empty()
               ? coverage_table(cover(matrix, {covered, least_gain}))
               : contribution_table(contribution_of(matrix, candidate, {covered, least_gain})),

@@ -10,13 +10,10 @@
 namespace cenote::python {
 namespace {
 
-using Bounds = std::optional<std::pair<double, double>>;
+using Bounds = std::optional<std::string>;
 
 std::optional<fourier::Range> range_from(const Bounds& bounds) {
-  if (bounds && !(bounds->first < bounds->second)) {
-    throw UserError("the range is a lower and a higher number");
-  }
-  return bounds ? std::optional(fourier::Range{bounds->first, bounds->second}) : std::nullopt;
+  return bounds ? std::optional(fourier::read_range(*bounds)) : std::nullopt;
 }
 
 /// The model's file, and the notes on it.
@@ -44,7 +41,7 @@ Learnt learn_table(const Table& table, const fourier::TableColumns& columns, con
 }
 
 Learnt learn_program(fourier::ProgramOptions program, const Table* valid, const Bounds& bounds,
-                     fourier::Options options, Monitor& monitor) {
+                     const fourier::Options& options, Monitor& monitor) {
   Notes notes;
   program.tick = tick_of(monitor);
   program.on_measured = [&](const std::string& warning) {
@@ -54,20 +51,8 @@ Learnt learn_program(fourier::ProgramOptions program, const Table* valid, const 
       notes.push_back(warning);
     }
   };
-  if (!options.error && !options.budget) {
-    options.error = fourier::default_error;
-  }
-  return learn_from(system_of_program(program, valid, range_from(bounds)), options, monitor, notes);
-}
-
-fourier::Options options_of(bool is_progressive, std::optional<double> error, double confidence,
-                            double growth, std::optional<std::size_t> budget, std::uint64_t seed) {
-  return {is_progressive ? fourier::Method::Progressive : fourier::Method::Sparse,
-          error,
-          confidence,
-          growth,
-          budget,
-          {seed}};
+  return learn_from(system_of_program(program, valid, range_from(bounds)), options.for_a_program(),
+                    monitor, notes);
 }
 
 Output spectral_predictions(const fourier::Predictor& predictor, const Table& table) {
@@ -85,8 +70,16 @@ void bind_fourier(nb::module_& module) {
   nb::class_<fourier::ProgramOptions>(module, "ProgramOptions")
       .def(nb::init<std::string, Notes, bool, double, std::size_t, std::filesystem::path, bool>());
   nb::class_<fourier::Options>(module, "FourierOptions")
-      .def_static("of", options_of, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-                  nb::arg().none(), nb::arg());
+      .def(nb::init<>())
+      .def("set_method",
+           [](fourier::Options& it, const std::string& name) {
+             it.method = option::method.read<fourier::Method>(name);
+           })
+      .def("set_seed", [](fourier::Options& it, std::uint64_t seed) { it.learning.seed = seed; })
+      .def_rw("error", &fourier::Options::error)
+      .def_rw("confidence", &fourier::Options::confidence)
+      .def_rw("growth", &fourier::Options::growth)
+      .def_rw("budget", &fourier::Options::budget);
   nb::class_<fourier::Predictor>(module, "Predictor")
       .def_static("read", fourier::read_model)
       .def("terms",

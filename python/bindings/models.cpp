@@ -4,15 +4,14 @@
 
 #include <fmt/format.h>
 
-#include "analysis/evaluation/evaluate.h"
 #include "bindings.h"
+#include "compiler/compiled_model.h"
 #include "report/criticism_tables.h"
 #include "report/explain/notation.h"
 #include "report/explain/plates.h"
 #include "report/explain/stages.h"
 #include "report/tables.h"
 #include "table/rearrange.h"
-#include "workflow/complete_rows.h"
 
 namespace cenote::python {
 namespace {
@@ -20,21 +19,20 @@ namespace {
 /// A model that is compiled for a table.
 class Compiled {
  public:
-  Compiled(Model model, const Table& table, const BindOptions& binding, const FitOptions& options)
-      : model_(std::move(model)),
-        table_(complete_rows(table, model_, binding)),
-        data_(bind_table(model_, table_, binding)),
-        code_(compile(model_, data_, options)),
-        constants_(constants_of(model_, options.constants)) {}
+  Compiled(const Model& model, const Table& table, const BindOptions& binding,
+           const FitOptions& options)
+      : bound_(BoundModel::of(model, table, binding, options.constants)),
+        code_(bound_.compiled(options)) {}
 
   Output describe() const {
-    Notes notes = with_notes_of(table_, describe_blocks(data_));
-    notes.insert(notes.end(), data_.warnings.begin(), data_.warnings.end());
-    return {model_table(model_, &data_), notes};
+    const ModelData& data = bound_.data();
+    Notes notes = with_notes_of(bound_.table(), describe_blocks(data));
+    notes.insert(notes.end(), data.warnings.begin(), data.warnings.end());
+    return {model_table(bound_.model(), &data), notes};
   }
 
   Output fit(const FitOptions& options, const std::filesystem::path& file, Monitor& monitor) const {
-    FitResult result = cenote::fit(code_, model_, data_, table_, watched(options, monitor), file);
+    FitResult result = cenote::fit(bound_, watched(options, monitor), file);
     std::ranges::copy(result.summary.warnings(), std::back_inserter(result.notes));
     return {summary_table(result.summary), result.notes};
   }
@@ -51,7 +49,7 @@ class Compiled {
                               const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& gradient) {
     const std::scoped_lock lock(one_at_a_time_);
     if (!density_) {
-      density_.emplace(code_, constants_);
+      density_.emplace(code_, bound_.constants());
     }
     if (position.size() != density_->dimension() || gradient.size() != position.size()) {
       throw UserError(fmt::format("the position has {} coordinates, and the model {}",
@@ -62,60 +60,29 @@ class Compiled {
   }
 
  private:
-  Model model_;
-  Table table_;
-  ModelData data_;
+  BoundModel bound_;
   std::shared_ptr<const CompiledModel> code_;
-  ConstantValues constants_;
+
   std::mutex one_at_a_time_;  // a density has scratch memory
   std::optional<ModelDensity> density_;
 };
 
-std::pair<Output, Output> simulate(const Model& model, const Table& design_with_gaps,
+std::pair<Output, Output> simulate(const Model& model, const Table& table,
                                    const BindOptions& binding, const ConstantValues& constants,
                                    const std::map<std::string, double>& given, std::size_t draws,
                                    std::uint64_t seed) {
-  const Table table = complete_design(design_with_gaps, model, binding);
-  const FitRecord record{model, bind_design(model, table, binding), constants_of(model, constants)};
-  const Simulation simulation =
-      simulate_from_prior(record, table, given_values(record, given), {draws, seed});
-  const auto design = std::make_shared<Table>(without_columns(table, simulation.columns));
-  return {{simulated_table(simulation, *design), with_notes_of(table, record.data.warnings), design,
-           label_columns(record.data)},
-          {simulated_parameters_table(simulation)}};
-}
-
-void bind_options(nb::module_& module) {
-  nb::class_<BindOptions>(module, "BindOptions")
-      .def(nb::init<std::map<std::string, std::string>, Notes>());
-  nb::class_<SamplerSettings>(module, "SamplerSettings")
-      .def_rw("warmup", &SamplerSettings::warmup)
-      .def_rw("target_accept", &SamplerSettings::target_acceptance)
-      .def_rw("max_depth", &SamplerSettings::max_depth);
-  nb::class_<FitOptions>(module, "FitOptions")
-      .def(nb::init<>())
-      .def_static("of_evaluation", [] { return EvaluateOptions().fit; })
-      .def_static("of_calibration", [] { return CalibrateOptions().fit; })
-      .def_static("of_sweep", PriorSweeper::defaults)
-      .def_rw("checkpoint_every", &FitOptions::checkpoint_interval)
-      .def_rw("resume", &FitOptions::resumes)
-      .def_rw("chains", &FitOptions::chains)
-      .def_rw("draws", &FitOptions::draws)
-      .def_rw("sampler", &FitOptions::sampler)
-      .def_rw("threads", &FitOptions::threads)
-      .def_rw("seed", &FitOptions::seed)
-      .def_rw("constants", &FitOptions::constants)
-      .def_rw("no_rewrite", &FitOptions::disabled_rewrites)
-      .def_rw("keep", &FitOptions::keep)
-      .def_rw("prior_only", &FitOptions::is_prior_only)
-      .def_rw("log_likelihood", &FitOptions::stores_log_likelihood);
-  module.def("rewrite_names", passes::rewrite_names);
+  const BoundModel bound = BoundModel::of_design(model, table, binding, constants);
+  const Simulation simulation = simulate_from_prior(bound, given, {draws, seed});
+  const auto design = std::make_shared<Table>(without_columns(bound.table(), simulation.columns));
+  return {
+      {simulated_table(simulation, *design), with_notes_of(bound.table(), bound.data().warnings),
+       design, label_columns(bound.data())},
+      {simulated_parameters_table(simulation)}};
 }
 
 }  // namespace
 
 void bind_models(nb::module_& module) {
-  bind_options(module);
   nb::enum_<Stage>(module, "Stage")
       .value("rewrites", Stage::Rewrites)
       .value("ir", Stage::Ir)
@@ -132,8 +99,6 @@ void bind_models(nb::module_& module) {
       .def_ro("source", &Model::source)
       .def_ro("warnings", &Model::warnings)
       .def_prop_ro("reads_table", &Model::reads_table)
-      .def("has",
-           [](const Model& model, const std::string& name) { return model.find(name) != nullptr; })
       .def("text", in_words)
       .def("latex", as_latex)
       .def("ast", as_tree)
@@ -143,14 +108,13 @@ void bind_models(nb::module_& module) {
           "stage",
           [](const Model& model, Stage stage, const Table& table, const BindOptions& binding,
              const FitOptions& options) {
-            return print_stage(stage, model,
-                               bind_table(model, complete_rows(table, model, binding), binding),
-                               options);
+            return print_stage(stage, BoundModel::of(model, table, binding), options);
           },
           WithoutGil())
       .def("simulate", simulate, WithoutGil());
   nb::class_<Compiled>(module, "Compiled")
-      .def(nb::init<Model, const Table&, const BindOptions&, const FitOptions&>(), WithoutGil())
+      .def(nb::init<const Model&, const Table&, const BindOptions&, const FitOptions&>(),
+           WithoutGil())
       .def("describe", &Compiled::describe)
       .def("coordinates", &Compiled::coordinates)
       .def("fit", &Compiled::fit, WithoutGil())

@@ -102,8 +102,7 @@ void bind_outputs(nb::module_& module) {
       .def_ro_static("fit", &outputs::fit)
       .def_ro_static("report", &outputs::report)
       .def_ro_static("draws", &outputs::draws)
-      .def_ro_static("spectrum", &outputs::spectrum)
-      .def_ro_static("run_log", &outputs::run_log);
+      .def_ro_static("spectrum", &outputs::spectrum);
   module.def("require_harmless_output",
              [](const std::string& asked_by, const Path& output, const OutputKind& sort) {
                require_harmless_output(asked_by, output, sort);
@@ -122,6 +121,7 @@ NB_MODULE(_core, module) {
   python::word_options_as_keywords();
   module.attr("version") = version;
   const nanobind::exception<UserError> error(module, "Error", PyExc_ValueError);
+  python::bind_options(module);
   python::bind_tables(module);
   python::bind_results(module);
   python::bind_outputs(module);

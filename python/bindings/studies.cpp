@@ -10,7 +10,7 @@
 #include "report/analysis_tables.h"
 #include "report/criticism_tables.h"
 #include "workflow/complete_rows.h"
-#include "workflow/many_fits.h"
+#include "workflow/fitting/many_fits.h"
 
 namespace cenote {
 
@@ -135,22 +135,13 @@ class EvaluationStudy : public StudyOf<Outcome> {
   std::vector<Experiment::Task> tasks_;
 };
 
-std::vector<SweptModel> bound_to(const Table& table, const std::vector<Learner>& learners) {
-  std::vector<SweptModel> models;
-  models.reserve(learners.size());
-  for (const Learner& it : learners) {
-    models.push_back({it.name, it.model, bind_table(it.model, table, it.binding), it.constants});
-  }
-  return models;
-}
-
 class SweepStudy : public StudyOf<Sweep::Fitted> {
  public:
   SweepStudy(const std::vector<Learner>& learners, const Table& table,
              const std::map<std::string, Vector>& values, const FitOptions& options)
       : StudyOf(options),
         table_(complete_rows(table, learners)),
-        sweeper_(bound_to(table_, learners), values, table_, options),
+        sweeper_(bind_each(learners, table_), values, options),
         sweep_(sweeper_.plan()) {}
 
   std::vector<std::size_t> pending() override { return numbers_below(sweep_.variants.size()); }
@@ -176,16 +167,15 @@ class CalibrationStudy : public StudyOf<Calibrator::Trial> {
   CalibrationStudy(const Model& model, const Table& table, const BindOptions& binding,
                    std::size_t simulations, const FitOptions& options)
       : StudyOf(options),
-        table_(complete_design(table, model, binding)),
-        calibrator_(model, bind_design(model, table_, binding), table_,
-                    {.simulations = simulations, .fit = options}),
+        design_(BoundModel::of_design(model, table, binding)),
+        calibrator_(design_, {.simulations = simulations, .fit = options}),
         trials_(simulations) {}
 
   std::vector<std::size_t> pending() override { return numbers_below(trials_.size()); }
 
   Output finish() const override {
     const Calibration result = calibrator_.judge(trials_);
-    return {calibration_table(result), with_notes_of(table_, result.notes)};
+    return {calibration_table(result), with_notes_of(design_.table(), result.notes)};
   }
 
  private:
@@ -196,17 +186,22 @@ class CalibrationStudy : public StudyOf<Calibrator::Trial> {
     trials_.at(task) = std::move(result);
   }
 
-  Table table_;
+  BoundModel design_;
   Calibrator calibrator_;
   std::vector<Calibrator::Trial> trials_;
 };
 
-Learner learner_of(const std::string& name, const Model* model, const BindOptions& binding,
-                   const ConstantValues& constants) {
-  Learner learner = model != nullptr ? Learner::of(name, *model) : Learner::named(name);
-  learner.binding = binding;
-  learner.constants = constants;
-  return learner;
+/// A baseline has no model.
+std::vector<Learner> learners_of(
+    const std::vector<std::pair<std::string, std::optional<Model>>>& models,
+    const BindOptions& binding, const ConstantValues& constants) {
+  std::vector<Learner> learners;
+  learners.reserve(models.size());
+  for (const auto& [name, model] : models) {
+    learners.push_back(model ? Learner::of(name, *model) : Learner::named(name));
+  }
+  share_out(learners, binding, constants);
+  return learners;
 }
 
 }  // namespace
@@ -215,7 +210,8 @@ void bind_studies(nb::module_& module) {
   using Learners = const std::vector<Learner>&;
   using Options = const FitOptions&;
   nb::class_<Learner>(module, "Learner")
-      .def_static("of", learner_of, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+      .def_static("is_baseline", Learner::is_baseline)
+      .def_static("of_each", learners_of);
   nb::class_<Study>(module, "Study")
       .def("pending", &Study::pending, WithoutGil())
       .def("perform", &Study::perform_for_another)

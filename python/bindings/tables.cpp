@@ -52,6 +52,14 @@ void fill(Column& column, const Coded& cells) {
   }
 }
 
+Dialect dialect_of(const std::optional<std::string>& separator,
+                   const std::optional<std::string>& decimal,
+                   std::optional<std::size_t> header_line, const std::string& encoding) {
+  return {separator ? std::optional(read_separator(*separator)) : std::nullopt,
+          decimal ? std::optional(read_decimal_mark(*decimal)) : std::nullopt, header_line,
+          encoding};
+}
+
 Table table_of(const std::string& origin, const Labels& names, const std::vector<Cells>& cells,
                std::size_t rows, const Dialect& dialect) {
   Places places = Places::in(origin, "row");
@@ -74,9 +82,8 @@ Table table_of(const std::string& origin, const Labels& names, const std::vector
 
 void bind_tables(nb::module_& module) {
   nb::class_<Dialect>(module, "Dialect")
-      .def(nb::init<std::optional<char>, std::optional<char>, std::optional<std::size_t>,
-                    std::string>(),
-           nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg());
+      .def_static("of", dialect_of, nb::arg().none(), nb::arg().none(), nb::arg().none(),
+                  nb::arg());
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())
       .def_static("of", table_of, WithoutGil())

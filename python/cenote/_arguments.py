@@ -1,28 +1,39 @@
-"""Keyword arguments, held to the limits of the command line's flags."""
+"""From keyword arguments to what the library takes. It has their limits and their defaults."""
 
-import math
 import numbers
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, TypedDict
 
-from cenote._core import BindOptions, Error, FitOptions, rewrite_names
+from cenote._core import BindOptions, Error, FitOptions, defaults, parse_option
 
 Bindings = Mapping[str, str | Sequence[str]]
 Constants = Mapping[str, float]
 
-MOST_DRAWS = 1_000_000
-_SEEDS = (0, 2**64 - 1)
-_OF_A_TABLE = ("join", "on", "drop_missing", "fill_missing", "categorical", "separator", "decimal")
-_WHOLE_RANGES = {
-    "chains": (1, 512),
-    "draws": (1, MOST_DRAWS),
-    "warmup": (0, MOST_DRAWS),
-    "max_depth": (1, 30),
-    "threads": (1, 1024),
-    "seed": _SEEDS,
-}
+_OF_A_TABLE = (
+    "join",
+    "on",
+    "drop_missing",
+    "fill_missing",
+    "categorical",
+    "numeric",
+    "melt",
+    "into",
+    "separator",
+    "decimal",
+    "header_line",
+    "encoding",
+)
+
+
+def _as_typed(value: Any) -> Any:
+    """As a signature shows it: 1 for 1.0, and a tuple for a list."""
+    if isinstance(value, list):
+        return tuple(map(_as_typed, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+DEFAULT = {name: _as_typed(value) for name, value in defaults.items()}
 
 
 class Sampling(TypedDict, total=False):
@@ -37,34 +48,26 @@ class Sampling(TypedDict, total=False):
     seed: int
 
 
-def whole(name: str, value: Any, least: int, most: int) -> int:
-    is_real: bool = isinstance(value, numbers.Real)
-    if not (is_real and least <= value <= most and value % 1 == 0):
-        raise Error(
-            f"error: {name} cannot be {value!r}; it is a whole number from {least} to {most}"
-        )
-    return int(value)
-
-
-def number(name: str, value: Any, above: float = 0, below: float = math.inf) -> float:
-    """As on the command line, text such as `2%` or `1/8` is one too."""
+def as_text(value: Any) -> str:
+    """A number with every digit. Text stays, since the library reads `2%` and `1/8`."""
+    if isinstance(value, str | numbers.Integral):
+        return value if isinstance(value, str) else str(int(value))
     try:
-        if isinstance(value, str):
-            result = float(Fraction(value.removesuffix("%")) / (100 if value.endswith("%") else 1))
-        else:
-            result = float(value)
+        return repr(float(value)).removesuffix(".0")
     except (ArithmeticError, TypeError, ValueError):
-        result = math.nan
-    if not above < result < below:
-        bounds = {"above": above, "below": below}
-        limits = [f"{side} {bound:g}" for side, bound in bounds.items() if math.isfinite(bound)]
-        kind = f"a number {' and '.join(limits)}" if limits else "a finite number"
-        raise Error(f"error: {name} cannot be {value!r}; it is {kind}")
+        return repr(value)
+
+
+def checked(option: str, value: Any, name: str | None = None) -> Any:
+    """The value of one of the library's numeric options. A message calls it `name`, if given."""
+    result, keyword, takes = parse_option(option, as_text(value))
+    if result is None or (isinstance(result, int) and not isinstance(value, numbers.Real)):
+        raise Error(f"error: {name or keyword} cannot be {value!r}; it is {takes}")
     return result
 
 
 def finite(name: str, value: Any) -> float:
-    return number(name, value, above=-math.inf)
+    return float(checked("set", value, name))
 
 
 def finite_values(values: Constants | None) -> dict[str, float]:
@@ -73,7 +76,7 @@ def finite_values(values: Constants | None) -> dict[str, float]:
 
 def seed_of(seed: int | None) -> int:
     """A fresh one for none."""
-    return secrets.randbits(32) if seed is None else whole("seed", seed, *_SEEDS)
+    return secrets.randbits(32) if seed is None else int(checked("seed", seed))
 
 
 def several(values: Any) -> list[Any]:
@@ -95,29 +98,21 @@ def bind_options(bind: Bindings | None, ignore: str | Sequence[str]) -> BindOpti
     return BindOptions(columns, listed(ignore))
 
 
-def _disabled_rewrites(no_rewrite: str | Sequence[str]) -> set[str]:
-    disabled = set(listed(no_rewrite))
-    if unknown := disabled - {"all", *rewrite_names()}:
-        raise Error(f"error: there is no rewrite {unknown.pop()!r}; choose from {rewrite_names()}")
-    return set(rewrite_names()) if "all" in disabled else disabled
-
-
 def fit_options(
     sampling: Mapping[str, Any],
     no_rewrite: str | Sequence[str] = (),
-    defaults: Callable[[], FitOptions] = FitOptions,
+    start: Callable[[], FitOptions] = FitOptions,
     **more: Any,
 ) -> FitOptions:
-    options = defaults()
+    options = start()
     for name, value in sampling.items():
         if name not in Sampling.__annotations__:
             advice = "; it belongs to cenote.Table" if name in _OF_A_TABLE else ""
             raise TypeError(f"there is no argument {name!r}{advice}")
         if value is not None:
-            limits = _WHOLE_RANGES.get(name)
-            checked = whole(name, value, *limits) if limits else number(name, value, below=1)
-            setattr(options.sampler if hasattr(options.sampler, name) else options, name, checked)
-    options.no_rewrite = _disabled_rewrites(no_rewrite)
+            holder = options.sampler if hasattr(options.sampler, name) else options
+            setattr(holder, name, checked(name, value))
+    options.no_rewrite = set(listed(no_rewrite))
     for name, value in more.items():
         setattr(options, name, value)
     return options

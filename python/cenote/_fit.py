@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 
 import cenote._core as core
-from cenote._arguments import MOST_DRAWS, listed, number, seed_of, whole
+from cenote._arguments import DEFAULT, as_text, checked, listed, seed_of
 from cenote._files import Scratch
 from cenote._running import interruptibly
 from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
@@ -18,24 +18,8 @@ from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
 Estimator = Literal["normal-scores", "hyperf"]
 
 
-def _is_hyperfs(kld: Estimator) -> bool:
-    if kld not in ("normal-scores", "hyperf"):
-        raise core.Error(f"error: kld is 'normal-scores' or 'hyperf', not {kld!r}")
-    return kld == "hyperf"
-
-
 def _name(name: object) -> str:
     return "" if name is None else spelt(name)
-
-
-def _rise(threshold: float | str) -> float:
-    rise = number("threshold", threshold, above=-1)
-    if rise >= 1 and not str(threshold).endswith("%"):
-        raise core.Error(
-            f"error: a threshold of {threshold} would be {threshold} times more; "
-            f"for a percentage write '{threshold}%'"
-        )
-    return rise
 
 
 class Fit:
@@ -63,10 +47,14 @@ class Fit:
         return frame_of(interruptibly(self._core.predict, rows._core, bool(noise), seed), rows)
 
     def simulate(
-        self, data: "Data | None" = None, *, draws: int = 1, seed: int | None = None
+        self,
+        data: "Data | None" = None,
+        *,
+        draws: int = DEFAULT["simulated_draws"],
+        seed: int | None = None,
     ) -> pd.DataFrame:
         """Posterior predictive tables, of the fit's own rows unless others are given."""
-        rows, draws, seed = as_table(data), whole("draws", draws, 1, MOST_DRAWS), seed_of(seed)
+        rows, draws, seed = as_table(data), checked("simulated_draws", draws), seed_of(seed)
         return frame_of(
             interruptibly(self._core.simulate, None if data is None else rows._core, draws, seed),
             rows,
@@ -77,30 +65,28 @@ class Fit:
         effect: str | None = None,
         *,
         kld: Estimator = "normal-scores",
-        informative: float = 1,
-        outlier: float = 1.5,
+        informative: float = DEFAULT["informative"],
+        outlier: float = DEFAULT["outlier"],
     ) -> pd.DataFrame:
-        limits = number("informative", informative), number("outlier", outlier)
-        return frame_of(
-            interruptibly(self._core.influences, effect or "", _is_hyperfs(kld), *limits)
-        )
+        limits = checked("informative", informative), checked("outlier", outlier)
+        return frame_of(interruptibly(self._core.influences, effect or "", str(kld), *limits))
 
     def coverage(
         self,
         effect: str | None = None,
         *,
         kld: Estimator = "normal-scores",
-        covered: float = 0.5,
-        least_gain: float = 0.1,
+        covered: float = DEFAULT["covered"],
+        least_gain: float = DEFAULT["least_gain"],
         candidate: str | None = None,
     ) -> pd.DataFrame:
         return frame_of(
             interruptibly(
                 self._core.coverage,
                 effect or "",
-                _is_hyperfs(kld),
-                number("covered", covered),
-                number("least_gain", least_gain, below=1),
+                str(kld),
+                checked("covered", covered),
+                checked("least_gain", least_gain),
                 _name(candidate),
             )
         )
@@ -111,38 +97,48 @@ class Fit:
         before: Mapping[str, object],
         after: Mapping[str, object],
         *,
-        threshold: float | str = 0,
+        threshold: float | str = DEFAULT["contrast_threshold"],
         by: str | None = None,
     ) -> pd.DataFrame:
         """A `threshold` of 0.02, or "2%", asks for a rise of over 2%."""
         cells = [
             {str(name): spelt(cell) for name, cell in side.items()} for side in (before, after)
         ]
-        rows, by = as_table(data), _name(by)
-        frame = frame_of(
-            interruptibly(self._core.contrast, rows._core, *cells, _rise(threshold), by)
-        )
+        rows, by, rise = as_table(data), _name(by), core.read_threshold(as_text(threshold))
+        frame = frame_of(interruptibly(self._core.contrast, rows._core, *cells, rise, by))
         if by:
             frame[frame.columns[0]] = values_of(list(frame.iloc[:, 0]), by, rows).array
         return frame
 
     def best(
-        self, candidates: Data, *, minimize: bool, n: int = 5, by: str | None = None
+        self,
+        candidates: Data,
+        *,
+        minimize: bool,
+        n: int = DEFAULT["leaders"],
+        by: str | None = None,
     ) -> pd.DataFrame:
-        rows, n = as_table(candidates), whole("n", n, 1, 10**9)
+        rows, n = as_table(candidates), checked("leaders", n)
         return frame_of(
             interruptibly(self._core.best, rows._core, bool(minimize), n, _name(by)), rows
         )
 
-    def suggest(self, candidates: Data, *, n: int = 10) -> pd.DataFrame:
+    def suggest(self, candidates: Data, *, n: int = DEFAULT["suggestions"]) -> pd.DataFrame:
         rows = as_table(candidates)
-        return frame_of(interruptibly(self._core.suggest, rows._core, whole("n", n, 1, 1000)), rows)
+        return frame_of(
+            interruptibly(self._core.suggest, rows._core, checked("suggestions", n)), rows
+        )
 
     def sensitivity(
-        self, priors: str | Sequence[str] = (), *, threshold: float = 0.05
+        self,
+        priors: str | Sequence[str] = (),
+        *,
+        threshold: float = DEFAULT["sensitivity_threshold"],
     ) -> pd.DataFrame:
         return frame_of(
-            interruptibly(self._core.sensitivity, listed(priors), number("threshold", threshold))
+            interruptibly(
+                self._core.sensitivity, listed(priors), checked("sensitivity_threshold", threshold)
+            )
         )
 
     def report(

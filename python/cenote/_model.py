@@ -13,16 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 
 import cenote._core as core
 from cenote._arguments import (
-    MOST_DRAWS,
+    DEFAULT,
     Bindings,
     Constants,
     Sampling,
     bind_options,
+    checked,
     finite_values,
     fit_options,
     listed,
     seed_of,
-    whole,
 )
 from cenote._cluster import conduct
 from cenote._files import Scratch
@@ -151,11 +151,11 @@ class Model:
         ignore: str | Sequence[str] = (),
         constants: Constants | None = None,
         given: Constants | None = None,
-        draws: int = 1,
+        draws: int = DEFAULT["simulated_draws"],
         seed: int | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Tables from the prior, and the parameters that made them."""
-        rows, draws = self._rows(data), whole("draws", draws, 1, MOST_DRAWS)
+        rows, draws = self._rows(data), checked("simulated_draws", draws)
         values = finite_values(constants), finite_values(given)
         tables, parameters = self._core.simulate(
             rows._core, bind_options(bind, ignore), *values, draws, seed_of(seed)
@@ -170,7 +170,7 @@ class Model:
         ignore: str | Sequence[str] = (),
         constants: Constants | None = None,
         no_rewrite: str | Sequence[str] = (),
-        simulations: int = 200,
+        simulations: int = DEFAULT["simulations"],
         client: Any = None,
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
@@ -183,7 +183,7 @@ class Model:
             ignore,
             finite_values(constants),
             no_rewrite,
-            whole("simulations", simulations, 10, MOST_DRAWS),
+            checked("simulations", simulations),
             sampling,
         )
         return conduct(study, client, progress)
@@ -280,8 +280,6 @@ class BoundModel:
         """With an `output`, the fit is written there, and a run that is stopped can be resumed."""
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
-        if output is not None:
-            core.require_harmless_output("output", output, core.OutputKind.fit)
         own = self._options
         options = fit_options(
             sampling,
@@ -290,7 +288,7 @@ class BoundModel:
             keep=own.keep,
             prior_only=own.prior_only,
             log_likelihood=bool(log_likelihood),
-            constants=own.constants | finite_values(constants),
+            constants=finite_values(constants),
         )
         scratch = Scratch()
         if output is None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import pandas as pd
 
 import cenote._core as core
-from cenote._arguments import finite, listed, number, seed_of, several, whole
+from cenote._arguments import DEFAULT, as_text, checked, listed, seed_of, several
 from cenote._files import Scratch
 from cenote._model import Model
 from cenote._running import run
@@ -26,33 +26,22 @@ class Learning(TypedDict, total=False):
     seed: int
 
 
-def _options(
-    method: str = "sparse",
-    error: float | None = None,
-    confidence: float = 0.95,
-    growth: float = 2,
-    budget: int | None = None,
-    seed: int = 1,
-) -> core.FourierOptions:
-    if method not in ("sparse", "progressive"):
-        raise core.Error(f"error: method is 'sparse' or 'progressive', not {method!r}")
-    return core.FourierOptions.of(
-        method == "progressive",
-        None if error is None else number("error", error, 1e-6, 4),
-        number("confidence", confidence, below=1),
-        number("growth", growth, above=1),
-        None if budget is None else whole("budget", budget, 1, 100_000),
-        seed_of(seed),
-    )
+def _options(learning: Learning) -> core.FourierOptions:
+    options = core.FourierOptions()
+    for name, value in learning.items():
+        if name not in Learning.__annotations__:
+            raise TypeError(f"there is no argument {name!r}")
+        if name == "method":
+            options.set_method(str(value))
+        elif name == "seed":
+            options.set_seed(seed_of(learning["seed"]))
+        elif value is not None:
+            setattr(options, name, checked(name, value))
+    return options
 
 
-def _bounds(given: tuple[float, float] | None) -> tuple[float, ...] | None:
-    if given is None:
-        return None
-    bounds = tuple(finite("range", bound) for bound in several(given))
-    if len(bounds) != 2 or bounds[0] >= bounds[1]:
-        raise core.Error(f"error: range is a lower and a higher number, not {given!r}")
-    return bounds
+def _bounds(given: tuple[float, float] | None) -> str | None:
+    return None if given is None else ",".join(map(as_text, several(given)))
 
 
 class Spectrum:
@@ -102,7 +91,7 @@ def fourier(
     """Learns from a table of measurements."""
     rows = as_table(data)
     columns = core.TableColumns(str(target), listed(options), listed(ignore), bool(whole))
-    arguments = rows._core, columns, _bounds(range), _options(**learning)
+    arguments = rows._core, columns, _bounds(range), _options(learning)
     text, notes = run(lambda it: core.learn_table(*arguments, it), "", progress=False)
     return Spectrum(text, notes)
 
@@ -115,19 +104,18 @@ def measure(
     valid: "Data | None" = None,
     range: tuple[float, float] | None = None,
     read_output: bool = False,
-    repeats: int = 5,
-    time_limit: float = 600,
+    repeats: int = DEFAULT["repeats"],
+    time_limit: float = DEFAULT["time_limit"],
     retry_failed: bool = False,
     progress: bool | None = None,
     **learning: Unpack[Learning],
 ) -> Spectrum:
     """Learns by running a program. The same call goes on from the runs in `log`."""
-    core.require_harmless_output("log", log, core.OutputKind.run_log)
-    limits = number("time_limit", time_limit), whole("repeats", repeats, 1, 1000)
+    limits = checked("time_limit", time_limit), checked("repeats", repeats)
     program = core.ProgramOptions(
         command, listed(options), bool(read_output), *limits, log, bool(retry_failed)
     )
     rows = as_table(valid)
-    arguments = program, None if valid is None else rows._core, _bounds(range), _options(**learning)
+    arguments = program, None if valid is None else rows._core, _bounds(range), _options(learning)
     text, notes = run(lambda it: core.learn_program(*arguments, it), "measuring", progress)
     return Spectrum(text, notes)

@@ -4,33 +4,31 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import pandas as pd
 
 import cenote._core as core
 from cenote._arguments import (
+    DEFAULT,
     Bindings,
     Constants,
     Sampling,
+    as_text,
     bind_options,
+    checked,
     finite,
     finite_values,
     fit_options,
     listed,
-    number,
     several,
-    whole,
 )
 from cenote._cluster import conduct
 from cenote._model import Model
 from cenote._tables import Data, Table, as_table
 
-Value = TypeVar("Value")
 Named: TypeAlias = str | os.PathLike[str] | Model
 Models: TypeAlias = Named | Sequence[Named] | Mapping[str, Named]
-
-BASELINES = ("lasso_no_pooling", "lasso_complete_pooling")
 
 
 def _by_name(models: Models) -> dict[str, Model | None]:
@@ -41,7 +39,11 @@ def _by_name(models: Models) -> dict[str, Model | None]:
         if len(models) < len(given):
             raise core.Error("error: two models have one name; give a dict of names and models")
     return {
-        name: it if isinstance(it, Model) else None if it in BASELINES else Model(it)
+        name: it
+        if isinstance(it, Model)
+        else None
+        if core.Learner.is_baseline(os.fspath(it))
+        else Model(it)
         for name, it in models.items()
     }
 
@@ -56,34 +58,14 @@ class _Learners(NamedTuple):
     no_rewrite: str | Sequence[str]
 
     def make(self) -> list[core.Learner]:
-        return [
-            core.Learner.of(
-                name,
-                it and it._core,
-                bind_options(self._own(it, self.bind), self.ignore),
-                self._own(it, finite_values(self.constants)),
-            )
-            for name, it in self.named.items()
-        ]
-
-    def _own(self, model: Model | None, values: Mapping[str, Value] | None) -> dict[str, Value]:
-        """A model takes the names that it has. One that none has stays with all, to be refused."""
-        return {
-            name: value
-            for name, value in (values or {}).items()
-            if _has(model, name) or not any(_has(other, name) for other in self.named.values())
-        }
-
-
-def _has(model: Model | None, name: str) -> bool:
-    return name in ("setting", "x", "y") if model is None else bool(model._core.has(name))
+        models = [(name, it and it._core) for name, it in self.named.items()]
+        binding = bind_options(self.bind, self.ignore)
+        return list(core.Learner.of_each(models, binding, finite_values(self.constants)))
 
 
 def _alphas(given: object) -> list[float]:
-    alphas = [math.inf if it in ("all", math.inf) else number("alpha", it) for it in several(given)]
-    if not alphas or len(set(alphas)) < len(alphas):
-        raise core.Error(f"error: alpha takes different positive numbers or 'all', not {given!r}")
-    return alphas
+    texts = ["all" if it == math.inf else as_text(it) for it in several(given)]
+    return list(core.read_alphas(",".join(texts)))
 
 
 def evaluate(
@@ -94,16 +76,16 @@ def evaluate(
     ignore: str | Sequence[str] = (),
     constants: Constants | None = None,
     no_rewrite: str | Sequence[str] = (),
-    alpha: float | str | Sequence[float | str] = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 2, 3),
-    repetitions: int = 30,
+    alpha: float | str | Sequence[float | str] = DEFAULT["alpha"],
+    repetitions: int = DEFAULT["repetitions"],
     test: "Data | None" = None,
-    scores: str | os.PathLike[str] = "cenote-scores",
+    scores: str | os.PathLike[str] = DEFAULT["scores"],
     client: Any = None,
     progress: bool | None = None,
     **sampling: Unpack[Sampling],
 ) -> pd.DataFrame:
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
-    alphas, repetitions = _alphas(alpha), whole("repetitions", repetitions, 1, 100_000)
+    alphas, repetitions = _alphas(alpha), checked("repetitions", repetitions)
     learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     rows, test_rows = as_table(data), None if test is None else as_table(test)
     return conduct(

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import cenote._core as core
-from cenote._arguments import finite, listed, whole
+from cenote._arguments import checked, finite, listed
 
 
 class _Polars(Protocol):
@@ -150,17 +150,13 @@ class Table:
         melt: str | Sequence[str] = (),
         into: Sequence[str] = (),
     ) -> None:
-        if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):
-            raise core.Error("error: decimal is '.' or ',', and a separator is one character")
         self._sources = [_source(part) for each in data for part in _parts(each)]
         self._joined = None if join is None else _source(join)
         declared = [name for it in [*self._sources, self._joined] for name in _declared_labels(it)]
         self._dialect = {
             "separator": separator,
             "decimal": decimal,
-            "header_line": None
-            if header_line is None
-            else whole("header_line", header_line, 1, 10**9),
+            "header_line": None if header_line is None else checked("header_line", header_line),
             "encoding": encoding or "",
         }
         self._options = {
@@ -175,7 +171,7 @@ class Table:
         self._core = self._assemble() if data else core.Table()
 
     def _assemble(self) -> core.Table:
-        dialect = core.Dialect(*self._dialect.values())
+        dialect = core.Dialect.of(*self._dialect.values())
         parts = [
             _read(source, "the data frame" if len(self._sources) == 1 else f"frame {i}", dialect)
             for i, source in enumerate(self._sources)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/compiled_model.h"
 #include "compiler/ir/print.h"
 #include "support/text.h"
 
@@ -40,14 +41,14 @@ std::string print_gradient(const passes::Lowered& form) {
 
 }  // namespace
 
-std::string print_stage(Stage stage, const Model& model, const ModelData& data,
-                        const FitOptions& options) {
-  const ir::Program written = lower(model, to_dataset(model, data));
+std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& options) {
+  const ir::Program written = lower(bound.model(), to_dataset(bound.model(), bound.data()));
   if (stage == Stage::Ir) {
     return "# The model as written. Each line is an array over the axes in its brackets.\n" +
            ir::print(written);
   }
-  const passes::Lowered form = passes::run_pipeline(written, options.disabled_rewrites);
+  const passes::Lowered form =
+      passes::run_pipeline(written, rewrites_named(options.disabled_rewrites));
   if (stage == Stage::Rewrites || stage == Stage::Gradient) {
     return stage == Stage::Rewrites ? describe_rewrites(form) : print_gradient(form);
   }

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "workflow/fit.h"
+#include "workflow/bound_model.h"
 
 namespace cenote {
 
 /// What the compiler makes of a model on its way to machine code.
 enum class Stage { Rewrites, Ir, Gradient, Llvm, Assembly };
 
-std::string print_stage(Stage stage, const Model& model, const ModelData& data,
-                        const FitOptions& options);
+std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& options);
 
 }  // namespace cenote

@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "compiler/compiled_model.h"
 #include "support/text.h"
 #include "table/builder.h"
 #include "table/read.h"
 #include "workflow/complete_rows.h"
-#include "workflow/fit.h"
 #include "workflow/models.h"
 #include "workflow/predict/new_rows.h"
 #include "workflow/sampling/diagnose.h"
@@ -69,12 +69,12 @@ Table table_for(const Model& model, BindOptions& binding) {
 void compile_and_run(const Model& model) {
   BindOptions binding;
   const Table table = table_for(model, binding);
-  const ModelData data = bind_table(model, table, binding);
-  ModelDensity density(compile(model, data), constants_of(model));
+  const BoundModel bound(model, bind_table(model, table, binding), table);
+  ModelDensity density(bound.compiled(), bound.constants());
   const Vector position(density.dimension(), 0.1);
   Vector gradient(position.size());
   if (!std::isfinite(density.log_density_gradient(position, gradient))) {
-    require_finite_density(model, data, table, constants_of(model));
+    require_finite_density(bound);
   }
 }
 

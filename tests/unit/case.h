@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "compiler/compiled_model.h"
 #include "interpreter.h"
 #include "workflow/fit.h"
 

@@ -18,7 +18,7 @@ TEST(Calibration, CatchesAMissingJacobian) {
                      two_rows);
   const Table table = parse_csv(two_rows, "test.csv");
   CalibrateOptions options{.fit = {.chains = 1, .draws = 400, .seed = 1}};
-  EXPECT_EQ(calibrate(subject.model, subject.data, table, options).failures(), 0U);
+  EXPECT_EQ(calibrate({subject.model, subject.data, table}, options).failures(), 0U);
 
   options.compiler = [](const Model& model, const ModelData& data, const FitOptions&) {
     ir::Program program = lower(model, to_dataset(model, data));
@@ -26,7 +26,7 @@ TEST(Calibration, CatchesAMissingJacobian) {
     return std::make_shared<const CompiledModel>(passes::run_pipeline(program, {}));
   };
   const Calibration::Quantity sigma =
-      calibrate(subject.model, subject.data, table, options).quantities[1];
+      calibrate({subject.model, subject.data, table}, options).quantities[1];
   EXPECT_TRUE(sigma.has_failed);
   EXPECT_GT(sigma.mean_rank, 0.55);
 }

@@ -8,6 +8,7 @@
 
 #include "compiler/check/law.h"
 #include "runtime/diagnostics/diagnostics.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "workflow/predict/new_rows.h"
@@ -167,6 +168,7 @@ std::vector<std::size_t> rows_where(const std::vector<ResponsePredictions>& resp
 std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
                                        const PredictOptions& options,
                                        const std::function<void(const PredictedRows&)>& take) {
+  option::threads.require(options.threads);
   const Model& model = fit.record().model;
   if (model.likelihoods.empty()) {
     throw UserError("the fit's model has no likelihood, so there is nothing to predict");

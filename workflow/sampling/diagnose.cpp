@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "compiler/check/check.h"
+#include "compiler/codegen/executable.h"
 #include "compiler/ir/build.h"
 #include "compiler/passes/passes.h"
 #include "runtime/first_point.h"
@@ -43,16 +44,16 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
   return conditions;
 }
 
-std::string place_of(const Model& model, const ModelData& data, const Table& table, Expr array,
-                     std::size_t element) {
+std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
   std::string place;
   for (std::size_t i = array->axes.size(); i-- > 0; element /= array->axes[i].extent) {
     const std::size_t position = element % array->axes[i].extent;
     const std::string& dimension = array->graph->name_of(array->axes[i]);
     if (dimension == row_dimension) {
-      place.insert(0, " at " + table.place(position));
-    } else if (std::ranges::count(dimension_names(model), dimension) > 0) {
-      const LabelledShape shape = shape_of(model, data, {.dimensions = {dimension}});
+      place.insert(0, " at " + bound.table().place(position));
+    } else if (std::ranges::count(dimension_names(bound.model()), dimension) > 0) {
+      const LabelledShape shape =
+          shape_of(bound.model(), bound.data(), {.dimensions = {dimension}});
       place.insert(
           0, fmt::format(" for {} {}", dimension, quote(shape.dimensions[0].labels[position])));
     }
@@ -62,9 +63,8 @@ std::string place_of(const Model& model, const ModelData& data, const Table& tab
 
 }  // namespace
 
-void require_finite_density(const Model& model, const ModelData& data, const Table& table,
-                            const ConstantValues& constants) {
-  ir::Program written = lower(model, to_dataset(model, data));
+void require_finite_density(const BoundModel& bound) {
+  ir::Program written = lower(bound.model(), to_dataset(bound.model(), bound.data()));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;
@@ -75,7 +75,7 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
   }
   const std::vector<codegen::Function> functions{{"requirements", results}};
   Machine machine(std::make_shared<const Executable>(program.graph, functions, position),
-                  constants);
+                  bound.constants());
 
   std::optional<UserError> first_fault;
   Rng rng(0);
@@ -104,7 +104,7 @@ void require_finite_density(const Model& model, const ModelData& data, const Tab
         broken->span,
         fmt::format("{}, but it is {}{}{}", broken->message,
                     std::isnan(value) ? "undefined" : fmt::format("{:.6g}", value),
-                    place_of(model, data, table, broken->holds, element),
+                    place_of(bound, broken->holds, element),
                     broken->holds->varies() ? ", and no starting point does better" : ""));
     if (!broken->holds->varies()) {
       break;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "compiler/codegen/executable.h"
-#include "workflow/model_data.h"
+#include "workflow/bound_model.h"
 
 namespace cenote {
 
 /// Evaluates the model as written, statement by statement, at random points. Returns if the density
 /// is finite at one of them; otherwise throws a UserError with the statement and the row at fault.
-void require_finite_density(const Model& model, const ModelData& data, const Table& table,
-                            const ConstantValues& constants);
+void require_finite_density(const BoundModel& bound);
 
 }  // namespace cenote

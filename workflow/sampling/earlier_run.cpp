@@ -6,7 +6,7 @@
 
 #include "compiler/syntax/parse.h"
 #include "support/text.h"
-#include "workflow/released_models.h"
+#include "workflow/loading/released_models.h"
 #include "workflow/sampling/identity.h"
 
 namespace cenote {

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "workflow/models.h"
+#include "compiler/compiled_model.h"
 
 namespace cenote {
 namespace {
@@ -57,22 +57,24 @@ std::string describe_form(const passes::Lowered& form) {
 
 }  // namespace
 
-Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
-                                  const ModelData& data, const FitOptions& options) {
+Checkpoint::Identity identify_run(const BoundModel& bound, const FitOptions& options) {
+  const Model& model = bound.model();
+  const ModelData& data = bound.data();
   const std::optional<double>& target = options.sampler.target_acceptance;
   Checkpoint::Identity identity{
       {"the model", cenote::fingerprint(model.source)},
       {"the data", fingerprint(model, data)},
-      {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
+      {"the sampled coordinates",
+       cenote::fingerprint(describe_form(bound.compiled(options)->form()))},
       {Checkpoint::part_for(option::set),
-       fmt::format("{}", constants_of(model, options.constants))},
+       fmt::format("{}", bound.with_constants(options.constants).constants())},
       {Checkpoint::part_for(option::chains), std::to_string(options.chains)},
       {Checkpoint::part_for(option::draws), options.draws ? std::to_string(*options.draws) : ""},
       {Checkpoint::part_for(option::warmup), std::to_string(options.sampler.warmup)},
       {Checkpoint::part_for(option::target_accept), target ? fmt::format("{}", *target) : ""},
       {Checkpoint::part_for(option::max_depth), std::to_string(options.sampler.max_depth)},
       {Checkpoint::part_for(option::no_rewrite),
-       fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
+       fmt::format("{}", fmt::join(rewrites_named(options.disabled_rewrites), ","))},
       {Checkpoint::part_for(option::keep), fmt::format("{}", fmt::join(options.keep, ","))},
       {Checkpoint::part_for(option::prior_only), options.is_prior_only ? "yes" : "no"}};
   if (!data.exclusive_pairs.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "workflow/fit.h"
+#include "workflow/fit_options.h"
+#include "workflow/fit_result.h"
 #include "workflow/sampling/mode_search.h"
 #include "workflow/sampling/worker.h"
 #include "workflow/storage/checkpoint.h"

@@ -72,12 +72,21 @@ ModelData bind_design(const Model& model, const Table& table, const BindOptions&
   return data;
 }
 
-Simulation simulate_from_prior(const FitRecord& record, const Table& table,
-                               const GivenValues& given, const SimulateOptions& options) {
-  Simulator simulator(record, table, given);
+void SimulateOptions::validate() const {
+  option::simulated_draws.require(draws);
+  option::threads.require(threads);
+}
+
+Simulation simulate_from_prior(const BoundModel& design,
+                               const std::map<std::string, double>& values,
+                               const SimulateOptions& options) {
+  options.validate();
+  const FitRecord record{design.model(), design.data(), design.constants()};
+  const GivenValues given = given_values(record, values);
+  Simulator simulator(record, design.table(), given);
   Simulation result{response_columns(record), simulator.shapes()};
   require_memory(static_cast<double>(options.draws) *
-                     (table.rows() * result.columns.size() + total_size(result.shapes)) *
+                     (design.table().rows() * result.columns.size() + total_size(result.shapes)) *
                      sizeof(double),
                  "simulating " + counted(options.draws, "table"));
   Rng rng(options.seed, Rng::Purpose::Simulation);
@@ -89,6 +98,7 @@ Simulation simulate_from_prior(const FitRecord& record, const Table& table,
 
 Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
                                    const SimulateOptions& options) {
+  options.validate();
   if (options.draws > fit.all_draws()) {
     throw UserError(fmt::format("{}: the fit has only {}", option::simulated_draws.name(),
                                 counted(fit.all_draws(), "draw")));

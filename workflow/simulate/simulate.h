@@ -1,5 +1,6 @@
 #pragma once
 
+#include "workflow/bound_model.h"
 #include "workflow/simulate/simulator.h"
 
 namespace cenote {
@@ -8,6 +9,8 @@ struct SimulateOptions {
   std::size_t draws = 1;
   std::uint64_t seed = 0;
   std::size_t threads = 1;
+
+  void validate() const;
 };
 
 /// Tables as a model says that they could be.
@@ -21,9 +24,11 @@ struct Simulation {
 /// Binds a table that may lack the responses. Their transforms then neither shift nor scale.
 ModelData bind_design(const Model& model, const Table& table, const BindOptions& options);
 
-/// Each draw has parameters of its own from the prior, but for those that are given.
-Simulation simulate_from_prior(const FitRecord& record, const Table& table,
-                               const GivenValues& given, const SimulateOptions& options);
+/// Each draw has parameters of its own from the prior, but for those whose values are given, by
+/// the name of a parameter or of an element.
+Simulation simulate_from_prior(const BoundModel& design,
+                               const std::map<std::string, double>& values,
+                               const SimulateOptions& options);
 
 /// Each is of another of the fit's draws. They have no elements.
 Simulation simulate_from_posterior(const Posterior& fit, const Table& table,

@@ -1,4 +1,4 @@
-#include "workflow/released_models.h"
+#include "workflow/loading/released_models.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workflow/fit.h"
+#include "workflow/fit_options.h"
 
 namespace cenote {
 

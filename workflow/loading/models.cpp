@@ -11,7 +11,7 @@
 #include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
-#include "workflow/released_models.h"
+#include "workflow/loading/released_models.h"
 
 namespace cenote {
 namespace {
@@ -127,6 +127,7 @@ ConstantValues constants_of(const Model& model, const ConstantValues& changes) {
                                   quote(name),
                                   known.empty() ? "it has none" : "it has " + quote_all(known)));
     }
+    option::set.require(value);
     values[name] = value;
   }
   return values;

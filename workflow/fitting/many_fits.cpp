@@ -1,4 +1,4 @@
-#include "workflow/many_fits.h"
+#include "workflow/fitting/many_fits.h"
 
 #include <atomic>
 

@@ -4,6 +4,7 @@
 
 #include "workflow/fit_options.h"
 #include "workflow/model_data.h"
+#include "workflow/models.h"
 
 namespace cenote {
 

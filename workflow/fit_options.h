@@ -4,9 +4,11 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
+#include "compiler/constants.h"
 #include "runtime/settings.h"
-#include "workflow/models.h"
 
 namespace cenote {
 

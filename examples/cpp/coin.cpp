@@ -12,7 +12,7 @@ int main() {
         cenote::load_model({"coin", "data heads\np ~ beta(1, 1)\nheads ~ bernoulli(p)"});
     const cenote::Table table = cenote::parse_csv("heads\n1\n1\n0\n1", "tosses");
     const cenote::FitResult result =
-        cenote::fit(model, cenote::bind_table(model, table), table, {.seed = 1}, "coin.nc");
+        cenote::fit(cenote::BoundModel::of(model, table), {.seed = 1}, "coin.nc");
     std::cout << result.summary.elements[0].mean << "\n";
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\n";

@@ -4,6 +4,7 @@
 
 #include "compiler/compiled_model.h"
 #include "compiler/ir/print.h"
+#include "compiler/lower.h"
 #include "support/text.h"
 
 namespace cenote {

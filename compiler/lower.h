@@ -6,7 +6,7 @@
 
 namespace cenote {
 
-/// The model as written, in the IR.
+/// The model as written, in the IR, with its joint priors whole.
 ir::Program lower(const Model& model, const Dataset& data);
 
 }  // namespace cenote

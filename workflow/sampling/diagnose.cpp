@@ -65,7 +65,8 @@ std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
 }  // namespace
 
 void require_finite_density(const BoundModel& bound) {
-  ir::Program written = lower(bound.model(), to_dataset(bound.model(), bound.data()));
+  ir::Program written =
+      passes::split_joint_priors(lower(bound.model(), to_dataset(bound.model(), bound.data())));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;

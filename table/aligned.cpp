@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/text.h"
+#include "support/unicode.h"
 #include "table/layout.h"
 #include "table/units.h"
 
@@ -35,31 +36,60 @@ bool has_cells(const std::string& line) {
   return !trim(line).empty() && !line.starts_with('#') && !is_rule(line);
 }
 
-/// Characters, from the first of a line.
+/// How a writer counts the places of a line: pandas counts code points, and R and `column -t` count
+/// columns on screen. They differ for Chinese, emoji and combining accents.
+enum class Ruler : std::uint8_t { CodePoints, Screen };
+
+/// Removes the first character of a line, and returns the places that it took.
+std::size_t skip_character(std::string_view& line, Ruler ruler) {
+  const bool is_on_screen = ruler == Ruler::Screen;
+  const std::string_view character = is_on_screen ? first_grapheme(line) : characters(line, 0, 1);
+  line.remove_prefix(character.size());
+  return is_on_screen ? display_width(character) : 1;
+}
+
+/// The characters that show in these columns of the screen, if only by half.
+std::string_view shown_in(std::string_view line, std::size_t first, std::size_t end) {
+  const char* start = line.data();
+  for (std::size_t place = 0; place < end && !line.empty();) {
+    place += skip_character(line, Ruler::Screen);
+    start = place <= first && first > 0 ? line.data() : start;
+  }
+  return {start, line.data()};
+}
+
+/// A stretch of places, counted from the start of a line.
 struct Field {
-  std::string_view of(std::string_view line) const { return trim(characters(line, first, count)); }
+  std::string_view of(std::string_view line) const {
+    return trim(ruler == Ruler::Screen ? shown_in(line, first, end())
+                                       : characters(line, first, count));
+  }
   std::size_t end() const { return first + count; }
 
   std::size_t first;
   std::size_t count;
+  Ruler ruler;
 };
 
 /// The stretches between the places at which every line is blank.
-std::vector<Field> fields_of(std::span<const std::string> lines) {
+std::vector<Field> fields_of(std::span<const std::string> lines, Ruler ruler) {
   std::string inked;
   for (const std::string& line : lines) {
     std::string_view rest = has_cells(line) ? std::string_view(line) : "";
-    for (std::size_t place = 0; !rest.empty(); ++place) {
-      const std::string_view character = characters(rest, 0, 1);
-      inked.resize(std::max(inked.size(), place + 1), ' ');
-      inked[place] = trim(character).empty() ? inked[place] : '*';
-      rest.remove_prefix(character.size());
+    for (std::size_t place = 0; !rest.empty();) {
+      const char* start = rest.data();
+      const std::size_t width = skip_character(rest, ruler);
+      inked.resize(std::max(inked.size(), place + width), ' ');
+      if (!trim({start, rest.data()}).empty()) {
+        inked.replace(place, width, width, '*');
+      }
+      place += width;
     }
   }
   std::vector<Field> fields;
   for (std::size_t end = 0, first = 0; (first = inked.find('*', end)) != std::string::npos;) {
     end = std::min(inked.find(' ', first), inked.size());
-    fields.push_back({first, end - first});
+    fields.push_back({first, end - first, ruler});
   }
   return fields;
 }
@@ -74,7 +104,7 @@ enum class Look : std::uint8_t { NoColumn, Loose, Flush };
 Look look_of(const Field& field, const Lines& lines) {
   const auto all_have_ink_at = [&](std::size_t place) {
     return std::ranges::all_of(lines, [&](const std::string& line) {
-      return field.of(line).empty() || !Field{place, 1}.of(line).empty();
+      return field.of(line).empty() || !Field{place, 1, field.ruler}.of(line).empty();
     });
   };
   const auto most_cells = [&](const auto& holds) {
@@ -114,7 +144,8 @@ std::vector<Field> columns_among(const std::vector<Field>& fields, const Lines& 
   std::vector<std::optional<Way>> best(fields.size() + 1);  // for so many of the fields
   best[0] = Way();
   const auto joined = [&](std::size_t start, std::size_t end) {
-    return Field{fields[start].first, fields[end - 1].end() - fields[start].first};
+    return Field{fields[start].first, fields[end - 1].end() - fields[start].first,
+                 fields[start].ruler};
   };
   for (std::size_t end = 1; end <= fields.size(); ++end) {
     for (std::size_t count = 1; count <= std::min(end, most_joined); ++count) {
@@ -137,6 +168,11 @@ std::vector<Field> columns_among(const std::vector<Field>& fields, const Lines& 
   return columns;
 }
 
+std::ptrdiff_t count_flush(const std::vector<Field>& columns, const Lines& lines) {
+  return std::ranges::count_if(columns,
+                               [&](const Field& it) { return look_of(it, lines) == Look::Flush; });
+}
+
 Lines first_with_cells(std::span<const std::string> lines) {
   constexpr std::size_t lines_sampled = 100;
   Lines sample;
@@ -145,11 +181,26 @@ Lines first_with_cells(std::span<const std::string> lines) {
   return sample;
 }
 
+/// By code points, unless more columns are flush on screen.
+std::vector<Field> columns_of(std::span<const std::string> table) {
+  const Lines sample = first_with_cells(table);
+  std::vector<Field> by_code_points = columns_among(fields_of(table, Ruler::CodePoints), sample);
+  const auto is_plain = [](const std::string& it) {
+    return display_width(it) == character_count(it);
+  };
+  if (std::ranges::all_of(table, is_plain)) {
+    return by_code_points;
+  }
+  const std::vector<Field> on_screen = columns_among(fields_of(table, Ruler::Screen), sample);
+  return count_flush(on_screen, sample) > count_flush(by_code_points, sample) ? on_screen
+                                                                              : by_code_points;
+}
+
 /// Cuts by place, which allows a cell to have spaces or to be empty.
 std::optional<std::string> cut_by_place(Lines lines, std::size_t first_line) {
   const auto from = static_cast<std::ptrdiff_t>(std::min(first_line - 1, lines.size()));
   const std::span table(std::find_if(lines.begin() + from, lines.end(), has_cells), lines.end());
-  const std::vector<Field> fields = columns_among(fields_of(table), first_with_cells(table));
+  const std::vector<Field> fields = columns_of(table);
   if (fields.size() < 2) {
     return std::nullopt;
   }

@@ -90,6 +90,18 @@ TEST(Headers, ThatCannotBeToldFromATitleNameTheFlag) {
   EXPECT_EQ(values_in("y\n1,5\n2,5", {.separator = ';'}), (Values{1.5, 2.5}));
 }
 
+TEST(AlignedText, IsLinedUpOnScreenOrByCodePoints) {
+  for (const char* text :
+       {"g            n   y\n東京都 北区  11  1\n大阪府           2\nq\u0323 🚀         3   7",
+        "g       n   y\n東京都 北区  11  1\n大阪府         2\nq\u0323 🚀    3   7"}) {
+    const Table table = parse_table(text, "t.txt", {.separator = ' '});
+    EXPECT_EQ(table.column("g")[0], "東京都 北区");
+    EXPECT_EQ(table.column("g")[2], "q\u0323 🚀");
+    EXPECT_EQ(table.column("n")[1], "");
+    EXPECT_EQ(table.numbers("y").to_vector(), (Values{1, 2, 7}));
+  }
+}
+
 TEST(Encodings, AreToldByTheMarkOrRefused) {
   using namespace std::string_literals;
   EXPECT_EQ(values_in("\xfe\xff\0y\0\n\0002"s), Values{2});

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "compiler/compiled_model.h"
+#include "math/vectors.h"
 #include "support/text.h"
 #include "table/builder.h"
 #include "table/read.h"

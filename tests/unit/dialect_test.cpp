@@ -57,9 +57,9 @@ TEST(DecimalMarks, ComeFromTheColumnAndThenFromTheFile) {
 TEST(DecimalMarks, AreAskedForWhereTheyCannotBeKnown) {
   EXPECT_EQ(refusal_of("g;y\nu;7\nu;1,234"),
             "error: t.csv, line 3, column 'y': '1,234' may be 1234 or 1.234; say which mark is the "
-            "decimal one, with --decimal . or --decimal ,");
-  EXPECT_TRUE(mentions(refusal_of("g\ty\nu\t950\nu\t1.250"), "--decimal"));
-  EXPECT_TRUE(mentions(refusal_of("g;y\nu;1.234"), "--decimal"));
+            "decimal one, with `Dialect::decimal` of \".\" or `Dialect::decimal` of \",\"");
+  EXPECT_TRUE(mentions(refusal_of("g\ty\nu\t950\nu\t1.250"), "Dialect::decimal"));
+  EXPECT_TRUE(mentions(refusal_of("g;y\nu;1.234"), "Dialect::decimal"));
   EXPECT_TRUE(mentions(refusal_of("g;y\nu;1.5\nu;2,5"), "'2,5' has a decimal comma, but '1.5'"));
   EXPECT_EQ(values_in("g;y\nu;1,234", {.decimal = ','}), Values{1.234});
   EXPECT_EQ(values_in("g;y\nu;1,234", {.decimal = '.'}), Values{1234});
@@ -80,13 +80,13 @@ TEST(Headers, AreFoundUnderTitlesAndComments) {
   EXPECT_EQ(parse_csv("g,y\n#1,2\n#2,3", "t.csv").levels("g").labels, (Names{"#1", "#2"}));
 }
 
-TEST(Headers, ThatCannotBeToldFromATitleNameTheFlag) {
+TEST(Headers, ThatCannotBeToldFromATitleNameTheOption) {
   const std::string text = "Results,May\ng,y\nu,2";
-  EXPECT_TRUE(mentions(refusal_of(text), "--header-line 2"));
+  EXPECT_TRUE(mentions(refusal_of(text), "`Dialect::header_line` of 2"));
   EXPECT_EQ(values_in(text, {.header_line = 2}), Values{2});
   // Unquoted decimal commas must not pass for a title above a wider table.
   EXPECT_TRUE(mentions(refusal_of("g,y\nu,1,5\nv,2,5"), "this row has 3 cells"));
-  EXPECT_TRUE(mentions(refusal_of("y\n1,5\n2,5"), "--separator"));
+  EXPECT_TRUE(mentions(refusal_of("y\n1,5\n2,5"), "Dialect::separator"));
   EXPECT_EQ(values_in("y\n1,5\n2,5", {.separator = ';'}), (Values{1.5, 2.5}));
 }
 
@@ -105,7 +105,7 @@ TEST(AlignedText, IsLinedUpOnScreenOrByCodePoints) {
 TEST(Encodings, AreToldByTheMarkOrRefused) {
   using namespace std::string_literals;
   EXPECT_EQ(values_in("\xfe\xff\0y\0\n\0002"s), Values{2});
-  EXPECT_TRUE(mentions(refusal_of("y\0\n\0002\0"s), "--encoding"));
+  EXPECT_TRUE(mentions(refusal_of("y\0\n\0002\0"s), "Dialect::encoding"));
   EXPECT_EQ(values_in("y\0\n\0002\0"s, {.encoding = "UTF-16LE"}), Values{2});
   EXPECT_EQ(parse_table("g\n\x80\xe9", "t.csv").levels("g").labels, Names{"€é"});
   EXPECT_EQ(parse_table("É\né\ne\u0301", "t.csv").levels("é").labels, Names{"é"});

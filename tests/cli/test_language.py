@@ -185,7 +185,7 @@ def test_a_skew_normal_as_a_hierarchical_prior_has_the_posterior_of_quadrature(c
     y = np.array([0.3, 4.1, 1.2, -0.4, 2.2, 0.9, 6.0, 1.6])
     table = "g,y\n" + "\n".join(f"g{i},{value}" for i, value in enumerate(y))
     summary = cenote.fit_text(SKEWED, table, "--draws", 4000)
-    rewrites = cenote("explain", "model.pool", "data.csv", "--stage", "rewrites").stdout
+    rewrites = cenote("explain", "model.pool", "data.csv").stdout
     assert "noncentre fired: theta" in rewrites
     assert "marginalise did not fire" in rewrites
 

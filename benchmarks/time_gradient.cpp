@@ -36,10 +36,10 @@ double seconds_a_gradient(cenote::Density& density, const cenote::Vector& positi
 
 void run(const std::vector<std::string>& words) {
   const cenote::Model model = cenote::load_model(cenote::find_model(words.at(1)));
-  const cenote::ModelData data = cenote::bind_table(model, cenote::read_table(words.at(2)));
+  const cenote::BoundModel bound = cenote::BoundModel::of(model, cenote::read_table(words.at(2)));
   cenote::FitOptions options;
   options.disabled_rewrites = {words.begin() + 3, words.end()};
-  cenote::ModelDensity density(cenote::compile(model, data, options), cenote::constants_of(model));
+  cenote::ModelDensity density(bound.compiled(options), bound.constants());
 
   cenote::Rng rng(1);
   cenote::Vector position(density.dimension());

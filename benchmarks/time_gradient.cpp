@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 
 #include "compiler/compiled_model.h"
+#include "math/vectors.h"
+#include "runtime/diagnostics/diagnostics.h"
 #include "table/read.h"
 #include "workflow/bound_model.h"
 #include "workflow/models.h"

@@ -79,6 +79,13 @@ def test_a_pages_links_lead_to_files_and_headings_that_exist(page):
     assert [link for link in local if not resolves(link, ROOT / page)] == []
 
 
+@pytest.mark.parametrize("page", ["docs/walkthrough.md", "docs/extending.md"])
+def test_the_source_files_that_a_guide_names_exist(page):
+    named = re.findall(r"`(\w+/[\w/.]+\.\w+)`", prose_of(ROOT / page))
+    assert named
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_the_readme_links_to_every_page():
     assert set(PAGES) - set(links_of(ROOT / "README.md")) == {"README.md"}
 

@@ -11,12 +11,14 @@ namespace {
 
 using SubsetSums = std::array<double, 256>;
 
-/// Bit k of an index says whether values[k] is in that sum.
+/// Computes all 256 subset sums of eight values. Bit k of an index says whether values[k] is in
+/// that sum.
 void tabulate(const double* values, SubsetSums& sums) {
   const Lanes of_two{Lanes::Vector{0, values[0], values[1], values[0] + values[1]}};
   const Lanes with_third = of_two + Lanes::all(values[2]);
   const Lanes fourth = Lanes::all(values[3]);
-  // The sums of the first four stay in registers, beside each sum of the last four.
+  // The subset sums of the first four values stay in registers, and are added to each subset sum of
+  // the last four.
   const std::array<Lanes, 4> low{of_two, with_third, of_two + fourth, with_third + fourth};
   const std::array<double, 4> middle{0, values[4], values[5], values[4] + values[5]};
   const std::array<double, 4> high{0, values[6], values[7], values[6] + values[7]};

@@ -26,7 +26,7 @@ class BitMatrix {
 
   std::size_t rows_;
   std::size_t columns_;
-  std::vector<std::uint64_t> words_;  // all rows of 64 columns, then of the next 64
+  std::vector<std::uint64_t> words_;  // each row's first 64 columns, then each row's next 64
 };
 
 }  // namespace cenote::math

@@ -4,7 +4,7 @@
 
 namespace cenote::math {
 
-/// A number with its derivative, which arithmetic carries along.
+/// A dual number, for forward-mode differentiation: a value and its derivative.
 struct Dual {
   double value;
   double slope;

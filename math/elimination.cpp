@@ -11,7 +11,8 @@ namespace {
 
 using Eigen::Index;
 
-/// A prior that predicts up to this many times the noise costs the rows' covariance four digits.
+/// A coefficient's reach is its prior sd times its column's norm, in units of the noise. Up to this
+/// reach, forming the rows' covariance loses at most four digits.
 constexpr double mild_reach = 100;
 
 }  // namespace
@@ -37,7 +38,8 @@ Elimination::Elimination(Matrix rows, Vector prior_sds, bool may_go_by_rows)
 }
 
 void Elimination::eliminate(Index column) {
-  // Into the row that has most of the column already, so that light rows stay light.
+  // Pivot on the column's largest element, so that the reflection does not swamp rows of small
+  // numbers with the rounding errors of large ones.
   Index pivot = 0;
   rows_.col(column).cwiseAbs().maxCoeff(&pivot);
   const double length = rows_.col(column).norm();
@@ -70,7 +72,8 @@ void Elimination::eliminate_by_rows() {
   log_determinant_ -= noise_factor_.diagonal().array().log().sum();
 }
 
-/// Matheron's rule, which is accurate where the data narrow no prior by much.
+/// Draws by Matheron's rule: a draw from the prior, corrected by its residual. That is accurate as
+/// long as no posterior is far narrower than its prior.
 Elimination::Vector Elimination::solve_by_rows(const Vector& centres,
                                                const std::function<double()>& noise) const {
   const auto normals = [&](Index count) {

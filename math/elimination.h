@@ -25,13 +25,16 @@ class Elimination {
   /// `may_go_by_rows`, very many mild coefficients go at once, through the rows' covariance.
   Elimination(Matrix rows, Vector prior_sds, bool may_go_by_rows);
 
-  /// The regression on the centres, whose noise is white with the deviations in it.
+  /// The rows after whitening. The coefficients' deviations from their centres now count as noise,
+  /// and that noise is independent with unit variance.
   const Matrix& whitened() const { return rows_; }
   Vector residual(const Vector& centres) const { return rows_.col(0) - rows_ * centres; }
-  /// Of the map that whitens. A flat prior counts with a density of 1 / sqrt(2 pi).
+  /// The log determinant of the whitening map. A flat prior counts with a density of 1 / sqrt(2
+  /// pi).
   double log_determinant() const { return log_determinant_; }
 
-  /// Each keeps its own digits, which centre + deviation would not.
+  /// The coefficients, and their deviations from the centres. Each is computed directly, since
+  /// getting one from the other could cancel.
   struct Coefficients {
     Vector deviation;
     Vector total;
@@ -43,11 +46,12 @@ class Elimination {
   Matrix covariance_root() const;
 
  private:
-  /// What one row says of one coefficient, given those that were eliminated after it.
+  /// One row of the triangular system. It gives a coefficient's conditional posterior, given those
+  /// that were eliminated after it.
   struct Step {
     Eigen::Index column;
     Vector row;
-    double prior_share;  // of the precision
+    double prior_share;  // the prior's share of the posterior precision
     double sd;
 
     double gain() const { return sd * sd * row[column]; }
@@ -58,7 +62,7 @@ class Elimination {
   Vector solve_by_rows(const Vector& centres, const std::function<double()>& noise) const;
 
   Matrix rows_;
-  Vector prior_sds_;  // of the coefficients that no step has taken
+  Vector prior_sds_;  // prior sds; 0 once a step has eliminated the coefficient
   std::vector<Step> steps_;
   Matrix noise_factor_;  // of the rows' covariance, if the rest went by rows
   double log_determinant_ = 0;

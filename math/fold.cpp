@@ -16,7 +16,7 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// Reads [y X].
+/// A view of the matrix [y X], whose column 0 is the response.
 struct Table {
   std::span<const double* const> columns;
   std::span<const std::size_t> strides;
@@ -26,8 +26,9 @@ struct Table {
   }
 };
 
-/// Roughly the least-squares coefficients, by column. Any would leave the density exact; these
-/// make what is left of y small. A thousand rows are enough for that.
+/// Rough least-squares coefficients, indexed by column. Their fit is subtracted from y before
+/// folding, so that a large y keeps its digits. The density is exact for any coefficients, so a
+/// sample of about a thousand rows is enough.
 VectorXd reference_coefficients(const Table& table, std::size_t rows) {
   const auto width = static_cast<Index>(table.columns.size());
   VectorXd reference = VectorXd::Zero(width);
@@ -49,7 +50,8 @@ VectorXd reference_coefficients(const Table& table, std::size_t rows) {
   return reference.allFinite() ? reference : VectorXd::Zero(width);
 }
 
-/// Whether a group's y would be lost in the rounding of a fit that suits other groups.
+/// Whether the reference fit, which all groups share, is so much larger than this group's y that
+/// subtracting it would round y away.
 bool is_swamped(const Table& table, const std::vector<std::size_t>& rows,
                 const VectorXd& reference) {
   constexpr double tolerable_ratio = 1e4;
@@ -108,7 +110,8 @@ void fold_group(const RegressionShape& shape, std::size_t group, MatrixXd matrix
 }  // namespace
 
 std::size_t lanes_for(std::size_t groups, std::size_t coefficients) {
-  // Blocked code pays for summing across its lanes, which only long rows repay.
+  // With its lanes along the rows, the kernel must sum across lanes after each dot product. That
+  // pays only for long rows, or where there are too few groups to fill the lanes.
   const bool is_blocked =
       groups == 1 || (groups == 2 && coefficients >= 100) || coefficients >= 600;
   return is_blocked ? 1 : lane_count;

@@ -10,12 +10,12 @@
 namespace cenote::math {
 namespace {
 
-/// Of the logarithm, across one piece.
+/// The most that the function's logarithm may change across one piece.
 constexpr double steepest_change = 12;
-/// Terms that still matter after so many change slowly, and an integral stands for their sum.
+/// A sum whose terms still matter after this many changes slowly, so an integral replaces the rest.
 constexpr int most_summed_terms = 1000;
 constexpr int most_steps = 5000;
-/// A few roundings.
+/// The relative size of a few rounding errors.
 constexpr double grain = 16 * std::numeric_limits<double>::epsilon();
 
 struct Estimate {
@@ -64,7 +64,8 @@ void Hump::add_term(Side& side, double distance) {
   add(side, {side.sign * distance, side.sign * distance, log_term, log_term});
 }
 
-/// For the mean too, in which a long tail weighs more.
+/// Whether the tail beyond `distance` is negligible, both for the area and for the mean, in which a
+/// long tail weighs more.
 bool Hump::is_rest_negligible(const Side& side, double distance, double log_height) const {
   const auto matters = [&](double far, double log_there) {
     const double log_reach = std::log(far) - side.log_area;

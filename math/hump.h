@@ -8,35 +8,37 @@
 
 namespace cenote::math {
 
-/// The area under a positive function, found in pieces from its peak outwards, so that a spike is
-/// never missed and a long tail takes few steps. The function may rise again towards an end.
+/// Integrates or sums a positive function by adaptive quadrature. It works in pieces from the peak
+/// outwards, so that it never misses a spike, and a long tail takes few steps. The function may
+/// rise again towards an end.
 class Hump {
  public:
-  /// Of the signed distance from the peak.
+  /// A function of the signed distance from the peak.
   using Function = std::function<double(double offset)>;
 
   struct Extent {
-    double peak;   // where it lies, which says how finely doubles resolve it
+    double peak;   // its position, which limits how finely doubles resolve an offset
     double below;  // distances to the ends, which may be infinite
     double above;
-    double width;      // a first guess
+    double width;      // a first guess at the peak's width
     bool is_discrete;  // the area is then a sum over whole offsets
   };
 
-  /// The area has about twice the digits of `tolerance`.
+  /// `tolerance` bounds an error estimate that is cautious: the area has about twice as many
+  /// correct digits.
   Hump(Function log_height, const Extent& extent, double tolerance);
 
-  /// NaN if the function has no end of area, or cannot be followed.
+  /// NaN if the integral diverges, or the quadrature does not converge.
   double log_area() const { return log_area_; }
 
-  // With the function as a density.
+  // The mean of `value`, and a random offset, with the function taken as an unnormalised density.
   double average(const Function& value) const;
   double draw(Rng& rng) const;
 
  private:
   struct Piece {
     double from;
-    double to;  // the same, for one term of a sum
+    double to;  // equal to `from` for one term of a sum
     double log_top;
     double log_area;
   };

@@ -8,7 +8,7 @@ namespace cenote::math {
 
 inline constexpr std::size_t lane_count = 4;
 
-/// Four doubles that are computed on together. It may be laid over any array of doubles.
+/// A SIMD vector of four doubles. It may alias any array of doubles, and needs no more alignment.
 struct [[gnu::may_alias]] Lanes {
   using Vector [[gnu::vector_size(lane_count * sizeof(double)), gnu::aligned(alignof(double))]] =
       double;

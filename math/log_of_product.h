@@ -4,7 +4,8 @@
 
 namespace cenote::math {
 
-/// A sum of logarithms that takes few of them.
+/// The logarithm of a product of many factors. Since std::log is slow, it multiplies them, and
+/// takes a logarithm only when the product is about to overflow or underflow.
 class LogOfProduct {
  public:
   void multiply(double factor) {

@@ -13,7 +13,8 @@
 namespace cenote {
 namespace {
 
-/// Beyond this shape, rate or number of trials, Boost's tests of acceptance lose their digits.
+/// Beyond this shape, rate or number of trials, the acceptance tests of Boost's rejection samplers
+/// lose their precision.
 constexpr double huge = 1e8;
 
 std::mt19937_64 seeded_engine(std::uint64_t seed, std::uint64_t purpose, std::uint64_t stream) {
@@ -83,8 +84,8 @@ double Rng::beta(double first, double second) {
 }
 
 double Rng::binomial(double trials, double probability) {
-  // A trial succeeds if its uniform draw is below the probability. The middle one of those draws
-  // is a beta variate, and settles the half of the trials on one side of it.
+  // A trial succeeds if its uniform draw is below the probability. The median of those draws has a
+  // beta distribution. Comparing it with the probability decides half of the trials at once.
   double successes = 0;
   while (trials > huge) {
     const double half = std::floor(trials / 2);
@@ -103,7 +104,8 @@ double Rng::binomial(double trials, double probability) {
 }
 
 double Rng::poisson(double rate) {
-  // So many events of a Poisson process take a gamma variate of time, and all but surely fit.
+  // Count the events of a Poisson process up to the time `rate`. The first `many` take a
+  // gamma-distributed time, which is ten sds short of `rate`, so they are counted at once.
   double events = 0;
   while (rate > huge && std::isfinite(rate)) {
     const double many = std::floor(rate - 10 * std::sqrt(rate));

@@ -22,7 +22,8 @@ using Quiet = policies::policy<
 using boost::math::tools::evaluate_polynomial;
 using std::numbers::pi;
 
-/// From here on, these terms of Stirling's series and of its derivative have every digit.
+/// From this argument on, these terms of Stirling's series and of its derivative give full double
+/// precision.
 constexpr double stirling_holds = 10;
 constexpr std::array stirling{1. / 12,   -1. / 360,      1. / 1260, -1. / 1680,
                               1. / 1188, -691. / 360360, 1. / 156};
@@ -61,7 +62,7 @@ double log_normal_cdf(double z) {
   constexpr double nearly_underflows = 1e-290;
   const double beyond = 0.5 * std::erfc(std::abs(z) / std::numbers::sqrt2);
   if (z > 0) {
-    // As log1p(-beyond), which is slower: the second term is what `within` rounds away.
+    // A quicker log1p(-beyond). The second term corrects for the rounding of `within`.
     const double within = 1 - beyond;
     return std::log(within) + (1 - within - beyond) / within;
   }

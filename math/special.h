@@ -21,7 +21,8 @@ double log_gamma_peak_slope(double a);
 /// The log density of Student's t at 0.
 double log_student_peak(double freedom);
 
-/// exp(x) - 1 - x, given exp(x). Where that cancels, it is x^2 times this polynomial.
+/// exp(x) - 1 - x, where `power` is exp(x). For |x| below `exp_excess_cancels` that difference
+/// cancels, so it is computed as x^2 times the polynomial `exp_excess_series`.
 double exp_excess(double x, double power);
 inline constexpr double exp_excess_cancels = 1. / 64;
 inline constexpr std::array exp_excess_series{1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720};

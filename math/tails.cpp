@@ -90,8 +90,8 @@ T tiny_shape_series(T a, const Factor& factor) {
   return sum;
 }
 
-/// The log of the integral of exp(log_ratio) from 0 outwards, where that is nearly a parabola with
-/// this slope and curvature. Outwards is where it falls.
+/// The log of the integral of exp(log_ratio), from 0 to infinity in the direction in which it
+/// falls. `log_ratio` must be nearly a parabola with this slope and curvature at 0.
 template <typename T, typename LogRatio>
 T log_outward_integral(double slope, double curvature, const LogRatio& log_ratio) {
   using Rule = boost::math::quadrature::gauss<double, 30>;
@@ -168,7 +168,8 @@ T lower_gamma_series(T a, T log_x) {
   return log_gamma_front(a, log_x) + log(sum / a);
 }
 
-/// For a whole shape, the upper tail is so many terms of a Poisson distribution.
+/// For an integer shape `count`, the upper tail is the sum of the first `count` Poisson
+/// probabilities.
 double log_poisson_sum(double count, double x) {
   double sum = 1;
   for (auto n = static_cast<int>(count) - 1; n > 0; --n) {
@@ -184,7 +185,7 @@ OneTail<T> gamma_tail(T a, T log_x) {
     return {value_of(log_x) < 0, -HUGE_VAL};
   }
   if constexpr (std::is_same_v<T, double>) {
-    // Further down, the lower tail would lose digits as this one's complement.
+    // For a smaller x the lower tail is small, and would lose digits as the complement of this sum.
     if (a <= few_terms && a == std::floor(a) && x > 0.6 * a && x < 1e6) {
       return {false, log_poisson_sum(a, x)};
     }
@@ -263,7 +264,8 @@ T student_tail(T freedom, T z) {
   return is_below ? beyond : log_complement(beyond);
 }
 
-// A shape moves by its own size, so that `is_settled` judges a derivative by its logarithm.
+// A shape's derivative is seeded with the shape itself. That differentiates by its logarithm, so
+// the tolerance of `is_settled` suits shapes of any size.
 
 Dual shape_at(double shape, bool moves) { return {shape, moves ? shape : 0}; }
 Dual point_at(double point, bool moves) { return {point, moves ? 1.0 : 0}; }

@@ -1,8 +1,8 @@
 #pragma once
 
-/// Logarithms of distribution functions, for any shapes and however far out. Each gives its value
-/// if `by` is 0, and otherwise its derivative by that one of the arguments that follow. Outside
-/// their domains they are NaN.
+/// Logarithms of cumulative distribution functions, accurate for any shapes and far into the tails.
+/// `by` selects the result: 0 gives the value, 1 its derivative by the first argument after `by`, 2
+/// that by the second, and so on. Outside their domains they are NaN.
 namespace cenote::math {
 
 double log_student_cdf(double by, double freedom, double z);

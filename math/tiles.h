@@ -43,7 +43,7 @@ template <typename Left, typename Right>
 auto row_products_by_element(Left a, std::size_t i, Right b, std::size_t j, std::size_t begin,
                              std::size_t end) {
   using T = std::remove_cvref_t<decltype(b[0][0])>;
-  // Three sums apart, where one array of nine would be kept in memory.
+  // Three small arrays stay in registers, where one array of nine would be kept in memory.
   std::array<T, tile> top{};
   std::array<T, tile> middle{};
   std::array<T, tile> bottom{};
@@ -113,8 +113,9 @@ void solve_rows(const Triangle<T>& factor, Rows<T> x, std::size_t i, std::size_t
   }
 }
 
-/// A factor's cancellation is the sum of the matrix's diagonal elements, each over its pivot.
-/// Rounding errors grow by that much in Cholesky's method, and by its root in reflections.
+/// The cancellation of a factorisation is the sum of the matrix's diagonal elements, each divided
+/// by its pivot. Rounding errors grow by about that factor in Cholesky's method, and by its square
+/// root with Householder reflections.
 inline constexpr double tolerable_cancellation = 1e6;
 
 /// Cholesky's factorisation in place, of the lower triangle. Returns its cancellation, which is NaN
@@ -137,7 +138,7 @@ double factor_in_place(const Triangle<T>& factor, std::size_t size) {
         current[column] = value * factor.inverse_diagonal[i + column];
         pivot -= current[column] * current[column];
       }
-      const T reciprocal = 1.0 / pivot;  // beside the root, not after it: both are slow
+      const T reciprocal = 1.0 / pivot;  // overlaps with the square root; both are slow
       factor.inverse_diagonal[i + row] = sqrt(pivot) * reciprocal;
       cancellation +=
           current[row] * factor.inverse_diagonal[i + row] * factor.inverse_diagonal[i + row];
@@ -146,9 +147,9 @@ double factor_in_place(const Triangle<T>& factor, std::size_t size) {
   return total(cancellation);
 }
 
-/// The factor of diag(d)^2 + a a' by Householder reflections of [diag(d) a], which squares
-/// nothing and so keeps its digits. `a` has `width` columns, and is overwritten. Returns the
-/// cancellation.
+/// The Cholesky factor of diag(d)^2 + a a', by Householder reflections of [diag(d) a]. That never
+/// forms a a', and so loses half as many digits. `a` has `width` columns, and is overwritten.
+/// Returns the cancellation.
 template <typename T, typename Diagonal>
 double factor_by_reflections(const Triangle<T>& factor, std::size_t size, const Diagonal& d,
                              Rows<T> a, std::size_t width) {

@@ -20,8 +20,9 @@ struct Stretch {
   }
 };
 
-/// A map from whitened coordinates, in which NUTS moves, to the density's: stretch, scale, warp.
-/// The first two, times their transpose, are the usual inverse metric.
+/// The map from whitened coordinates, in which NUTS moves with a unit metric, to the density's own.
+/// It applies the stretches, then the scale, then the warp. The first two form a matrix A, and A A'
+/// is the usual inverse metric.
 struct Metric {
   Vector scale;
   std::vector<Stretch> stretches;
@@ -33,7 +34,7 @@ struct Metric {
   }
 };
 
-/// A density seen through a metric.
+/// A density as a function of whitened coordinates, with the warp's log-Jacobian added.
 class WhitenedDensity : public Density {
  public:
   WhitenedDensity(Density& density, const Metric& metric)
@@ -46,7 +47,8 @@ class WhitenedDensity : public Density {
   double log_density_gradient(std::span<const double> whitened,
                               std::span<double> gradient) override;
 
-  /// Both convert a whole point, in place, without evaluating the density.
+  /// These convert a point's position, gradient and log density in place, without evaluating the
+  /// density.
   void whiten(Point& point) const;
   void unwhiten(Point& point);
 

@@ -5,7 +5,8 @@
 
 namespace cenote {
 
-/// Nesterov's dual averaging, with Hoffman and Gelman's constants.
+/// Tunes the step size towards a target acceptance rate by Nesterov's dual averaging, with Hoffman
+/// and Gelman's constants.
 class DualAveraging {
  public:
   explicit DualAveraging(double first_step = 1)

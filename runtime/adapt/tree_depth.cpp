@@ -5,11 +5,12 @@
 namespace cenote {
 namespace {
 
-/// Among dozens of quick coordinates, chance takes the largest to about 0.3 in a warm-up.
+/// Even if all coordinates mix well, the largest of dozens of estimated autocorrelations reaches
+/// about 0.3 by chance.
 constexpr double slow_autocorrelation = 0.35;
 constexpr double fewest_draws = 100;
 
-/// A deeper tree has already outlasted the quick coordinates.
+/// A deeper tree already runs past the U-turn of the quick coordinates.
 constexpr std::size_t deepest_shallow_tree = 3;
 
 }  // namespace

@@ -8,9 +8,9 @@
 
 namespace cenote {
 
-/// A trajectory ends when most coordinates turn back, which leaves a slow one to a random walk.
-/// This watches for such a coordinate. Twice the length then gives it up to four times the
-/// effective draws.
+/// Learns a least depth for NUTS's trees. A trajectory ends when most coordinates make a U-turn,
+/// which leaves a slow coordinate to a random walk. Doubling the trajectory's length then gives
+/// that coordinate up to four times the effective sample size.
 class DepthLearner {
  public:
   explicit DepthLearner(std::size_t dimension = 0) : positions_(dimension), jumps_(dimension) {}
@@ -27,7 +27,7 @@ class DepthLearner {
 
  private:
   std::vector<Moments> positions_;
-  Vector jumps_;  // the sums of their squares
+  Vector jumps_;  // each coordinate's sum of squared changes from draw to draw
   Vector last_;
   Moments depths_;
 };

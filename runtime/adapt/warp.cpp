@@ -39,7 +39,7 @@ Bend fit_bend(std::span<const double> positions, std::span<const double> gradien
   };
   Bend best{draws.mean(), std::sqrt(draws.variance())};
   double least = loss(best);
-  // Downhill from no bend, in whichever direction that is.
+  // Start with no bend, and step in whichever direction lowers the loss until it rises again.
   for (const double step : {0.15, -0.15}) {
     for (Bend trial = best; std::abs(trial.bend += step) < 0.8;) {
       const double value = loss(trial);

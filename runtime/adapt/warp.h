@@ -24,11 +24,12 @@ struct Bend {
   Straightened straighten(double position, double gradient) const;
 };
 
-/// The bend under which draws and their gradients look most like a normal's, for which the product
-/// of their variances is least.
+/// Finds the bend that minimises Var(draw) * Var(gradient). That product is least for a normal
+/// distribution, so this bend makes the coordinate as nearly normal as it can.
 Bend fit_bend(std::span<const double> positions, std::span<const double> gradients);
 
-/// A Bend for each coordinate, or for none, laid out for vector code.
+/// One Bend for each coordinate, stored as arrays so that its loops vectorise. An empty Warp is the
+/// identity.
 class Warp {
  public:
   void push_back(const Bend& bend);

@@ -12,11 +12,13 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Spectrum = Eigen::SelfAdjointEigenSolver<MatrixXd>;
 
-/// Beyond these, a window is too short to find directions, or finding them costs too much.
+/// With more dimensions, a window has too few draws to estimate correlations. With more points,
+/// estimating them costs too much, so only the latest are kept.
 constexpr std::size_t most_dimensions = 2000;
 constexpr std::size_t most_points = 500;
 
-/// A direction whose variance is within this factor of 1 costs more a step than it gains.
+/// A direction whose variance is within this factor of 1 gets no stretch, since each stretch adds
+/// work to every leapfrog step.
 constexpr double notable_variance = 2;
 
 /// Added to both covariances, so that S is 1 in directions that the window has not seen.
@@ -28,7 +30,8 @@ MatrixXd covariance(const MatrixXd& centred) {
   return products;
 }
 
-/// With gradients = L L', S = inverse(L') sqrt(L' draws L) inverse(L).
+/// The S that solves S gradients S = draws, for two covariance matrices. With the Cholesky
+/// factorisation gradients = L L', S = inverse(L') sqrt(L' draws L) inverse(L).
 MatrixXd geometric_mean(const MatrixXd& draws, const MatrixXd& gradients) {
   const MatrixXd upper = gradients.llt().matrixU();
   const Spectrum inner(upper * draws * upper.transpose());
@@ -70,7 +73,7 @@ std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradi
 }
 
 void set_scale(double& scale, const Moments& draws, const Moments& gradients) {
-  // A gradient that never changes says nothing; then the draws' own variance serves.
+  // A constant gradient says nothing about the scale, so the variance of the draws is used then.
   const double ratio = draws.variance() / gradients.variance();
   const double value = std::sqrt(gradients.variance() > 0 ? std::sqrt(ratio) : draws.variance());
   if (std::isnormal(value)) {

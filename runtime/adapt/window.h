@@ -7,7 +7,7 @@
 
 namespace cenote {
 
-/// The draws and gradients of a stretch of warm-up, and the metric that they suggest.
+/// Collects the draws and gradients of one window of warm-up, and estimates a metric from them.
 class Window {
  public:
   explicit Window(std::size_t dimension = 0) : positions_(dimension), gradients_(dimension) {}
@@ -18,8 +18,9 @@ class Window {
   /// Sets the inverse metric's diagonal to sqrt(Var draw / Var gradient), where that is known.
   void update_scale(Vector& scale) const;
 
-  /// Sets all of the metric: the warp, then the scale, then the directions that matter of the S
-  /// that solves S Cov(gradient) S = Cov(draw). In very many dimensions, only the scale.
+  /// Sets the warp, then the scale, then the stretches. Those are the eigenvectors, with
+  /// eigenvalues far from 1, of the S that solves S Cov(gradient) S = Cov(draw). In very many
+  /// dimensions it sets only the scale.
   void update_whole(Metric& metric) const;
 
   template <typename Archive>

@@ -25,7 +25,8 @@ struct DrawSummary {
   bool is_constant() const { return sd == 0; }
 };
 
-/// Summarises one quantity after another. It keeps its memory, so a thread needs its own.
+/// Summarises the draws of one quantity at a time. It reuses its buffers, so each thread needs its
+/// own.
 class Summariser {
  public:
   Summariser(std::size_t chains, std::size_t draws);
@@ -47,7 +48,7 @@ class Summariser {
 
   std::size_t chains_;
   std::size_t draws_;
-  Vector normal_scores_;  // by twice the rank, since tied draws share a mean rank
+  Vector normal_scores_;  // indexed by twice the rank, as ties share a mean rank
   Vector halves_;
   Vector work_;
   std::vector<Ranked> ranked_;
@@ -55,7 +56,8 @@ class Summariser {
   std::vector<std::uint32_t> bucket_ends_;
 };
 
-/// Of equally long chains, one after another. The first centres each chain in place.
+/// ESS and R-hat, where `values` holds equally long chains one after another.
+/// `effective_sample_size` subtracts each chain's mean in place.
 double effective_sample_size(std::span<double> values, std::size_t chains);
 double potential_scale_reduction(std::span<const double> values, std::size_t chains);
 

@@ -19,7 +19,7 @@ double effective_sample_size(std::span<double> values, std::size_t chains) {
       draw -= mean;
     }
   }
-  // Directly and not by FFT: a chain that mixes needs a handful of lags.
+  // Direct sums beat an FFT here, since a chain that mixes well needs only a few lags.
   const auto autocovariance = [&](std::size_t lag) {
     double sum = 0;
     for (std::size_t start = 0; start < values.size(); start += length) {
@@ -38,7 +38,9 @@ double effective_sample_size(std::span<double> values, std::size_t chains) {
     return 1 - (within - autocovariance(lag)) / overall;
   };
 
-  // Geyer's initial monotone sequence of sums of pairs, and the even half of the pair that ends it.
+  // Geyer's initial monotone sequence: add autocorrelations in pairs while a pair's sum is
+  // positive, and let no pair exceed the one before. The even lag of the last pair is then added
+  // alone.
   double even = 1;
   double pair = even + correlation(1);
   double ceiling = pair;

@@ -12,8 +12,8 @@ namespace {
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t fewest_draws = 4;
 
-/// A power of two near the widest deviation. In that unit no square overflows or vanishes, and
-/// every digit is as it would be without it.
+/// A power of two near the largest deviation from the mean. Dividing by it keeps the squares from
+/// overflowing or underflowing, and adds no rounding error.
 double unit_of(double widest) {
   constexpr int largest_exponent = 1000;
   return widest == 0
@@ -28,7 +28,7 @@ Summariser::Summariser(std::size_t chains, std::size_t draws)
   const auto count = static_cast<double>(halves_.size());
   for (std::size_t twice = 0; twice + 1 < 2 * halves_.size(); ++twice) {
     normal_scores_.push_back(
-        math::normal_quantile((twice / 2.0 + 1 - 0.375) / (count + 0.25)));  // Blom's
+        math::normal_quantile((twice / 2.0 + 1 - 0.375) / (count + 0.25)));  // Blom's formula
   }
 }
 
@@ -83,8 +83,8 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
   return summary;
 }
 
-/// Sorting is most of a summary's time. Draws are spread smoothly, so dealing them into as many
-/// buckets as there are draws leaves little to compare.
+/// A bucket sort, since sorting takes most of a summary's time. Draws are spread smoothly, so with
+/// as many buckets as draws each bucket has few to compare.
 void Summariser::sort(std::span<const double> values) {
   const auto [least, most] = std::ranges::minmax(values);
   const double buckets_a_unit = (values.size() - 1) / (most - least);
@@ -110,7 +110,7 @@ void Summariser::sort(std::span<const double> values) {
   }
 }
 
-/// A chain of odd length loses its middle draw.
+/// Cuts each chain into two halves. A chain of odd length loses its middle draw.
 void Summariser::split(std::span<const double> values) {
   double* next = halves_.data();
   for (std::size_t chain = 0; chain < chains_; ++chain) {

@@ -14,8 +14,9 @@
 namespace cenote {
 namespace {
 
-/// Limited-memory BFGS around a diagonal that is learned too (Gilbert and Lemaréchal, 1989), since
-/// coordinates can differ in scale by many orders.
+/// The limited-memory BFGS estimate of the inverse Hessian. Its initial matrix is a diagonal that
+/// is learned too (Gilbert and Lemaréchal, 1989), since the coordinates' scales can differ by many
+/// orders of magnitude.
 class InverseCurvature {
  public:
   explicit InverseCurvature(Vector diagonal) : diagonal_(std::move(diagonal)) {}
@@ -58,7 +59,7 @@ class InverseCurvature {
  private:
   struct Secant {
     Vector step;
-    Vector change;  // by which the gradient fell
+    Vector change;  // the gradient before the step, minus that after it
     double curvature = 0;
   };
 
@@ -95,7 +96,7 @@ class Climber {
     hold(here_);
   }
 
-  /// `look_around` is called now and then on the way.
+  /// Calls `look_around` with the current point at regular intervals.
   Peak run(const std::function<void(Peak)>& look_around) {
     constexpr double negligible_gain = 1e-3;
     constexpr int settled = 3;
@@ -132,8 +133,8 @@ class Climber {
     }
   }
 
-  /// A step that gains enough and ends where the slope has eased (Wolfe's conditions); or the
-  /// longest that gained, if none is found.
+  /// A line search for a step that meets the Wolfe conditions. If it finds none, it returns the
+  /// longest step that raised the density enough.
   std::optional<Point> search_along(const Vector& direction) {
     constexpr int most_tries = 20;
     const double slope = math::dot(direction, here_.gradient);
@@ -170,7 +171,8 @@ class Climber {
   InverseCurvature curvature_;
 };
 
-/// Each coordinate's variance given the others, roughly, from one step in all of them at once.
+/// Roughly each coordinate's conditional variance, from one finite difference of the gradient in
+/// which all coordinates move at once.
 Vector rough_variances(Density& density, const Peak& peak) {
   constexpr double step = 1e-4;  // in sds
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the same signs every time are wanted.
@@ -197,7 +199,7 @@ double rough_log_mass(const Point& point, const Vector& variances) {
   return log_mass;
 }
 
-/// What a step to the top of each coordinate's parabola would gain.
+/// The rise in log density that a Newton step with these variances would give.
 double gain_left(const Point& point, const Vector& variances) {
   double gain = 0;
   for (std::size_t i = 0; i < variances.size(); ++i) {
@@ -208,8 +210,8 @@ double gain_left(const Point& point, const Vector& variances) {
 
 }  // namespace
 
-/// A climb stalls where its narrowest coordinates have set the step for all. It then goes on with
-/// the scales that are measured there.
+/// L-BFGS can stall when the narrowest coordinates force tiny steps on all the others. The climb
+/// then starts again from there, with variances that are measured at that point.
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held) {
   constexpr double negligible_gain = 0.1;
@@ -252,7 +254,8 @@ bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {
     squared_sds += std::pow(way[i] / std::min(lower.scale[i], higher.scale[i]), 2);
   }
   Point between(way.size());
-  // A narrow peak on the flank of a wide one has its valley close by.
+  // Some probes are close to `lower`: a narrow peak on the flank of a wide one has its valley
+  // there.
   return squared_sds > 1 &&
          std::ranges::any_of(std::array{0.5, 0.2, 0.8, 0.05, 0.01}, [&](double share) {
            math::add_scaled(between.position, lower.point.position, share, way);

@@ -8,16 +8,16 @@
 
 namespace cenote {
 
-/// Where a climb ended.
+/// The point at which a maximisation of the density ended.
 struct Peak {
   Point point;
   Vector scale;            // roughly each coordinate's sd there, given the others
-  bool is_summit = false;  // or the climb stalled, or ran out of gradients
+  bool is_summit = false;  // false if the climb stalled, or ran out of gradients
   std::size_t gradients = 0;
-  /// The height times the width along each coordinate: right to about a nat a dimension. Unlike
-  /// the height, it does not grow on the way down a funnel.
+  /// The log of the density times the width along each coordinate, which is right to about one nat
+  /// a dimension. Unlike the density, it does not grow on the way into the neck of a funnel.
   double rough_log_mass = 0;
-  double log_mass = NAN;  // Laplace's, once it is weighed; without its factors of 2 pi
+  double log_mass = NAN;  // Laplace's approximation, without its 2 pi; set by `weigh`
 };
 
 /// Maximises the density by L-BFGS, from a point at which it is finite. The coordinates in `held`
@@ -26,11 +26,12 @@ struct Peak {
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held = {});
 
-/// Whether the straight way up from `lower` leads through a valley that a chain seldom crosses.
+/// Whether the straight line from `lower` to `higher` crosses a valley so deep that a chain would
+/// seldom pass it.
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher);
 
-/// Measures a summit's curvature by differences of gradients, and sets its `log_mass` and `scale`
-/// from that. If the density does not curve down in every direction, it is no summit after all.
+/// Finds the Hessian at a peak by finite differences of the gradient, and sets `log_mass` and
+/// `scale` from it. If the Hessian is not negative definite, it clears `is_summit` instead.
 void weigh(Density& density, Peak& peak);
 
 }  // namespace cenote

@@ -12,7 +12,8 @@ constexpr std::size_t scout_warmup = 150;
 constexpr std::size_t scout_draws = 100;
 constexpr std::size_t deepest_tree = 6;  // keeps a scout cheap beside the chains
 
-/// A density that learns no other coordinates, so that positions mean the same to every chain.
+/// Hides a density's adaptive centring from the chain, so that a position means the same to every
+/// chain.
 class InFixedCoordinates : public Density {
  public:
   explicit InFixedCoordinates(Density& density) : density_(density) {}
@@ -27,8 +28,9 @@ class InFixedCoordinates : public Density {
   Density& density_;
 };
 
-/// The mean log density and the entropy of a normal with the draws' spread, both taken in whitened
-/// coordinates, where that normal fits best. Their errors largely cancel.
+/// Estimates a mode's log mass as the mean log density plus the entropy of a normal with the draws'
+/// variances. Both are taken in whitened coordinates, where that normal fits best, and their errors
+/// largely cancel.
 double log_mass_of(Density& density, const Metric& metric, std::vector<Point> draws) {
   const WhitenedDensity whitened(density, metric);
   Moments log_density;

@@ -6,7 +6,7 @@
 namespace cenote {
 namespace {
 
-/// Several times what a tuned step loses or gains, so that few steps are divided.
+/// Several times the energy error of a well-tuned step, so that few steps are divided.
 constexpr double tolerable_energy_error = 3;
 
 /// `from` and `to` may be the same.
@@ -46,7 +46,8 @@ Integrator::Outcome Integrator::step(Density& density, PhasePoint& tip, double l
   for (std::size_t fewer = parts / 2; fewer > 0; fewer /= 2) {
     outcome.gradients += fewer;
     if (step_in_parts(density, end_, back_, -length, fewer)) {
-      // A step that is inaccurate even in the most parts must not pass for a mere stop.
+      // The way back is accurate in fewer parts, so the step is not reversible. If it was also
+      // inaccurate in the most parts allowed, it is reported as a divergence.
       outcome.kind = is_accurate ? Outcome::Kind::Irreversible : Outcome::Kind::Diverged;
       return outcome;
     }

@@ -29,7 +29,7 @@ class Integrator {
       Diverged,
     };
     Kind kind;
-    double undivided_energy;  // after the step in one part, by which its length is tuned
+    double undivided_energy;  // after the step in one part; it tunes the step size
     std::size_t gradients;
   };
 

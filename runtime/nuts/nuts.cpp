@@ -10,7 +10,8 @@ namespace {
 
 constexpr double divergent_energy_error = 1000;
 
-/// Whether a stretch with these ends, whose momenta add up to `sum` + `extra`, turns back.
+/// The U-turn criterion for a part of a trajectory, given the momenta at its two ends and the sum
+/// of all its momenta, which is `sum` + `extra`.
 bool turns_back(const Vector& one_end, const Vector& other_end, const Vector& sum,
                 const Vector& extra) {
   const auto [along_one, along_other] = math::dots_with_sum(one_end, other_end, sum, extra);
@@ -72,7 +73,7 @@ TransitionStats Nuts::transition(Density& density, Point& point, const Stride& s
       break;
     }
     ++stats_.tree_depth;
-    // The extension is favoured, since it lies farther from the start.
+    // Biased progressive sampling: the new half is favoured, since it lies farther from the start.
     if (rng.uniform() < std::exp(of_extension_.log_weight - log_weight)) {
       stats_.moved = stats_.moved || point.position != of_extension_.point.position;
       std::swap(point, of_extension_.point);
@@ -132,8 +133,8 @@ void Nuts::offer(const PhasePoint& tip) {
 }
 
 bool Nuts::merge(Span& span, Span& later) {
-  // The whole; then each half with the neighbouring point of the other, which for two points is
-  // the whole again.
+  // Check the merged span for a U-turn, and then each half together with the nearest point of the
+  // other. For two single points, those further checks would repeat the first.
   const bool turned =
       turns_back(span.first_momentum, later.last(), span.sum(), later.sum()) ||
       (!span.is_point &&

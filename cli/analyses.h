@@ -26,7 +26,7 @@ struct AnalysisArguments {
 
   std::vector<std::string> from;
   std::vector<std::string> to;
-  double threshold = 0;
+  double threshold = ContrastOptions().threshold;
   std::optional<double> fail_above;
   std::string by;
   bool minimise = false;

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 
 #include "cli/analyses.h"
 #include "cli/flags.h"
@@ -24,7 +25,8 @@ void add_evaluate_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
       ->required();
   add_binding_flags(command, arguments);
   add_flag_read_by(command, option::alpha, options.alphas, read_alphas, "A,...",
-                   "Training rows of a setting, for each option (1/8,1/4,1/2,3/4,1,2,3)");
+                   fmt::format("Training rows of a setting, for each option ({})",
+                               fmt::join(options.alphas, ",")));
   add_number(command, option::repetitions, options.repetitions, "Random splits");
   command.add_option("--test", own.test_file, "Score on these rows, and not on the table's own")
       ->type_name("FILE");
@@ -97,8 +99,9 @@ void add_contrast_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
   add_fit_and_rows(command, arguments, "ROWS");
   add_list(command, "--from", own.from, "COLUMN=VALUE,...", "What to compare with")->required();
   add_list(command, "--to", own.to, "COLUMN=VALUE,...", "What to compare")->required();
-  add_flag_read_by(command, option::contrast_threshold, own.threshold, read_threshold, "X",
-                   "2% asks for a rise beyond that, and -2% for a fall (0)");
+  add_flag_read_by(
+      command, option::contrast_threshold, own.threshold, read_threshold, "X",
+      fmt::format("2% asks for a rise beyond that, and -2% for a fall ({})", own.threshold));
   add_number(command, NumberOption{{"fail_above"}, 0, 1}, own.fail_above,
              "Exit with code 3 if a probability is above this");
   add_by(command, own);

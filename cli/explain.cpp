@@ -2,7 +2,6 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "report/explain/notation.h"
-#include "report/explain/plates.h"
 #include "report/explain/stages.h"
 
 namespace cenote::cli {
@@ -28,8 +27,6 @@ std::string compiled_stage(Stage stage, const Arguments& arguments, const Model&
 }
 
 ExitCode run_explain(const Arguments& arguments, const ExplainArguments& own) {
-  static const std::map<std::string, std::string (*)(const Model&)> of_source = {
-      {"ast", as_tree}, {"latex", as_latex}, {"dot", plates_as_dot}, {"svg", plates_as_svg}};
   static const std::map<std::string, Stage> of_compiler = {{"ir", Stage::Ir},
                                                            {"gradient", Stage::Gradient},
                                                            {"llvm", Stage::Llvm},
@@ -39,8 +36,8 @@ ExitCode run_explain(const Arguments& arguments, const ExplainArguments& own) {
     model.symbols[model.position_of_symbol.at(name)].statement.value.number = value;
   }
   const std::string& chosen = own.stage.empty() ? own.format : own.stage;
-  if (of_source.contains(chosen)) {
-    print_result(of_source.at(chosen)(model));
+  if (const std::optional<std::string> text = print_source_form(chosen, model)) {
+    print_result(*text);
   } else if (of_compiler.contains(chosen)) {
     print_result(compiled_stage(of_compiler.at(chosen), arguments, model));
   } else {

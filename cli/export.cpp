@@ -16,7 +16,7 @@ struct ExportArguments {
 
 void add_export_flags(CLI::App& command, Arguments& arguments, ExportArguments& own) {
   add_fit_file(command, arguments)->required();
-  add_word(command, "--format", own.format, {"csv", "stan"},
+  add_word(command, "--format", own.format, split(option::export_format.choices, '|'),
            "Tidy CSV, or Stan's with a file for each chain (csv)");
   command.add_option("-o,--output", own.output, "A file (standard output); for stan, a folder")
       ->type_name("PATH");
@@ -36,8 +36,8 @@ ExitCode run_export(const Arguments& arguments, const ExportArguments& own) {
   } else if (is_printed) {
     write_tidy_csv(fit, print_result);
   } else {
-    require_harmless_output("-o", own.output, outputs::draws, {arguments.fit_file});
-    write_file(own.output, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
+    write_file({"-o", own.output, outputs::draws, {arguments.fit_file}},
+               [&](const LineWriter& write) { write_tidy_csv(fit, write); });
   }
   return Done;
 }

@@ -7,7 +7,8 @@ namespace {
 
 void add_learning_flags(CLI::App& command, FourierArguments& own) {
   add_choice(command, option::method, own.learning.method,
-             "Ours, or the published algorithm (sparse)");
+             fmt::format("Ours, or the published algorithm ({})",
+                         option::method.name_at(static_cast<std::size_t>(own.learning.method))));
   add_flag_read_by(command, option::range, own.range, fourier::read_range, "LO,HI",
                    "Known bounds of the target (a table's own)");
   add_number(
@@ -35,7 +36,7 @@ void add_program_flags(CLI::App& command, FourierArguments& own) {
   add_number(command, option::time_limit, own.program.time_limit,
              "Seconds after which a run has failed");
   add_number(command, option::repeats, own.program.repeats,
-             "Runs of a configuration; twice as many if they vary by over 10% (5)");
+             "Runs of a configuration; twice as many if they vary by over 10%");
   command.add_option("--log", own.log_file, "Where runs are kept (the output's name, and .log)")
       ->type_name("FILE");
   command.add_flag("--retry-failed", own.program.retries_failures,
@@ -54,7 +55,9 @@ void add_fourier_flags(CLI::App& command, Arguments& arguments, FourierArguments
   add_list(command, "--options", own.option_lists, "NAME,...",
            "The binary options (the other columns)");
   add_list(command, "--ignore", arguments.ignored, "COLUMN,...", "Columns that are no options");
-  command.add_option("-o,--output", own.model_file, "Where to write the model (model.json)")
+  command
+      .add_option("-o,--output", own.model_file,
+                  fmt::format("Where to write the model ({})", own.model_file))
       ->type_name("FILE");
   command.add_option("--emit-model", own.pool_file, "Write a Pool program with the learned terms")
       ->type_name("FILE");

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/tables.h"
 #include "report/tables.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "workflow/binding/exclusive_pairs.h"
 #include "workflow/complete_rows.h"
@@ -46,7 +47,7 @@ std::map<std::string, std::string> assignments(const std::string& flag,
 ConstantValues changed_constants(const Arguments& arguments) {
   ConstantValues values;
   for (const auto& [name, text] : assignments("--set", arguments.settings, "noise_floor=0")) {
-    const std::optional<double> value = parse_number(text);
+    const std::optional<double> value = option::set.parse(text);
     if (!value) {
       throw UserError(
           fmt::format("--set: the value of {} must be a number, not {}", quote(name), quote(text)));

@@ -16,7 +16,9 @@ struct ReportArguments {
 
 void add_report_flags(CLI::App& command, Arguments& arguments, ReportArguments& own) {
   add_fit_file(command, arguments)->required();
-  command.add_option("-o,--output", own.output, "Where to write the page (report.html)")
+  command
+      .add_option("-o,--output", own.output,
+                  fmt::format("Where to write the page ({})", default_report_file))
       ->type_name("FILE");
   command.add_option("--plots", own.plots_folder, "Write each plot there too, as SVG")
       ->type_name("FOLDER");
@@ -26,10 +28,9 @@ void add_report_flags(CLI::App& command, Arguments& arguments, ReportArguments& 
 }
 
 ExitCode run_report(const Arguments& arguments, const ReportArguments& own) {
-  const std::string output = own.output.empty() ? "report.html" : own.output;
-  require_harmless_output("-o", output, outputs::report, {arguments.fit_file});
+  const std::string output = own.output.empty() ? default_report_file : own.output;
   const FitFile fit = open_fit(arguments.fit_file);
-  write_file(output, [&](const LineWriter& write) {
+  write_file({"-o", output, outputs::report, {arguments.fit_file}}, [&](const LineWriter& write) {
     const Page page(fit, std::filesystem::path(arguments.fit_file).filename(),
                     {.effect = own.effect, .threads = arguments.options.threads});
     write(page.html());
@@ -37,7 +38,9 @@ ExitCode run_report(const Arguments& arguments, const ReportArguments& own) {
     for (const Page::Section& section : page.sections) {
       for (const plots::Figure& figure : section.figures) {
         if (!own.plots_folder.empty()) {
-          write_text(folder_named(own.plots_folder) / file_name_of(figure, ++number), figure.svg);
+          write_text({"--plots", folder_named(own.plots_folder) / file_name_of(figure, ++number),
+                      outputs::plot},
+                     figure.svg);
         }
       }
     }

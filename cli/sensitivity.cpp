@@ -41,7 +41,7 @@ std::map<std::string, Vector> varied_values(const std::vector<std::string>& text
   std::map<std::string, Vector> values;
   for (const auto& [name, list] : assignments("--vary", texts, "scale=0.1,1,10")) {
     for (const std::string& text : split(list, ',')) {
-      const std::optional<double> value = parse_number(trim(text));
+      const std::optional<double> value = option::vary.parse(text);
       if (!value) {
         throw UserError(fmt::format("--vary: a value of {} must be a number, not {}", quote(name),
                                     quote(text)));

@@ -57,7 +57,7 @@ std::map<std::string, double> read_given(const std::vector<std::string>& texts) 
       pair += (pair.empty() ? "" : ",") + piece;
       const std::size_t sign = piece.rfind('=');
       if (const std::optional<double> value = sign != std::string::npos
-                                                  ? parse_number(trim(piece.substr(sign + 1)))
+                                                  ? option::given.parse(piece.substr(sign + 1))
                                                   : std::nullopt) {
         values[std::string(trim(pair.substr(0, pair.rfind('='))))] = *value;
         pair.clear();
@@ -104,7 +104,8 @@ ExitCode run_simulate(const Arguments& arguments, const SimulateArguments& own) 
   if (!own.parameters_file.empty()) {
     require_harmless_output("--parameters", own.parameters_file, outputs::parameters,
                             input_files(arguments, own.given));
-    write_table(own.parameters_file, simulated_parameters_table(simulation));
+    write_table({"--parameters", own.parameters_file, outputs::parameters},
+                simulated_parameters_table(simulation));
   }
   print_simulation(arguments, simulation, design.table(), options.seed);
   return Done;

@@ -4,7 +4,7 @@ namespace cenote::cli {
 namespace {
 
 double parse_fill(const std::string& text) {
-  const std::optional<double> value = parse_number(text);
+  const std::optional<double> value = option::fill_missing.parse(text);
   if (!value) {
     throw option::fill_missing.refusal("a number, as in " + option::fill_missing.with(0), text);
   }

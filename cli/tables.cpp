@@ -8,19 +8,12 @@
 #include "cli/output.h"
 #include "support/text.h"
 #include "workflow/complete_rows.h"
+#include "workflow/models.h"
 
 namespace cenote::cli {
 
 Table table_of_model(const Arguments& arguments, const Model& model) {
-  if (model.reads_table() && arguments.tables.empty()) {
-    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
-                                quote(arguments.model)));
-  }
-  if (!model.reads_table() && !arguments.tables.empty()) {
-    throw UserError(fmt::format(
-        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
-        quote(arguments.model), quote(arguments.tables[0])));
-  }
+  require_table_as_declared(model, arguments.model, arguments.tables);
   return model.reads_table() ? read_tables(arguments, arguments.tables) : Table();
 }
 

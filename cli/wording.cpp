@@ -51,6 +51,11 @@ class FlagWording : public Wording {
     return join(words, " ");
   }
 
+  std::string command(std::string_view name) const override {
+    return fmt::format("cenote {}", name);
+  }
+  std::string_view request() const override { return "command"; }
+  std::string_view how_to_give_a_table() const override { return "name a CSV file after it"; }
   std::string_view noun() const override { return "flag"; }
 
   std::string literal(std::string_view text) const override { return shell_word(text); }

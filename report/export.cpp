@@ -210,11 +210,14 @@ void export_for_stan(const Posterior& fit, const std::string& name) {
     require_harmless_output("export", file_of(chain, "_metric.json"), outputs::stan_settings);
   }
   for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
-    write_file(file_of(chain), [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
-    write_text(file_of(chain, "_config.json"), stan_config_json(fit, chain));
-    write_text(file_of(chain, "_metric.json"), stan_metric_json(fit, chain));
+    write_file({"export", file_of(chain), outputs::stan_chain},
+               [&](const LineWriter& write) { write_stan_csv(fit, chain, write); });
+    write_text({"export", file_of(chain, "_config.json"), outputs::stan_settings},
+               stan_config_json(fit, chain));
+    write_text({"export", file_of(chain, "_metric.json"), outputs::stan_settings},
+               stan_metric_json(fit, chain));
   }
-  write_table(folder / "names.txt", stan_names_table(fit));
+  write_table({"export", folder / "names.txt", outputs::stan_names}, stan_names_table(fit));
 }
 
 }  // namespace cenote

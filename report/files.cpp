@@ -8,19 +8,19 @@
 
 namespace cenote {
 
-void write_file(const std::filesystem::path& path,
-                const std::function<void(const LineWriter&)>& produce) {
-  TextFile file(path);
+void write_file(const OutputFile& output, const std::function<void(const LineWriter&)>& produce) {
+  require_harmless_output(output.asked_by, output.path, output.kind, output.inputs);
+  TextFile file(output.path);
   produce([&](std::string_view text) { file.write(text); });
   file.commit();
 }
 
-void write_text(const std::filesystem::path& path, std::string_view text) {
-  write_file(path, [&](const LineWriter& write) { write(text); });
+void write_text(const OutputFile& output, std::string_view text) {
+  write_file(output, [&](const LineWriter& write) { write(text); });
 }
 
-void write_table(const std::filesystem::path& path, const ResultTable& table) {
-  write_file(path, [&](const LineWriter& write) { render(table, TableFormat::Csv, write); });
+void write_table(const OutputFile& output, const ResultTable& table) {
+  write_file(output, [&](const LineWriter& write) { render(table, TableFormat::Csv, write); });
 }
 
 std::filesystem::path folder_named(const std::string& name) {

@@ -5,6 +5,8 @@
 
 namespace cenote {
 
+inline constexpr const char* default_report_file = "report.html";
+
 /// All that `cenote report` shows of a fit.
 struct Page {
   struct Section {

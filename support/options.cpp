@@ -100,6 +100,10 @@ void NumberOption::require(std::optional<double> value) const {
   }
 }
 
+std::string ChoiceOption::name_at(std::size_t position) const {
+  return split(choices, '|').at(position);
+}
+
 std::size_t ChoiceOption::position_of(std::string_view text) const {
   std::vector<std::string> all = split(choices, '|');
   if (const auto found = std::ranges::find(all, text); found != all.end()) {

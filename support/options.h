@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -18,7 +19,7 @@ struct UserOption {
   enum class Form { Number, Switch, Text, Character, Texts, Numbers, NamedText, NamedNumber };
 
   std::string_view key;     // from which a front derives its own name
-  std::string_view member;  // where a C++ caller sets it
+  std::string_view member;  // the member or parameter by which a C++ caller sets it
   Form form = Form::Number;
 
   /// For a message: `--keep` on the command line, and `keep=` in Python.
@@ -62,6 +63,7 @@ struct ChoiceOption : UserOption {
   std::string_view choices;  // "a|b", in the order of their enumeration
 
   std::size_t position_of(std::string_view text) const;
+  std::string name_at(std::size_t position) const;
 
   template <typename Enumeration>
   Enumeration read(std::string_view text) const {
@@ -81,7 +83,7 @@ inline constexpr UserOption separator{"separator", "Dialect::separator", Charact
 inline constexpr UserOption decimal{"decimal", "Dialect::decimal", Text};
 inline constexpr WholeOption header_line{{"header_line", "Dialect::header_line"}, 1, UINT32_MAX};
 inline constexpr UserOption encoding{"encoding", "Dialect::encoding", Text};
-inline constexpr UserOption join{"join", "assemble's other", Text};
+inline constexpr UserOption join{"join", "other", Text};
 inline constexpr UserOption on{"on", "TableOptions::keys", Texts};
 inline constexpr UserOption categorical{"categorical", "TableOptions::categorical", Texts};
 inline constexpr UserOption numeric{"numeric", "TableOptions::numeric", Texts};
@@ -89,6 +91,10 @@ inline constexpr UserOption melt{"melt", "Melting::columns", Texts};
 inline constexpr UserOption into{"into", "Melting::into", Texts};
 inline constexpr UserOption drop_missing{"drop_missing", "MissingPolicy::drops_rows", Switch};
 inline constexpr NumberOption fill_missing{{"fill_missing", "MissingPolicy::fill"}};
+inline constexpr std::array of_tables{separator.key,   decimal.key,      header_line.key,
+                                      encoding.key,    join.key,         on.key,
+                                      categorical.key, numeric.key,      melt.key,
+                                      into.key,        drop_missing.key, fill_missing.key};
 
 // Models.
 inline constexpr UserOption bind{"bind", "BindOptions::columns", NamedText};
@@ -116,6 +122,7 @@ inline constexpr UserOption output{"output", "output", Text};
 inline constexpr UserOption resume{"resume", "FitOptions::resumes", Switch};
 inline constexpr NumberOption checkpoint_every{
     {"checkpoint_every", "FitOptions::checkpoint_interval"}, 0};
+inline constexpr ChoiceOption export_format{{"format", "format", Text}, "csv|stan"};
 
 // Simulation and criticism.
 inline constexpr WholeOption simulated_draws{{"draws", "SimulateOptions::draws"}, 1, most_draws};
@@ -124,7 +131,7 @@ inline constexpr WholeOption simulations{
 inline constexpr UserOption priors{"priors", "PowerScalingOptions::priors", Texts};
 inline constexpr NumberOption sensitivity_threshold{{"threshold", "PowerScalingOptions::threshold"},
                                                     0};
-inline constexpr NumberOption vary{{"vary", "PriorSweeper's values"}};
+inline constexpr NumberOption vary{{"vary", "values"}};
 inline constexpr UserOption pointwise{"pointwise", "pointwise_table", Switch};
 
 // Evaluation.

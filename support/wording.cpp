@@ -1,5 +1,7 @@
 #include "support/wording.h"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "support/text.h"
@@ -30,6 +32,12 @@ std::string Wording::option(const UserOption& option,
   }
   const std::string value = is_single ? parts[0] : "{" + join(parts, ", ") + "}";
   return fmt::format("`{}` of {}", option.member, value);
+}
+
+std::string Wording::command(std::string_view name) const {
+  static const std::map<std::string_view, std::string_view> renamed{
+      {"evaluate", "Experiment"}, {"fourier", "fourier::learn"}, {"summary", "summarise"}};
+  return fmt::format("`{}`", renamed.contains(name) ? renamed.at(name) : name);
 }
 
 std::string Wording::literal(std::string_view text) const { return string_literal(text, '"'); }

@@ -13,6 +13,11 @@ class Wording {
   /// With no values, its name alone.
   virtual std::string option(const UserOption& option,
                              const std::vector<std::string>& values) const;
+  /// What its users call for the work of a command, such as "summary".
+  virtual std::string command(std::string_view name) const;
+  /// What its users call one use of Cenote.
+  virtual std::string_view request() const { return "call"; }
+  virtual std::string_view how_to_give_a_table() const { return "pass it one as data"; }
   /// What its users call an option.
   virtual std::string_view noun() const { return "option"; }
   /// A user's text, as a value.

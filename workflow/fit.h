@@ -27,7 +27,8 @@ FitResult fit(const BoundModel& bound, const FitOptions& options,
 /// Without sampling, throws a UserError if the model has no density for its data.
 void require_posterior(const BoundModel& bound);
 
-// The same from the parts of a bound model. `compiled` is what `compile` gave for these options.
+// Kept for programs written against release 0.1.0: the same, from the parts of a bound model.
+// `compiled` is what `compile` gave for these options.
 
 SampledFit sample_posterior(const Model& model, const ModelData& data, const Table& table,
                             const FitOptions& options, const std::filesystem::path& folder);

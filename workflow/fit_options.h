@@ -39,7 +39,7 @@ struct FitOptions {
   /// Called after each transition, on the chain's thread. It may throw Interrupted.
   std::function<void(const Progress&)> on_progress;
 
-  /// Throws a UserError for a value beyond its limits, or a rewrite that there is not.
+  /// Throws a UserError for a value beyond its limits, an unknown rewrite, or options that clash.
   void validate() const;
 };
 

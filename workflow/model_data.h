@@ -67,6 +67,9 @@ struct ModelData {
 /// Reads the model's columns, checks them, and learns the transforms.
 ModelData bind_table(const Model& model, const Table& table, const BindOptions& options = {});
 
+/// Binds a table that may lack the responses. Their transforms then neither shift nor scale.
+ModelData bind_design(const Model& model, const Table& table, const BindOptions& options);
+
 /// Finds the level of a combined factor for each row, from its parents' levels. Combinations that
 /// it lacks become new levels, in order.
 void combine_levels(ModelData& data, const Symbol& factor);

@@ -23,4 +23,8 @@ Model open_model(const std::string& name_or_path, const std::vector<std::string>
 /// The value of each `const`: as written, unless `changes` has another.
 ConstantValues constants_of(const Model& model, const ConstantValues& changes = {});
 
+/// Throws if the model reads a table and none is named, or the other way round.
+void require_table_as_declared(const Model& model, const std::string& name,
+                               const std::vector<std::string>& tables);
+
 }  // namespace cenote

@@ -6,6 +6,7 @@
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
 #include "support/moments.h"
+#include "support/options.h"
 #include "workflow/predict/replay.h"
 #include "workflow/simulate/censoring.h"
 
@@ -47,6 +48,7 @@ double PredictiveCheck::coverage() const {
 }
 
 std::vector<PredictiveCheck> check_predictions(const Posterior& fit, std::size_t threads) {
+  option::threads.require(threads);
   const FitRecord& record = fit.record();
   const Table table = training_table(record);
   std::vector<PredictiveCheck> checks;
@@ -74,6 +76,7 @@ std::vector<PredictiveCheck> check_predictions(const Posterior& fit, std::size_t
 }
 
 std::vector<LevelMeans> level_means(const Posterior& fit, std::size_t threads) {
+  option::threads.require(threads);
   const auto& [model, data] = std::tie(fit.record().model, fit.record().data);
   const Symbol& response = model.at(model.likelihoods.at(0).name.text);
   const ColumnData& column = data.columns.at(response.name())[0];
@@ -103,6 +106,7 @@ std::vector<LevelMeans> level_means(const Posterior& fit, std::size_t threads) {
 }
 
 std::vector<Pooling> pooling_factors(const Posterior& fit, std::size_t threads) {
+  option::threads.require(threads);
   constexpr std::size_t most_elements = 2000;
   const FitRecord& record = fit.record();
   std::vector<Pooling> all;

@@ -138,6 +138,7 @@ Vector stacking_weights(const std::vector<Vector>& elpd_by_model) {
 
 Comparison compare(const std::vector<std::pair<std::string, const Posterior*>>& fits,
                    std::size_t threads) {
+  option::threads.require(threads);
   Comparison result;
   require_comparable(fits, result.notes);
   for (const auto& [name, fit] : fits) {

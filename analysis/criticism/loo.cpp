@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 
 #include "analysis/criticism/psis.h"
+#include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "workflow/predict/pointwise.h"
 #include "workflow/summary.h"
 
@@ -42,9 +44,9 @@ std::vector<std::string> describe_leaks(const FitRecord& record) {
       }
       lines.push_back(
           fmt::format("{}{} learned from as few as {}, so the row that is left out leaks into it "
-                      "and elpd is too good; cenote evaluate has no such leak",
+                      "and elpd is too good; {} has no such leak",
                       step.name, step.factor.empty() ? "" : "(" + step.factor + ")",
-                      counted(std::ranges::min(rows), "row")));
+                      counted(std::ranges::min(rows), "row"), wording().command("evaluate")));
     }
   }
   return lines;
@@ -53,6 +55,7 @@ std::vector<std::string> describe_leaks(const FitRecord& record) {
 }  // namespace
 
 Loo leave_one_out(const Posterior& fit, std::size_t threads) {
+  option::threads.require(threads);
   const FitRecord& record = fit.record();
   const Summary summary = summarise(fit, threads);
   const double efficiency = efficiency_of(summary);
@@ -88,11 +91,13 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
     if (parameter->is_per_row()) {
       loo.warnings.push_back(quote(parameter->name()) +
                              " has a value for each row, which remembers the row that is left out; "
-                             "integrate it out of the model, or use cenote evaluate");
+                             "integrate it out of the model, or use " +
+                             wording().command("evaluate"));
     }
   }
   if (!summary.has_converged()) {
-    loo.warnings.emplace_back("its chains have not converged; cenote summary says more");
+    loo.warnings.push_back(
+        fmt::format("its chains have not converged; {} says more", wording().command("summary")));
   }
   return loo;
 }

@@ -78,9 +78,11 @@ bool is_in_percent(const FitRecord& record, ir::Link link) {
 }
 
 ir::Exprs arguments_behind_first(const Model& model, const ir::Program& program) {
-  std::vector<ir::Random> statements = mediators_of(model, program);
-  statements.insert(statements.begin(), uncensored(model, program, 0));
-  return all_arguments(statements);
+  ir::Exprs all = uncensored(model, program, 0).arguments;
+  for (const Mediator& mediator : mediators_of(model, program)) {
+    std::ranges::copy(mediator.inputs(), std::back_inserter(all));
+  }
+  return all;
 }
 
 std::set<std::string> columns_read(const FitRecord& record, const ir::Exprs& roots, ir::Axis row) {

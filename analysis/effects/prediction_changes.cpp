@@ -14,7 +14,7 @@
 #include "compiler/ir/build.h"
 #include "support/parallel.h"
 #include "support/text.h"
-#include "workflow/predict/needs.h"
+#include "workflow/binding/needs.h"
 
 namespace cenote {
 namespace {

@@ -11,6 +11,7 @@
 #include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 
 namespace cenote::fourier {
 namespace {
@@ -110,7 +111,8 @@ Predictor read_model(const std::filesystem::path& path) {
     return UserError(fmt::format("{} {}", quote(path.string()), reason));
   };
   if (!file.is_object() || file.value("format", Json()) != format_name) {
-    throw refuse("is neither a fit nor a whole model that cenote fourier wrote");
+    throw refuse(fmt::format("is neither a fit nor a whole model that {} wrote",
+                             wording().command("fourier")));
   }
   if (file.value("version", Json()) != format_version) {
     throw refuse("needs a newer Cenote");
@@ -118,7 +120,7 @@ Predictor read_model(const std::filesystem::path& path) {
   try {
     return predictor_of(file);
   } catch (const std::exception&) {
-    throw refuse("is damaged; run cenote fourier again");
+    throw refuse(fmt::format("is damaged; run {} again", wording().command("fourier")));
   }
 }
 

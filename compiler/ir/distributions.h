@@ -53,6 +53,9 @@ enum class Role {
   UpperBound,
   LowerLimit,  // of censoring
   UpperLimit,
+  CensoredBelow,  // whether the value is at or beyond that limit
+  CensoredAbove,
+  Trials,       // the most that a count can be
   Correlation,  // a matrix over the axis of one draw
 };
 
@@ -178,6 +181,8 @@ struct Distribution {
   std::vector<const Distribution*> parts;
   /// The bounds of a truncation.
   std::function<Interval(const Exprs& arguments)> truncation;
+  /// Their positions. A role would not tell them from the bounds of a truncated uniform.
+  std::vector<std::size_t> truncating_arguments;
 
   // Optional forms that are quicker, or keep more digits.
 

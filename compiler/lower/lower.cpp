@@ -130,9 +130,8 @@ class Lowering {
     const ir::Interval bounds = law.distribution->truncation
                                     ? law.distribution->truncation(likelihood.arguments)
                                     : ir::Interval();
-    const std::size_t first_bound = law.untruncated->arguments.size();
-    for (Expr& bound : std::span(likelihood.arguments).subspan(first_bound)) {
-      bound = transform(response, bound).value;
+    for (const std::size_t bound : law.distribution->truncating_arguments) {
+      likelihood.arguments[bound] = transform(response, likelihood.arguments[bound]).value;
     }
     const Expr is_censored = add_censoring(statement, likelihood, original);
     likelihood.correction =
@@ -147,9 +146,9 @@ class Lowering {
     require_response(whole.admits(likelihood.value, likelihood.arguments), likelihood.value,
                      describe(whole.support));
     if (whole.limits) {
-      require_response(whole.limits(likelihood.arguments).contains(likelihood.value),
-                       likelihood.value,
-                       whole.is_discrete() ? "no more than the trials" : "within the bounds");
+      require_response(
+          whole.limits(likelihood.arguments).contains(likelihood.value), likelihood.value,
+          whole.position_of(ir::Role::Trials) ? "no more than the trials" : "within the bounds");
     }
     require_response(bounds.contains(original), original, "within the bounds");
     program_.likelihoods.push_back(std::move(likelihood));

@@ -124,7 +124,8 @@ void bind_fits(nb::module_& module) {
       .def(
           "export_csv",
           [](const FitFile& fit, const std::filesystem::path& file) {
-            write_file(file, [&](const LineWriter& write) { write_tidy_csv(fit, write); });
+            write_file({"export", file, outputs::draws},
+                       [&](const LineWriter& write) { write_tidy_csv(fit, write); });
           },
           WithoutGil())
       .def(
@@ -135,8 +136,10 @@ void bind_fits(nb::module_& module) {
           WithoutGil())
       .def(
           "report",
-          [](const FitFile& fit, const std::string& title, const std::string& effect) {
-            return Page(fit, title, {effect}).html();
+          [](const FitFile& fit, const std::filesystem::path& file, const std::string& effect) {
+            write_file({"report", file, outputs::report}, [&](const LineWriter& write) {
+              write(Page(fit, file.stem(), {effect}).html());
+            });
           },
           WithoutGil());
   module.def("compare", comparison_of, WithoutGil());

@@ -8,7 +8,6 @@
 #include "compiler/compiled_model.h"
 #include "report/criticism_tables.h"
 #include "report/explain/notation.h"
-#include "report/explain/plates.h"
 #include "report/explain/stages.h"
 #include "report/tables.h"
 #include "table/rearrange.h"
@@ -98,12 +97,11 @@ void bind_models(nb::module_& module) {
                   })
       .def_ro("source", &Model::source)
       .def_ro("warnings", &Model::warnings)
-      .def_prop_ro("reads_table", &Model::reads_table)
-      .def("text", in_words)
-      .def("latex", as_latex)
-      .def("ast", as_tree)
-      .def("dot", plates_as_dot)
-      .def("svg", plates_as_svg)
+      .def("require_table", require_table_as_declared)
+      .def("source_form",
+           [](const Model& model, const std::string& form) {
+             return form == "text" ? in_words(model) : print_source_form(form, model);
+           })
       .def(
           "stage",
           [](const Model& model, Stage stage, const Table& table, const BindOptions& binding,

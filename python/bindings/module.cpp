@@ -97,19 +97,16 @@ void bind_results(nb::module_& module) {
 
 void bind_outputs(nb::module_& module) {
   using Path = std::filesystem::path;
-  // Properties, since a class that holds instances of itself is never freed.
-  nb::class_<OutputKind>(module, "OutputKind")
-      .def_ro_static("fit", &outputs::fit)
-      .def_ro_static("report", &outputs::report)
-      .def_ro_static("draws", &outputs::draws)
-      .def_ro_static("spectrum", &outputs::spectrum);
-  module.def("require_harmless_output",
-             [](const std::string& asked_by, const Path& output, const OutputKind& sort) {
-               require_harmless_output(asked_by, output, sort);
-             });
-  module.def("write_text",
-             [](const Path& path, const std::string& text) { write_text(path, text); });
-  module.def("copy_whole", copy_whole, WithoutGil());
+  module.def("save_spectrum", [](const Path& path, const std::string& text) {
+    write_text({"save", path, outputs::spectrum}, text);
+  });
+  module.def(
+      "save_fit",
+      [](const Path& source, const Path& target) {
+        require_harmless_output("save", target, outputs::fit);
+        copy_whole(source, target);
+      },
+      WithoutGil());
 }
 
 }  // namespace cenote::python

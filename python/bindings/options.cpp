@@ -9,6 +9,8 @@
 #include "analysis/evaluation/evaluate.h"
 #include "analysis/fourier/program.h"
 #include "bindings.h"
+#include "report/page.h"
+#include "support/text.h"
 #include "workflow/simulate/simulate.h"
 
 namespace cenote::python {
@@ -61,6 +63,8 @@ nb::dict defaults() {
   values["alpha"] = EvaluateOptions().alphas;
   values["repetitions"] = EvaluateOptions().repetitions;
   values["scores"] = EvaluateOptions().scores.string();
+  values["report"] = default_report_file;
+  values["kld"] = option::kld.name_at(static_cast<std::size_t>(EffectOptions().estimator));
   values["informative"] = InfluenceThresholds().informative;
   values["outlier"] = InfluenceThresholds().outlier;
   values["covered"] = CoverageThresholds().covered;
@@ -101,6 +105,8 @@ void bind_options(nb::module_& module) {
   module.def("parse_option", parse_option);
   module.def("read_alphas", [](const std::string& list) { return read_alphas(list); });
   module.def("read_threshold", [](const std::string& text) { return read_threshold(text); });
+  module.attr("table_options") = Notes(option::of_tables.begin(), option::of_tables.end());
+  module.attr("export_formats") = split(option::export_format.choices, '|');
   module.attr("defaults") = defaults();
 }
 

@@ -12,10 +12,7 @@ namespace {
 
 /// These are given to `cenote.Table`, and not to the call that raises the message.
 bool is_of_table(const UserOption& option) {
-  static const std::set<std::string_view> keys{
-      "separator",   "decimal", "header_line", "encoding", "join",         "on",
-      "categorical", "numeric", "melt",        "into",     "drop_missing", "fill_missing"};
-  return keys.contains(option.key);
+  return std::ranges::count(option::of_tables, option.key) > 0;
 }
 
 class KeywordWording : public Wording {
@@ -31,6 +28,10 @@ class KeywordWording : public Wording {
       return fmt::format("`{}`", argument);
     }
     return is_of_table(option) ? fmt::format("cenote.Table(..., {})", argument) : argument;
+  }
+
+  std::string command(std::string_view name) const override {
+    return fmt::format("{}.{}()", name == "summary" ? "Fit" : "cenote", name);
   }
 
   std::string_view noun() const override { return "argument"; }

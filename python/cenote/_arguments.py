@@ -5,25 +5,10 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from cenote._core import BindOptions, Error, FitOptions, defaults, parse_option
+from cenote._core import BindOptions, Error, FitOptions, defaults, parse_option, table_options
 
 Bindings = Mapping[str, str | Sequence[str]]
 Constants = Mapping[str, float]
-
-_OF_A_TABLE = (
-    "join",
-    "on",
-    "drop_missing",
-    "fill_missing",
-    "categorical",
-    "numeric",
-    "melt",
-    "into",
-    "separator",
-    "decimal",
-    "header_line",
-    "encoding",
-)
 
 
 def _as_typed(value: Any) -> Any:
@@ -107,7 +92,7 @@ def fit_options(
     options = start()
     for name, value in sampling.items():
         if name not in Sampling.__annotations__:
-            advice = "; it belongs to cenote.Table" if name in _OF_A_TABLE else ""
+            advice = "; it belongs to cenote.Table" if name in table_options else ""
             raise TypeError(f"there is no argument {name!r}{advice}")
         if value is not None:
             holder = options.sampler if hasattr(options.sampler, name) else options

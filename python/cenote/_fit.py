@@ -4,7 +4,6 @@ import html
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -64,7 +63,7 @@ class Fit:
         self,
         effect: str | None = None,
         *,
-        kld: Estimator = "normal-scores",
+        kld: Estimator = DEFAULT["kld"],
         informative: float = DEFAULT["informative"],
         outlier: float = DEFAULT["outlier"],
     ) -> pd.DataFrame:
@@ -75,7 +74,7 @@ class Fit:
         self,
         effect: str | None = None,
         *,
-        kld: Estimator = "normal-scores",
+        kld: Estimator = DEFAULT["kld"],
         covered: float = DEFAULT["covered"],
         least_gain: float = DEFAULT["least_gain"],
         candidate: str | None = None,
@@ -142,25 +141,22 @@ class Fit:
         )
 
     def report(
-        self, path: str | os.PathLike[str] = "report.html", *, effect: str | None = None
+        self, path: str | os.PathLike[str] = DEFAULT["report"], *, effect: str | None = None
     ) -> None:
-        core.require_harmless_output("report", path, core.OutputKind.report)
-        page = interruptibly(self._core.report, Path(path).stem, effect or "")
-        core.write_text(path, page)
+        interruptibly(self._core.report, path, effect or "")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file that `cenote fit` writes."""
-        core.require_harmless_output("save", path, core.OutputKind.fit)
-        core.copy_whole(self._scratch.file, path)
+        core.save_fit(self._scratch.file, path)
 
     def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
         """Tidy CSV to a file, or Stan's CSV to a folder."""
-        if format not in ("csv", "stan"):
-            raise core.Error(f"error: format is 'csv' or 'stan', not {format!r}")
+        if format not in core.export_formats:
+            choices = " or ".join(map(repr, core.export_formats))
+            raise core.Error(f"error: format is {choices}, not {format!r}")
         if format == "stan":
             self._core.export_stan(path)
         else:
-            core.require_harmless_output("export", path, core.OutputKind.draws)
             self._core.export_csv(path)
 
     def to_arviz(self) -> Any:

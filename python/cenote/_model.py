@@ -70,13 +70,7 @@ class Model:
         return model
 
     def _rows(self, data: "Data | None") -> Table:
-        if self._core.reads_table == (data is None):
-            need = (
-                "reads a table, so it needs"
-                if data is None
-                else "declares no column, so it takes no"
-            )
-            raise core.Error(f"error: the model {need} data")
+        self._core.require_table(self.name, [] if data is None else ["data"])
         return as_table(data)
 
     def bind(
@@ -217,8 +211,8 @@ class Model:
         """The model in another form. From `rewrites` on, the forms depend on the data."""
         if not isinstance(form, str):
             raise TypeError("the form comes first, as in explain('rewrites', data, bind)")
-        if form in ("text", "latex", "svg", "dot", "ast"):
-            return str(getattr(self._core, form)())
+        if (text := self._core.source_form(form)) is not None:
+            return str(text)
         if form not in core.Stage.__members__:
             raise core.Error(f"error: there is no form {form!r}")
         inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)

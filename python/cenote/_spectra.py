@@ -68,8 +68,7 @@ class Spectrum:
         return Model(self._core.pool())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        core.require_harmless_output("save", path, core.OutputKind.spectrum)
-        core.write_text(path, self._text)
+        core.save_spectrum(path, self._text)
 
     def __reduce__(self) -> tuple[type["Spectrum"], tuple[str, list[str]]]:
         return Spectrum, (self._text, self.notes)

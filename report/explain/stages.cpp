@@ -5,6 +5,8 @@
 #include "compiler/compiled_model.h"
 #include "compiler/ir/print.h"
 #include "compiler/lower.h"
+#include "report/explain/notation.h"
+#include "report/explain/plates.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -55,6 +57,12 @@ std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& 
   }
   return CompiledModel(form).print(stage == Stage::Llvm ? codegen::Listing::Llvm
                                                         : codegen::Listing::Assembly);
+}
+
+std::optional<std::string> print_source_form(std::string_view form, const Model& model) {
+  static const std::map<std::string_view, std::string (*)(const Model&)> printers = {
+      {"ast", as_tree}, {"latex", as_latex}, {"dot", plates_as_dot}, {"svg", plates_as_svg}};
+  return printers.contains(form) ? std::optional(printers.at(form)(model)) : std::nullopt;
 }
 
 }  // namespace cenote

@@ -9,4 +9,7 @@ enum class Stage { Rewrites, Ir, Gradient, Llvm, Assembly };
 
 std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& options);
 
+/// The form "latex", "svg", "dot" or "ast", which need no data. Nothing for any other name.
+std::optional<std::string> print_source_form(std::string_view form, const Model& model);
+
 }  // namespace cenote

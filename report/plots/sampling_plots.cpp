@@ -6,6 +6,7 @@
 
 #include "report/plots/figures.h"
 #include "support/highest.h"
+#include "support/wording.h"
 
 namespace cenote::plots {
 namespace {
@@ -116,7 +117,8 @@ Figures interval_plots(const Summary& summary) {
   std::ranges::stable_sort(figures, {},
                            [](const Figure& figure) { return figure.svg.size() / 1000; });
   if (summary.shapes.size() > most_variables) {
-    figures.back().caption += ". Later variables are left out; cenote summary has them all.";
+    figures.back().caption += fmt::format(". Later variables are left out; {} has them all.",
+                                          wording().command("summary"));
   }
   return figures;
 }

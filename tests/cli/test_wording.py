@@ -17,6 +17,18 @@ OF_OTHER_PROGRAMS = re.compile(r"--(benchmark[-_]|export-json|message-format)")
 STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 
 
+def test_the_command_reads_shares_as_python_does(cenote):
+    model = cenote.write(
+        "m.pool", "const c = 0\ndata x\ndata y\nm ~ flat()\ny ~ normal(m + c * x, 1)"
+    )
+    words = ["simulate", model, cenote.write("t.csv", "x,z\n1,1\n,1\n2,1\n"), "--seed", 1]
+    shares, plain = (
+        cenote(*words, "--set", f"c={c}", "--given", f"m={m}", "--fill-missing", x).stdout
+        for c, m, x in [("1/8", "2%", "1/2"), (0.125, 0.02, 0.5)]
+    )
+    assert shares == plain != ""
+
+
 def test_only_the_command_spells_a_flag():
     layers = re.findall(r"cenote_layer\((\w+)", (ROOT / "cmake/Layers.cmake").read_text())
     sources = [
@@ -44,6 +56,7 @@ def test_only_the_command_spells_a_flag():
         (lambda: POOLING.bind(FRAME, BIND, constants={"nu": 1}), "`constants=`: the model has no"),
         (lambda: POOLING.bind(FRAME, BIND | {"z": "time"}), "`bind=`: the model reads no 'z'"),
         (lambda: POOLING.bind(FRAME, BIND, no_rewrite="flod"), "`no_rewrite=`: there is no"),
+        (lambda: POOLING.bind(), "reads a table; pass it one as data"),
         (lambda: POOLING.with_priors("b ~"), "`priors=`:1:"),
         (
             lambda: POOLING.bind(FRAME.assign(time=FRAME.time.mask(FRAME.index == 3)), BIND),

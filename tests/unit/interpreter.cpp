@@ -98,7 +98,7 @@ double compute(Op op, const Values& operands) {
     case Op::Select:
       return a != 0 ? operands[1] : b;
     default:
-      return a;  // Spread, Gather and Reduce only move values
+      return a;  // Broadcast, Gather and Reduce only move values
   }
 }
 

@@ -5,13 +5,16 @@
 #include <gtest/gtest.h>
 
 #include "analysis/criticism/calibrate.h"
+#include "analysis/criticism/loo.h"
 #include "analysis/decisions/best.h"
 #include "analysis/decisions/contrast.h"
 #include "analysis/effects/coverage.h"
 #include "analysis/evaluation/evaluate.h"
 #include "analysis/fourier/fourier.h"
+#include "report/files.h"
 #include "support/files.h"
 #include "table/read.h"
+#include "workflow/fit_file/fit_file.h"
 #include "workflow/simulate/simulate.h"
 
 namespace cenote::test {
@@ -68,6 +71,10 @@ TEST(Options, AFitReplacesNoOtherKindOfFile) {
   const std::string path = testing::TempDir() + "cenote-measurements";
   std::ofstream(path) << "y\n1\n";
   expect_refusal("is not a fit", [&] { fit(bound_mean(), {}, path); });
+  const SampledFit sampled =
+      sample_posterior(bound_mean(), {.chains = 1, .draws = 10, .seed = 1}, testing::TempDir());
+  expect_refusal("is not a fit", [&] { write_fit_file(path, *sampled.posterior, false); });
+  expect_refusal("is not a report", [&] { write_text({"it", path, outputs::report}, "x"); });
   EXPECT_EQ(read_bytes(path), "y\n1\n");
   std::filesystem::remove(path);
 }
@@ -85,6 +92,10 @@ TEST(Options, TablesAndAnalysesRefuseWhatTheCommandDoes) {
   expect_refusal("chains", [&] { calibrate(bound, {.fit = {.chains = 0}}); });
   expect_refusal("different positive", [&] { Experiment({}, table, {.alphas = {1, 1}}); });
   expect_refusal("repetitions", [&] { Experiment({}, table, {.repetitions = 0}); });
+  expect_refusal("`threads` takes", [&] { summarise(fit, 0); });
+  expect_refusal("`threads` takes", [&] { leave_one_out(fit, 0); });
+  expect_refusal("every parameter",
+                 [] { FitOptions{.keep = {"mu"}, .stores_log_likelihood = true}.validate(); });
   expect_refusal("BestOptions::count", [&] { best(fit, table, {.count = 0}); });
   expect_refusal("above -1", [&] { contrast(fit, table, {.threshold = -1}); });
   expect_refusal("outlier", [&] { influences(fit, {}, {.outlier = -1}); });

@@ -8,6 +8,7 @@
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "table/rearrange.h"
 #include "table/suspicions.h"
 #include "workflow/binding/derived_blocks.h"
 #include "workflow/binding/exclusive_pairs.h"
@@ -323,6 +324,38 @@ class TableReader {
 
 ModelData bind_table(const Model& model, const Table& table, const BindOptions& options) {
   return TableReader(model, table, options).run();
+}
+
+ModelData bind_design(const Model& model, const Table& table, const BindOptions& options) {
+  const std::vector<std::string> responses = response_columns(model, options);
+  Model untransformed = model;
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    if (!table.has(responses[i])) {
+      untransformed.symbols[model.position_of_symbol.at(model.likelihoods[i].name.text)]
+          .statement.transforms.clear();
+    }
+  }
+  ModelData data = bind_table(untransformed, with_placeholders(table, responses), options);
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    ColumnData& column = data.columns.at(likelihood.name.text)[0];
+    if (table.has(column.column)) {
+      continue;
+    }
+    for (const auto& [name, factor] : model.at(likelihood.name.text).statement.transforms) {
+      const std::size_t levels = name.text == "log" ? 0
+                                 : factor.text.empty()
+                                     ? 1
+                                     : data.factors.at(factor.text).levels.labels.size();
+      column.transforms.push_back(
+          {name.text, factor.text, std::vector<double>(levels, 0), std::vector<double>(levels, 1)});
+      if (levels > 0) {
+        data.warnings.push_back(fmt::format(
+            "note: {} has no column {}, so {} has nothing to learn from and does nothing",
+            printable(table.origin()), quote(column.column), name.text));
+      }
+    }
+  }
+  return data;
 }
 
 }  // namespace cenote

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "workflow/complete_rows.h"
-#include "workflow/simulate/simulate.h"
 
 namespace cenote {
 

@@ -10,8 +10,8 @@
 #include "table/rearrange.h"
 #include "table/units.h"
 #include "workflow/binding/limits.h"
+#include "workflow/binding/needs.h"
 #include "workflow/binding/released_tables.h"
-#include "workflow/predict/needs.h"
 
 namespace cenote {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "support/text.h"
 #include "table/benchmarks/runs.h"
-#include "workflow/predict/needs.h"
+#include "workflow/binding/needs.h"
 
 namespace cenote {
 namespace {

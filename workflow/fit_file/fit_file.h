@@ -10,6 +10,7 @@ namespace cenote {
 
 inline constexpr int fit_format_version = 1;
 
+/// Whole or not at all. A file that holds anything but a fit is refused.
 void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
                     bool with_log_likelihood);
 

@@ -7,7 +7,8 @@
 #include "compiler/compiled_model.h"
 #include "support/options.h"
 #include "support/outputs.h"
-#include "workflow/fit_file/fit_file.h"
+#include "support/wording.h"
+#include "workflow/fit_file/write_fit.h"
 #include "workflow/fitting/fit_run.h"
 #include "workflow/fitting/partial_fit.h"
 #include "workflow/misfit/misfit.h"
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 FitResult sample_and_write(const FitRun& run, SpooledPosterior& posterior, Checkpoint* checkpoint,
                            PendingFile& file) {
   FitResult result = run.sample(posterior, checkpoint);
-  write_fit_file(file.path(), posterior, run.options().stores_log_likelihood);
+  write_pending_fit(file, posterior, run.options().stores_log_likelihood);
   file.commit();
   return result;
 }
@@ -45,8 +46,8 @@ FitResult fit_with_checkpoints(const FitRun& run, const fs::path& output) {
     checkpoint.begin(seed);
   }
   const auto posterior = run.empty_posterior(seed, file.path().parent_path());
-  const std::string advice = fmt::format(
-      "The same command with {} goes on from its last checkpoint.", option::resume.name());
+  const std::string advice = fmt::format("The same {} with {} goes on from its last checkpoint.",
+                                         wording().request(), option::resume.name());
   try {
     FitResult result = sample_and_write(run, *posterior, &checkpoint, file);
     checkpoint.remove();
@@ -65,8 +66,8 @@ FitResult fit_with_checkpoints(const FitRun& run, const fs::path& output) {
   }
 }
 
-/// Goes on with a checkpoint of a release to which the command meant something else. Nothing if
-/// the output has no such checkpoint.
+/// Goes on with a checkpoint of a release to which the same request meant something else. Nothing
+/// if the output has no such checkpoint.
 std::optional<FitResult> resume_earlier_run(const BoundModel& bound, const FitOptions& options,
                                             const fs::path& output) {
   const std::optional<EarlierRun> earlier =
@@ -93,13 +94,10 @@ SampledFit sample_posterior(const BoundModel& bound, const FitOptions& options,
 FitResult fit(const BoundModel& bound, const FitOptions& options,
               const std::filesystem::path& output) {
   require_harmless_output(option::output.name(), output, outputs::fit);
-  const FitRun run(bound, options);
-  if (options.stores_log_likelihood &&
-      (bound.model().likelihoods.empty() || !options.keep.empty())) {
-    throw UserError(
-        fmt::format("{} needs a likelihood and every parameter, so it cannot go with {}",
-                    option::log_likelihood.name(), option::keep.name()));
+  if (options.stores_log_likelihood && bound.model().likelihoods.empty()) {
+    throw UserError(option::log_likelihood.name() + " needs a likelihood, and the model has none");
   }
+  const FitRun run(bound, options);
   if (options.checkpoint_interval) {
     const std::optional<FitResult> resumed =
         options.resumes ? resume_earlier_run(bound, options, output) : std::nullopt;

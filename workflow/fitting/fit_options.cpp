@@ -19,6 +19,11 @@ void FitOptions::validate() const {
   option::threads.require(threads);
   option::checkpoint_every.require(checkpoint_interval);
   rewrites_named(disabled_rewrites);
+  if (stores_log_likelihood && !keep.empty()) {
+    throw UserError(
+        fmt::format("{} needs a likelihood and every parameter, so it cannot go with {}",
+                    option::log_likelihood.name(), option::keep.name()));
+  }
 }
 
 std::vector<std::string> all_rewrite_names() { return passes::rewrite_names(); }

@@ -31,7 +31,7 @@ std::uint64_t FitRun::new_seed() const {
   return options_.seed ? *options_.seed : std::random_device()();
 }
 
-Checkpoint::Identity FitRun::identity() const { return identify_run(bound_, options_); }
+Checkpoint::Run FitRun::identity() const { return identify_run(bound_, options_); }
 
 std::unique_ptr<SpooledPosterior> FitRun::empty_posterior(
     std::uint64_t seed, const std::filesystem::path& folder) const {

@@ -16,7 +16,7 @@ class FitRun {
   const FitOptions& options() const { return options_; }
   /// The options' seed, or a random one.
   std::uint64_t new_seed() const;
-  Checkpoint::Identity identity() const;
+  Checkpoint::Run identity() const;
 
   std::unique_ptr<SpooledPosterior> empty_posterior(std::uint64_t seed,
                                                     const std::filesystem::path& folder) const;

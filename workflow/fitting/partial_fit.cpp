@@ -4,6 +4,7 @@
 
 #include "support/text.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/fit_file/write_fit.h"
 
 namespace cenote {
 namespace {
@@ -25,7 +26,7 @@ std::string write_partial_fit(const SpooledPosterior& posterior, PendingFile& fi
   if (posterior.chains() == 0) {
     return "no chain had ended its warm-up, so no fit was written.";
   }
-  write_fit_file(file.path(), posterior, false);
+  write_pending_fit(file, posterior, false);
   std::string outcome =
       fmt::format("wrote {} of {} to {}, marked as partial.", counted(posterior.chains(), "chain"),
                   counted(posterior.draws(), "draw"), printable(output.string()));

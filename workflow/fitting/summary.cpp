@@ -208,6 +208,7 @@ std::vector<std::string> Summary::warnings() const {
 }
 
 Summary summarise(const Posterior& draws, std::size_t threads) {
+  option::threads.require(threads);
   const std::size_t max_depth = draws.record().sampler.max_depth;
   Summary summary{draws.shapes(), std::vector<DrawSummary>(total_size(draws.shapes())),
                   draws.chains(), draws.draws()};

@@ -11,6 +11,7 @@
 #include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "workflow/loading/released_models.h"
 
 namespace cenote {
@@ -131,6 +132,19 @@ ConstantValues constants_of(const Model& model, const ConstantValues& changes) {
     values[name] = value;
   }
   return values;
+}
+
+void require_table_as_declared(const Model& model, const std::string& name,
+                               const std::vector<std::string>& tables) {
+  if (model.reads_table() && tables.empty()) {
+    throw UserError(fmt::format("the model {} reads a table; {}", quote(name),
+                                wording().how_to_give_a_table()));
+  }
+  if (!model.reads_table() && !tables.empty()) {
+    throw UserError(fmt::format(
+        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
+        quote(name), quote(tables[0])));
+  }
 }
 
 }  // namespace cenote

@@ -7,9 +7,9 @@
 
 #include "support/options.h"
 #include "support/text.h"
+#include "workflow/binding/needs.h"
 #include "workflow/misfit/disguise.h"
 #include "workflow/misfit/patterns.h"
-#include "workflow/predict/needs.h"
 #include "workflow/predict/row_model.h"
 
 namespace cenote {

@@ -36,24 +36,27 @@ Expr standardised(const ir::Random& statement) {
 /// censored value, has a range of quantiles, of which one is taken at random.
 class NormalScores {
  public:
-  NormalScores(const ir::Distribution& law, const ast::Statement& statement)
+  NormalScores(const ir::Distribution& law, const ir::Distribution& censored)
       : law_(law),
-        statement_(statement),
+        censored_(censored),
         log_share_below_(law.arguments.size(), [&](Expr value, const ir::Exprs& arguments) {
           return law.log_tail_anywhere(ir::Tail::Lower, value, arguments);
         }) {}
 
-  /// `given` has the law's arguments, and then a limit and a flag for each censored end.
+  /// `given` has the arguments of `censored`, which is the law itself if no end is censored.
   double operator()(double value, const Vector& given) {
     const auto share_below = [&](double x) { return std::exp(log_share_below_(x, given.data())); };
     const double step = law_.is_discrete() ? 1 : 0;
-    const double* end = given.data() + law_.arguments.size();
-    if (statement_.censored_below && end[1] != 0) {
-      return between(0, share_below(end[0]));
+    const auto argument = [&](ir::Role role) {
+      const std::optional<std::size_t> position = censored_.position_of(role);
+      return position ? given[*position] : 0;
+    };
+    if (argument(ir::Role::CensoredBelow) != 0) {
+      return between(0, share_below(argument(ir::Role::LowerLimit)));
     }
-    end += statement_.censored_below ? 2 : 0;
-    if (statement_.censored_above && end[1] != 0) {
-      return between(share_below(step > 0 ? std::ceil(end[0]) - step : end[0]), 1);
+    if (argument(ir::Role::CensoredAbove) != 0) {
+      const double limit = argument(ir::Role::UpperLimit);
+      return between(share_below(step > 0 ? std::ceil(limit) - step : limit), 1);
     }
     const double share = share_below(value);
     return between(step > 0 ? share_below(value - step) : share, share);
@@ -65,7 +68,7 @@ class NormalScores {
   }
 
   const ir::Distribution& law_;
-  const ast::Statement& statement_;
+  const ir::Distribution& censored_;
   ir::Formula log_share_below_;
   Rng rng_{0, Rng::Purpose::Noise};
 };
@@ -92,7 +95,7 @@ void add_scores(RowModel& model, std::size_t likelihood, Residuals& result,
                 const std::vector<std::size_t>& rows, std::size_t stride) {
   const ir::Random& statement = model.program().likelihoods[likelihood];
   NormalScores score_of(*uncensored(model.model(), model.program(), likelihood).distribution,
-                        *result.statement);
+                        *statement.distribution);
   ir::Exprs roots = statement.arguments;
   roots.push_back(statement.value);
   Interpreter interpreter = model.interpreter(roots, draws_of_a_residual, 0);

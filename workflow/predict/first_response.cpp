@@ -26,22 +26,15 @@ bool is_made_of_normal(const ir::Random& mediator) {
   return mediator.distribution->gaussian != ir::GaussianForm::None;
 }
 
-bool is_censored(const ir::Random& mediator) {
-  return mediator.arguments.size() > mediator.distribution->arguments.size();
-}
-
-ir::Random with_limits(const Model& model, const ir::Program& program, std::size_t likelihood) {
-  ir::Random statement = uncensored(model, program, likelihood);
-  const ast::Statement& written = model.likelihoods[likelihood];
-  if (written.censored_below || written.censored_above) {
-    const ir::Random& censored = program.likelihoods[likelihood];
+Mediator with_limits(const Model& model, const ir::Program& program, std::size_t likelihood) {
+  Mediator mediator{uncensored(model, program, likelihood)};
+  const Expr lower = program.likelihoods[likelihood].argument(ir::Role::LowerLimit);
+  const Expr upper = program.likelihoods[likelihood].argument(ir::Role::UpperLimit);
+  if (lower || upper) {
     const Expr none = program.graph->literal(std::numeric_limits<double>::infinity());
-    statement.arguments.push_back(written.censored_below ? censored.argument(ir::Role::LowerLimit)
-                                                         : -none);
-    statement.arguments.push_back(written.censored_above ? censored.argument(ir::Role::UpperLimit)
-                                                         : none);
+    mediator.limits = {lower ? lower : -none, upper ? upper : none};
   }
-  return statement;
+  return mediator;
 }
 
 /// 0 if the root does not read the leaves, 1 if it is linear in them, and else more.
@@ -98,22 +91,30 @@ ir::Random uncensored(const Model& model, const ir::Program& program, std::size_
   return statement;
 }
 
-std::vector<ir::Random> mediators_of(const Model& model, const ir::Program& program,
-                                     const std::set<std::string>& given) {
+ir::Exprs Mediator::inputs() const {
+  ir::Exprs all = arguments;
+  if (is_censored()) {
+    all.insert(all.end(), {limits.lower, limits.upper});
+  }
+  return all;
+}
+
+std::vector<Mediator> mediators_of(const Model& model, const ir::Program& program,
+                                   const std::set<std::string>& given) {
   const ir::Axis row = program.dimensions.at(row_dimension);
-  std::unordered_map<Expr, ir::Random> unknown;
+  std::unordered_map<Expr, Mediator> unknown;
   for (const ir::Random& prior : program.priors) {
-    unknown.emplace(prior.value, prior);
+    unknown.emplace(prior.value, Mediator{prior});
   }
   for (std::size_t i = 1; i < program.likelihoods.size(); ++i) {
     if (!given.contains(program.likelihoods[i].name)) {
       unknown.emplace(program.likelihoods[i].value, with_limits(model, program, i));
     }
   }
-  std::vector<ir::Random> ordered;
-  std::vector<ir::Random> path{uncensored(model, program, 0)};
+  std::vector<Mediator> ordered;
+  std::vector<Mediator> path{Mediator{uncensored(model, program, 0)}};
   while (!path.empty()) {
-    const ir::Exprs read = nodes_by_row(path.back().arguments, row);
+    const ir::Exprs read = nodes_by_row(path.back().inputs(), row);
     const auto next = std::ranges::find_if(read, [&](Expr node) { return unknown.contains(node); });
     if (next == read.end()) {
       unknown.erase(path.back().value);
@@ -186,7 +187,7 @@ bool FirstResponse::is_linear() const {
       return degree_in(argument, leaves, rows_.row()) == 0;
     });
   };
-  return !units_.is_exponential && std::ranges::none_of(mediators_, is_censored) &&
+  return !units_.is_exponential && std::ranges::none_of(mediators_, &Mediator::is_censored) &&
          has_linear_mean(likelihood_) && std::ranges::all_of(mediators_, has_linear_mean);
 }
 
@@ -232,12 +233,13 @@ Expr FirstResponse::sampled(std::size_t mediator, const ir::Exprs& arguments) {
   return law.gaussian == ir::GaussianForm::OfLog ? exp(normal) : normal;
 }
 
-Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {
+Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments,
+                             const ir::Interval& limits) {
   const ir::Distribution& law = *mediators_[mediator].distribution;
   if (!sample_) {
     return mean_of(rows_, law, arguments);
   }
-  if (!is_censored(mediators_[mediator])) {
+  if (!mediators_[mediator].is_censored()) {
     return sampled(mediator, arguments);
   }
   const auto clamp = [is_count = law.is_discrete()](const double* given, Rng*) {
@@ -245,9 +247,7 @@ Expr FirstResponse::value_of(std::size_t mediator, const ir::Exprs& arguments) {
     const double most = is_count ? std::ceil(given[2]) : given[2];
     return std::min(std::max(given[0], least), most);
   };
-  const auto limits = arguments.end() - 2;
-  return rows_.call(
-      {{sampled(mediator, {arguments.begin(), limits}), limits[0], limits[1]}, clamp});
+  return rows_.call({{sampled(mediator, arguments), limits.lower, limits.upper}, clamp});
 }
 
 ir::Exprs FirstResponse::under(const ir::Exprs& expressions, const Change& change) {
@@ -256,8 +256,14 @@ ir::Exprs FirstResponse::under(const ir::Exprs& expressions, const Change& chang
     return substitute_by_row(change ? change(roots) : roots, rows_.row(), values);
   };
   for (std::size_t i = 0; i < mediators_.size(); ++i) {
-    const Expr value = value_of(i, rewritten(mediators_[i].arguments));
-    values[mediators_[i].value] = value;
+    const Mediator& mediator = mediators_[i];
+    const ir::Exprs arguments = rewritten(mediator.arguments);
+    ir::Interval limits = mediator.limits;
+    if (mediator.is_censored()) {
+      limits = {rewritten({limits.lower})[0], rewritten({limits.upper})[0]};
+    }
+    const Expr value = value_of(i, arguments, limits);
+    values[mediator.value] = value;
   }
   return rewritten(expressions);
 }

@@ -10,12 +10,20 @@ namespace cenote {
 /// A likelihood without its censoring, as predictions take it.
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood);
 
+/// A random statement, without its censoring. A response is read as it was recorded, so one that is
+/// censored has both limits, of which one may be infinite.
+struct Mediator : ir::Random {
+  ir::Interval limits;
+
+  bool is_censored() const { return static_cast<bool>(limits.lower); }
+  /// Its arguments and its limits.
+  ir::Exprs inputs() const;
+};
+
 /// What the first response reads in a row that is itself random there: other responses, but for
-/// those that are `given`, and parameters over `row`. Each follows those that it reads. A response
-/// is read as it was recorded, so if it is censored, a lower and an upper limit follow its
-/// arguments.
-std::vector<ir::Random> mediators_of(const Model& model, const ir::Program& program,
-                                     const std::set<std::string>& given = {});
+/// those that are `given`, and parameters over `row`. Each follows those that it reads.
+std::vector<Mediator> mediators_of(const Model& model, const ir::Program& program,
+                                   const std::set<std::string>& given = {});
 
 /// Expressions for the first response of a row in which the mediators are not known, but follow
 /// from the model.
@@ -65,11 +73,11 @@ class FirstResponse {
   bool is_linear() const;
   ir::Expr lattice(std::size_t mediator);
   ir::Expr sampled(std::size_t mediator, const ir::Exprs& arguments);
-  ir::Expr value_of(std::size_t mediator, const ir::Exprs& arguments);
+  ir::Expr value_of(std::size_t mediator, const ir::Exprs& arguments, const ir::Interval& limits);
 
   RowModel& rows_;
   ir::Random likelihood_;
-  std::vector<ir::Random> mediators_;
+  std::vector<Mediator> mediators_;
   Units units_;
   std::optional<ir::Axis> sample_;
   ir::Exprs lattices_;  // for each mediator that lies on one

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "workflow/binding/needs.h"
 #include "workflow/model_data.h"
-#include "workflow/predict/needs.h"
 
 namespace cenote {
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/build.h"
+#include "support/options.h"
 #include "workflow/predict/replay.h"
 
 namespace cenote {
@@ -25,6 +26,7 @@ std::vector<Vector> on_training_rows(
 
 void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
                              const std::function<void(const PredictedRows&)>& take) {
+  option::threads.require(threads);
   const std::size_t rows = fit.record().data.rows;
   const std::size_t rows_a_slice = 1 + densities_a_slice / fit.all_draws();
   for (std::size_t first = 0; first == 0 || first < rows; first += rows_a_slice) {

@@ -11,6 +11,7 @@
 #include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "workflow/predict/first_response.h"
 #include "workflow/predict/new_rows.h"
 #include "workflow/predict/replay.h"
 
@@ -179,11 +180,11 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     return all.describe_unseen(factor);
   };
   const auto likelihoods_arguments = [&](const ir::Program& program) {
-    std::vector<ir::Random> uncensored = program.likelihoods;
-    for (std::size_t i = 0; i < uncensored.size(); ++i) {
-      uncensored[i].arguments.resize(Law(model.likelihoods[i]).arguments.size());
+    std::vector<ir::Random> statements(program.likelihoods.size());
+    for (std::size_t i = 0; i < statements.size(); ++i) {
+      statements[i] = uncensored(model, program, i);
     }
-    return Replay::Targets{all_arguments(uncensored), program.likelihoods[0].axes,
+    return Replay::Targets{all_arguments(statements), program.likelihoods[0].axes,
                            all.training_rows()};
   };
 

@@ -57,26 +57,25 @@ std::string describe_form(const passes::Lowered& form) {
 
 }  // namespace
 
-Checkpoint::Identity identify_run(const BoundModel& bound, const FitOptions& options) {
+Checkpoint::Run identify_run(const BoundModel& bound, const FitOptions& options) {
   const Model& model = bound.model();
   const ModelData& data = bound.data();
   const std::optional<double>& target = options.sampler.target_acceptance;
-  Checkpoint::Identity identity{
-      {"the model", cenote::fingerprint(model.source)},
-      {"the data", fingerprint(model, data)},
-      {"the sampled coordinates",
-       cenote::fingerprint(describe_form(bound.compiled(options)->form()))},
-      {Checkpoint::part_for(option::set),
-       fmt::format("{}", bound.with_constants(options.constants).constants())},
-      {Checkpoint::part_for(option::chains), std::to_string(options.chains)},
-      {Checkpoint::part_for(option::draws), options.draws ? std::to_string(*options.draws) : ""},
-      {Checkpoint::part_for(option::warmup), std::to_string(options.sampler.warmup)},
-      {Checkpoint::part_for(option::target_accept), target ? fmt::format("{}", *target) : ""},
-      {Checkpoint::part_for(option::max_depth), std::to_string(options.sampler.max_depth)},
-      {Checkpoint::part_for(option::no_rewrite),
-       fmt::format("{}", fmt::join(rewrites_named(options.disabled_rewrites), ","))},
-      {Checkpoint::part_for(option::keep), fmt::format("{}", fmt::join(options.keep, ","))},
-      {Checkpoint::part_for(option::prior_only), options.is_prior_only ? "yes" : "no"}};
+  Checkpoint::Run run{
+      .identity = {{"the model", cenote::fingerprint(model.source)},
+                   {"the data", fingerprint(model, data)},
+                   {"the sampled coordinates",
+                    cenote::fingerprint(describe_form(bound.compiled(options)->form()))}}};
+  run.add(option::set, fmt::format("{}", bound.with_constants(options.constants).constants()));
+  run.add(option::chains, std::to_string(options.chains));
+  run.add(option::draws, options.draws ? std::to_string(*options.draws) : "");
+  run.add(option::warmup, std::to_string(options.sampler.warmup));
+  run.add(option::target_accept, target ? fmt::format("{}", *target) : "");
+  run.add(option::max_depth, std::to_string(options.sampler.max_depth));
+  run.add(option::no_rewrite,
+          fmt::format("{}", fmt::join(rewrites_named(options.disabled_rewrites), ",")));
+  run.add(option::keep, fmt::format("{}", fmt::join(options.keep, ",")));
+  run.add(option::prior_only, options.is_prior_only ? "yes" : "no");
   if (!data.exclusive_pairs.empty()) {
     Checksum sum;
     for (const auto& [block, pairs] : data.exclusive_pairs) {
@@ -86,9 +85,9 @@ Checkpoint::Identity identify_run(const BoundModel& bound, const FitOptions& opt
         sum.add(second);
       }
     }
-    identity[pairs_part] = sum.text();
+    run.identity[pairs_part] = sum.text();
   }
-  return identity;
+  return run;
 }
 
 bool leaves_out_pairs(const Checkpoint::Identity& stored) { return stored.contains(pairs_part); }

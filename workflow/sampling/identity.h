@@ -6,7 +6,7 @@
 namespace cenote {
 
 /// What a run must share with a checkpoint to go on from it.
-Checkpoint::Identity identify_run(const BoundModel& bound, const FitOptions& options);
+Checkpoint::Run identify_run(const BoundModel& bound, const FitOptions& options);
 
 bool is_of_model(const Checkpoint::Identity& stored, const Model& model);
 bool leaves_out_pairs(const Checkpoint::Identity& stored);

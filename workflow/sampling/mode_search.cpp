@@ -66,7 +66,7 @@ bool has_strayed(const Survey& survey, const Peak& own, const Peak& other) {
   return false;
 }
 
-/// What a scout would find if the hill were normal.
+/// What a scout would find if the mode were normal.
 Survey survey_by_laplace(const Peak& peak, Rng rng) {
   constexpr std::size_t draws = 100;
   Survey survey{std::vector(draws, peak.point.position),
@@ -81,7 +81,7 @@ Survey survey_by_laplace(const Peak& peak, Rng rng) {
 }
 
 /// A scout may leave a summit in a long step of its warm-up, which no chain would take back.
-Survey survey_hill(Density& density, const std::vector<Peak>& peaks, std::size_t number,
+Survey survey_mode(Density& density, const std::vector<Peak>& peaks, std::size_t number,
                    const SearchSettings& settings) {
   const Peak& own = peaks[number];
   const std::uint64_t stream = first_scout_stream + number;
@@ -96,7 +96,7 @@ Survey survey_hill(Density& density, const std::vector<Peak>& peaks, std::size_t
 
 Scouted scout_from(ModelDensity density, const std::vector<Peak>& peaks, std::size_t number,
                    const SearchSettings& settings) {
-  const Survey survey = survey_hill(density, peaks, number, settings);
+  const Survey survey = survey_mode(density, peaks, number, settings);
   Vector values(density.saved_size());
   Scouted scouted{{survey.end},
                   survey.log_mass,
@@ -152,19 +152,19 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
   if (density.dimension() == 0) {
     return;
   }
-  const Hills hills = find_hills(density, noise, settings);
-  exact_fit_ = hills.exact_fit;
-  if (hills.peaks.size() > 1) {
-    std::vector<Scouted> scouted(hills.peaks.size());
+  const FoundPeaks found = find_peaks(density, noise, settings);
+  exact_fit_ = found.exact_fit;
+  if (found.peaks.size() > 1) {
+    std::vector<Scouted> scouted(found.peaks.size());
     parallel_for(scouted.size(), settings.threads, [&](std::size_t i) {
-      scouted[i] = scout_from(density, hills.peaks, i, settings);
+      scouted[i] = scout_from(density, found.peaks, i, settings);
     });
     keep_modes_with_mass(std::move(scouted));
-  } else if (!hills.peaks.empty() && !hills.exact_fit) {
-    const Peak& peak = hills.peaks[0];
+  } else if (!found.peaks.empty() && !found.exact_fit) {
+    const Peak& peak = found.peaks[0];
     const bool is_far = std::ranges::any_of(peak.point.position,
                                             [](double x) { return std::abs(x) > within_reach; });
-    if (!hills.origin_leads_up || (is_far && peak.is_summit)) {
+    if (!found.origin_leads_up || (is_far && peak.is_summit)) {
       modes_.push_back({.starts = {ChainStart{peak.point.position, peak.scale}}});
     }
   }

@@ -2,9 +2,9 @@
 
 #include "runtime/chain.h"
 #include "support/moments.h"
-#include "workflow/sampling/hills.h"
-#include "workflow/sampling/modes.h"
+#include "workflow/sampling/peaks.h"
 #include "workflow/storage/draws.h"
+#include "workflow/storage/modes.h"
 
 namespace cenote {
 

@@ -41,37 +41,6 @@ std::vector<std::string> describe_missing_limits(const FitRecord& record, const 
 
 }  // namespace
 
-ModelData bind_design(const Model& model, const Table& table, const BindOptions& options) {
-  const std::vector<std::string> responses = response_columns(model, options);
-  Model untransformed = model;
-  for (std::size_t i = 0; i < responses.size(); ++i) {
-    if (!table.has(responses[i])) {
-      untransformed.symbols[model.position_of_symbol.at(model.likelihoods[i].name.text)]
-          .statement.transforms.clear();
-    }
-  }
-  ModelData data = bind_table(untransformed, with_placeholders(table, responses), options);
-  for (const ast::Statement& likelihood : model.likelihoods) {
-    ColumnData& column = data.columns.at(likelihood.name.text)[0];
-    if (table.has(column.column)) {
-      continue;
-    }
-    for (const auto& [name, factor] : model.at(likelihood.name.text).statement.transforms) {
-      const std::size_t levels = name.text == "log" ? 0
-                                 : factor.text.empty()
-                                     ? 1
-                                     : data.factors.at(factor.text).levels.labels.size();
-      column.transforms.push_back({name.text, factor.text, Vector(levels, 0), Vector(levels, 1)});
-      if (levels > 0) {
-        data.warnings.push_back(fmt::format(
-            "note: {} has no column {}, so {} has nothing to learn from and does nothing",
-            printable(table.origin()), quote(column.column), name.text));
-      }
-    }
-  }
-  return data;
-}
-
 void SimulateOptions::validate() const {
   option::simulated_draws.require(draws);
   option::threads.require(threads);

@@ -21,9 +21,6 @@ struct Simulation {
   std::vector<std::string> notes;
 };
 
-/// Binds a table that may lack the responses. Their transforms then neither shift nor scale.
-ModelData bind_design(const Model& model, const Table& table, const BindOptions& options);
-
 /// Each draw has parameters of its own from the prior, but for those whose values are given, by
 /// the name of a parameter or of an element.
 Simulation simulate_from_prior(const BoundModel& design,

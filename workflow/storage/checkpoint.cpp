@@ -8,6 +8,7 @@
 
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 
 namespace cenote {
 namespace {
@@ -61,29 +62,18 @@ void for_each_stretch(std::size_t first, std::size_t end, std::size_t record_siz
   }
 }
 
-/// A part of an identity, for a message.
-std::string name_of_part(const std::string& part) {
-  for (const UserOption& option : std::initializer_list<UserOption>{
-           option::set, option::chains, option::draws, option::warmup, option::target_accept,
-           option::max_depth, option::no_rewrite, option::keep, option::prior_only}) {
-    if (Checkpoint::part_for(option) == part) {
-      return option.name();
-    }
-  }
-  return part;
-}
-
 }  // namespace
 
 /// The format spells it as the command's flag, whichever front writes it.
-std::string Checkpoint::part_for(const UserOption& option) {
+void Checkpoint::Run::add(const UserOption& option, std::string value) {
   std::string part = fmt::format("--{}", option.key);
   std::ranges::replace(part, '_', '-');
-  return part;
+  identity[part] = std::move(value);
+  names[part] = option.name();
 }
 
 Checkpoint::Checkpoint(fs::path folder, std::size_t chains, double interval,
-                       std::function<Identity()> identify)
+                       std::function<Run()> identify)
     : folder_(std::move(folder)),
       interval_(interval),
       identify_(std::move(identify)),
@@ -124,24 +114,25 @@ std::optional<std::uint64_t> Checkpoint::resume(std::optional<std::uint64_t> see
     throw UserError(
         fmt::format("{} has format {}; a newer Cenote can open it", place, manifest.format));
   }
-  identity_ = identify_();
+  const Run run = identify_();
+  identity_ = run.identity;
   std::vector<std::string> changes(seed && *seed != manifest.seed ? 1 : 0, option::seed.name());
   for (const auto& [part, value] : identity_) {
     if (!manifest.identity.contains(part) || manifest.identity.at(part) != value) {
-      changes.push_back(name_of_part(part));
+      changes.push_back(run.names.contains(part) ? run.names.at(part) : part);
     }
   }
   if (manifest.reading < reading_version && std::ranges::count(changes, "the data") > 0) {
     throw UserError(fmt::format(
         "{} differs in {}. Release 0.1.0 made it, and read some files otherwise, above all those "
-        "of benchmarking tools. If the command and its files are that run's, it cannot go on: "
+        "of benchmarking tools. If the {} and its files are that run's, it cannot go on: "
         "remove that folder and fit again.",
-        place, join(changes, " and ")));
+        place, join(changes, " and "), wording().request()));
   }
   if (!changes.empty()) {
     throw UserError(fmt::format(
-        "{} is of another run, which differs in {}. Repeat that run's command, or leave out {}.",
-        place, join(changes, " and "), option::resume.name()));
+        "{} is of another run, which differs in {}. Repeat that run's {}, or leave out {}.", place,
+        join(changes, " and "), wording().request(), option::resume.name()));
   }
   earlier_seconds_ = manifest.seconds;
   is_ours_ = true;
@@ -214,7 +205,7 @@ bool Checkpoint::claim() {
     return false;
   }
   empty_folder();
-  identity_ = identify_();
+  identity_ = identify_().identity;
   is_ours_ = true;
   return true;
 }

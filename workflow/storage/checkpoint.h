@@ -24,14 +24,19 @@ class Checkpoint {
   /// All that the draws depend on but the seed, by what a user would call it.
   using Identity = std::map<std::string, std::string>;
 
+  struct Run {
+    Identity identity;
+    std::map<std::string, std::string> names;  // for messages, of the parts that are options
+
+    void add(const UserOption& option, std::string value);
+  };
+
   /// `identify` is called at most once, and only if it is needed.
   Checkpoint(std::filesystem::path folder, std::size_t chains, double interval,
-             std::function<Identity()> identify);
+             std::function<Run()> identify);
 
   /// Of the run in a folder. Empty if there is none, or none that can be read.
   static Identity identity_in(const std::filesystem::path& folder);
-  /// The name under which an identity stores the value of an option.
-  static std::string part_for(const UserOption& option);
 
   const std::filesystem::path& folder() const { return folder_; }
 
@@ -76,7 +81,7 @@ class Checkpoint {
 
   std::filesystem::path folder_;
   Seconds interval_;
-  std::function<Identity()> identify_;
+  std::function<Run()> identify_;
   Identity identity_;
   std::uint64_t seed_ = 0;
   Clock::time_point start_ = Clock::now();

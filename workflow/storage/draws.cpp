@@ -1,5 +1,6 @@
 #include "workflow/storage/draws.h"
 
+#include "support/options.h"
 #include "support/parallel.h"
 
 namespace cenote {
@@ -14,6 +15,7 @@ std::string element_name(const std::vector<LabelledShape>& shapes, std::size_t e
 
 void for_each_element(const Draws& all, std::size_t threads,
                       const std::function<void(std::size_t, std::span<const double>)>& visit) {
+  option::threads.require(threads);
   constexpr std::size_t draws_a_read = 1U << 23U;
   const std::size_t length = all.chains() * all.draws();
   const std::size_t elements = total_size(all.shapes());

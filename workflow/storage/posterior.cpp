@@ -6,6 +6,7 @@
 
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 
 namespace cenote {
 
@@ -13,9 +14,9 @@ std::vector<std::string> FitRecord::warnings() const {
   constexpr double grave_rhat = 1.1;
   if (is_partial) {
     return {
-        fmt::format("warning: this fit is partial, since its run was interrupted. The same command "
+        fmt::format("warning: this fit is partial, since its run was interrupted. The same {} "
                     "with {} completes it.",
-                    option::resume.name())};
+                    wording().request(), option::resume.name())};
   }
   if (largest_rhat > grave_rhat) {
     return {

@@ -8,7 +8,7 @@
 #include "math/vectors.h"
 #include "runtime/settings.h"
 #include "workflow/model_data.h"
-#include "workflow/sampling/modes.h"
+#include "workflow/storage/modes.h"
 #include "workflow/storage/spool.h"
 
 namespace cenote {

@@ -58,7 +58,7 @@ Spectrum without_negligible(const std::map<Parity, double>& coefficients, double
     if (parity.empty() || std::abs(coefficient) < least) {
       continue;
     }
-    spectrum.terms.push_back({parity, coefficient * sample.spread});
+    spectrum.terms.push_back({parity, coefficient * sample.sd});
     Moments sign;
     for (const Measurement& measurement : measurements) {
       sign.add(sign_of(parity, measurement.configuration));
@@ -72,7 +72,7 @@ Spectrum without_negligible(const std::map<Parity, double>& coefficients, double
 Spectrum fit(std::span<const Measurement> measurements, bool takes_log, std::size_t steps,
              const LearnOptions& options, std::size_t stream) {
   const Sample sample(measurements, takes_log);
-  if (sample.spread == 0 || sample.varying_options.empty()) {
+  if (sample.sd == 0 || sample.varying_options.empty()) {
     return {{{{}, sample.mean}}, takes_log};
   }
   Rng rng(options.seed, Rng::Purpose::Patterns, stream);

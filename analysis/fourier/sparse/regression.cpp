@@ -23,8 +23,8 @@ Sample::Sample(std::span<const Measurement> measurements, bool takes_log)
   const bool is_constant = y.minCoeff() == y.maxCoeff();
   mean = is_constant ? y[0] : (y / rows()).sum();
   y.array() -= mean;
-  spread = y.stableNorm() / std::sqrt(rows());
-  y /= is_constant ? 1 : spread;
+  sd = y.stableNorm() / std::sqrt(rows());
+  y /= is_constant ? 1 : sd;
   for (std::uint32_t option = 0; option < is_on.cols(); ++option) {
     if (is_on.col(option).minCoeff() < is_on.col(option).maxCoeff()) {
       varying_options.push_back(option);

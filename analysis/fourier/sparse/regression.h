@@ -20,7 +20,7 @@ struct Sample {
   Eigen::MatrixXd is_on;
   Eigen::VectorXd y;
   double mean;
-  double spread;
+  double sd;
   std::vector<std::uint32_t> varying_options;
 };
 

@@ -154,7 +154,7 @@ Interval up_to_trials(const Exprs& a) { return {{}, a[0]}; }
 }  // namespace
 
 std::vector<Distribution> count_distributions() {
-  const Distribution::Argument trials{"trials", Range::Count};
+  const Distribution::Argument trials{"trials", Range::Count, Role::Trials};
   const Distribution::Argument probability{"probability", Range::Probability, Role::Mean};
   const Distribution::Argument log_odds{"log odds", Range::Real, Role::Mean, {true, true}};
   return {

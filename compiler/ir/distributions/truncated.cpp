@@ -91,9 +91,11 @@ Distribution make_truncated(const Truncation& cut, std::string name) {
   result.closed_end = cut.whole->closed_end;
   result.truncation = [cut](const Exprs& a) { return cut.bounds(a); };
   if (cut.ends.lower) {
+    result.truncating_arguments.push_back(result.arguments.size());
     result.arguments.push_back(bound_argument("lower bound", Role::LowerBound, *cut.whole));
   }
   if (cut.ends.upper) {
+    result.truncating_arguments.push_back(result.arguments.size());
     result.arguments.push_back(bound_argument("upper bound", Role::UpperBound, *cut.whole));
   }
   result.limits = [cut](const Exprs& a) {
@@ -116,7 +118,10 @@ Distribution make_censored(const Distribution& observed, Ends ends, std::string 
     if (limit == Role::LowerLimit ? ends.lower : ends.upper) {
       result.arguments.push_back(bound_argument("limit", limit, observed));
       result.arguments.push_back(
-          {.name = "censoring", .range = Range::Binary, .owner = observed.name});
+          {.name = "censoring",
+           .range = Range::Binary,
+           .role = limit == Role::LowerLimit ? Role::CensoredBelow : Role::CensoredAbove,
+           .owner = observed.name});
     }
   }
   result.log_density = [&observed, ends, own_count](Expr x, const Exprs& a) {

@@ -1,4 +1,4 @@
-#include "workflow/storage/metadata.h"
+#include "workflow/fit_file/metadata.h"
 
 #include <nlohmann/json.hpp>
 

@@ -6,8 +6,8 @@
 
 #include "support/text.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/fit_file/metadata.h"
 #include "workflow/models.h"
-#include "workflow/storage/metadata.h"
 
 namespace cenote {
 namespace {

@@ -1,10 +1,13 @@
+#include "workflow/fit_file/write_fit.h"
+
 #include <algorithm>
 #include <numeric>
 
+#include "support/outputs.h"
 #include "support/version.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/fit_file/metadata.h"
 #include "workflow/predict/pointwise.h"
-#include "workflow/storage/metadata.h"
 
 namespace cenote {
 namespace {
@@ -173,13 +176,13 @@ void write_log_likelihood(const Group& root, const SpooledPosterior& fit) {
 
 }  // namespace
 
-void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
-                    bool with_log_likelihood) {
+void write_pending_fit(const PendingFile& file, const SpooledPosterior& fit,
+                       bool with_log_likelihood) {
   const FitRecord& record = fit.record();
   const Spool& spool = fit.spool();
   std::vector<std::string> saved(spool.shapes().size());
   std::ranges::transform(spool.shapes(), saved.begin(), &LabelledShape::name);
-  const Group root = Group::create(path);
+  const Group root = Group::create(file.path());
   root.set_attribute("cenote_format", std::to_string(fit_format_version));
   if (record.is_partial) {
     root.set_attribute("cenote_partial", "true");
@@ -192,6 +195,14 @@ void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& f
     write_log_likelihood(root, fit);
   }
   root.close();
+}
+
+void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,
+                    bool with_log_likelihood) {
+  require_harmless_output("write_fit_file", path, outputs::fit);
+  PendingFile file(path);
+  write_pending_fit(file, fit, with_log_likelihood);
+  file.commit();
 }
 
 }  // namespace cenote

@@ -1,4 +1,4 @@
-#include "workflow/sampling/modes.h"
+#include "workflow/storage/modes.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "workflow/sampling/hills.h"
+#include "workflow/sampling/peaks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,15 +12,15 @@ namespace {
 constexpr std::size_t climbs_a_round = 4;
 constexpr std::size_t most_climbs = 128;
 constexpr std::size_t gradients_a_climb = 200;
-constexpr std::size_t most_hills = 6;
+constexpr std::size_t most_peaks = 6;
 
 /// Beyond this, a Hessian costs more than a short chain does.
 constexpr std::size_t most_laplace_dimensions = 300;
 
-/// A hill is left out if Laplace's approximation puts it this many nats below another.
+/// A peak is left out if Laplace's approximation puts it this many nats below another.
 constexpr double hopeless_deficit = 8;
 
-struct Hill {
+struct Candidate {
   Peak peak;
   bool is_above_origin = false;
 };
@@ -62,19 +62,19 @@ std::optional<Peak> climb_from_start(ModelDensity density, const Noise& noise, s
 }
 
 /// Whether enough climbs have all ended at one height, so that more probably would too.
-bool are_unanimous(const std::vector<Hill>& ends) {
+bool are_unanimous(const std::vector<Candidate>& ends) {
   constexpr std::size_t enough = 32;
   constexpr double same_height = 0.1;
-  return ends.size() >= enough && std::ranges::all_of(ends, [&](const Hill& end) {
+  return ends.size() >= enough && std::ranges::all_of(ends, [&](const Candidate& end) {
            return std::abs(end.peak.point.log_density - ends[0].peak.point.log_density) <
                   same_height;
          });
 }
 
 /// Rounds of a fixed size keep the result from depending on the threads.
-std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise& noise,
-                                        const SearchSettings& settings) {
-  std::vector<Hill> ends;
+std::vector<Candidate> climb_from_all_starts(const ModelDensity& density, const Noise& noise,
+                                             const SearchSettings& settings) {
+  std::vector<Candidate> ends;
   std::size_t spent = 0;
   const auto is_done = [&] { return spent >= settings.gradients / (are_unanimous(ends) ? 2 : 1); };
   for (std::size_t first = 0; first < most_climbs && !is_done(); first += climbs_a_round) {
@@ -93,17 +93,17 @@ std::vector<Hill> climb_from_all_starts(const ModelDensity& density, const Noise
   return ends;
 }
 
-/// A difference in nats that the heights and widths of two hills alone can show.
+/// A difference in nats that the heights and widths of two peaks alone can show.
 double far_apart(std::size_t dimension) { return hopeless_deficit + 2.0 * dimension; }
 
 /// A climb that found no summit may lie apart only because its ridge is curved, or be on its way
 /// down a funnel. It counts if it is far above all that the origin leads to, or is the best of
 /// those and no summit is better.
-void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
+void drop_unfinished(std::vector<Candidate>& ends, std::size_t dimension) {
   double usual_height = -INFINITY;
   double usual_mass = -INFINITY;
   double summit_mass = -INFINITY;
-  for (const Hill& end : ends) {
+  for (const Candidate& end : ends) {
     if (end.is_above_origin && end.peak.rough_log_mass > usual_mass) {
       usual_height = end.peak.point.log_density;
       usual_mass = end.peak.rough_log_mass;
@@ -111,7 +111,7 @@ void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
     summit_mass = end.peak.is_summit ? std::max(summit_mass, end.peak.rough_log_mass) : summit_mass;
   }
   const double far = far_apart(dimension);
-  std::erase_if(ends, [&](const Hill& end) {
+  std::erase_if(ends, [&](const Candidate& end) {
     const double mass = end.peak.rough_log_mass;
     const bool is_far_above =
         end.peak.point.log_density > usual_height + far && mass > usual_mass + far;
@@ -120,31 +120,33 @@ void drop_unfinished(std::vector<Hill>& ends, std::size_t dimension) {
   });
 }
 
-std::vector<Hill> distinct_hills(Density& density, std::vector<Hill> ends) {
+std::vector<Candidate> distinct_peaks(Density& density, std::vector<Candidate> ends) {
   std::ranges::stable_sort(ends, std::greater<>(),
-                           [](const Hill& end) { return end.peak.point.log_density; });
-  std::vector<Hill> hills;
-  for (Hill& end : ends) {
-    const auto same = std::ranges::find_if(
-        hills, [&](const Hill& higher) { return !lies_apart(density, end.peak, higher.peak); });
-    if (same != hills.end()) {
+                           [](const Candidate& end) { return end.peak.point.log_density; });
+  std::vector<Candidate> candidates;
+  for (Candidate& end : ends) {
+    const auto same = std::ranges::find_if(candidates, [&](const Candidate& higher) {
+      return !lies_apart(density, end.peak, higher.peak);
+    });
+    if (same != candidates.end()) {
       same->is_above_origin = same->is_above_origin || end.is_above_origin;
     } else {
-      hills.push_back(std::move(end));
+      candidates.push_back(std::move(end));
     }
   }
-  return hills;
+  return candidates;
 }
 
 /// Returns one that is higher than any other end, and gains more from less noise than a sampled
 /// location loses in width.
 std::optional<ExactFit> drop_exact_fits(ModelDensity& density, const Noise& noise,
-                                        std::vector<Hill>& ends) {
+                                        std::vector<Candidate>& ends) {
   constexpr double least_gain = 1.5;
-  std::ranges::stable_sort(ends, {}, [](const Hill& end) { return end.peak.point.log_density; });
+  std::ranges::stable_sort(ends, {},
+                           [](const Candidate& end) { return end.peak.point.log_density; });
   std::optional<ExactFit> highest;
-  std::vector<Hill> others;
-  for (Hill& end : ends) {
+  std::vector<Candidate> others;
+  for (Candidate& end : ends) {
     const std::optional<ExactFit> exact = noise.exact_fit(density, end.peak.point.position);
     if (!exact) {
       highest.reset();
@@ -157,46 +159,47 @@ std::optional<ExactFit> drop_exact_fits(ModelDensity& density, const Noise& nois
   return highest;
 }
 
-void weigh_summits(Density& density, std::vector<Hill>& hills) {
-  for (Hill& hill : hills) {
-    if (hill.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
-      weigh(density, hill.peak);
+void weigh_summits(Density& density, std::vector<Candidate>& candidates) {
+  for (Candidate& candidate : candidates) {
+    if (candidate.peak.is_summit && density.dimension() <= most_laplace_dimensions) {
+      weigh(density, candidate.peak);
     }
   }
 }
 
-void drop_hopeless(std::vector<Hill>& hills, std::size_t dimension) {
+void drop_hopeless(std::vector<Candidate>& candidates, std::size_t dimension) {
   double most = -INFINITY;
   double roughly_most = -INFINITY;
-  for (const Hill& hill : hills) {
-    most = std::fmax(most, hill.peak.log_mass);
-    roughly_most = std::fmax(roughly_most, hill.peak.rough_log_mass);
+  for (const Candidate& candidate : candidates) {
+    most = std::fmax(most, candidate.peak.log_mass);
+    roughly_most = std::fmax(roughly_most, candidate.peak.rough_log_mass);
   }
-  std::erase_if(hills, [&](const Hill& hill) {
-    return std::isnan(hill.peak.log_mass)
-               ? hill.peak.rough_log_mass < roughly_most - far_apart(dimension)
-               : hill.peak.log_mass < most - hopeless_deficit;
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    return std::isnan(candidate.peak.log_mass)
+               ? candidate.peak.rough_log_mass < roughly_most - far_apart(dimension)
+               : candidate.peak.log_mass < most - hopeless_deficit;
   });
 }
 
 }  // namespace
 
-Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSettings& settings) {
+FoundPeaks find_peaks(const ModelDensity& density, const Noise& noise,
+                      const SearchSettings& settings) {
   ModelDensity own = density;
-  Hills found;
-  std::vector<Hill> ends = climb_from_all_starts(density, noise, settings);
+  FoundPeaks found;
+  std::vector<Candidate> ends = climb_from_all_starts(density, noise, settings);
   found.exact_fit = drop_exact_fits(own, noise, ends);
   drop_unfinished(ends, own.dimension());
-  std::vector<Hill> hills = distinct_hills(own, std::move(ends));
-  if (hills.size() > 1) {
-    weigh_summits(own, hills);
-    drop_unfinished(hills, own.dimension());
+  std::vector<Candidate> candidates = distinct_peaks(own, std::move(ends));
+  if (candidates.size() > 1) {
+    weigh_summits(own, candidates);
+    drop_unfinished(candidates, own.dimension());
   }
-  found.origin_leads_up = hills.size() == 1 && hills[0].is_above_origin;
-  drop_hopeless(hills, own.dimension());
-  hills.resize(std::min(hills.size(), most_hills));
-  for (Hill& hill : hills) {
-    found.peaks.push_back(std::move(hill.peak));
+  found.origin_leads_up = candidates.size() == 1 && candidates[0].is_above_origin;
+  drop_hopeless(candidates, own.dimension());
+  candidates.resize(std::min(candidates.size(), most_peaks));
+  for (Candidate& candidate : candidates) {
+    found.peaks.push_back(std::move(candidate.peak));
   }
   return found;
 }

@@ -19,15 +19,16 @@ struct SearchSettings {
 inline constexpr std::uint64_t first_climb_stream = std::uint64_t{1} << 32U;
 inline constexpr std::uint64_t first_scout_stream = std::uint64_t{2} << 32U;
 
-struct Hills {
-  /// The top of each hill that may have real mass, the most promising first.
+struct FoundPeaks {
+  /// Each peak that may have real mass, the most promising first.
   std::vector<Peak> peaks;
-  /// Whether no other hill was seen, and a climb from near the origin ended on this one.
+  /// Whether no other peak was seen, and a climb from near the origin ended on this one.
   bool origin_leads_up = true;
   std::optional<ExactFit> exact_fit;
 };
 
 /// Climbs from starts near the origin, from the prior and from what the data suggest.
-Hills find_hills(const ModelDensity& density, const Noise& noise, const SearchSettings& settings);
+FoundPeaks find_peaks(const ModelDensity& density, const Noise& noise,
+                      const SearchSettings& settings);
 
 }  // namespace cenote

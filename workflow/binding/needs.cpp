@@ -1,4 +1,4 @@
-#include "workflow/predict/needs.h"
+#include "workflow/binding/needs.h"
 
 #include <algorithm>
 

@@ -18,10 +18,9 @@ STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 
 
 def test_the_command_reads_shares_as_python_does(cenote):
-    model = cenote.write(
-        "m.pool", "const c = 0\ndata x\ndata y\nm ~ flat()\ny ~ normal(m + c * x, 1)"
-    )
-    words = ["simulate", model, cenote.write("t.csv", "x,z\n1,1\n,1\n2,1\n"), "--seed", 1]
+    source = "const c = 0\ncolumns x[k]\ndata y\nm ~ flat()\ny ~ normal(m + c * sum(k, x[k]), 1)"
+    table = cenote.write("t.csv", "a,b\n1,1\n,0\n2,1\n")
+    words = ["simulate", cenote.write("m.pool", source), table, "--seed", 1]
     shares, plain = (
         cenote(*words, "--set", f"c={c}", "--given", f"m={m}", "--fill-missing", x).stdout
         for c, m, x in [("1/8", "2%", "1/2"), (0.125, 0.02, 0.5)]

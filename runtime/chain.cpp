@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::size_t most_repeats = 2;
 
+/// The core of a checkpoint has no place for a version, so another state of NUTS needs another
+/// format.
+constexpr std::uint32_t version_of_nuts = 1;
+
 }  // namespace
 
 Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed,
@@ -50,9 +54,10 @@ TransitionStats Chain::advance() {
     if (i == 0) {
       of_chain = stats;
     }
-    of_chain.log_density = stats.log_density;
+
     of_chain.diverged = of_chain.diverged || stats.diverged;
   }
+  of_chain.log_density = state_.point.log_density;
   if (is_kept) {
     warm_up_again_if_sick(of_chain);
   }
@@ -89,13 +94,14 @@ void Chain::warm_up_again(bool is_cautious) {
 }
 
 void Chain::save_core(cereal::BinaryOutputArchive& archive) const {
+  ensure(moves_.front()->state_version() == version_of_nuts,
+         "the state of NUTS is that of checkpoint format 1");
   archive(state_.rng, state_.point);
   moves_.front()->save(archive);
   archive(recent_divergence_rate_, repeated_warmups_);
 }
 
 void Chain::load_core(cereal::BinaryInputArchive& archive) {
-  constexpr std::uint32_t version_of_nuts = 1;
   archive(state_.rng, state_.point);
   moves_.front()->load(archive, version_of_nuts);
   archive(recent_divergence_rate_, repeated_warmups_);

@@ -6,7 +6,7 @@ namespace cenote {
 
 /// What happened in one transition. A move that builds no tree leaves the tree's fields at zero.
 struct TransitionStats {
-  double log_density = 0;
+  double log_density = 0;  // the chain fills it in
   double acceptance_rate = 0;
   double step_size = 0;
   std::size_t tree_depth = 0;

@@ -43,7 +43,7 @@ double NutsMove::find_first_step(ChainState& state) {
 TransitionStats NutsMove::advance(ChainState& state) {
   Point& point = state.point;
   if (density_.dimension() == 0) {  // every parameter was integrated out
-    return {.log_density = point.log_density, .acceptance_rate = 1, .energy = -point.log_density};
+    return {.acceptance_rate = 1, .energy = -point.log_density};
   }
   whiten(point);
   TransitionStats stats =
@@ -53,7 +53,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
     point = whitened_;
     whitened_density_.unwhiten(point);
   }
-  stats.log_density = point.log_density;
+
   if (is_warming_up()) {
     warmup_.observe(density_, point, stats);
   }

@@ -229,7 +229,7 @@ class Reflection : public Move {
     if (moves) {
       state.point = mirrored;
     }
-    return {.log_density = state.point.log_density, .acceptance_rate = moves ? 1.0 : 0.0};
+    return {.acceptance_rate = moves ? 1.0 : 0.0};
   }
 
   std::uint32_t state_version() const override { return version_; }

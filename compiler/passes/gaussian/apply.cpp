@@ -160,7 +160,7 @@ class Application {
   /// From the kernel's draw of factor * effect, by group, to the effect.
   Expr on_own_axes(const LinearTerm& term, Expr draw) const {
     if (term.deviation->op != ir::Op::Gather) {
-      return sum(draw->axes - term.inner, draw) / term.factor;  // a lone group has an axis too
+      return sum(draw->axes - term.inner, draw) / term.factor;  // drops the axis of a single group
     }
     const RowGroups levels = groups_of_factor(*program_.graph, term.deviation->maps[0]);
     return levels.per_group(gather(draw, {groups_.group_of_row}) / term.factor);

@@ -12,9 +12,11 @@ using ir::Exprs;
 using ir::Op;
 using ir::Stage;
 
-/// The node whose value a use of `operand` needs: a gather is only a way of reading its array.
+/// The node whose value a use of `operand` needs: a gather is only a way of reading its array,
+/// and a result is computed by its call.
 Expr source_of(Expr operand) {
-  return operand->op == Op::Gather || operand->op == Op::Result ? operand->operands[0] : operand;
+  return operand->op == Op::Gather || operand->op == Op::Result ? source_of(operand->operands[0])
+                                                                : operand;
 }
 
 /// Whether `user` can take the operand from a register, in the same loop.

@@ -4,6 +4,7 @@
 
 #include "case.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/primitive.h"
 #include "compiler/lower.h"
 #include "compiler/passes/gaussian/latent_gaussian.h"
 #include "compiler/passes/passes.h"
@@ -145,6 +146,38 @@ TEST(GeneratedCode, ComputesWhatAMoveHoldsFixedOnlyWhenItsSweepBegins) {
   EXPECT_DOUBLE_EQ(value_at(3), 18);
   machine.begin_sweep(function);
   EXPECT_DOUBLE_EQ(value_at(3), 180);
+}
+
+class Doubling : public ir::Primitive {
+ public:
+  explicit Doubling(ir::Axis axis) : axis_(axis) {}
+
+  std::string name() const override { return "doubling"; }
+  std::vector<ir::Axes> result_axes() const override { return {{axis_}}; }
+  void run(const ir::CallFrame& frame) const override {
+    for (std::size_t i = 0; i < axis_.extent; ++i) {
+      frame.results[0][i] = 2 * frame.operands[0][i];
+    }
+  }
+
+ private:
+  ir::Axis axis_;
+};
+
+TEST(GeneratedCode, RunsACallBeforeItGathersFromItsResult) {
+  const auto graph = std::make_shared<ir::Graph>();
+  const ir::Axis level = graph->add_axis("level", 2, ir::Axis::Rank::Factor);
+  const ir::Axis row = graph->add_axis("row", 3, ir::Axis::Rank::Row);
+  const ir::Expr x = graph->argument("x", {level});
+  const ir::Expr doubled = ir::call(std::make_shared<const Doubling>(level), {x})[0];
+  const ir::Expr result =
+      1 + sum({row}, gather(doubled, {graph->index_map(level, row, {0, 1, 1})}));
+  Machine machine(std::make_shared<const Executable>(
+                      graph, std::vector{codegen::Function{"f", {result}}}, ir::Exprs{x}),
+                  {});
+  std::ranges::copy(Values{1, 10}, machine[x].begin());
+  machine.run("f");
+  EXPECT_EQ(machine[result][0], 43);
 }
 
 TEST(LatentGaussian, HasEveryValidEffectWhateverASolverTakes) {

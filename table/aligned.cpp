@@ -50,12 +50,12 @@ std::size_t skip_character(std::string_view& line, Ruler ruler) {
 
 /// The characters that show in these columns of the screen, if only by half.
 std::string_view shown_in(std::string_view line, std::size_t first, std::size_t end) {
-  const char* start = line.data();
+  std::string_view from_first = line;
   for (std::size_t place = 0; place < end && !line.empty();) {
     place += skip_character(line, Ruler::Screen);
-    start = place <= first && first > 0 ? line.data() : start;
+    from_first = place <= first && first > 0 ? line : from_first;
   }
-  return {start, line.data()};
+  return from_first.substr(0, from_first.size() - line.size());
 }
 
 /// A stretch of places, counted from the start of a line.
@@ -77,10 +77,10 @@ std::vector<Field> fields_of(std::span<const std::string> lines, Ruler ruler) {
   for (const std::string& line : lines) {
     std::string_view rest = has_cells(line) ? std::string_view(line) : "";
     for (std::size_t place = 0; !rest.empty();) {
-      const char* start = rest.data();
+      const std::string_view start = rest;
       const std::size_t width = skip_character(rest, ruler);
       inked.resize(std::max(inked.size(), place + width), ' ');
-      if (!trim({start, rest.data()}).empty()) {
+      if (!trim(start.substr(0, start.size() - rest.size())).empty()) {
         inked.replace(place, width, width, '*');
       }
       place += width;

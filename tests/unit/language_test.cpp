@@ -127,7 +127,7 @@ TEST(GeneratedCode, ComputesWhatAMoveHoldsFixedOnlyWhenItsSweepBegins) {
   const ir::Axes axes{graph->add_axis("level", 3, ir::Axis::Rank::Factor)};
   const ir::Expr held = graph->argument("held", axes, ir::Sign::Any, ir::Stage::Sweep);
   const ir::Expr moved = graph->argument("moved", {});
-  const ir::Expr weights = exp(graph->data("logs", axes, Values{0, std::log(2), std::log(3)}));
+  const ir::Expr weights = exp(graph->data("logs", axes, Values{0, std::log(4), std::log(7)}));
   const ir::Expr result = moved * sum(axes, weights * held);
   Machine machine(std::make_shared<const Executable>(
                       graph, std::vector{codegen::Function{"f", {result}}}, ir::Exprs{held, moved}),
@@ -141,11 +141,11 @@ TEST(GeneratedCode, ComputesWhatAMoveHoldsFixedOnlyWhenItsSweepBegins) {
 
   std::ranges::fill(machine[held], 1);
   machine.begin_sweep(function);
-  EXPECT_DOUBLE_EQ(value_at(2), 12);
+  EXPECT_DOUBLE_EQ(value_at(2), 24);
   std::ranges::fill(machine[held], 10);
-  EXPECT_DOUBLE_EQ(value_at(3), 18);
+  EXPECT_DOUBLE_EQ(value_at(3), 36);
   machine.begin_sweep(function);
-  EXPECT_DOUBLE_EQ(value_at(3), 180);
+  EXPECT_DOUBLE_EQ(value_at(3), 360);
 }
 
 class Doubling : public ir::Primitive {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "analysis/decisions/best.h"
 #include "analysis/decisions/contrast.h"
+#include "analysis/decisions/suggest.h"
 #include "analysis/effects/coverage.h"
 #include "analysis/evaluation/evaluate.h"
 #include "cli/commands.h"
@@ -24,12 +26,13 @@ struct AnalysisArguments {
 
   std::vector<std::string> from;
   std::vector<std::string> to;
-  double threshold = 0;
+  double threshold = ContrastOptions().threshold;
   std::optional<double> fail_above;
   std::string by;
   bool minimise = false;
   bool maximise = false;
-  std::optional<std::size_t> count;
+  std::size_t leaders = BestOptions().count;
+  std::size_t suggestions = default_suggestions;
 };
 
 ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own);

@@ -1,29 +1,21 @@
 #include "cli/tables.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "support/text.h"
 #include "workflow/complete_rows.h"
+#include "workflow/models.h"
 
 namespace cenote::cli {
-namespace {
 
 Table table_of_model(const Arguments& arguments, const Model& model) {
-  if (model.reads_table() && arguments.tables.empty()) {
-    throw UserError(fmt::format("the model {} reads a table; name a CSV file after it",
-                                quote(arguments.model)));
-  }
-  if (!model.reads_table() && !arguments.tables.empty()) {
-    throw UserError(fmt::format(
-        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
-        quote(arguments.model), quote(arguments.tables[0])));
-  }
+  require_table_as_declared(model, arguments.model, arguments.tables);
   return model.reads_table() ? read_tables(arguments, arguments.tables) : Table();
 }
-
-}  // namespace
 
 Table read_tables(const Arguments& arguments, const std::vector<std::string>& paths) {
   std::vector<Table> parts;
@@ -46,16 +38,6 @@ Table read_tables(const Arguments& arguments, const std::vector<std::string>& pa
 Table announced(const Arguments& arguments, Table table) {
   print_notes(std::exchange(table.notes, {}), arguments.quiet);
   return table;
-}
-
-Table table_to_fit(const Arguments& arguments, const Model& model) {
-  const Table table = table_of_model(arguments, model);
-  return announced(arguments, complete_rows(table, model, bind_options(arguments, table)));
-}
-
-Table table_to_simulate(const Arguments& arguments, const Model& model) {
-  const Table table = table_of_model(arguments, model);
-  return announced(arguments, complete_design(table, model, bind_options(arguments, table)));
 }
 
 Table table_to_predict(const Arguments& arguments, const FitRecord& record) {

@@ -13,16 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 
 import cenote._core as core
 from cenote._arguments import (
-    MOST_DRAWS,
+    DEFAULT,
     Bindings,
     Constants,
     Sampling,
     bind_options,
+    checked,
     finite_values,
     fit_options,
     listed,
     seed_of,
-    whole,
 )
 from cenote._cluster import conduct
 from cenote._files import Scratch
@@ -70,13 +70,7 @@ class Model:
         return model
 
     def _rows(self, data: "Data | None") -> Table:
-        if self._core.reads_table == (data is None):
-            need = (
-                "reads a table, so it needs"
-                if data is None
-                else "declares no column, so it takes no"
-            )
-            raise core.Error(f"error: the model {need} data")
+        self._core.require_table(self.name, [] if data is None else ["data"])
         return as_table(data)
 
     def bind(
@@ -151,11 +145,11 @@ class Model:
         ignore: str | Sequence[str] = (),
         constants: Constants | None = None,
         given: Constants | None = None,
-        draws: int = 1,
+        draws: int = DEFAULT["simulated_draws"],
         seed: int | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Tables from the prior, and the parameters that made them."""
-        rows, draws = self._rows(data), whole("draws", draws, 1, MOST_DRAWS)
+        rows, draws = self._rows(data), checked("simulated_draws", draws)
         values = finite_values(constants), finite_values(given)
         tables, parameters = self._core.simulate(
             rows._core, bind_options(bind, ignore), *values, draws, seed_of(seed)
@@ -170,7 +164,7 @@ class Model:
         ignore: str | Sequence[str] = (),
         constants: Constants | None = None,
         no_rewrite: str | Sequence[str] = (),
-        simulations: int = 200,
+        simulations: int = DEFAULT["simulations"],
         client: Any = None,
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
@@ -183,7 +177,7 @@ class Model:
             ignore,
             finite_values(constants),
             no_rewrite,
-            whole("simulations", simulations, 10, MOST_DRAWS),
+            checked("simulations", simulations),
             sampling,
         )
         return conduct(study, client, progress)
@@ -217,8 +211,8 @@ class Model:
         """The model in another form. From `rewrites` on, the forms depend on the data."""
         if not isinstance(form, str):
             raise TypeError("the form comes first, as in explain('rewrites', data, bind)")
-        if form in ("text", "latex", "svg", "dot", "ast"):
-            return str(getattr(self._core, form)())
+        if (text := self._core.source_form(form)) is not None:
+            return str(text)
         if form not in core.Stage.__members__:
             raise core.Error(f"error: there is no form {form!r}")
         inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)
@@ -280,8 +274,6 @@ class BoundModel:
         """With an `output`, the fit is written there, and a run that is stopped can be resumed."""
         if resume and output is None:
             raise core.Error("error: resume needs the output of the run that was stopped")
-        if output is not None:
-            core.require_harmless_output("output", output, core.OutputKind.fit)
         own = self._options
         options = fit_options(
             sampling,
@@ -290,7 +282,7 @@ class BoundModel:
             keep=own.keep,
             prior_only=own.prior_only,
             log_likelihood=bool(log_likelihood),
-            constants=own.constants | finite_values(constants),
+            constants=finite_values(constants),
         )
         scratch = Scratch()
         if output is None:

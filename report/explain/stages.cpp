@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "compiler/compiled_model.h"
 #include "compiler/ir/print.h"
 #include "compiler/lower.h"
+#include "report/explain/notation.h"
+#include "report/explain/plates.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -41,19 +44,25 @@ std::string print_gradient(const passes::Lowered& form) {
 
 }  // namespace
 
-std::string print_stage(Stage stage, const Model& model, const ModelData& data,
-                        const FitOptions& options) {
-  const ir::Program written = lower(model, to_dataset(model, data));
+std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& options) {
+  const ir::Program written = lower(bound.model(), to_dataset(bound.model(), bound.data()));
   if (stage == Stage::Ir) {
     return "# The model as written. Each line is an array over the axes in its brackets.\n" +
            ir::print(written);
   }
-  const passes::Lowered form = passes::run_pipeline(written, options.disabled_rewrites);
+  const passes::Lowered form =
+      passes::run_pipeline(written, rewrites_named(options.disabled_rewrites));
   if (stage == Stage::Rewrites || stage == Stage::Gradient) {
     return stage == Stage::Rewrites ? describe_rewrites(form) : print_gradient(form);
   }
   return CompiledModel(form).print(stage == Stage::Llvm ? codegen::Listing::Llvm
                                                         : codegen::Listing::Assembly);
+}
+
+std::optional<std::string> print_source_form(std::string_view form, const Model& model) {
+  static const std::map<std::string_view, std::string (*)(const Model&)> printers = {
+      {"ast", as_tree}, {"latex", as_latex}, {"dot", plates_as_dot}, {"svg", plates_as_svg}};
+  return printers.contains(form) ? std::optional(printers.at(form)(model)) : std::nullopt;
 }
 
 }  // namespace cenote

@@ -1,13 +1,32 @@
 #include "workflow/sampling/identity.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
-#include "workflow/models.h"
+#include "compiler/compiled_model.h"
+#include "support/text.h"
 
 namespace cenote {
 namespace {
 
 constexpr const char* pairs_part = "the pairs without a term";
+
+constexpr const char* plan_part = "the compiler's plan";
+
+/// Those that release 0.1.0 did not have. A checkpoint names the ones that its run used, and not
+/// the ones that were turned off, so that more can be added.
+const std::set<std::string> later_rewrites{passes::rewrite::sparse, passes::rewrite::stand_in};
+
+std::set<std::string> later_rewrites_in(const passes::Lowered& form) {
+  std::set<std::string> used;
+  for (const ir::RewriteNote& note : form.program.notes) {
+    if (note.fired && later_rewrites.contains(note.rewrite)) {
+      used.insert(note.rewrite);
+    }
+  }
+  return used;
+}
 
 /// A combination's is its parts with colons between, whether or not another level has the same.
 std::string plain_label(const ModelData& data, const Symbol& symbol, std::size_t level) {
@@ -57,24 +76,29 @@ std::string describe_form(const passes::Lowered& form) {
 
 }  // namespace
 
-Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& model,
-                                  const ModelData& data, const FitOptions& options) {
+Checkpoint::Run identify_run(const BoundModel& bound, const FitOptions& options) {
+  const Model& model = bound.model();
+  const ModelData& data = bound.data();
   const std::optional<double>& target = options.sampler.target_acceptance;
-  Checkpoint::Identity identity{
-      {"the model", cenote::fingerprint(model.source)},
-      {"the data", fingerprint(model, data)},
-      {"the sampled coordinates", cenote::fingerprint(describe_form(compiled.form()))},
-      {Checkpoint::part_for(option::set),
-       fmt::format("{}", constants_of(model, options.constants))},
-      {Checkpoint::part_for(option::chains), std::to_string(options.chains)},
-      {Checkpoint::part_for(option::draws), options.draws ? std::to_string(*options.draws) : ""},
-      {Checkpoint::part_for(option::warmup), std::to_string(options.sampler.warmup)},
-      {Checkpoint::part_for(option::target_accept), target ? fmt::format("{}", *target) : ""},
-      {Checkpoint::part_for(option::max_depth), std::to_string(options.sampler.max_depth)},
-      {Checkpoint::part_for(option::no_rewrite),
-       fmt::format("{}", fmt::join(options.disabled_rewrites, ","))},
-      {Checkpoint::part_for(option::keep), fmt::format("{}", fmt::join(options.keep, ","))},
-      {Checkpoint::part_for(option::prior_only), options.is_prior_only ? "yes" : "no"}};
+  Checkpoint::Run run{
+      .identity = {{"the model", cenote::fingerprint(model.source)},
+                   {"the data", fingerprint(model, data)},
+                   {"the sampled coordinates",
+                    cenote::fingerprint(describe_form(bound.compiled(options)->form()))}}};
+  run.add(option::set, fmt::format("{}", bound.with_constants(options.constants).constants()));
+  run.add(option::chains, std::to_string(options.chains));
+  run.add(option::draws, options.draws ? std::to_string(*options.draws) : "");
+  run.add(option::warmup, std::to_string(options.sampler.warmup));
+  run.add(option::target_accept, target ? fmt::format("{}", *target) : "");
+  run.add(option::max_depth, std::to_string(options.sampler.max_depth));
+  std::set<std::string> disabled = rewrites_named(options.disabled_rewrites);
+  std::erase_if(disabled, [](const std::string& name) { return later_rewrites.contains(name); });
+  run.add(option::no_rewrite, fmt::format("{}", fmt::join(disabled, ",")));
+  if (const auto plan = later_rewrites_in(bound.compiled(options)->form()); !plan.empty()) {
+    run.identity[plan_part] = fmt::format("{}", fmt::join(plan, ","));
+  }
+  run.add(option::keep, fmt::format("{}", fmt::join(options.keep, ",")));
+  run.add(option::prior_only, options.is_prior_only ? "yes" : "no");
   if (!data.exclusive_pairs.empty()) {
     Checksum sum;
     for (const auto& [block, pairs] : data.exclusive_pairs) {
@@ -84,9 +108,18 @@ Checkpoint::Identity identify_run(const CompiledModel& compiled, const Model& mo
         sum.add(second);
       }
     }
-    identity[pairs_part] = sum.text();
+    run.identity[pairs_part] = sum.text();
   }
-  return identity;
+  return run;
+}
+
+FitOptions with_plan_of(const Checkpoint::Identity& stored, const BoundModel& bound, FitOptions options) {
+  const std::vector<std::string> plan = split(stored.contains(plan_part) ? stored.at(plan_part) : "", ',');
+  const auto is_unplanned = [&](const std::string& name) { return std::ranges::count(plan, name) == 0; };
+  if (!stored.empty() && std::ranges::any_of(later_rewrites_in(bound.compiled(options)->form()), is_unplanned)) {
+    std::ranges::copy_if(later_rewrites, std::inserter(options.disabled_rewrites, options.disabled_rewrites.end()), is_unplanned);
+  }
+  return options;
 }
 
 bool leaves_out_pairs(const Checkpoint::Identity& stored) { return stored.contains(pairs_part); }

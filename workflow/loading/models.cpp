@@ -11,7 +11,8 @@
 #include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
-#include "workflow/released_models.h"
+#include "support/wording.h"
+#include "workflow/loading/released_models.h"
 
 namespace cenote {
 namespace {
@@ -127,9 +128,23 @@ ConstantValues constants_of(const Model& model, const ConstantValues& changes) {
                                   quote(name),
                                   known.empty() ? "it has none" : "it has " + quote_all(known)));
     }
+    option::set.require(value);
     values[name] = value;
   }
   return values;
+}
+
+void require_table_as_declared(const Model& model, const std::string& name,
+                               const std::vector<std::string>& tables) {
+  if (model.reads_table() && tables.empty()) {
+    throw UserError(fmt::format("the model {} reads a table; {}", quote(name),
+                                wording().how_to_give_a_table()));
+  }
+  if (!model.reads_table() && !tables.empty()) {
+    throw UserError(fmt::format(
+        "the model {} declares no column, so it cannot read {}; declare one, as in: data y",
+        quote(name), quote(tables[0])));
+  }
 }
 
 }  // namespace cenote

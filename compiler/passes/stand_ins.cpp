@@ -181,7 +181,7 @@ std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGauss
   const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
       std::move(model.structure), largest_cost_ratio_for_stand_ins * sampled_cost);
   if (!form) {
-    return "has effects whose sparse factor would make a gradient cost too much";
+    return "has effects whose sparse factor would cost too much";
   }
   std::vector<std::string> names(latent.effects.size());
   std::ranges::transform(latent.effects, names.begin(), &ir::Random::name);

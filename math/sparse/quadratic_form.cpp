@@ -16,6 +16,10 @@ constexpr double operations_an_entry = 8;
 /// The reverse sweep takes twice the factorisation's operations.
 constexpr double factorisations_a_gradient = 3;
 
+/// Analysing a form and summing its Gram values visit each pair of cells in each row, and may keep
+/// an index for each.
+constexpr double most_monomials = 1e8;
+
 /// design * factor * variable
 struct Cell {
   std::int32_t variable;
@@ -144,13 +148,26 @@ void for_each_clique(const LinearModel& model, const CliqueVisitor& visit) {
   }
 }
 
+double monomials_in(const LinearModel& model) {
+  double monomials = 0;
+  for (const LinearModel::Rows& rows : model.rows) {
+    double cells = 0;
+    for (const LinearModel::Term& term : rows.terms) {
+      cells += term.variable.by_column.size();
+    }
+    monomials += rows.count * cells * (cells + 1) / 2;
+  }
+  return monomials;
+}
+
 /// Stops a visit that has found too many entries.
 struct TooManyEntries : std::exception {};
 
 }  // namespace
 
 std::unique_ptr<QuadraticForm> QuadraticForm::analyse(LinearModel model, double most_operations) {
-  const std::optional<std::vector<Front>> fronts = order_into_fronts(
+  if (monomials_in(model) > most_monomials) { return nullptr; }
+const std::optional<std::vector<Front>> fronts = order_into_fronts(
       model.variables, [&](const CliqueVisitor& visit) { for_each_clique(model, visit); },
       most_operations / factorisations_a_gradient);
   if (!fronts) {

@@ -67,7 +67,7 @@ struct LinearModel {
 /// the rows, so a call costs no more with more rows unless those have inputs of their own.
 class QuadraticForm {
  public:
-  /// Null if a gradient would take more than about `most_operations` multiplications.
+  /// Null if a gradient would take more than about `most_operations` multiplications, or if the rows are so many and so wide that preparing would take too long.
   static std::unique_ptr<QuadraticForm> analyse(LinearModel model, double most_operations);
 
   const LinearModel& model() const { return model_; }

@@ -181,9 +181,11 @@ TEST(RandomPrograms, ExerciseEveryRewrite) {
   for (int seed = 0; seed < 80; ++seed) {
     Rng rng(seed);
     const std::string table = random_table(rng);
-    const Case subject(random_program(rng), table);
+    const std::string source = random_program(rng);
+    const Case subject(source, table);
+    const Case without_factors(source, table, {"sparse", "stand-in"});
     for (const std::string& name : passes::rewrite_names()) {
-      fired[name] += subject.fired(name) ? 1 : 0;
+      fired[name] += subject.fired(name) || without_factors.fired(name) ? 1 : 0;
     }
   }
   for (const char* name : {"marginalise", "sparse", "stand-in", "absorb", "merge", "noncentre"}) {

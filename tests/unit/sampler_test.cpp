@@ -51,7 +51,8 @@ struct Sample {
   static constexpr std::size_t chains = 4;
   static constexpr std::size_t draws = 5000;
 
-  explicit Sample(FormulaDensity density, const SamplerSettings& settings = {}) {
+  template <typename AnyDensity>
+  explicit Sample(AnyDensity density, const SamplerSettings& settings = {}) {
     for (std::size_t number = 0; number < chains; ++number) {
       Chain chain(density, settings, 1, number);
       while (chain.is_warming_up()) {
@@ -110,13 +111,13 @@ TEST(Nuts, RecoversABadlyScaledNormalInFewSteps) {
 
 TEST(Nuts, RecoversACorrelatedNormalInFewSteps) {
   constexpr double narrow = 0.01;  // a correlation of 0.9998
-  const Sample sample({2, [](Position x, std::span<double> gradient) {
-                         const double along = x[0] + x[1];
-                         const double across = (x[0] - x[1]) / narrow;
-                         gradient[0] = -along - across / narrow;
-                         gradient[1] = -along + across / narrow;
-                         return -(along * along + across * across) / 2;
-                       }});
+  const Sample sample(FormulaDensity{2, [](Position x, std::span<double> gradient) {
+                                       const double along = x[0] + x[1];
+                                       const double across = (x[0] - x[1]) / narrow;
+                                       gradient[0] = -along - across / narrow;
+                                       gradient[1] = -along + across / narrow;
+                                       return -(along * along + across * across) / 2;
+                                     }});
   sample.expect_normal([](const Vector& x) { return x[0] + x[1]; });
   sample.expect_normal([](const Vector& x) { return (x[0] - x[1]) / narrow; });
   EXPECT_LT(sample.mean_steps, 8);
@@ -124,7 +125,7 @@ TEST(Nuts, RecoversACorrelatedNormalInFewSteps) {
 
 TEST(Nuts, RecoversASkewedDensityThroughItsWarp) {
   const Sample sample(
-      {5, [](Position x, std::span<double> gradient) {  // logarithms of exponentials
+      FormulaDensity{5, [](Position x, std::span<double> gradient) {  // logarithms of exponentials
          double total = 0;
          for (std::size_t i = 0; i < x.size(); ++i) {
            gradient[i] = 1 - std::exp(x[i]);
@@ -139,14 +140,15 @@ TEST(Nuts, RecoversASkewedDensityThroughItsWarp) {
 
 /// Neal's, centred. With one length of step, NUTS diverges at its neck and stays out of it.
 TEST(Nuts, DividesItsStepsInTheNeckOfAFunnel) {
-  const Sample sample({3, [](Position x, std::span<double> gradient) {
-                         const double precision = std::exp(-2 * x[0]);
-                         const double squares = precision * (x[1] * x[1] + x[2] * x[2]);
-                         gradient[0] = -x[0] - 2 + squares;
-                         gradient[1] = -precision * x[1];
-                         gradient[2] = -precision * x[2];
-                         return -x[0] * x[0] / 2 - 2 * x[0] - squares / 2;
-                       }});
+  const Sample sample(FormulaDensity{3, [](Position x, std::span<double> gradient) {
+                                       const double precision = std::exp(-2 * x[0]);
+                                       const double squares =
+                                           precision * (x[1] * x[1] + x[2] * x[2]);
+                                       gradient[0] = -x[0] - 2 + squares;
+                                       gradient[1] = -precision * x[1];
+                                       gradient[2] = -precision * x[2];
+                                       return -x[0] * x[0] / 2 - 2 * x[0] - squares / 2;
+                                     }});
   sample.expect_normal([](const Vector& x) { return -x[0]; });
   sample.expect_normal([](const Vector& x) { return x[1] / std::exp(x[0]); });
   EXPECT_GT(sample.divided_steps, 100U);
@@ -191,11 +193,11 @@ TEST(DepthLearner, DeepensShallowTreesForASlowCoordinateOnly) {
 }
 
 TEST(Nuts, CountsNanAsADivergenceAndStaysRight) {
-  const Sample sample({1,
-                       [](Position x, std::span<double> gradient) {
-                         gradient[0] = -x[0];
-                         return x[0] > -1 ? -x[0] * x[0] / 2 : std::nan("");
-                       }},
+  const Sample sample(FormulaDensity{1,
+                                     [](Position x, std::span<double> gradient) {
+                                       gradient[0] = -x[0];
+                                       return x[0] > -1 ? -x[0] * x[0] / 2 : std::nan("");
+                                     }},
                       {.target_acceptance = 0.8});
   EXPECT_GT(sample.divergences, 0U);
   sample.expect_mean([](const Vector& x) { return x[0]; }, 0.2875999709);  // phi(1) / Phi(1)
@@ -301,6 +303,37 @@ TEST(Chain, ResumesEachMoveFromItsStateUnlessThatIsOfALaterVersion) {
     resumed.advance();
     ASSERT_EQ(resumed.state().point.position, chain.state().point.position);
   }
+}
+
+/// Says that all its coordinates but the first are standard normal, whether they are or not.
+class ClaimedStandard : public FormulaDensity {
+ public:
+  explicit ClaimedStandard(FormulaDensity density) : FormulaDensity(std::move(density)) {}
+  std::size_t standard_coordinates() const override { return dimension() - 1; }
+};
+
+TEST(StandardCoordinates, TakeFewStepsInManyDimensions) {
+  Vector means(200);
+  means[0] = 50;
+  const Sample sample(ClaimedStandard(independent_normals(means, Vector(200, 1))));
+  EXPECT_LT(sample.mean_steps, 4);
+  sample.expect_mean([](const Vector& x) { return x[0]; }, 50);
+  sample.expect_mean([](const Vector& x) { return x[1] * x[1]; }, 1);
+}
+
+TEST(StandardCoordinates, AreSampledExactlyEvenIfTheyAreNotStandard) {
+  // The last is the logarithm of a gamma variate of shape 2.
+  const Sample sample(ClaimedStandard({3, [](Position x, std::span<double> gradient) {
+                                         const double z = (x[1] - 3 - x[0]) / 0.5;
+                                         gradient[0] = 2 * z - x[0];
+                                         gradient[1] = -2 * z;
+                                         gradient[2] = 2 - std::exp(x[2]);
+                                         return 2 * x[2] - std::exp(x[2]) -
+                                                (x[0] * x[0] + z * z) / 2;
+                                       }}));
+  sample.expect_mean([](const Vector& x) { return x[1]; }, 3);
+  sample.expect_mean([](const Vector& x) { return std::pow(x[1] - 3, 2); }, 1.25);
+  sample.expect_mean([](const Vector& x) { return std::exp(x[2]); }, 2);
 }
 
 TEST(Chain, RefusesADensityThatIsNowhereFinite) {

@@ -35,6 +35,9 @@ struct ScaledTerm {
 struct ScaledProblem {
   explicit ScaledProblem(std::uint64_t seed);
 
+  /// How many times the noise a prior predicts, at the most.
+  double stiffness() const;
+
   std::string source() const;
   std::string csv() const;
   Values position() const { return Values(groups + 1 + (offset.empty() ? 0 : 1), 0.25); }
@@ -45,7 +48,10 @@ struct ScaledProblem {
   std::vector<std::size_t> group_of_row;
   Values offset;
   Values y;
+  double crossed_sd = 0;  // of an intercept for each row number modulo `crossed_levels`
 };
+
+constexpr std::size_t crossed_levels = 3;
 
 ScaledProblem::ScaledProblem(std::uint64_t seed) {
   Rng rng(seed);
@@ -78,6 +84,16 @@ ScaledProblem::ScaledProblem(std::uint64_t seed) {
   }
 }
 
+double ScaledProblem::stiffness() const {
+  double largest = crossed_sd;
+  for (const ScaledTerm& term : terms) {
+    for (const double x : term.x) {
+      largest = std::max(largest, std::abs(x) * std::max(term.top_sd, term.own_sd));
+    }
+  }
+  return largest / noise;
+}
+
 std::string ScaledProblem::source() const {
   std::string text = "factor g\ndata y\nlog_noise[g] ~ flat()\nlog_stretch ~ flat()\n";
   std::vector<std::string> summands;
@@ -96,6 +112,10 @@ std::string ScaledProblem::source() const {
     summands.push_back(term.own_sd > 0 ? fmt::format("own{0}[g] * x{0}", j)
                                        : fmt::format("top{0} * x{0}", j));
   }
+  if (crossed_sd > 0) {
+    text += fmt::format("factor h\ncrossed[h] ~ normal(0, {} * exp(log_stretch))\n", crossed_sd);
+    summands.emplace_back("crossed[h]");
+  }
   if (!offset.empty()) {
     text += "data z\nshift ~ flat()\n";
     summands.emplace_back("z * tanh(shift * z / abs(z))");
@@ -105,12 +125,12 @@ std::string ScaledProblem::source() const {
 }
 
 std::string ScaledProblem::csv() const {
-  std::string text = offset.empty() ? "g,y" : "g,y,z";
+  std::string text = offset.empty() ? "g,h,y" : "g,h,y,z";
   for (std::size_t j = 0; j < terms.size(); ++j) {
     text += fmt::format(",x{}", j);
   }
   for (std::size_t row = 0; row < y.size(); ++row) {
-    text += fmt::format("\n{},{}", group_of_row[row], y[row]);
+    text += fmt::format("\n{},{},{}", group_of_row[row], row % crossed_levels, y[row]);
     text += offset.empty() ? "" : fmt::format(",{}", offset[row]);
     for (const ScaledTerm& term : terms) {
       text += fmt::format(",{}", term.x[row]);
@@ -128,12 +148,22 @@ class ClosedForm {
       add_priors(problem, j, exp(Exact(position[problem.groups])));
       first_of_term.push_back(elements.size() - (problem.terms[j].own_sd > 0 ? problem.groups : 1));
     }
+    const std::size_t first_crossed = elements.size();
+    for (std::size_t h = 0;
+         problem.crossed_sd > 0 && h < std::min(crossed_levels, problem.y.size()); ++h) {
+      equations_.push_back(
+          {{{elements.size(), 1}}, 0, problem.crossed_sd * exp(Exact(position[problem.groups]))});
+      elements.emplace_back("crossed", h);
+    }
     for (std::size_t row = 0; row < problem.y.size(); ++row) {
       const std::size_t group = problem.group_of_row[row];
       Equation equation{{}, problem.y[row], problem.noise * exp(Exact(position[group]))};
       for (std::size_t j = 0; j < problem.terms.size(); ++j) {
         equation.weights.emplace_back(first_of_term[j] + (problem.terms[j].own_sd > 0 ? group : 0),
                                       problem.terms[j].x[row]);
+      }
+      if (problem.crossed_sd > 0) {
+        equation.weights.emplace_back(first_crossed + row % crossed_levels, 1);
       }
       if (!problem.offset.empty()) {
         equation.value -= std::abs(problem.offset[row]) * std::tanh(position.back());
@@ -286,6 +316,30 @@ TEST_P(AnyScales, KeepTheDensityAndTheRecoveredDraws) {
     expect_exact_density(subject, problem, exact);
     expect_exact_draws(subject, problem, exact);
   }
+}
+
+/// Beyond its stated limit the sparse factor may give no density, but never a wrong one.
+TEST_P(AnyScales, KeepThemWithACrossedFactorOrGiveNoDensity) {
+  constexpr std::uint64_t problems = 30;
+  constexpr double limit = 1e13;
+  std::size_t sparse = 0;
+  for (std::uint64_t seed = problems * GetParam(); seed < problems * (GetParam() + 1); ++seed) {
+    ScaledProblem problem(seed);
+    problem.crossed_sd =
+        problem.noise * std::pow(10, 24 * Rng(seed, Rng::Purpose::Noise).uniform() - 12);
+    SCOPED_TRACE(
+        fmt::format("seed {}, stiffness {}\n{}", seed, problem.stiffness(), problem.source()));
+    Case subject(problem.source(), problem.csv());
+    if (!subject.fired("sparse") ||
+        (problem.stiffness() > limit && std::isnan(subject.log_density(problem.position())))) {
+      continue;
+    }
+    ++sparse;
+    const ClosedForm exact(problem, problem.position());
+    expect_exact_density(subject, problem, exact);
+    expect_exact_draws(subject, problem, exact);
+  }
+  EXPECT_GE(sparse, problems / 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyScales, testing::Range<std::uint64_t>(0, 5));

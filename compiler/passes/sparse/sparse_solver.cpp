@@ -61,7 +61,7 @@ Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
       cost_of_sampling(latent) *
           (latent.has_funnel() ? largest_cost_ratio : largest_cost_ratio_without_funnel));
   if (!form) {
-    return Refusal{"has effects whose sparse factor would make a gradient cost too much"};
+    return Refusal{"has effects whose sparse factor would cost too much"};
   }
   Offer offer{{}, form->operations_a_gradient()};
   for (const ir::Random& prior : latent.effects) {

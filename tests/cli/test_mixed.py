@@ -1,0 +1,148 @@
+"""Nested, crossed and correlated effects: the draws of the sparse factor and of stand-ins."""
+
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import special, stats
+from test_faults import draws_in, has_saved_draws, stop_when
+
+CROSSED = """
+factor g
+factor h
+data x
+data y
+b0 ~ normal({centre}, {unit} * 5)
+slope ~ normal(0, {unit} * 2)
+sd_g ~ half_normal({unit})
+u[g] ~ normal(0, sd_g)
+v[h] ~ normal(0, {unit} * 0.7)
+"""
+PREDICTOR = "b0 + slope * x + u[g] + v[h]"
+
+
+def crossed_table(rows=60):
+    rng = np.random.default_rng(1)
+    g, h = rng.integers(8, size=rows), rng.integers(4, size=rows)
+    x = rng.normal(size=rows)
+    y = 1 + 0.5 * x + rng.normal(size=8)[g] + 0.7 * rng.normal(size=4)[h] + rng.normal(size=rows)
+    return pd.DataFrame({"g": g, "h": h, "x": x, "y": y})
+
+
+def fired(cenote):
+    explained = cenote("explain", "model.pool", "data.csv").stdout
+    return {"sparse": "sparse Cholesky" in explained, "stand-in": "standard normal" in explained}
+
+
+def assert_moments(summary, name, mean, sd):
+    row = summary.loc[name]
+    assert abs(row["mean"] - mean) < 4.5 * row.mcse_mean, name
+    assert row.sd == pytest.approx(sd, rel=0.08), name
+
+
+@pytest.mark.parametrize(("unit", "centre"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 1e9)])
+def test_crossed_effects_have_the_posterior_of_dense_algebra_in_any_units(cenote, unit, centre):
+    table = crossed_table()
+    design = np.column_stack([np.ones(len(table)), table.x, np.eye(8)[table.g], np.eye(4)[table.h]])
+    grid = np.linspace(0.005, 5, 500)
+    weights, means, squares = [], [], []
+    for sd in grid:
+        prior = np.array([25, 4, *[sd**2] * 8, *[0.49] * 4])
+        marginal = design * prior @ design.T + np.eye(len(table))
+        weights.append(stats.multivariate_normal(cov=marginal).logpdf(table.y) - sd**2 / 2)
+        covariance = np.linalg.inv(design.T @ design + np.diag(1 / prior))
+        mean = covariance @ design.T @ table.y
+        means.append([*mean, sd])
+        squares.append([*(mean**2 + covariance.diagonal()), sd**2])
+    weights = special.softmax(weights)
+    mean = weights @ means
+    sd = np.sqrt(weights @ squares - mean**2)
+
+    source = CROSSED.format(unit=unit, centre=centre) + f"y ~ normal({PREDICTOR}, {unit})"
+    summary = cenote.fit_text(source, table.assign(y=centre + unit * table.y).to_csv(index=False))
+    assert fired(cenote)["sparse"]
+    b0 = draws_in(cenote.folder / "fit.nc").b0
+    summary.loc["b0", "mean"] = float((b0 - centre).mean())
+    names = ["b0", "slope", *(f"u[{i}]" for i in range(8)), *(f"v[{i}]" for i in range(4)), "sd_g"]
+    for i, name in enumerate(names):
+        assert_moments(summary, name, unit * mean[i], unit * sd[i])
+
+
+LIKELIHOODS = {
+    "poisson(exp(u[g]))": lambda y, eta: stats.poisson.logpmf(y, np.exp(eta)),
+    "binomial_logit(9, u[g])": lambda y, eta: stats.binom.logpmf(y, 9, special.expit(eta)),
+    "student_t(2, u[g], 0.7)": lambda y, eta: stats.t.logpdf(y, 2, eta, 0.7),
+    "laplace(u[g], 1)": lambda y, eta: stats.laplace.logpdf(y, eta),
+    "normal(u[g], 1) censored above 3": lambda y, eta: (
+        stats.norm.logsf(3, eta) if y >= 3 else stats.norm.logpdf(y, eta)
+    ),
+}
+
+
+@pytest.mark.parametrize("likelihood", LIKELIHOODS)
+def test_effects_under_stand_ins_have_the_posterior_of_quadrature(cenote, likelihood):
+    groups = [[0, 0], [1], [0, 2, 9], [4, 3, 5, 4], [0], [2, 1, 1]]
+    sds, effects = np.linspace(0.02, 6, 300), np.linspace(-16, 16, 3201)
+    prior = stats.norm.pdf(effects, 0, sds[:, None])
+    joint = [
+        prior * np.exp(sum(LIKELIHOODS[likelihood](y, effects) for y in group)) for group in groups
+    ]
+    weights = np.exp(-(sds**2) / 2) * np.prod([it.sum(axis=1) for it in joint], axis=0)
+    weights /= weights.sum()
+
+    rows = "".join(f"{g},{y}\n" for g, group in enumerate(groups) for y in group)
+    source = f"factor g\ndata y\ns ~ half_normal(1)\nu[g] ~ normal(0, s)\ny ~ {likelihood}"
+    summary = cenote.fit_text(source, "g,y\n" + rows, "--draws", 4000)
+    assert fired(cenote)["stand-in"]
+    mean = weights @ sds
+    assert_moments(summary, "s", mean, np.sqrt(weights @ sds**2 - mean**2))
+    for g, of_group in enumerate(joint):
+        density = weights @ (of_group / of_group.sum(axis=1, keepdims=True))
+        mean = density @ effects
+        assert_moments(summary, f"u[{g}]", mean, np.sqrt(density @ effects**2 - mean**2))
+
+
+@pytest.mark.parametrize("likelihood", ["normal({}, 1)", "bernoulli_logit({})"])
+def test_crossed_effects_are_calibrated(cenote, likelihood):
+    source = CROSSED.format(unit=0.5, centre=0) + "y ~ " + likelihood.format(PREDICTOR)
+    files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table(30).to_csv())
+    flags = ["--simulations", 60, "--chains", 1, "--seed", 1, "--strict"]
+    assert "Calibrated" in cenote("calibrate", *files, *flags).stdout
+
+
+def test_dependent_flat_effects_beside_crossed_ones_are_refused(cenote):
+    source = CROSSED.format(unit=1, centre=0) + (
+        f"a ~ flat()\nb ~ flat()\ny ~ normal({PREDICTOR} + a * x + b * 2 * x, 1)"
+    )
+    files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table().to_csv())
+    assert "cannot tell 'b' from the other effects" in cenote.error("fit", *files)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-rewrite", "stand-in"]], ids=["today's", "earlier"])
+def test_a_checkpoint_resumes_under_the_plan_that_wrote_it(cenote, flags):
+    source = CROSSED.format(unit=1, centre=0) + f"y ~ student_t(4, {PREDICTOR}, 1)"
+    files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table().to_csv())
+    words = [*files, "--chains", 2, "--warmup", 2000, "--draws", 3000, "--seed", 3]
+    cenote("fit", *words, *flags, "-o", "unbroken.nc")
+    is_warming_up = (cenote.folder / "fit.nc.checkpoint/1.state").exists
+    for moment in (is_warming_up, lambda: has_saved_draws(cenote)):
+        stop_when(cenote, moment, signal.SIGKILL, *words, *flags, "--resume")
+    cenote("fit", *words, "--resume")
+    xr.testing.assert_equal(*(draws_in(cenote.folder / it) for it in ("fit.nc", "unbroken.nc")))
+
+
+@pytest.mark.parametrize("name", ["sleepstudy", "scotssec", "contraception", "grouseticks"])
+def test_a_mixed_model_of_real_data_agrees_with_its_reference(cenote, shared, name):
+    folder = shared / "mixed"
+    if not (folder / f"data/{name}.csv").exists():
+        pytest.skip("the data of lme4 and mlmRev are not in ../shared")
+    summary = cenote.fit(folder / f"programs/{name}.pool", folder / f"data/{name}.csv", "--strict")
+    reference = pd.read_csv(folder / "reference.csv").query("case == @name")
+    assert len(reference) > 0
+    for row in reference.itertuples():
+        own = summary.loc[row.parameter]
+        error = np.hypot(own.mcse_mean, row.sd / np.sqrt(row.ess))
+        assert abs(own["mean"] - row.mean) < 4.5 * error, row.parameter
+        assert own.sd == pytest.approx(row.sd, rel=0.1), row.parameter

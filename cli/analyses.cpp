@@ -69,15 +69,15 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
   EvaluateOptions options = own.evaluation;
   options.test = own.test_file.empty() ? nullptr : &test;
 
-  std::vector<std::string> others = input_files(arguments, words);
-  others.push_back(own.test_file);
+  require_distinct_outputs({{"--save-splits", own.splits_file}, {"--plot", own.plot_file}});
+  std::vector<std::string> inputs = input_files(arguments, words);
+  inputs.push_back(own.test_file);
   if (!own.splits_file.empty()) {
-    require_harmless_output("--save-splits", own.splits_file, outputs::splits, others);
-    others.push_back(own.splits_file);
+    require_harmless_output("--save-splits", own.splits_file, outputs::splits, inputs);
   }
   std::optional<TextFile> plot;
   if (!own.plot_file.empty()) {
-    require_harmless_output("--plot", own.plot_file, outputs::plot, others);
+    require_harmless_output("--plot", own.plot_file, outputs::plot, inputs);
     plot.emplace(own.plot_file);
   }
   Evaluation evaluation;

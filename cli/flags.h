@@ -52,13 +52,15 @@ CLI::Option* add_flag_read_by(CLI::App& command, const UserOption& option, Targe
 
 /// For a WholeOption or a NumberOption. The target's default follows a help that states none.
 template <typename Kind, typename Target>
-CLI::Option* add_number(CLI::App& command, const Kind& option, Target& target, std::string help) {
+CLI::Option* add_number(CLI::App& command, const Kind& option, Target& target,
+                        const std::string& help) {
+  std::string shown_default;
   if constexpr (std::is_arithmetic_v<Target>) {
-    help += help.ends_with(')') ? "" : fmt::format(" ({})", target);
+    shown_default = help.ends_with(')') ? "" : fmt::format(" ({})", target);
   }
   const auto read = [option](const std::string& text) { return option.read(text); };
   return add_flag_read_by(command, option, target, read,
-                          std::is_same_v<Kind, WholeOption> ? "N" : "X", help);
+                          std::is_same_v<Kind, WholeOption> ? "N" : "X", help + shown_default);
 }
 
 template <typename Enumeration>

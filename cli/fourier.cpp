@@ -31,16 +31,17 @@ void check_files(const Arguments& arguments, const FourierArguments& own) {
         "fourier takes either a table, as in: cenote fourier data.csv --target time\n"
         "or a program, as in: cenote fourier --options a,b --measure 'program {a} {b}'");
   }
-  std::vector<std::string> others = input_files(arguments, {own.valid_file});
+  require_distinct_outputs({{"--log", runs_program(own) ? log_file(own) : ""},
+                            {"-o", own.model_file},
+                            {"--emit-model", own.pool_file},
+                            {"--plot", own.plot_file}});
+  const std::vector<std::string> inputs = input_files(arguments, {own.valid_file});
   if (runs_program(own)) {
-    require_harmless_output("--log", log_file(own), outputs::run_log, others);
-    others.push_back(log_file(own));
+    require_harmless_output("--log", log_file(own), outputs::run_log, inputs);
   }
-  require_harmless_output("-o", own.model_file, outputs::spectrum, others);
-  others.push_back(own.model_file);
-  require_harmless_output("--emit-model", own.pool_file, outputs::emitted_model, others);
-  others.push_back(own.pool_file);
-  require_harmless_output("--plot", own.plot_file, outputs::plot, others);
+  require_harmless_output("-o", own.model_file, outputs::spectrum, inputs);
+  require_harmless_output("--emit-model", own.pool_file, outputs::emitted_model, inputs);
+  require_harmless_output("--plot", own.plot_file, outputs::plot, inputs);
 }
 
 fourier::System read_table_system(const Arguments& arguments, const FourierArguments& own) {

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/tables.h"
 #include "report/tables.h"
+#include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
 #include "workflow/binding/exclusive_pairs.h"
@@ -113,6 +114,17 @@ BoundModel bind_to_simulate(const Arguments& arguments, const Model& model) {
 bool changes_model(const Arguments& arguments) {
   return !arguments.bindings.empty() || !arguments.ignored.empty() || !arguments.settings.empty() ||
          !arguments.priors.empty();
+}
+
+void require_distinct_outputs(const std::vector<NamedOutput>& files) {
+  for (auto second = files.begin(); second != files.end(); ++second) {
+    for (auto first = files.begin(); first != second; ++first) {
+      if (!first->path.empty() && is_same_file(first->path, second->path)) {
+        throw UserError(fmt::format("{} and {} would both write {}; give each its own file",
+                                    first->flag, second->flag, quote(second->path)));
+      }
+    }
+  }
 }
 
 }  // namespace cenote::cli

@@ -30,4 +30,12 @@ bool changes_model(const Arguments& arguments);
 /// The names in lists with commas. A column's own name is never a list.
 std::vector<std::string> column_names(const std::vector<std::string>& lists, const Table& table);
 
+struct NamedOutput {
+  std::string_view flag;
+  std::string path;  // empty if it is not asked for
+};
+
+/// Throws if two of them are one file.
+void require_distinct_outputs(const std::vector<NamedOutput>& files);
+
 }  // namespace cenote::cli

@@ -51,6 +51,10 @@ class FlagWording : public Wording {
     return join(words, " ");
   }
 
+  std::string together(const std::string& first, const std::string& second) const override {
+    return first + " " + second;
+  }
+
   std::string command(std::string_view name) const override {
     return fmt::format("cenote {}", name);
   }

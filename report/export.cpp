@@ -193,7 +193,8 @@ void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
   }
 }
 
-void export_for_stan(const Posterior& fit, const std::string& name) {
+void export_for_stan(const Posterior& fit, const std::string& name,
+                     const std::vector<std::string>& inputs) {
   const std::filesystem::path folder = folder_named(name);
   const auto file_of = [&](std::size_t chain, std::string_view ending = ".csv") {
     return folder / chain_file_name(chain, ending);
@@ -203,9 +204,9 @@ void export_for_stan(const Posterior& fit, const std::string& name) {
         "{} is of another fit, and would be read as a chain of this one; name another folder",
         quote(file_of(fit.chains()).string())));
   }
-  require_harmless_output("export", folder / "names.txt", outputs::stan_names);
+  require_harmless_output("export", folder / "names.txt", outputs::stan_names, inputs);
   for (std::size_t chain = 0; chain < fit.chains(); ++chain) {
-    require_harmless_output("export", file_of(chain), outputs::stan_chain);
+    require_harmless_output("export", file_of(chain), outputs::stan_chain, inputs);
     require_harmless_output("export", file_of(chain, "_config.json"), outputs::stan_settings);
     require_harmless_output("export", file_of(chain, "_metric.json"), outputs::stan_settings);
   }

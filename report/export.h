@@ -11,6 +11,7 @@ void write_tidy_csv(const Posterior& fit, const LineWriter& write);
 
 /// Each chain's files, as CmdStan would have written them. Their subscripts are positions, from 1,
 /// and `names.txt` has their labels. `name` is a folder's.
-void export_for_stan(const Posterior& fit, const std::string& name);
+void export_for_stan(const Posterior& fit, const std::string& name,
+                     const std::vector<std::string>& inputs = {});
 
 }  // namespace cenote

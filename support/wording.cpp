@@ -34,6 +34,10 @@ std::string Wording::option(const UserOption& option,
   return fmt::format("`{}` of {}", option.member, value);
 }
 
+std::string Wording::together(const std::string& first, const std::string& second) const {
+  return first + " and " + second;
+}
+
 std::string Wording::command(std::string_view name) const {
   static const std::map<std::string_view, std::string_view> renamed{
       {"evaluate", "Experiment"}, {"fourier", "fourier::learn"}, {"summary", "summarise"}};

@@ -13,6 +13,8 @@ class Wording {
   /// With no values, its name alone.
   virtual std::string option(const UserOption& option,
                              const std::vector<std::string>& values) const;
+  /// Two results of `option` that belong in one call.
+  virtual std::string together(const std::string& first, const std::string& second) const;
   /// What its users call for the work of a command, such as "summary".
   virtual std::string command(std::string_view name) const;
   /// What its users call one use of Cenote.

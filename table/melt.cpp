@@ -10,6 +10,7 @@
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "table/combine.h"
 #include "table/rearrange.h"
 #include "table/units.h"
@@ -117,9 +118,10 @@ Table melt(Table wide, const Melting& melting) {
       into[1].empty()) {
     throw UserError(fmt::format(
         "{} names two new columns, one for the names and one for the cells of those after {}, as "
-        "in {} {}",
-        option::into.name(), option::melt.name(), option::melt.with_all({"small", "large"}),
-        option::into.with_all({"workload", "time"})));
+        "in {}",
+        option::into.name(), option::melt.name(),
+        wording().together(option::melt.with_all({"small", "large"}),
+                           option::into.with_all({"workload", "time"}))));
   }
   const Names names = columns_to_melt(wide, melting.columns);
   const Table rest = without_columns(wide, names);
@@ -168,8 +170,9 @@ std::string advise_melting(const Table& table, const std::string& labels,
   if (likely.size() < 2) {
     return "";
   }
-  return fmt::format("\nIf it has a column for each {}, add {} {}", printable(labels),
-                     option::melt.with_all(likely), option::into.with_all({labels, values}));
+  return fmt::format(
+      "\nIf it has a column for each {}, add {}", printable(labels),
+      wording().together(option::melt.with_all(likely), option::into.with_all({labels, values})));
 }
 
 }  // namespace cenote

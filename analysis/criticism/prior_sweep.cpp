@@ -84,6 +84,10 @@ PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
     : models_(std::move(models)), options_(options) {
   options.validate();
   for (const auto& entry : values) {
+    if (entry.second.empty()) {
+      throw UserError(fmt::format("{}: {} has no values; give it at least one", option::vary.name(),
+                                  quote(entry.first)));
+    }
     for (const double value : entry.second) {
       option::vary.require(value);
     }

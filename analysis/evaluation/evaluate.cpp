@@ -68,7 +68,9 @@ void require_alphas(const std::vector<double>& alphas, std::string_view as_given
     return alpha > 0 && std::ranges::count(alphas, alpha) == 1;
   };
   if (alphas.empty() || !std::ranges::all_of(alphas, is_sound)) {
-    throw option::alpha.refusal("different positive numbers or 'all', as in 1/2,1,3", as_given);
+    throw option::alpha.refusal(
+        "different positive numbers or 'all', as in " + option::alpha.with_all({"0.5", "1", "3"}),
+        as_given);
   }
 }
 

@@ -91,7 +91,8 @@ Range read_range(std::string_view text) {
   const std::optional<double> low = parse_number(trim(parts.front()));
   const std::optional<double> high = parse_number(trim(parts.back()));
   if (parts.size() != 2 || !low || !high || *low >= *high) {
-    throw option::range.refusal("a lower and a higher number, as in 0.5,20", text);
+    throw option::range.refusal(
+        "a lower and a higher number, as in " + option::range.with_all({"0.5", "20"}), text);
   }
   return {*low, *high};
 }

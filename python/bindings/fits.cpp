@@ -15,6 +15,7 @@ namespace cenote::python {
 namespace {
 
 using Seed = std::optional<std::uint64_t>;
+using Paths = std::vector<std::filesystem::path>;
 
 Table new_rows(const FitFile& fit, const Table& table) {
   return complete_new_rows(table, fit.record().model, fit.record().data);
@@ -123,15 +124,15 @@ void bind_fits(nb::module_& module) {
       .def("sensitivity", sensitivity_of, WithoutGil())
       .def(
           "export_csv",
-          [](const FitFile& fit, const std::filesystem::path& file) {
-            write_file({"export", file, outputs::draws},
+          [](const FitFile& fit, const std::filesystem::path& file, const Paths& inputs) {
+            write_file({"export", file, outputs::draws, {inputs.begin(), inputs.end()}},
                        [&](const LineWriter& write) { write_tidy_csv(fit, write); });
           },
           WithoutGil())
       .def(
           "export_stan",
-          [](const FitFile& fit, const std::filesystem::path& folder) {
-            export_for_stan(fit, folder);
+          [](const FitFile& fit, const std::filesystem::path& folder, const Paths& inputs) {
+            export_for_stan(fit, folder, {inputs.begin(), inputs.end()});
           },
           WithoutGil())
       .def(

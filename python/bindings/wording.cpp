@@ -10,6 +10,8 @@
 namespace cenote::python {
 namespace {
 
+constexpr std::string_view table_call = "cenote.Table(..., ";
+
 /// These are given to `cenote.Table`, and not to the call that raises the message.
 bool is_of_table(const UserOption& option) {
   return std::ranges::count(option::of_tables, option.key) > 0;
@@ -27,7 +29,14 @@ class KeywordWording : public Wording {
     if (value.empty()) {
       return fmt::format("`{}`", argument);
     }
-    return is_of_table(option) ? fmt::format("cenote.Table(..., {})", argument) : argument;
+    return is_of_table(option) ? fmt::format("{}{})", table_call, argument) : argument;
+  }
+
+  std::string together(const std::string& first, const std::string& second) const override {
+    if (first.starts_with(table_call) && second.starts_with(table_call)) {
+      return first.substr(0, first.size() - 1) + ", " + second.substr(table_call.size());
+    }
+    return first + ", " + second;
   }
 
   std::string command(std::string_view name) const override {

@@ -22,7 +22,7 @@ DEFAULT = {name: _as_typed(value) for name, value in defaults.items()}
 
 
 class Sampling(TypedDict, total=False):
-    """The flags of `cenote fit` that say how to sample."""
+    """The keyword arguments that say how to sample."""
 
     chains: int
     draws: int
@@ -46,7 +46,8 @@ def as_text(value: Any) -> str:
 def checked(option: str, value: Any, name: str | None = None) -> Any:
     """The value of one of the library's numeric options. A message calls it `name`, if given."""
     result, keyword, takes = parse_option(option, as_text(value))
-    if result is None or (isinstance(result, int) and not isinstance(value, numbers.Real)):
+    can_be_whole = isinstance(value, str | numbers.Real) and not isinstance(value, bool)
+    if result is None or (isinstance(result, int) and not can_be_whole):
         raise Error(f"error: {name or keyword} cannot be {value!r}; it is {takes}")
     return result
 

@@ -24,8 +24,11 @@ def _name(name: object) -> str:
 class Fit:
     """A posterior with its model and data. Each method returns the table of its command."""
 
-    def __init__(self, scratch: Scratch, summary: pd.DataFrame | None = None) -> None:
+    def __init__(
+        self, scratch: Scratch, summary: pd.DataFrame | None = None, inputs: Sequence[str] = ()
+    ) -> None:
         self._scratch, self._summary = scratch, summary
+        self._inputs = list(inputs)  # the tables' files, which an export must not replace
         self._core = core.Fit(scratch.file)
         self.chains: int = self._core.shape[0]
         self.draws: int = self._core.shape[1]
@@ -146,7 +149,7 @@ class Fit:
         interruptibly(self._core.report, path, effect or "")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The file that `cenote fit` writes."""
+        """Writes the fit as a netCDF file, which `cenote.load` opens."""
         core.save_fit(self._scratch.file, path)
 
     def export(self, path: str | os.PathLike[str], format: Literal["csv", "stan"] = "csv") -> None:
@@ -155,9 +158,9 @@ class Fit:
             choices = " or ".join(map(repr, core.export_formats))
             raise core.Error(f"error: format is {choices}, not {format!r}")
         if format == "stan":
-            self._core.export_stan(path)
+            self._core.export_stan(path, self._inputs)
         else:
-            self._core.export_csv(path)
+            self._core.export_csv(path, self._inputs)
 
     def to_arviz(self) -> Any:
         """All in memory, so that it outlives the fit."""

@@ -101,7 +101,7 @@ class Model:
             no_rewrite=no_rewrite,
             **fixed,
         )
-        return BoundModel(compiled, options, again)
+        return BoundModel(compiled, options, again, rows._files())
 
     def fit(
         self,
@@ -119,7 +119,7 @@ class Model:
         progress: bool | None = None,
         **sampling: Unpack[Sampling],
     ) -> Fit:
-        """Samples the posterior. The same seed gives the draws of `cenote fit`."""
+        """Samples the posterior. The same seed gives the same draws as on the command line."""
         bound = self.bind(
             data,
             bind,
@@ -236,8 +236,9 @@ class BoundModel:
         compiled: core.Compiled,
         options: core.FitOptions,
         again: Callable[[], "BoundModel"],
+        inputs: Sequence[str],
     ) -> None:
-        self._again = again
+        self._again, self._inputs = again, inputs
         self._core, self._options = compiled, options
         self.names = frame_of(compiled.describe())
         """The model's names, with their sizes and columns."""
@@ -292,4 +293,4 @@ class BoundModel:
         )
         if output is not None:
             shutil.copyfile(output, scratch.file)
-        return Fit(scratch, frame_of(summary))
+        return Fit(scratch, frame_of(summary), self._inputs)

@@ -16,7 +16,7 @@ from cenote._tables import Data, as_table, frame_of, warn
 
 
 class Learning(TypedDict, total=False):
-    """The flags of `cenote fourier` that say how to learn."""
+    """The keyword arguments that say how to learn."""
 
     method: Literal["sparse", "progressive"]
     error: float

@@ -100,6 +100,7 @@ def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
 class _File(NamedTuple):
     content: bytes
     origin: str
+    real_path: str = ""  # which holds after a change of the working folder
 
 
 _Source: TypeAlias = _File | pd.DataFrame
@@ -116,13 +117,13 @@ def _source(data: "Data | _File") -> _Source:
     if isinstance(data, _File):
         return data
     if isinstance(data, str | os.PathLike):
-        return _File(core.read_bytes(data), os.fspath(data))
+        return _File(core.read_bytes(data), os.fspath(data), os.path.realpath(data))
     return _as_pandas(data).rename(columns=str)
 
 
 def _read(source: _Source, name: str, dialect: core.Dialect) -> core.Table:
     if isinstance(source, _File):
-        return core.Table.parse(*source, dialect)
+        return core.Table.parse(source.content, source.origin, dialect)
     if source.empty:
         raise core.Error(f"error: {name} has no rows")
     if (repeated := source.columns[source.columns.duplicated()]).size:
@@ -178,6 +179,9 @@ class Table:
         ]
         other = None if self._joined is None else _read(self._joined, "the joined frame", dialect)
         return core.Table.assemble(parts, other, *self._options.values())
+
+    def _files(self) -> list[str]:
+        return [it.real_path for it in [*self._sources, self._joined] if isinstance(it, _File)]
 
     def _frame(self) -> pd.DataFrame | None:
         """The one whose rows these are, if there is one."""

@@ -74,6 +74,10 @@ def test_each_plot_is_an_svg_file_with_its_labels_as_text(cenote):
     assert {"loss", "coverage", "plates", "pooling-beta", "shrinkage-setting"} < set(plots)
     assert HOSTILE in plots["influences"]
     assert "cannot be shown" not in (cenote.folder / "report.html").read_text()
+    other = min((cenote.folder / "plots").iterdir())
+    other.write_text("my notes")
+    assert "is not a plot" in cenote.error("report", "fit.nc", "--plots", "plots")
+    assert other.read_text() == "my notes"
 
 
 def test_a_page_says_what_a_fit_with_few_parameters_cannot_show(cenote):

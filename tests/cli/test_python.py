@@ -335,7 +335,11 @@ def test_what_is_saved_replaces_only_its_own_kind(tmp_path):
         (lambda fit: fit.predict({"a": [1], "b": [1, 2]}), "no table"),
         (lambda fit: fit.predict(pd.concat({"a": FRAME}, axis=1)), "several levels"),
         (lambda _: GROUPS.fit(FRAME, "y=time"), "bind is a dict"),
-        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains="4"), "chains cannot be '4'"),
+        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains="four"), "chains cannot be 'four'"),
+        (lambda _: GROUPS.fit({"g": 1, "y": 1}, chains=True), "chains cannot be True"),
+        (lambda _: package.sensitivity(*COIN, vary={"belief": []}), "'belief' has no values"),
+        (lambda _: package.Model(ROOT / "tests/formats/1.nc"), "is a fit or another HDF5"),
+        (lambda _: package.load_spectrum(ROOT / "tests/formats/1.nc"), "is a fit or another HDF5"),
         (lambda _: package.Model(COIN[0]).fit(COIN[1], constants={"belief": None}), "finite"),
         (lambda _: package.evaluate("no_pooling", FRAME, BIND, alpha=[1, 1]), "different"),
         (lambda _: package.fourier({"a": [0, 1], "f": [1, 2]}, "f", range=(2, 1)), "lower"),
@@ -344,6 +348,20 @@ def test_what_is_saved_replaces_only_its_own_kind(tmp_path):
 def test_a_bad_argument_is_named(fit, call, message):
     with pytest.raises(package.Error, match=message):
         call(fit)
+
+
+@pytest.mark.filterwarnings("ignore::cenote.CenoteWarning")
+def test_an_export_spares_the_table_that_was_fitted(tmp_path, monkeypatch):
+    table, text = tmp_path / "draws.csv", "chain,draw,parameter,value\n0,0,a,1\n0,1,a,3\n"
+    table.write_text(text)
+    monkeypatch.chdir(tmp_path)
+    model = package.Model("data value\nm ~ normal(0, 9)\nvalue ~ normal(m, 1)")
+    fit = model.fit("draws.csv", draws="100", seed=1)
+    assert fit.draws == 100
+    monkeypatch.chdir(tmp_path.parent)
+    with pytest.raises(package.Error, match="its own input"):
+        fit.export(table)
+    assert table.read_text() == text
 
 
 def test_columns_may_be_numbered_and_a_bound_model_is_pickled():

@@ -65,6 +65,15 @@ def test_only_the_command_spells_a_flag():
             lambda: package.Model("mu ~ flat()").simulate(),
             "as in given={'mu': 0}",
         ),
+        (
+            lambda: package.Table(FRAME, melt=["time"], into=["x"]),
+            "as in cenote.Table(..., melt=['small', 'large'], into=['workload', 'time'])",
+        ),
+        (lambda: package.evaluate(POOLING, FRAME, BIND, alpha=0), "as in alpha=(0.5, 1, 3)"),
+        (
+            lambda: package.fourier({"a": [0, 1], "f": [1, 2]}, "f", range=(3, 1)),
+            "as in range=(0.5, 20)",
+        ),
         (lambda: package.Table(FRAME, decimal=";"), "`decimal=` takes . or ,"),
         (
             lambda: package.fourier({"it's": [0, 2], "f": [1, 2]}, "f"),

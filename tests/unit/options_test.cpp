@@ -15,6 +15,7 @@
 #include "support/files.h"
 #include "table/read.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/predict/predict.h"
 #include "workflow/simulate/simulate.h"
 
 namespace cenote::test {
@@ -96,6 +97,7 @@ TEST(Options, TablesAndAnalysesRefuseWhatTheCommandDoes) {
   expect_refusal("`threads` takes", [&] { leave_one_out(fit, 0); });
   expect_refusal("every parameter",
                  [] { FitOptions{.keep = {"mu"}, .stores_log_likelihood = true}.validate(); });
+  expect_refusal("enough_draws", [&] { predict(fit, table, {.enough_draws = 0}); });
   expect_refusal("BestOptions::count", [&] { best(fit, table, {.count = 0}); });
   expect_refusal("above -1", [&] { contrast(fit, table, {.threshold = -1}); });
   expect_refusal("outlier", [&] { influences(fit, {}, {.outlier = -1}); });

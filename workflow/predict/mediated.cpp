@@ -176,7 +176,7 @@ std::vector<std::string> predict_mediated(const Posterior& fit, const Table& tab
   const Table design = with_stand_ins(record, table, mediation);
   // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.
   PredictOptions of_one_draw = options;
-  of_one_draw.enough_draws = 1;
+  of_one_draw.enough_draws = std::min<std::size_t>(options.enough_draws, 1);  // 0 is refused too
   std::vector<std::string> notes =
       predict_draws(fit, design, of_one_draw, [](const PredictedRows&) {});
   notes.push_back(describe_mediation(record, mediation));

@@ -166,6 +166,9 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
                                        const PredictOptions& options,
                                        const std::function<void(const PredictedRows&)>& take) {
   option::threads.require(options.threads);
+  if (options.enough_draws == 0) {
+    throw UserError("`PredictOptions::enough_draws` must be at least 1");
+  }
   const Model& model = fit.record().model;
   if (model.likelihoods.empty()) {
     throw UserError("the fit's model has no likelihood, so there is nothing to predict");

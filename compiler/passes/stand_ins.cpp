@@ -21,6 +21,8 @@ using math::sparse::QuadraticForm;
 /// NUTS still moves in as many dimensions, so the steps that this saves are fewer than those that
 /// integrating out saves.
 constexpr double largest_cost_ratio_for_stand_ins = 16;
+/// If every row reads every effect, the sampler's metric finds their ridges by itself.
+constexpr double largest_cost_ratio_without_levels = 1;
 /// What a row's density and its derivative cost, as multiplications.
 constexpr double operations_a_row = 40;
 
@@ -174,12 +176,15 @@ std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGauss
     return "has no Gaussian effects with a sampled scale that enter a predictor linearly";
   }
   double sampled_cost = cost_of_sampling(latent);
+
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
     sampled_cost += operations_a_row * likelihood.gaussian.row.extent;
   }
   SparseModel model = sparse_model_of(latent);
   const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
-      std::move(model.structure), largest_cost_ratio_for_stand_ins * sampled_cost);
+      std::move(model.structure),
+      sampled_cost * (latent.has_levels() ? largest_cost_ratio_for_stand_ins
+                                          : largest_cost_ratio_without_levels));
   if (!form) {
     return "has effects whose sparse factor would cost too much";
   }

@@ -25,13 +25,15 @@ struct Responses {
 
   /// The scale below which a fit counts as exact. Rounding leaves an exact fit with residuals of
   /// some units in the last place; but on a huge offset, as of timestamps, those can be real noise.
-  double rounding(bool are_logarithms) const {
+  double rounding(bool are_logarithms, double least_share_of_range) const {
     constexpr double size_of_zero = 1e-45;
     constexpr double unmeasurable_share = 1e-13;
     const double size = std::max({most, -least, are_logarithms ? 1 : size_of_zero});
     const double unit = std::numeric_limits<double>::epsilon() * size;
-    return most > least ? std::clamp(unmeasurable_share * (most - least), unit, 16 * unit)
-                        : 16 * unit;
+    const double range = most - least;
+    return std::max(
+        least_share_of_range * range,
+        range > 0 ? std::clamp(unmeasurable_share * range, unit, 16 * unit) : 16 * unit);
   }
 };
 
@@ -66,6 +68,11 @@ void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   for (std::size_t k = 0; k < levels.size(); ++k) {
     levels[k].resize(factors.empty() ? 1 : factors[k].target.extent);
   }
+  // The sparse factor gives no density a little below this, so a chain cannot fall further.
+  const bool is_sparse = std::ranges::any_of(form_.program.notes, [](const ir::RewriteNote& note) {
+    return note.fired && note.rewrite == passes::rewrite::sparse;
+  });
+  const double least_share = is_sparse ? 1e-14 * std::sqrt(likelihood.row.extent) : 0;
   const bool is_logged = likelihood.link == ir::Link::Log;
   for (std::size_t row = 0; row < likelihood.row.extent; ++row) {
     const double value = evaluate(likelihood.response, {likelihood.row}, row);
@@ -77,7 +84,8 @@ void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   for (const std::vector<Responses>& of_factor : levels) {
     for (const Responses& level : of_factor) {
       if (level.first_row) {
-        probes_.push_back({&likelihood, scale, *level.first_row, level.rounding(is_logged)});
+        probes_.push_back(
+            {&likelihood, scale, *level.first_row, level.rounding(is_logged, least_share)});
       }
     }
   }

@@ -120,6 +120,13 @@ def test_dependent_flat_effects_beside_crossed_ones_are_refused(cenote):
     assert "cannot tell 'b' from the other effects" in cenote.error("fit", *files)
 
 
+def test_crossed_effects_that_fit_exactly_are_refused(cenote):
+    source = CROSSED.format(unit=1, centre=0) + f"s ~ half_normal(1)\ny ~ normal({PREDICTOR}, s)"
+    table = crossed_table().eval("y = g + 2 * h")
+    files = cenote.write("m.pool", source), cenote.write("t.csv", table.to_csv())
+    assert "has no lower bound" in cenote.error("fit", *files, "--seed", 1)
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-rewrite", "stand-in"]], ids=["today's", "earlier"])
 def test_a_checkpoint_resumes_under_the_plan_that_wrote_it(cenote, flags):
     source = CROSSED.format(unit=1, centre=0) + f"y ~ student_t(4, {PREDICTOR}, 1)"

@@ -268,8 +268,8 @@ TEST(Noncentring, LeavesAnEffectCentredWhereManyRowsMeasureIt) {
     table += "\nmany," + std::to_string(row % 7);
   }
   Case subject(
-      "factor g\ndata y\ntau ~ half_normal(1)\na[g] ~ normal(0, tau)\ny ~ poisson_log(a[g])",
-      table);
+      "factor g\ndata y\ntau ~ half_normal(1)\na[g] ~ normal(0, tau)\ny ~ poisson_log(a[g])", table,
+      {"stand-in"});
   EXPECT_EQ(subject.density.centring_weights(0)[0], 0);
   EXPECT_EQ(subject.density.centring_weights(0)[1], 1);
 }

@@ -120,6 +120,14 @@ std::vector<const LinearTerm*> LatentGaussian::terms_with(Expr effect) const {
   return found;
 }
 
+bool LatentGaussian::has_levels() const {
+  return std::ranges::any_of(likelihoods, [](const LinearLikelihood& likelihood) {
+    return std::ranges::any_of(likelihood.terms, [&](const LinearTerm& term) {
+      return term.deviation && has(term.deviation->axes, likelihood.gaussian.row);
+    });
+  });
+}
+
 bool LatentGaussian::has_funnel() const {
   return std::ranges::any_of(effects, [](const ir::Random& prior) {
     const Expr scale = prior.argument(ir::Role::Scale);

@@ -31,6 +31,8 @@ struct LatentGaussian {
   std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
   /// Whether the scale of some effect is sampled.
   bool has_funnel() const;
+  /// Whether rows differ in the effects that they read, as by the levels of a factor.
+  bool has_levels() const;
 };
 
 /// The largest set of effects that the density reads only in the means of these Gaussian

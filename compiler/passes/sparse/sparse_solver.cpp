@@ -51,7 +51,7 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
 Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
                       const std::set<std::string>& /*disabled*/) {
   const LatentGaussian latent = with_effects_that_fit(program, valid);
-  if (latent.effects.empty() || is_grouped_regression(latent)) {
+  if (latent.effects.empty() || !latent.has_levels() || is_grouped_regression(latent)) {
     return Refusal{"has no Gaussian effects beyond those of one factor and the shared ones"};
   }
   SparseModel model = sparse_model_of(latent);

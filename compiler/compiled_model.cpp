@@ -7,6 +7,13 @@
 #include "compiler/ir/build.h"
 
 namespace cenote {
+namespace {
+
+bool needs_values_alone(const passes::Lowered& form) {
+  return !form.turns.empty() || (form.program.has_fired(passes::rewrite::propose) && form.program.has_fired(passes::rewrite::sparse));
+}
+
+}  // namespace
 
 CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions& options)
     : form_(std::move(lowered)) {
@@ -45,8 +52,28 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   if (!stand_ins_.empty()) {
     functions.push_back({"stand_in", of_stand_ins});
   }
+  if (needs_values_alone(form_)) {
+    functions.push_back({.name = "value", .results = {form_.log_density}, .is_hot = true});
+  }
+  if (!form_.turns.empty()) {
+    add_sweep(functions, arguments);
+  }
   executable_ =
       std::make_shared<const Executable>(form_.program.graph, functions, arguments, options);
+}
+
+void CompiledModel::add_sweep(std::vector<codegen::Function>& functions, ir::Exprs& arguments) {
+  for (const auto& [value, argument] : form_.program.held) {
+    to_hold_.push_back(broadcast(value, argument->axes));
+    arguments.push_back(argument);
+  }
+  functions.push_back({"hold", to_hold_});
+  for (std::size_t i = 0; i < form_.turns.size(); ++i) {
+    ir::Exprs results = form_.turns[i].gradient;
+    results.push_back(form_.turns[i].log_density);
+    functions.push_back({.name = density_of_turn(i), .results = results, .is_hot = true});
+    functions.push_back({draw_of_turn(i), form_.program.blocks[i].steps});
+  }
 }
 
 ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
@@ -54,6 +81,7 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
     : model_(std::move(model)),
       machine_(model_->executable_, constants),
       density_(machine_.find("density")),
+      value_(needs_values_alone(model_->form_) ? machine_.find("value") : density_),
       recover_(machine_.find("recover")),
       log_density_(machine_.slot_of(model_->form_.log_density)) {
   const passes::Lowered& form = model_->form_;
@@ -100,6 +128,7 @@ void ModelDensity::find_first_stand_ins() {
 
 void ModelDensity::begin_sweeps() {
   machine_.begin_sweep(density_);
+  machine_.begin_sweep(value_);
   machine_.begin_sweep(recover_);
   if (!stand_ins_.empty()) {
     machine_.begin_sweep(machine_.find("stand_in"));
@@ -123,6 +152,12 @@ double ModelDensity::log_density_gradient(std::span<const double> position,
   for (const Machine::Slot& part : gradient_) {
     next = std::ranges::copy(machine_[part], next).out;
   }
+  return machine_[log_density_][0];
+}
+
+double ModelDensity::log_density(std::span<const double> position) {
+  load(position);
+  machine_.run(value_);
   return machine_[log_density_][0];
 }
 

@@ -13,7 +13,11 @@
 
 namespace cenote {
 
-/// A program as machine code: `prepare`, `density`, `recover`, and what warm-up learns from.
+/// The functions of a sweep's turn.
+inline std::string density_of_turn(std::size_t turn) { return "turn" + std::to_string(turn); }
+inline std::string draw_of_turn(std::size_t turn) { return density_of_turn(turn) + ".draw"; }
+
+/// A program as machine code: `prepare`, `density`, `recover`, and what warm-up and the moves need.
 class CompiledModel {
  public:
   explicit CompiledModel(passes::Lowered lowered, const codegen::JitOptions& options = {});
@@ -24,11 +28,15 @@ class CompiledModel {
 
  private:
   friend class ModelDensity;
+  friend class TurnDensity;
+
+  void add_sweep(std::vector<codegen::Function>& functions, ir::Exprs& arguments);
 
   passes::Lowered form_;
   ir::Exprs recovered_;
   std::vector<CentringArrays> centrings_;
   std::vector<ir::StandIn> stand_ins_;  // as arrays over the rows
+  ir::Exprs to_hold_;                   // as arrays
   std::shared_ptr<const Executable> executable_;
 };
 
@@ -43,6 +51,7 @@ class ModelDensity : public Density {
   std::size_t standard_coordinates() const override { return standard_.size(); }
   double log_density_gradient(std::span<const double> position,
                               std::span<double> gradient) override;
+  double log_density(std::span<const double> position) override;
   void observe(std::span<const double> position) override;
   bool reparameterise(std::span<double> position) override;
 
@@ -82,6 +91,8 @@ class ModelDensity : public Density {
   }
 
  private:
+  friend class TurnDensity;
+
   void load(std::span<const double> position);
   void begin_sweeps();
   void find_first_stand_ins();
@@ -91,6 +102,7 @@ class ModelDensity : public Density {
   std::shared_ptr<const CompiledModel> model_;
   Machine machine_;
   Executable::Handle density_;
+  Executable::Handle value_;
   Executable::Handle recover_;
   std::vector<Machine::Slot> position_;
   std::vector<Machine::Slot> gradient_;

@@ -1,5 +1,6 @@
 #include "math/vectors.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "math/lanes.h"
@@ -27,6 +28,24 @@ double dot(std::span<const double> a, std::span<const double> b) {
 
 double mean(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / values.size();
+}
+
+std::array<double, 2> range_of(std::span<const double> values) {
+  return run_vectorised([=] {
+    Lanes least = Lanes::all(values[0]);
+    Lanes most = least;
+    for (std::size_t i = 0; i < values.size() / lane_count; ++i) {
+      const Lanes::Vector next = Lanes::over(values.data())[i].values;
+      least.values = next < least.values ? next : least.values;
+      most.values = next > most.values ? next : most.values;
+    }
+    std::array range{values[0], values[0]};
+    for (std::size_t lane = 0; lane < lane_count; ++lane) {
+      const double last = values[values.size() - 1 - lane % values.size()];
+      range = {std::min({range[0], least[lane], last}), std::max({range[1], most[lane], last})};
+    }
+    return range;
+  });
 }
 
 void add_scaled(std::span<double> target, double factor, std::span<const double> source) {

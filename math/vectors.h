@@ -14,6 +14,9 @@ double dot(std::span<const double> a, std::span<const double> b);
 
 double mean(std::span<const double> values);
 
+/// The least and the largest of some numbers, none of which is NaN.
+std::array<double, 2> range_of(std::span<const double> values);
+
 /// target += factor * source
 void add_scaled(std::span<double> target, double factor, std::span<const double> source);
 

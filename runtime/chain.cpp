@@ -17,16 +17,26 @@ constexpr std::size_t most_repeats = 2;
 /// format.
 constexpr std::uint32_t version_of_nuts = 1;
 
+TransitionStats with_counts_of(const TransitionStats& later, TransitionStats stats) {
+  stats.tree_depth = std::max(stats.tree_depth, later.tree_depth);
+  stats.steps += later.steps;
+  stats.diverged = stats.diverged || later.diverged;
+  stats.divided_steps += later.divided_steps;
+  return stats;
+}
+
 }  // namespace
 
 Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed,
-             std::size_t number, std::optional<ChainStart> start, Moves further_moves)
+             std::size_t number, std::optional<ChainStart> start, Moves moves)
     : density_(density),
       settings_(settings),
       start_(std::move(start)),
       state_{Rng(seed, Rng::Purpose::Sampling, number), Point()},
-      moves_(std::move(further_moves)) {
-  moves_.insert(moves_.begin(), std::make_unique<NutsMove>(density, settings));
+      moves_(std::move(moves)) {
+  if (moves_.empty()) {
+ moves_.push_back(std::make_unique<NutsMove>(density, settings));
+}
   state_.point = first_point(density, start_, state_.rng);
   begin_warmup({settings.warmup, start_ ? start_->scale : Vector()});
 }
@@ -51,14 +61,11 @@ TransitionStats Chain::advance() {
     if (is_kept) {
       health_[i].add(stats.acceptance_rate, stats.was_irreversible);
     }
-    if (i == 0) {
-      of_chain = stats;
-    }
-
-    of_chain.diverged = of_chain.diverged || stats.diverged;
+    of_chain = i == 0 ? stats : with_counts_of(stats, of_chain);
   }
-  of_chain.log_density = state_.point.log_density;
   if (is_kept) {
+    state_.point.require_density(density_);
+    of_chain.log_density = state_.point.log_density;
     warm_up_again_if_sick(of_chain);
   }
   return of_chain;
@@ -77,10 +84,10 @@ void Chain::warm_up_again_if_sick(const TransitionStats& stats) {
   if (settings_.warmup == 0 || settings_.target_acceptance || repeated_warmups_ == most_repeats) {
     return;
   }
-  const Health& of_nuts = health_.front();
+  const Health& first = health_.front();
   if (recent_divergence_rate_ >= stuck_rate) {
     warm_up_again(false);
-  } else if (of_nuts.draws % draws_between_checks == 0 && of_nuts.is_sick({})) {
+  } else if (first.draws % draws_between_checks == 0 && first.is_sick({})) {
     warm_up_again(true);
   }
 }
@@ -94,22 +101,23 @@ void Chain::warm_up_again(bool is_cautious) {
 }
 
 void Chain::save_core(cereal::BinaryOutputArchive& archive) const {
+  archive(state_.rng, state_.point);
+  if (begins_with_nuts()) {
   ensure(moves_.front()->state_version() == version_of_nuts,
          "the state of NUTS is that of checkpoint format 1");
-  archive(state_.rng, state_.point);
-  moves_.front()->save(archive);
+  moves_.front()->save(archive);}
   archive(recent_divergence_rate_, repeated_warmups_);
 }
 
 void Chain::load_core(cereal::BinaryInputArchive& archive) {
   archive(state_.rng, state_.point);
-  moves_.front()->load(archive, version_of_nuts);
+  if (begins_with_nuts()) {moves_.front()->load(archive, version_of_nuts);}
   archive(recent_divergence_rate_, repeated_warmups_);
 }
 
 void Chain::save_rest(cereal::BinaryOutputArchive& archive) const {
   archive(health_.front());
-  for (std::size_t i = 1; i < moves_.size(); ++i) {
+  for (std::size_t i = begins_with_nuts() ? 1 : 0; i < moves_.size(); ++i) {
     archive(moves_[i]->name(), moves_[i]->state_version(), health_[i]);
     moves_[i]->save(archive);
   }
@@ -117,7 +125,7 @@ void Chain::save_rest(cereal::BinaryOutputArchive& archive) const {
 
 void Chain::load_rest(cereal::BinaryInputArchive& archive) {
   archive(health_.front());
-  for (std::size_t i = 1; i < moves_.size(); ++i) {
+  for (std::size_t i = begins_with_nuts() ? 1 : 0; i < moves_.size(); ++i) {
     std::string name;
     std::uint32_t version = 0;
     archive(name, version, health_[i]);

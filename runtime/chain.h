@@ -9,33 +9,33 @@
 
 namespace cenote {
 
-/// One Markov chain: in each iteration NUTS, and then any further moves in their order. Its draws
+/// One Markov chain: in each iteration, its moves in their order. Its draws
 /// depend on the density, the moves, the seed and its own number only.
 class Chain {
  public:
-  /// It begins at a random point near `start`, or else near the origin.
+  /// It begins at a random point near `start`, or else near the origin. Without moves it runs NUTS.
   Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed, std::size_t number,
-        std::optional<ChainStart> start = std::nullopt, Moves further_moves = {});
+        std::optional<ChainStart> start = std::nullopt, Moves moves = {});
 
   bool is_warming_up() const;
   const ChainState& state() const { return state_; }
-  const NutsMove& nuts() const { return static_cast<const NutsMove&>(*moves_.front()); }
   std::size_t repeated_warmups() const { return repeated_warmups_; }
   /// Of each move, since the warm-up.
   const std::vector<Health>& health() const { return health_; }
 
-  /// Returns the statistics of NUTS, with the log density at the end of the iteration. If the chain
+  /// Returns the statistics of the first move, with the counts of all and, after warm-up, the log density at the end. If the chain
   /// is warming up again afterwards, its draws so far are to be discarded.
   TransitionStats advance();
 
   /// A checkpoint has the chain in two places. The core is what format 1 began with: the state and
-  /// the adaptation of NUTS. The rest is the health, and each further move's name and state.
+  /// the adaptation of NUTS, if that is the first move. The rest is the health, and each other move's name and state.
   void save_core(cereal::BinaryOutputArchive& archive) const;
   void load_core(cereal::BinaryInputArchive& archive);
   void save_rest(cereal::BinaryOutputArchive& archive) const;
   void load_rest(cereal::BinaryInputArchive& archive);
 
  private:
+  bool begins_with_nuts() const { return moves_.front()->name() == "nuts"; }
   void begin_warmup(const WarmupRequest& request);
   void warm_up_again_if_sick(const TransitionStats& stats);
   void warm_up_again(bool is_cautious);

@@ -18,6 +18,27 @@ struct Point {
            std::ranges::all_of(gradient, [](double slope) { return std::isfinite(slope); });
   }
 
+  /// A move that does not need them may leave the gradient unknown, or the density too.
+  void forget_gradient() {
+    if (!gradient.empty()) {
+      gradient[0] = NAN;
+    }
+  }
+  void forget_density() {
+    forget_gradient();
+    log_density = NAN;
+  }
+  void require_gradient(Density& density) {
+    if (!gradient.empty() && std::isnan(gradient[0])) {
+      evaluate(density);
+    }
+  }
+  void require_density(Density& density) {
+    if (std::isnan(log_density)) {
+      log_density = density.log_density(position);
+    }
+  }
+
   Vector position;
   Vector gradient;
   double log_density = 0;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
 namespace cenote {
 
@@ -21,12 +22,32 @@ class Density {
   virtual double log_density_gradient(std::span<const double> position,
                                       std::span<double> gradient) = 0;
 
+  /// The same without the gradient, which may be quicker.
+  virtual double log_density(std::span<const double> position) {
+    std::vector<double> unused(position.size());
+    return log_density_gradient(position, unused);
+  }
+
   /// Shows the density one warm-up draw.
   virtual void observe(std::span<const double> /*position*/) {}
 
   /// Called between warm-up windows. The density may change its coordinates to suit the draws
   /// that it has observed; then it rewrites `position` in the new ones and returns true.
   virtual bool reparameterise(std::span<double> /*position*/) { return false; }
+};
+
+class Rng;
+
+/// The density of some coordinates of a whole position given the others, but for a block of those,
+/// which is integrated out.
+class CollapsedDensity : public Density {
+ public:
+  /// Holds the others as they are in `whole`. Returns its own coordinates.
+  virtual std::vector<double> condition_on(std::span<const double> whole) = 0;
+
+  /// Writes the whole position, with these coordinates and an exact draw of the block given them.
+  /// If there is no such draw, it writes nothing and returns false.
+  virtual bool draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) = 0;
 };
 
 }  // namespace cenote

@@ -1,5 +1,7 @@
 #include "compiler/ir/program.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
@@ -16,6 +18,10 @@ Expr Random::log_density() const {
 Expr Random::written_log_density() const {
   const Expr own = distribution->log_density(value, arguments);
   return correction ? own + correction : own;
+}
+
+bool Program::has_fired(const std::string& rewrite) const {
+  return std::ranges::any_of(notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
 }
 
 std::vector<Expr*> expressions_in(Program& program) {
@@ -42,6 +48,16 @@ std::vector<Expr*> expressions_in(Program& program) {
   }
   for (StandIn& stand_in : program.stand_ins) {
     places.insert(places.end(), {&stand_in.predictor, &stand_in.slope, &stand_in.curvature});
+  }
+  for (Held& held : program.held) {
+    places.insert(places.end(), {&held.value, &held.argument});
+  }
+  for (SweptBlock& block : program.blocks) {
+    for (Exprs* list : {&block.variables, &block.steps, &block.terms, &block.pinning}) {
+      for (Expr& expr : *list) {
+        places.push_back(&expr);
+      }
+    }
   }
   for (Observed& likelihood : program.observed) {
     if (likelihood.location) {

@@ -116,6 +116,23 @@ struct StandIn {
   Expr first_response;  // if the data give one
 };
 
+/// A parameter as it was when a block's turn in a sweep began.
+struct Held {
+  Expr value;
+  Expr argument;  // of the stage `Sweep`
+};
+
+/// Effects that are drawn together, from their Gaussian given all else.
+struct SweptBlock {
+  Exprs variables;  // parameters, with flat priors
+  Exprs steps;      // a draw of each, less its held value
+  /// With the block integrated out, `terms` stand for the program's terms at these positions.
+  std::vector<std::size_t> replaced_terms;
+  Exprs terms;
+  /// The parameters that these read can hardly move while the other blocks' effects are held.
+  Exprs pinning;
+};
+
 /// A model bound to data. The log density is the sum of the priors, the likelihoods and the terms.
 struct Program {
   std::shared_ptr<Graph> graph;
@@ -126,7 +143,7 @@ struct Program {
 
   std::vector<Random> priors;  // each after those that it depends on
   std::vector<Random> likelihoods;
-  Exprs terms;
+  Exprs terms;  // passes only append to them
   std::vector<Requirement> requirements;
   std::vector<Quantity> saved;
 
@@ -134,7 +151,11 @@ struct Program {
   std::vector<Centring> centrings;
   std::vector<StandIn> stand_ins;
   std::size_t standard_coordinates = 0;  // those of the last priors, which the stand-ins shape
+  std::vector<Held> held;
+  std::vector<SweptBlock> blocks;
   std::vector<RewriteNote> notes;
+
+  bool has_fired(const std::string& rewrite) const;
 };
 
 /// Where the program holds expressions that may read a parameter, but for the priors' corrections.

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/gaussian/solver.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/sparse/sparse_model.h"
 #include "support/text.h"
 
 namespace cenote::passes {
@@ -39,11 +40,48 @@ ir::Program accept(ir::Program program, const Offer& offer) {
   for (const ir::Expr effect : offer.effects) {
     names.push_back(effect->name);
   }
-  program.notes.push_back(
+  if (!names.empty()) {program.notes.push_back(
       {rewrite::marginalise, true,
-       fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
+       fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});}
   program.notes.insert(program.notes.end(), offer.notes.begin(), offer.notes.end());
   return offer.apply(std::move(program));
+}
+
+/// Sweeps may mix slowly, so one factor is preferred unless it costs many passes over the rows, and
+/// a noticeable time.
+bool is_cheap(const Offer& offer, const LatentGaussian& latent) {
+  constexpr double largest_cost_ratio_beside_sweeps = 12;
+  constexpr double few_operations = 3e5;
+  return offer.cost < std::max(few_operations, largest_cost_ratio_beside_sweeps * cost_of_sampling(latent));
+}
+
+/// The better offer of the solvers that take all effects. It notes why each other one is not used.
+std::optional<Offer> best_joint_offer(ir::Program& program, const LatentGaussian& latent,
+                                      const std::set<std::string>& disabled) {
+  const std::string response = program.likelihoods[latent.likelihoods[0].position].name;
+  const auto note = [&](const char* name, const std::string& reason) {
+    if (!disabled.contains(name)) {
+      program.notes.push_back({name, false, response + " " + reason});
+    }
+  };
+  const auto ask = [&](const char* name, Solver* solver) -> std::optional<Offer> {
+    Answer answer = disabled.contains(name) ? Refusal() : solver(program, latent, disabled);
+    if (const Refusal* refusal = std::get_if<Refusal>(&answer)) {
+      note(name, refusal->reason);
+      return std::nullopt;
+    }
+    return std::get<Offer>(std::move(answer));
+  };
+  std::optional<Offer> whole = ask(rewrite::sparse, solve_sparsely);
+  if (whole && is_cheap(*whole, latent)) {
+    note(rewrite::sweep, "has effects that one sparse factor takes cheaply");
+    return whole;
+  }
+  std::optional<Offer> swept = ask(rewrite::sweep, solve_by_sweeps);
+  if (whole && swept) {
+    note(rewrite::sparse, "has crossed effects, which sweeps take more cheaply");
+  }
+  return swept ? swept : whole;
 }
 
 }  // namespace
@@ -59,16 +97,12 @@ ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>
       return program;
     }
     const LatentGaussian latent = connected_to_first(program, std::move(open));
-    const Answer answer = solve_sparsely(program, latent, disabled);
-    if (const Offer* offer = std::get_if<Offer>(&answer)) {
+    if (const std::optional<Offer> offer = best_joint_offer(program, latent, disabled)) {
       program = accept(std::move(program), *offer);
       continue;
     }
     for (const LinearLikelihood& likelihood : latent.likelihoods) {
-      const std::string& name = program.likelihoods[likelihood.position].name;
-      refused.insert(name);
-      program.notes.push_back(
-          {rewrite::sparse, false, name + " " + std::get<Refusal>(answer).reason});
+      refused.insert(program.likelihoods[likelihood.position].name);
     }
   }
 }

@@ -11,21 +11,28 @@ namespace cenote::passes {
 
 /// The names of the rewrites, as `--no-rewrite` takes them.
 namespace rewrite {
+inline constexpr const char* log_scale = "log-scale";
 inline constexpr const char* marginalise = "marginalise";
 inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* sparse = "sparse";
+inline constexpr const char* sweep = "sweep";
 inline constexpr const char* stand_in = "stand-in";
 inline constexpr const char* fold = "fold";
 inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
 inline constexpr const char* pack = "pack";
 inline constexpr const char* noncentre = "noncentre";
+inline constexpr const char* propose = "propose";
 }  // namespace rewrite
 
 std::vector<std::string> rewrite_names();
 
+/// Replaces each lognormal parameter whose location or scale is a parameter by the exponential of a
+/// normal one, which the later passes know.
+ir::Program take_logarithms(ir::Program program);
+
 /// Integrates out Gaussian effects that `marginalise` could take only in part: nested, crossed or
-/// correlated ones, and those that several likelihoods read.
+/// correlated ones, and those that several likelihoods read. Large crossed ones are swept instead.
 ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled);
 
 /// Under a likelihood that is not Gaussian, samples Gaussian effects in coordinates that would be
@@ -72,6 +79,18 @@ struct SampledPrior {
   ir::Interval support;
 };
 
+/// One block's turn in a sweep: NUTS moves some parts of the position with the block integrated out,
+/// and then the block is drawn.
+struct Turn {
+  ir::Exprs moved;
+  ir::Expr log_density;  // but for what does not depend on those
+  ir::Exprs gradient;
+};
+
+/// One for each block of a constrained program, whose density is the sum of `terms`. Those begin
+/// with the program's own.
+std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position, const ir::Exprs& terms);
+
 /// A program ready for code generation.
 struct Lowered {
   ir::Program program;
@@ -80,6 +99,7 @@ struct Lowered {
   ir::Exprs gradient;
   // For the search for modes.
   std::vector<SampledPrior> priors;
+  std::vector<Turn> turns;  // if there are any, they replace NUTS on the whole position
 };
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
 
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/ir/build.h"
@@ -8,29 +11,73 @@
 namespace cenote::passes {
 namespace {
 
+/// With more dimensions, too few independent proposals would be accepted.
+constexpr std::size_t most_dimensions_for_proposals = 9;
+
+ir::Exprs likelihood_terms(const ir::Program& program) {
+  ir::Exprs terms;
+  for (const ir::Random& likelihood : program.likelihoods) {
+    terms.push_back(total(likelihood.axes, likelihood.log_density()));
+  }
+  return terms;
+}
+
+ir::Exprs requirement_terms(const ir::Program& program) {
+  ir::Exprs terms;
+  for (const ir::Requirement& requirement : program.requirements) {
+    const ir::Expr holds = requirement.holds;
+    terms.push_back(sum(holds->axes, select(holds, literal(holds, 0), literal(holds, -HUGE_VAL))));
+  }
+  return terms;
+}
+
 ir::Expr add_up(const ir::Program& program) {
   ir::Expr log_density = program.graph->literal(0);
-  for (const ir::Random& likelihood : program.likelihoods) {
-    log_density = log_density + total(likelihood.axes, likelihood.log_density());
-  }
-  for (const ir::Expr term : program.terms) {
-    log_density = log_density + term;
-  }
-  const ir::Expr impossible = literal(log_density, -std::numeric_limits<double>::infinity());
-  for (const ir::Requirement& requirement : program.requirements) {
-    log_density = log_density + sum(requirement.holds->axes,
-                                    select(requirement.holds, literal(impossible, 0), impossible));
+  for (const ir::Exprs& terms : {likelihood_terms(program), program.terms, requirement_terms(program)}) {
+    for (const ir::Expr term : terms) {
+      log_density = log_density + term;
+    }
   }
   // What does not vary is then one number from `prepare`.
   return total({}, log_density);
 }
 
+std::vector<Turn> turns_of(const ir::Program& program, const ir::Exprs& position) {
+  ir::Exprs terms = program.terms;
+  std::ranges::copy(likelihood_terms(program), std::back_inserter(terms));
+  std::ranges::copy(requirement_terms(program), std::back_inserter(terms));
+  return turns_of_sweep(program, position, terms);
+}
+
+/// It changes no expression: the note alone tells a chain which move to take.
+ir::RewriteNote note_of_proposals(const ir::Program& program) {
+  std::size_t dimensions = 0;
+  for (const ir::Random& prior : program.priors) {
+    dimensions += size_of(prior.axes);
+  }
+  if (!program.has_fired(rewrite::marginalise)) {
+    return {rewrite::propose, false, "no effects are integrated out"};
+  }
+  if (dimensions == 0 || dimensions > most_dimensions_for_proposals) {
+    return {rewrite::propose, false, fmt::format("it needs from 1 to {} sampled dimensions", most_dimensions_for_proposals)};
+  }
+  if (!program.centrings.empty() || !program.stand_ins.empty() || !program.blocks.empty()) {
+    return {rewrite::propose, false, "some effects are still sampled"};
+  }
+  return {rewrite::propose, true, "independent proposals replace most transitions of NUTS, if warm-up finds that they fit"};
+}
+
 /// Why a rewrite did nothing, where it had nothing to say itself.
-void note_idle_rewrites(ir::Program& program, const std::set<std::string>& disabled) {
+void note_idle_rewrites(ir::Program& program, std::set<std::string> disabled) {
+  if (disabled.contains(rewrite::marginalise) || disabled.contains(rewrite::marginalise_shared)) {
+    disabled.insert({rewrite::sparse, rewrite::sweep});
+  }
   const std::map<std::string, std::string> reasons = {
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
       {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
+      {rewrite::sweep, "no normal or lognormal likelihood has effects to integrate out"},
+      {rewrite::log_scale, "no lognormal parameter has a parameter for its location or scale"},
       {rewrite::stand_in, "every likelihood is a plain normal or lognormal"},
       {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
       {rewrite::pack, "no sum is left over 32 or more binary columns and enough rows"}};
@@ -76,17 +123,19 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
-  return {rewrite::marginalise, rewrite::marginalise_shared,
-          rewrite::sparse,      rewrite::stand_in,
+  return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared, rewrite::sparse, rewrite::sweep, rewrite::stand_in,
           rewrite::fold,        rewrite::absorb,
           rewrite::merge,       rewrite::pack,
-          rewrite::noncentre};
+          rewrite::noncentre, rewrite::propose};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
-  if (is_on(rewrite::marginalise) && is_on(rewrite::marginalise_shared) && is_on(rewrite::sparse)) {
+  if (is_on(rewrite::log_scale)) {
+    program = take_logarithms(std::move(program));
+  }
+  if (is_on(rewrite::marginalise) && is_on(rewrite::marginalise_shared)) {
     program = marginalise_jointly(std::move(program), disabled);
   }
   if (is_on(rewrite::stand_in)) {
@@ -111,12 +160,16 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::noncentre)) {
     program = noncentre(std::move(program));
   }
+  if (is_on(rewrite::propose)) {
+    program.notes.push_back(note_of_proposals(program));
+  }
   note_idle_rewrites(program, disabled);
   std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
   const ir::Expr log_density = broadcast(hoist_gathers(add_up(unconstrained)), {});
-  return {std::move(unconstrained), position, log_density, ir::differentiate(log_density, position),
-          std::move(priors)};
+  ir::Exprs gradient = ir::differentiate(log_density, position);
+  std::vector<Turn> turns = turns_of(unconstrained, position);
+  return {std::move(unconstrained), position, log_density, std::move(gradient), std::move(priors), std::move(turns)};
 }
 
 }  // namespace cenote::passes

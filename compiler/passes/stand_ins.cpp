@@ -107,27 +107,6 @@ ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& 
           !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
 }
 
-/// The log density of the effects' variables, given any mixing variates.
-Expr log_prior(const SparseModel::Effect& effect, Expr variables) {
-  ir::Random prior = effect.prior;
-  if (!effect.scale) {
-    return literal(variables, 0);
-  }
-  if (!prior.distribution->is_joint()) {
-    return total(prior.axes,
-                 unit_normal((variables - effect.mean) / effect.scale) - log(effect.scale));
-  }
-  prior.arguments[*prior.distribution->position_of(ir::Role::Location)] = effect.mean;
-  const ir::SplitPrior split = prior.distribution->split(prior, false);
-  Expr log_density = literal(variables, 0);
-  ir::ExprMap values;
-  for (std::size_t i = 0; i < split.priors.size(); ++i) {
-    log_density = log_density + total(split.priors[i].axes, split.priors[i].log_density());
-    values[split.priors[i].value] = at(variables, prior.draw_axes[0], i);
-  }
-  return ir::substitute({log_density}, values)[0];
-}
-
 /// Puts any mixing variates in the effects' places, and their coordinates after all others.
 ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
   ir::Exprs coordinates;
@@ -139,13 +118,8 @@ ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
     const ir::Random standard{prior.name, prior.span,    prior.axes,
                               unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
     program.terms.push_back(total(prior.axes, -standard.log_density()));
-    const auto place = std::ranges::find(program.priors, prior.value, &ir::Random::value);
-    if (effect.mixing) {
-      *place = *effect.mixing;
-    } else {
-      program.priors.erase(place);
-    }
-    program.priors.push_back(standard);
+    remove_prior(program, effect);
+program.priors.push_back(standard);
     program.standard_coordinates += size_of(prior.axes);
   }
   return coordinates;
@@ -157,13 +131,12 @@ ir::Program whiten(ir::Program program, const LatentGaussian& latent, const Spar
     program.stand_ins.push_back(
         stand_in_of(program.likelihoods[likelihood.position], likelihood.gaussian));
   }
-  const SparseCall call{form, sparse_gram(form, model.data, model.flat), model.inputs};
-  const Unwhitened unwhitened = sparse_unwhiten(call, add_coordinates(program, model));
+    const Unwhitened unwhitened = sparse_unwhiten(sparse_call(form, model), add_coordinates(program, model));
   program.terms.push_back(unwhitened.log_jacobian);
   ir::ExprMap values;
   for (std::size_t i = 0; i < model.effects.size(); ++i) {
     const SparseModel::Effect& effect = model.effects[i];
-    program.terms.push_back(log_prior(effect, unwhitened.variables[i]));
+    program.terms.push_back(effect.log_prior(unwhitened.variables[i]));
     values[effect.prior.value] = effect.origin + unwhitened.variables[i];
   }
   return substitute(std::move(program), values);
@@ -176,7 +149,6 @@ std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGauss
     return "has no Gaussian effects with a sampled scale that enter a predictor linearly";
   }
   double sampled_cost = cost_of_sampling(latent);
-
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
     sampled_cost += operations_a_row * likelihood.gaussian.row.extent;
   }

@@ -21,8 +21,7 @@ class Factor {
         gram_(gram),
         inputs_(inputs),
         matrix_(memory),
-        inverse_(matrix_ + aligned(pattern_.slots())),
-        vector_(inverse_ + aligned(pattern_.slots())),
+        vector_(matrix_ + aligned(pattern_.slots())),
         scratch_(vector_ + aligned(pattern_.places())),
         cholesky_(pattern_, matrix_, scratch_) {
     form.assemble(gram, inputs, matrix_);
@@ -33,7 +32,7 @@ class Factor {
   }
 
   static std::size_t memory_size(const Pattern& pattern) {
-    return 2 * aligned(pattern.slots()) + aligned(pattern.places()) + pattern.scratch_size();
+    return aligned(pattern.slots()) + aligned(pattern.places()) + pattern.scratch_size();
   }
 
   double log_integral() const { return -0.5 * (log_determinant_ + unexplained()); }
@@ -42,14 +41,8 @@ class Factor {
   /// `tolerance`. It then need only have most of a double's digits.
   bool is_accurate(double tolerance) const {
     constexpr double unit_roundoff = std::is_same_v<Scalar, double> ? 0x1p-53 : 0x1p-105;
-    return unit_roundoff * sensitivity_ < tolerance + 1e-13 * unexplained() &&
+    return unit_roundoff * sensitivity_ + form_.rounding_of_sums(gram_, inputs_) < tolerance + 1e-13 * unexplained() &&
            std::isfinite(log_integral());
-  }
-
-  void differentiate(double* by_input) {
-    inverse_[pattern_.diagonal().back()] = Scalar{1};
-    cholesky_.invert(inverse_);
-    form_.differentiate(gram_, inputs_, inverse_, by_input);
   }
 
   void draw(Rng& rng, double* variables) {
@@ -79,7 +72,6 @@ class Factor {
       const auto term = diagonal * (rounded(variance) + rounded(mean) * rounded(mean));
       if constexpr (std::is_same_v<T, Scalar>) {
         sensitivity_ += term;
-
       } else {
         of_batches += term;
       }
@@ -94,7 +86,6 @@ class Factor {
   const double* gram_;
   const double* inputs_;
   Scalar* matrix_;
-  Scalar* inverse_;
   Scalar* vector_;  // first Q's diagonal, and then a draw
   Scalar* scratch_;
   Cholesky<Scalar> cholesky_;
@@ -102,9 +93,31 @@ class Factor {
   double sensitivity_ = 0;
 };
 
-/// The inputs, their derivatives and the variables.
-std::size_t ports_size(const QuadraticForm& form) {
-  return aligned(2 * form.model().inputs + form.model().variables);
+/// `factored` and `memory` are each as large as a Factor's.
+template <typename Scalar>
+void differentiate_factor(const QuadraticForm& form, const double* gram, const double* inputs,
+                          const Scalar* factored, Scalar* memory, double* by_input) {
+  const Pattern& pattern = form.pattern();
+  memory[pattern.diagonal().back()] = Scalar{1};
+  Cholesky<Scalar>(pattern, factored, memory + aligned(pattern.slots())).invert(memory);
+  form.differentiate(gram, inputs, memory, by_input);
+}
+
+/// Memory holds the inputs, the digits that the last factor needed, the variables, and the factor.
+struct Offsets {
+  explicit Offsets(const QuadraticForm& form)
+      : digits(form.model().inputs), variables(digits + 1), factor(aligned(variables + form.model().variables)) {}
+
+  std::size_t digits;
+  std::size_t variables;
+  std::size_t factor;
+};
+
+constexpr double digits_of_double = 16;
+constexpr double digits_of_two_doubles = 32;
+
+std::vector<DoubleDouble> extended_memory(const QuadraticForm& form) {
+  return std::vector<DoubleDouble>(Factor<DoubleDouble>::memory_size(form.pattern()));
 }
 
 }  // namespace
@@ -115,7 +128,7 @@ Gaussian::Gaussian(const QuadraticForm& form, const double* gram, double* memory
 }
 
 std::size_t Gaussian::memory_size(const QuadraticForm& form) {
-  return ports_size(form) + Factor<double>::memory_size(form.pattern());
+  return Offsets(form).factor + Factor<double>::memory_size(form.pattern());
 }
 
 /// Returns whether there was one.
@@ -133,31 +146,45 @@ bool Gaussian::with_accurate_factor(const Use& use) {
       return is_accurate;
     });
   };
-  if (attempt(memory_ + ports_size(form_), tolerance)) {
-    return true;
+  const Offsets offsets(form_);
+  double& digits = memory_[offsets.digits];
+  if (attempt(memory_ + offsets.factor, tolerance)) {
+    digits = digits_of_double;
+  } else {
+    digits = attempt(extended_memory(form_).data(), last_tolerance) ? digits_of_two_doubles : 0;
   }
-  std::vector<DoubleDouble> extended(Factor<DoubleDouble>::memory_size(form_.pattern()));
-  return attempt(extended.data(), last_tolerance);
+  return digits > 0;
 }
 
 double Gaussian::log_integral() {
-  double* by_input = memory_ + form_.model().inputs;
   double result = not_a_number;
-  const bool has_succeeded = with_accurate_factor([&](auto& factor) {
-    result = factor.log_integral();
-    factor.differentiate(by_input);
-  });
-  if (!has_succeeded) {
-    std::fill_n(by_input, form_.model().inputs, not_a_number);
-  }
+  with_accurate_factor([&](auto& factor) { result = factor.log_integral(); });
   return result;
 }
 
+void Gaussian::differentiate(const QuadraticForm& form, const double* gram, const double* of_integral, double* memory) {
+  const Offsets offsets(form);
+  const double* inputs = of_integral;
+  run_vectorised([&] {
+    if (of_integral[offsets.digits] == digits_of_double) {
+      differentiate_factor(form, gram, inputs, of_integral + offsets.factor, memory + offsets.factor, memory);
+    } else if (of_integral[offsets.digits] == digits_of_two_doubles) {
+      std::vector<DoubleDouble> factored = extended_memory(form);  // the first was not kept
+      form.assemble(gram, inputs, factored.data());
+      Cholesky<DoubleDouble>::factor(form.pattern(), factored.data(), factored.data() + aligned(form.pattern().slots()));
+      differentiate_factor(form, gram, inputs, factored.data(), extended_memory(form).data(), memory);
+    } else {
+      std::fill_n(memory, form.model().inputs, not_a_number);
+    }
+  });
+}
+
 const double* Gaussian::draw(Rng& rng) {
-  if (!with_accurate_factor([&](auto& factor) { factor.draw(rng, variables()); })) {
-    std::fill_n(variables(), form_.model().variables, not_a_number);
+  double* variables = memory_ + Offsets(form_).variables;
+  if (!with_accurate_factor([&](auto& factor) { factor.draw(rng, variables); })) {
+    std::fill_n(variables, form_.model().variables, not_a_number);
   }
-  return variables();
+  return variables;
 }
 
 }  // namespace cenote::math::sparse

@@ -18,17 +18,19 @@ class Gaussian {
 
   /// Fill these, but for the first, before a call.
   double* inputs() const { return memory_; }
-  const double* derivatives() const { return memory_ + form_.model().inputs; }
 
   /// The logarithm of the integral of exp(-form / 2) over the variables, each scaled by
-  /// 1 / sqrt(2 pi). It fills the derivatives.
+  /// 1 / sqrt(2 pi).
   double log_integral();
+
+  /// Its derivatives by the inputs, from the memory in which it was computed. They are left at the
+  /// start of `memory`, which is as large.
+  static void differentiate(const QuadraticForm& form, const double* gram, const double* of_integral, double* memory);
 
   /// One exact draw of all variables, which lasts until the next call.
   const double* draw(Rng& rng);
 
  private:
-  double* variables() const { return memory_ + 2 * form_.model().inputs; }
   template <typename Use>
   bool with_accurate_factor(const Use& use);
 

@@ -175,6 +175,11 @@ std::optional<std::vector<Front>> order_into_fronts(std::size_t variables, const
                                                     double most_operations) {
   const std::vector<Indices> nodes = group_into_nodes(variables, cliques);
   const Graph graph = graph_of(nodes, variables, cliques);
+  // Each edge is in some node's border, and the work is least if all borders are equal.
+  const double edges = 0.5 * static_cast<double>(graph.nonZeros() - graph.rows());
+  if (0.5 * edges * edges > most_operations * static_cast<double>(graph.rows())) {
+    return std::nullopt;
+  }
   Eigen::AMDOrdering<std::int32_t>::PermutationType order;
   Eigen::AMDOrdering<std::int32_t>()(graph.selfadjointView<Eigen::Lower>(), order);
   SymbolicElimination elimination(graph, nodes, {order.indices().data(), nodes.size()});

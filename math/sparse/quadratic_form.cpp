@@ -37,6 +37,13 @@ struct Monomial {
   std::array<std::int32_t, 3> product() const {
     return {weight, std::min(first.factor, second.factor), std::max(first.factor, second.factor)};
   }
+
+  /// To the two halves of a Gram value.
+  void add_to(double& high, double& low) const {
+    const DoubleDouble sum = DoubleDouble{high, low} + DoubleDouble::product(first.design, second.design);
+    high = sum.high;
+    low = sum.low;
+  }
 };
 
 /// Hands out a model's data in their order. Without data, every number is 0.
@@ -109,7 +116,22 @@ void for_each_monomial_of(const LinearModel::Prior& prior, std::int32_t response
 }
 
 template <typename Visit>
-void for_each_monomial(const LinearModel& model, LinearModel::Data arrays, const Visit& visit) {
+void for_each_monomial_of(const LinearModel::Sums& sums, std::int32_t response, DataReader& data,
+                          const Visit& visit) {
+  const std::size_t array = data.take(1);
+  const std::size_t width = sums.term.variable.by_column.size();
+  for (std::size_t group = 0; group < sums.groups; ++group) {
+    for (std::size_t column = 0; column < width; ++column) {
+      visit(cross_term(sums.weight.at(group),
+                       {sums.term.variable.at(group, column), sums.term.factor.at(group, column),
+                        data.at(array, group * width + column)},
+                       {response, sums.factor_of_response.at(group), 1}));
+    }
+  }
+}
+
+template <typename Visit>
+void for_each_monomial_of_rows(const LinearModel& model, LinearModel::Data arrays, const Visit& visit) {
   DataReader data(arrays);
   for (const LinearModel::Rows& rows : model.rows) {
     for_each_row(rows, data, [&](std::int32_t weight, const std::vector<Cell>& cells) {
@@ -120,6 +142,14 @@ void for_each_monomial(const LinearModel& model, LinearModel::Data arrays, const
         visit(Monomial{weight, cells[i], cells[i]});
       }
     });
+  }
+}
+
+template <typename Visit>
+void for_each_monomial_of_rest(const LinearModel& model, LinearModel::Data arrays, const Visit& visit) {
+  DataReader data(arrays);
+  for (const LinearModel::Sums& sums : model.sums) {
+    for_each_monomial_of(sums, model.response(), data, visit);
   }
   for (const LinearModel::Prior& prior : model.priors) {
     for_each_monomial_of(prior, model.response(), data, visit);
@@ -198,8 +228,7 @@ double QuadraticForm::operations_a_gradient() const {
 bool QuadraticForm::find_contributions(double most_entries) {
   using Entry = std::pair<Product, std::int32_t>;  // with its slot
   std::unordered_map<Entry, std::int32_t, boost::hash<Entry>> numbers;
-  try {
-    for_each_monomial(model_, {}, [&](const Monomial& monomial) {
+    const auto number_entry = [&](const Monomial& monomial) {
       if (monomial.product() == common_) {
         return;
       }
@@ -209,7 +238,10 @@ bool QuadraticForm::find_contributions(double most_entries) {
       if (numbers.size() > most_entries) {
         throw TooManyEntries();
       }
-    });
+    };
+  try {
+    for_each_monomial_of_rows(model_, {}, number_entry);
+    for_each_monomial_of_rest(model_, {}, number_entry);
   } catch (const TooManyEntries&) {
     return false;
   }
@@ -228,33 +260,66 @@ bool QuadraticForm::find_contributions(double most_entries) {
   for (std::int32_t& value : value_of_monomial_) {
     value = value_of_number[value];
   }
+  find_values_of_rest();
   return true;
 }
 
-void QuadraticForm::compute_gram(LinearModel::Data data, double* gram) const {
-  std::vector<DoubleDouble> sums(values());
-  const std::int32_t* next_value = value_of_monomial_.data();
-  run_vectorised([&] {
-    for_each_monomial(model_, data, [&](const Monomial& monomial) {
-      const auto& [weight, first, second] = monomial;
-      const std::int32_t value = monomial.product() == common_
-                                     ? pattern_.slot_of(first.variable, second.variable)
-                                     : *next_value++;
-      sums[value] += DoubleDouble::product(first.design, second.design);
-    });
+/// Moves those of the rest out of `value_of_monomial_`, which ends with them.
+void QuadraticForm::find_values_of_rest() {
+  constexpr std::int32_t has_other_product = -1;
+  for_each_monomial_of_rest(model_, {}, [&](const Monomial& monomial) {
+    value_in_rest_.push_back(monomial.product() == common_
+                                 ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
+                                 : has_other_product);
   });
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    gram[i] = sums[i].high;
-    gram[sums.size() + i] = sums[i].low;
+  for (std::size_t i = value_in_rest_.size(); i-- > 0;) {
+    if (value_in_rest_[i] == has_other_product) {
+      value_in_rest_[i] = value_of_monomial_.back();
+      value_of_monomial_.pop_back();
+    }
   }
 }
 
+void QuadraticForm::sum_rows(LinearModel::Data of_rows, double* gram) const {
+  std::fill_n(gram, gram_size(), 0.0);
+  const std::int32_t* next_value = value_of_monomial_.data();
+  run_vectorised([&] {
+    for_each_monomial_of_rows(model_, of_rows, [&](const Monomial& monomial) {
+      const std::int32_t value = monomial.product() == common_
+                                     ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
+                                     : *next_value++;
+      monomial.add_to(gram[value], gram[values() + value]);
+    });
+  });
+}
+
+void QuadraticForm::add_rest(LinearModel::Data of_rest, double* gram) const {
+  run_vectorised([&] {
+    const std::int32_t* value = value_in_rest_.data();
+    double* low = gram + values();
+    for_each_monomial_of_rest(model_, of_rest, [&](const Monomial& monomial) {
+      monomial.add_to(gram[*value], low[*value]);
+      ++value;
+    });
+  });
+}
+
 double QuadraticForm::magnitude_of_response(const double* gram, const double* inputs) const {
-  const std::int32_t slot = pattern_.diagonal().back();
-  double magnitude = value_of<double>(common_, inputs) * gram[slot];
-  // It is the last slot, and so the last of any contribution that has it.
+  return value_of<double>(common_, inputs) * gram[pattern_.diagonal().back()] +
+         magnitude_of_contributions(gram, inputs, false);
+}
+
+/// The response's own design is a residual, and so small. Those with factors may be large.
+double QuadraticForm::rounding_of_sums(const double* gram, const double* inputs) const {
+  return model_.sums.empty() ? 0 : 0x1p-50 * magnitude_of_contributions(gram, inputs, true);
+}
+
+double QuadraticForm::magnitude_of_contributions(const double* gram, const double* inputs,
+                                                 bool needs_factors) const {
+  double magnitude = 0;
+  // The response's is the last slot, and so the last of any contribution that has it.
   for (const auto& [product, end] : contributions_) {
-    if (slots_[end - 1] == slot) {
+    if (slots_[end - 1] == pattern_.diagonal().back() && (!needs_factors || product[1] != 0)) {
       magnitude += std::abs(value_of<double>(product, inputs) * gram[pattern_.slots() + end - 1]);
     }
   }

@@ -42,6 +42,17 @@ struct LinearModel {
     std::vector<Term> terms;
   };
 
+  /// Where a design of the response changes often, the caller sums its products with each term's
+  /// design, over groups of rows that agree in every lookup. Each sum adds to the form
+  ///
+  ///     2 * weight * (sum * factor * variable) * (response's factor * response)
+  struct Sums {
+    std::size_t groups;
+    Lookup weight;
+    Term term;
+    Lookup factor_of_response;
+  };
+
   /// Blocks of `width` variables. A block's precision is that many inputs squared, row by row, of
   /// which the lower triangle is read.
   struct Prior {
@@ -54,9 +65,11 @@ struct LinearModel {
   std::size_t variables = 0;
   std::size_t inputs = 1;
   std::vector<Rows> rows;
+  std::vector<Sums> sums;
   std::vector<Prior> priors;
 
-  /// One array for each term of each Rows, and then for each prior that has a mean.
+  /// The rows have one array for each term. The rest has one for each Sums, and then one for each
+  /// prior with a mean.
   using Data = std::span<const double* const>;
 
   std::int32_t response() const { return static_cast<std::int32_t>(variables); }
@@ -76,7 +89,9 @@ class QuadraticForm {
 
   /// In doubles. The values are summed and kept to 32 digits.
   std::size_t gram_size() const { return 2 * values(); }
-  void compute_gram(LinearModel::Data data, double* gram) const;
+  void sum_rows(LinearModel::Data of_rows, double* gram) const;
+  /// Adds the rest to what `sum_rows` wrote. That is quick, so its data may change often.
+  void add_rest(LinearModel::Data of_rest, double* gram) const;
 
   /// Writes Q. Scalar is double or DoubleDouble.
   template <typename Scalar>
@@ -84,6 +99,8 @@ class QuadraticForm {
 
   /// The size of the terms whose sum is the response's diagonal entry.
   double magnitude_of_response(const double* gram, const double* inputs) const;
+  /// What that entry may be off by in any precision, because Sums have only a double's digits.
+  double rounding_of_sums(const double* gram, const double* inputs) const;
 
   /// Writes the derivatives by the inputs, from what Cholesky::invert left in `by_slot`. It spoils
   /// that.
@@ -102,6 +119,8 @@ class QuadraticForm {
 
   QuadraticForm(LinearModel model, Pattern pattern);
   bool find_contributions(double most_entries);
+  void find_values_of_rest();
+  double magnitude_of_contributions(const double* gram, const double* inputs, bool needs_factors) const;
   std::size_t values() const { return pattern_.slots() + slots_.size(); }
 
   template <typename Scalar>
@@ -125,7 +144,9 @@ class QuadraticForm {
   Product common_{};
   std::vector<Contribution> contributions_;  // of all other products
   Indices slots_;
-  Indices value_of_monomial_;  // for those with another product, in the order of their visits
+  // In the order of their visits: for the rows' monomials with another product, and for all the rest.
+  Indices value_of_monomial_;
+  Indices value_in_rest_;
 };
 
 template <typename Scalar>

@@ -12,6 +12,39 @@
 namespace cenote {
 namespace {
 
+std::string names_of(const ir::Exprs& parts) {
+  std::vector<std::string> names;
+  for (const ir::Expr part : parts) {
+    names.push_back(printable(part->name));
+  }
+  return join(names, ", ");
+}
+
+std::string describe_nuts(const ir::Exprs& parts) {
+  std::size_t dimensions = 0;
+  for (const ir::Expr part : parts) {
+    dimensions += size_of(part->axes);
+  }
+  return fmt::format("NUTS moves in {}: {}.", counted(dimensions, "dimension"), names_of(parts));
+}
+
+std::string describe_plan(const passes::Lowered& form) {
+  if (form.position.empty()) {
+    return "Nothing is left for NUTS: the draws are exact and independent.\n";
+  }
+  if (form.turns.empty()) {
+    return describe_nuts(form.position) + "\n";
+  }
+  std::string text = "Each iteration is one sweep:\n";
+  for (std::size_t i = 0; i < form.turns.size(); ++i) {
+    const ir::Exprs& moved = form.turns[i].moved;
+    const std::string block = names_of(form.program.blocks[i].variables);
+    text += moved.empty() ? fmt::format("{}. It draws {}.\n", i + 1, block)
+                          : fmt::format("{}. With {} integrated out, {} Then they are drawn.\n", i + 1, block, describe_nuts(moved));
+  }
+  return text;
+}
+
 std::string describe_rewrites(const passes::Lowered& form) {
   std::string text;
   for (const std::string& name : passes::rewrite_names()) {
@@ -22,16 +55,7 @@ std::string describe_rewrites(const passes::Lowered& form) {
       }
     }
   }
-  std::size_t dimensions = 0;
-  std::vector<std::string> sampled;
-  for (const ir::Expr part : form.position) {
-    dimensions += size_of(part->axes);
-    sampled.push_back(printable(part->name));
-  }
-  return text + (sampled.empty()
-                     ? "\nNothing is left for NUTS: the draws are exact and independent.\n"
-                     : fmt::format("\nNUTS moves in {}: {}.\n", counted(dimensions, "dimension"),
-                                   join(sampled, ", ")));
+  return text + "\n" + describe_plan(form);
 }
 
 std::string print_gradient(const passes::Lowered& form) {

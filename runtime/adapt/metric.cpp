@@ -39,6 +39,12 @@ double WhitenedDensity::log_density_gradient(std::span<const double> whitened,
   return log_density + log_jacobian;
 }
 
+double WhitenedDensity::log_density(std::span<const double> whitened) {
+  std::ranges::copy(whitened, position_.begin());
+  const double log_jacobian = to_position(position_);
+  return density_.log_density(position_) + log_jacobian;
+}
+
 void WhitenedDensity::whiten(Point& point) const {
   point.log_density += metric_.warp.straighten(point.position, point.gradient);
   std::ranges::transform(point.position, metric_.scale, point.position.begin(), std::divides<>());

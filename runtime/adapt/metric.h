@@ -48,6 +48,8 @@ std::size_t standard_coordinates() const override { return density_.standard_coo
   double log_density_gradient(std::span<const double> whitened,
                               std::span<double> gradient) override;
 
+  double log_density(std::span<const double> whitened) override;
+
   /// These convert a point's position, gradient and log density in place, without evaluating the
   /// density.
   void whiten(Point& point) const;

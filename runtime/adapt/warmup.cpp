@@ -17,6 +17,9 @@ constexpr double metric_end = 0.85;  // after it, only the step is tuned
 constexpr std::size_t late_halvings = 3;
 constexpr std::size_t sampling_halvings = 6;
 
+/// Each stretch adds work to every leapfrog step, so a slight one does not pay.
+constexpr double notable_variance = 2;
+
 constexpr std::size_t early_window = 10;
 constexpr std::size_t fewest_draws_for_scale = 5;
 constexpr std::size_t fewest_draws_for_structure = 50;
@@ -101,7 +104,7 @@ void Warmup::end_window(Density& density, Point& point) {
     background_ = empty;
     depth_learner_ = DepthLearner(point.position.size());
   } else if (foreground_.size() >= fewest_draws_for_structure) {
-    foreground_.update_whole(metric_);
+    foreground_.update_whole(metric_, notable_variance);
   }
   foreground_ = std::exchange(background_, empty);
   window_end_ = next_window_end();

@@ -17,10 +17,6 @@ using Spectrum = Eigen::SelfAdjointEigenSolver<MatrixXd>;
 constexpr std::size_t most_dimensions = 2000;
 constexpr std::size_t most_points = 500;
 
-/// A direction whose variance is within this factor of 1 gets no stretch, since each stretch adds
-/// work to every leapfrog step.
-constexpr double notable_variance = 2;
-
 /// Added to both covariances, so that S is 1 in directions that the window has not seen.
 constexpr double ridge = 1e-5;
 
@@ -54,7 +50,7 @@ MatrixXd spanning_basis(const MatrixXd& draws, const MatrixXd& gradients) {
 }
 
 /// From draws and gradients that are centred and scaled, one in each column.
-std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients) {
+std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients, double notable_variance) {
   const MatrixXd basis = spanning_basis(draws, gradients);
   const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws),
                                          covariance(basis.transpose() * gradients)));
@@ -106,7 +102,7 @@ void Window::update_scale(Vector& scale) const {
   }
 }
 
-void Window::update_whole(Metric& metric) const {
+void Window::update_whole(Metric& metric, double notable_variance) const {
   const std::size_t others = points_.empty() ? 0 : points_[0].position.size();
   for (std::size_t i = others; i < positions_.size(); ++i) {
     set_scale(metric.scale[i], positions_[i], gradients_[i]);
@@ -138,7 +134,7 @@ void Window::update_whole(Metric& metric) const {
     draws.row(i) = (draws.row(i).array() - of_draws.mean()) / metric.scale[i];
     gradients.row(i) = (gradients.row(i).array() - of_gradients.mean()) * metric.scale[i];
   }
-  metric.stretches = find_stretches(draws, gradients);
+  metric.stretches = find_stretches(draws, gradients, notable_variance);
 }
 
 }  // namespace cenote

@@ -22,7 +22,8 @@ class Window {
   /// Sets the warp, then the scale, then the stretches. Those are the eigenvectors, with
   /// eigenvalues far from 1, of the S that solves S Cov(gradient) S = Cov(draw). In very many
   /// dimensions it sets only the scale.
-  void update_whole(Metric& metric) const;
+  /// A direction whose variance is within a factor of `notable_variance` of 1 gets no stretch.
+  void update_whole(Metric& metric, double notable_variance) const;
 
   template <typename Archive>
   void serialize(Archive& archive) {

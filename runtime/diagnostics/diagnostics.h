@@ -40,7 +40,13 @@ class Summariser {
     std::uint32_t place;
   };
 
+  struct Keyed {
+ std::uint32_t key;
+ std::uint32_t place;
+};
+
   void sort(std::span<const double> values);
+  void order_equal_keys(std::span<const double> values);
   void split(std::span<const double> values);
   void fold_about_median();
   void score_ranks();
@@ -53,7 +59,9 @@ class Summariser {
   Vector work_;
   std::vector<Ranked> ranked_;
   std::vector<Ranked> spare_;
-  std::vector<std::uint32_t> bucket_ends_;
+  std::vector<Keyed> placed_;
+  std::vector<Keyed> dealt_;
+  std::vector<std::uint32_t> counts_;
 };
 
 /// ESS and R-hat, where `values` holds equally long chains one after another.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -83,30 +84,47 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
   return summary;
 }
 
-/// A bucket sort, since sorting takes most of a summary's time. Draws are spread smoothly, so with
-/// as many buckets as draws each bucket has few to compare.
+/// Sorting takes most of a summary's time, and comparisons are slow because they cannot be
+/// predicted. So the draws are sorted by their place in their range, in two digits, and only those
+/// that share a place are compared.
 void Summariser::sort(std::span<const double> values) {
-  const auto [least, most] = std::ranges::minmax(values);
-  const double buckets_a_unit = (values.size() - 1) / (most - least);
-  const bool can_deal = std::isfinite(buckets_a_unit) && buckets_a_unit > 0;
-  const auto bucket_of = [&, lowest = least](double value) {
-    return can_deal ? static_cast<std::uint32_t>((value - lowest) * buckets_a_unit) : 0;
-  };
-  bucket_ends_.assign(values.size(), 0);
-  for (const double value : values) {
-    ++bucket_ends_[bucket_of(value)];
-  }
-  std::exclusive_scan(bucket_ends_.begin(), bucket_ends_.end(), bucket_ends_.begin(), 0U);
-  ranked_.resize(values.size());
+  const auto digit_bits = static_cast<unsigned>(std::min<std::size_t>(std::bit_width(values.size()) / 2 + 4, 15));
+  const std::uint32_t digits = 1U << digit_bits;
+  const auto [least, most] = math::range_of(values);
+  const double places_a_unit = (digits * digits - 1) / (most - least);
+  const bool can_place = std::isfinite(places_a_unit) && places_a_unit > 0;
+
+  placed_.resize(values.size());
+  dealt_.resize(values.size());
+  counts_.assign(std::size_t{2} * digits, 0);
+  const std::span<std::uint32_t> low = std::span(counts_).first(digits);
+  const std::span<std::uint32_t> high = std::span(counts_).last(digits);
   for (std::uint32_t i = 0; i < values.size(); ++i) {
-    ranked_[bucket_ends_[bucket_of(values[i])]++] = {values[i], i};
+    const std::uint32_t key = can_place ? static_cast<std::uint32_t>((values[i] - least) * places_a_unit) : 0;
+    placed_[i] = {key, i};
+    ++low[key & (digits - 1)];
+    ++high[key >> digit_bits];
   }
-  std::uint32_t start = 0;
-  for (const std::uint32_t end : bucket_ends_) {
-    if (end - start > 1) {
-      std::ranges::sort(ranked_.begin() + start, ranked_.begin() + end, {}, &Ranked::value);
+  std::exclusive_scan(low.begin(), low.end(), low.begin(), 0U);
+  std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
+  for (const Keyed draw : placed_) {
+    dealt_[low[draw.key & (digits - 1)]++] = draw;
+  }
+  for (const Keyed draw : dealt_) {
+    placed_[high[draw.key >> digit_bits]++] = draw;
+  }
+  order_equal_keys(values);
+}
+
+void Summariser::order_equal_keys(std::span<const double> values) {
+  ranked_.resize(values.size());
+  std::ranges::transform(placed_, ranked_.begin(), [&](Keyed draw) { return Ranked{values[draw.place], draw.place}; });
+  for (std::size_t i = 1; i < ranked_.size(); ++i) {
+    if (ranked_[i].value < ranked_[i - 1].value) {
+      const auto same = std::ranges::equal_range(placed_, placed_[i].key, {}, &Keyed::key);
+      const auto first = ranked_.begin() + (same.begin() - placed_.begin());
+      std::ranges::sort(first, first + std::ssize(same), {}, &Ranked::value);
     }
-    start = end;
   }
 }
 
@@ -120,6 +138,7 @@ void Summariser::split(std::span<const double> values) {
   }
 }
 
+/// Merges the two sides, from the outside in. An index is moved by arithmetic, and not by a branch.
 void Summariser::fold_about_median() {
   const auto middle = ranked_.begin() + std::ssize(ranked_) / 2;
   const double median = ((middle - 1)->value + middle->value) / 2;
@@ -127,8 +146,15 @@ void Summariser::fold_about_median() {
     draw.value = std::abs(draw.value - median);
   }
   spare_.resize(ranked_.size());
-  std::merge(std::make_reverse_iterator(middle), ranked_.rend(), middle, ranked_.end(),
-             spare_.begin(), [](const Ranked& a, const Ranked& b) { return a.value < b.value; });
+  const Ranked* left = &ranked_.front();
+  const Ranked* right = &ranked_.back();
+  for (std::size_t i = spare_.size(); i-- > 0;) {
+    // Numbers that are not negative have the order of their bits.
+    const std::ptrdiff_t takes_left = std::bit_cast<std::uint64_t>(left->value) > std::bit_cast<std::uint64_t>(right->value);
+    spare_[i] = *(right + (left - right) * takes_left);
+    left += takes_left;
+    right -= i > 0 ? 1 - takes_left : 0;
+  }
   ranked_.swap(spare_);
 }
 

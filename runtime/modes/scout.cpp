@@ -58,8 +58,12 @@ double log_mass_of(Density& density, const Metric& metric, std::vector<Point> dr
 Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, std::uint64_t seed,
              std::size_t stream, const std::function<void()>& on_transition) {
   InFixedCoordinates fixed(density);
-  Chain chain(fixed, {scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)},
-              seed, stream, start);
+  const SamplerSettings settings{scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)};
+  auto nuts = std::make_unique<NutsMove>(fixed, settings);
+  const Metric& metric = nuts->metric();
+  Moves moves;
+  moves.push_back(std::move(nuts));
+  Chain chain(fixed, settings, seed, stream, start, std::move(moves));
   std::vector<Point> draws;
   Survey survey;
   while (draws.size() < scout_draws) {
@@ -70,7 +74,6 @@ Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, s
     }
     on_transition();
   }
-  const Metric& metric = chain.nuts().metric();
   survey.end = {draws.back().position, metric.scale};
   survey.log_mass = log_mass_of(fixed, metric, std::move(draws));
   return survey;

@@ -55,8 +55,8 @@ class Move {
   virtual void begin_warmup(ChainState& state, const WarmupRequest& request) = 0;
   virtual bool is_warming_up() const = 0;
 
-  /// Makes one transition, and learns from it while warming up. It leaves `state.point` whole: the
-  /// log density and the gradient are those of its position.
+  /// Makes one transition, and learns from it while warming up. It leaves in `state.point` the
+  /// log density and the gradient of its position, or has the point forget them.
   virtual TransitionStats advance(ChainState& state) = 0;
 
   /// Raise it whenever `save` writes something else, and let `load` go on reading the old.

@@ -25,6 +25,7 @@ NutsMove::NutsMove(Density& density, const SamplerSettings& settings)
 
 void NutsMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
   constexpr double cautious_acceptance = 0.95;
+  state.point.require_gradient(density_);
   warmup_ = Warmup(density_.dimension() > 0 ? request.length : 0,
                    request.is_cautious ? cautious_acceptance : target_acceptance_, state.point);
   if (!request.scale.empty()) {
@@ -54,6 +55,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
   if (density_.dimension() == 0) {  // every parameter was integrated out
     return {.acceptance_rate = 1, .energy = -point.log_density};
   }
+  point.require_gradient(density_);
   whiten(point);
   Stride stride = warmup_.stride();
   const double share_taken =

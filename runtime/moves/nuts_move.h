@@ -23,6 +23,7 @@ class NutsMove : public Move {
   void save(cereal::BinaryOutputArchive& archive) const override;
   void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
+  double step_size() const { return warmup_.stride().step_size; }
   const Metric& metric() const { return warmup_.metric(); }
 
  private:

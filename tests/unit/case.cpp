@@ -103,9 +103,7 @@ ValuesByName Case::leaves(const Values& position) {
 }
 
 bool Case::fired(const std::string& rewrite) const {
-  return std::ranges::any_of(compiled->form().program.notes, [&](const ir::RewriteNote& note) {
-    return note.fired && note.rewrite == rewrite;
-  });
+  return compiled->form().program.has_fired(rewrite);
 }
 
 bool Case::samples(const std::string& name) const {

@@ -99,7 +99,7 @@ TEST(JointPriors, StayWholeUntilTheyAreSplit) {
   const Case subject(
       "factor workload\ndata y\ndim k = a, b\nshare[k] ~ dirichlet(2)\nrho[k, k] ~ lkj(2)\n"
       "u[workload, k] ~ normal(0, share[k]) correlated by rho\ny ~ normal(u[workload, \"b\"], 1)",
-      nested);
+      nested, {"sparse"});
   const ir::Program whole = lower(subject.model, to_dataset(subject.model, subject.data));
   const ir::Axis k = whole.dimensions.at("k");
   ASSERT_EQ(whole.priors.size(), 3);

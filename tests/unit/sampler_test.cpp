@@ -257,6 +257,7 @@ FormulaDensity two_far_modes() {
 
 Chain reflecting_chain(Density& density, std::uint32_t version = 1) {
   Moves moves;
+  moves.push_back(std::make_unique<NutsMove>(density, SamplerSettings()));
   moves.push_back(std::make_unique<Reflection>(density, version));
   return {density, {}, 1, 0, std::nullopt, std::move(moves)};
 }

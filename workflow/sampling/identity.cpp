@@ -16,7 +16,7 @@ constexpr const char* plan_part = "the compiler's plan";
 
 /// Those that release 0.1.0 did not have. A checkpoint names the ones that its run used, and not
 /// the ones that were turned off, so that more can be added.
-const std::set<std::string> later_rewrites{passes::rewrite::sparse, passes::rewrite::stand_in};
+const std::set<std::string> later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse, passes::rewrite::sweep, passes::rewrite::stand_in, passes::rewrite::propose};
 
 std::set<std::string> later_rewrites_in(const passes::Lowered& form) {
   std::set<std::string> used;

@@ -7,6 +7,10 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 
+#include "compiler/turn_density.h"
+#include "runtime/moves/block_move.h"
+#include "runtime/moves/proposal_move.h"
+
 namespace cenote {
 
 namespace {
@@ -25,6 +29,17 @@ void transfer(Archive& archive, Worker& worker) {
 }
 
 }  // namespace
+
+Moves planned_moves(ModelDensity& density, const SamplerSettings& settings) {
+  Moves moves;
+  for (std::size_t turn = 0; turn < density.form().turns.size(); ++turn) {
+    moves.push_back(std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
+  }
+  if (density.form().program.has_fired(passes::rewrite::propose)) {
+    moves.push_back(std::make_unique<ProposalMove>(density, settings));
+  }
+  return moves;
+}
 
 std::string Worker::state() {
   std::ostringstream bytes;

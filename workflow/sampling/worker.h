@@ -6,12 +6,15 @@
 
 namespace cenote {
 
+/// Those that the compiler has planned. The density must outlive them.
+Moves planned_moves(ModelDensity& density, const SamplerSettings& settings);
+
 /// One chain of a fit, with all that its further draws depend on.
 struct Worker {
   Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
          std::size_t number, std::optional<ChainStart> start)
       : density(std::move(prototype)),
-        chain(density, settings, seed, number, std::move(start)),
+        chain(density, settings, seed, number, std::move(start), planned_moves(density, settings)),
         recovery_rng(seed, Rng::Purpose::Recovery, number) {}
 
   std::string state();

@@ -41,8 +41,8 @@ ir::Exprs nonlinear_uses(const ir::Program& program, const LatentGaussian& laten
     uses.push_back(requirement.holds);
   }
   ir::Exprs means(program.likelihoods.size());
-  ir::ExprMap
-      under_links;  // a stand-in's mean need not be an argument itself, as in poisson(exp(mean))
+  // A stand-in's mean need not be an argument itself, as in poisson(exp(mean)).
+  ir::ExprMap under_links;
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
     const Expr mean = means[likelihood.position] = likelihood.gaussian.mean;
     if (std::ranges::count(program.likelihoods[likelihood.position].arguments, mean) == 0) {
@@ -101,6 +101,12 @@ LatentGaussian with_valid_effects(const ir::Program& program, LatentGaussian lat
 }
 
 }  // namespace
+
+ir::Exprs LatentGaussian::values() const {
+  ir::Exprs all(effects.size());
+  std::ranges::transform(effects, all.begin(), &ir::Random::value);
+  return all;
+}
 
 const ir::Random& LatentGaussian::prior_of(Expr effect) const {
   const auto prior = std::ranges::find(effects, effect, &ir::Random::value);
@@ -169,6 +175,12 @@ LatentGaussian connected_to_first(const ir::Program& program,
   std::ranges::sort(connected, {}, &LinearLikelihood::position);
   return others.empty() ? LatentGaussian{all.effects, connected}
                         : find_latent_gaussian(program, std::move(connected));
+}
+
+void remove_likelihoods(ir::Program& program, const LatentGaussian& latent) {
+  for (std::size_t i = latent.likelihoods.size(); i-- > 0;) {
+    program.likelihoods.erase(program.likelihoods.begin() + static_cast<std::ptrdiff_t>(latent.likelihoods[i].position));
+  }
 }
 
 LatentGaussian without(const ir::Program& program, LatentGaussian latent,

@@ -27,6 +27,7 @@ struct LatentGaussian {
   std::vector<ir::Random> effects;
   std::vector<LinearLikelihood> likelihoods;
 
+  ir::Exprs values() const;  // of the effects
   const ir::Random& prior_of(ir::Expr effect) const;
   std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
   /// Whether the scale of some effect is sampled.
@@ -44,6 +45,9 @@ LatentGaussian find_latent_gaussian(const ir::Program& program,
 /// through others.
 LatentGaussian connected_to_first(const ir::Program& program,
                                   std::vector<LinearLikelihood> likelihoods);
+
+/// Takes its likelihoods out of the program.
+void remove_likelihoods(ir::Program& program, const LatentGaussian& latent);
 
 /// What is left if the effects that `is_sampled` picks are sampled instead. Those in their
 /// locations must then be sampled too.

@@ -46,4 +46,7 @@ bool is_grouped_regression(const LatentGaussian& latent);
 /// math/sparse: any effects in any likelihoods, as long as their Cholesky factor has little fill.
 Solver solve_sparsely;
 
+/// Crossed effects, a block at a time. It integrates none out for good, so its offer names none.
+Solver solve_by_sweeps;
+
 }  // namespace cenote::passes

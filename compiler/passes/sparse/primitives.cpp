@@ -16,16 +16,16 @@ using math::sparse::Gaussian;
 using math::sparse::QuadraticForm;
 using math::sparse::Whitening;
 
-class Gram : public ir::Primitive {
+class GramOfRows : public ir::Primitive {
  public:
-  Gram(std::shared_ptr<const QuadraticForm> form, const ir::Exprs& data,
+  GramOfRows(std::shared_ptr<const QuadraticForm> form, const ir::Exprs& data,
        std::vector<FlatColumn> flat)
       : form_(std::move(form)),
         flat_(std::move(flat)),
         arrays_(data.size()),
         axes_(ir::memory_axes(*data[0]->graph, form_->gram_size())) {}
 
-  std::string name() const override { return "sparse_gram"; }
+  std::string name() const override { return "sparse_gram_of_rows"; }
   std::vector<Axes> result_axes() const override { return {axes_}; }
 
   void run(const ir::CallFrame& frame) const override {
@@ -35,12 +35,32 @@ class Gram : public ir::Primitive {
       widths.push_back(term.variable.by_column.size());
     }
     require_independent(flat_, DesignColumns(frame.operands, widths), rows.count);
-    form_->compute_gram({frame.operands, arrays_}, frame.results[0]);
+    form_->sum_rows({frame.operands, arrays_}, frame.results[0]);
   }
 
  private:
   std::shared_ptr<const QuadraticForm> form_;
   std::vector<FlatColumn> flat_;
+  std::size_t arrays_;
+  Axes axes_;
+};
+
+/// Takes the rows' Gram values, and the data of the rest.
+class WholeGram : public ir::Primitive {
+ public:
+  WholeGram(std::shared_ptr<const QuadraticForm> form, const ir::Exprs& operands)
+      : form_(std::move(form)), arrays_(operands.size() - 1), axes_(operands[0]->axes) {}
+
+  std::string name() const override { return "sparse_gram"; }
+  std::vector<Axes> result_axes() const override { return {axes_}; }
+
+  void run(const ir::CallFrame& frame) const override {
+    std::copy_n(frame.operands[0], form_->gram_size(), frame.results[0]);
+    form_->add_rest({frame.operands + 1, arrays_}, frame.results[0]);
+  }
+
+ private:
+  std::shared_ptr<const QuadraticForm> form_;
   std::size_t arrays_;
   Axes axes_;
 };
@@ -100,28 +120,45 @@ class SparsePrimitive : public ir::Primitive {
   Axes memory;
 };
 
-/// Gives the logarithm, and then its derivative by each input.
+/// Takes the memory of a LogIntegral. Gives its derivative by each input.
+class LogIntegralSlopes : public SparsePrimitive {
+ public:
+  explicit LogIntegralSlopes(const SparseCall& call)
+      : SparsePrimitive(call, Gaussian::memory_size(*call.form)) {}
+
+  std::string name() const override { return "sparse_log_integral_slopes"; }
+  std::vector<Axes> result_axes() const override { return inputs.after({memory}); }
+
+  void run(const ir::CallFrame& frame) const override {
+    Gaussian::differentiate(*form, frame.operands[0], frame.operands[1], frame.results[0]);
+    inputs.split(frame.results[0] + 1, frame.results + 1);
+  }
+};
+
 class LogIntegral : public SparsePrimitive {
  public:
   explicit LogIntegral(const SparseCall& call)
-      : SparsePrimitive(call, Gaussian::memory_size(*call.form)) {}
+      : SparsePrimitive(call, Gaussian::memory_size(*call.form)),
+        slopes_(std::make_shared<const LogIntegralSlopes>(call)) {}
 
   std::string name() const override { return "sparse_log_integral"; }
-  std::vector<Axes> result_axes() const override { return inputs.after({memory, {}}); }
+  std::vector<Axes> result_axes() const override { return {memory, {}}; }
 
   void run(const ir::CallFrame& frame) const override {
-    Gaussian gaussian = gaussian_of(frame);
-    *frame.results[1] = gaussian.log_integral();
-    inputs.split(gaussian.derivatives() + 1, frame.results + 2);
+    *frame.results[1] = gaussian_of(frame).log_integral();
   }
 
   ir::Exprs reverse(const ir::CallNodes& call, const ir::Exprs& adjoints) const override {
+    const ir::Exprs slopes = ir::call(slopes_, {call.operands[0], call.results[0]});
     ir::Exprs by_operand{{}};
     for (std::size_t i = 0; i < inputs.count(); ++i) {
-      by_operand.push_back(adjoints[1] * call.results[2 + i]);
+      by_operand.push_back(adjoints[1] * slopes[1 + i]);
     }
     return by_operand;
   }
+
+ private:
+  std::shared_ptr<const LogIntegralSlopes> slopes_;
 };
 
 class SparseDraws : public SparsePrimitive {
@@ -234,9 +271,10 @@ ir::Exprs results_of(const SparseCall& call, const ir::Exprs& last_operands, con
 
 }  // namespace
 
-ir::Expr sparse_gram(std::shared_ptr<const QuadraticForm> form, const ir::Exprs& data,
-                     std::vector<FlatColumn> flat) {
-  return ir::call(std::make_shared<const Gram>(std::move(form), data, std::move(flat)), data)[0];
+SparseCall sparse_call(const std::shared_ptr<const QuadraticForm>& form, const SparseModel& model) {
+  ir::Exprs operands = ir::call(std::make_shared<const GramOfRows>(form, model.data_of_rows, model.flat), model.data_of_rows);
+  operands.insert(operands.end(), model.data_of_rest.begin(), model.data_of_rest.end());
+  return {form, ir::call(std::make_shared<const WholeGram>(form, operands), operands)[0], model.inputs};
 }
 
 ir::Expr sparse_log_integral(const SparseCall& call) {

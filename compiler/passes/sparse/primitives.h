@@ -3,8 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "compiler/passes/gaussian/flat_columns.h"
-#include "math/sparse/quadratic_form.h"
+#include "compiler/passes/sparse/sparse_model.h"
 
 /// math/sparse as operations of the IR.
 namespace cenote::passes {
@@ -16,10 +15,9 @@ struct SparseCall {
   ir::Exprs inputs;  // arrays that, one after another, are the form's inputs from 1 on
 };
 
-/// `flat` numbers the columns through `data`. Computing the result throws a UserError if those are
-/// dependent, since then there is no integral.
-ir::Expr sparse_gram(std::shared_ptr<const math::sparse::QuadraticForm> form, const ir::Exprs& data,
-                     std::vector<FlatColumn> flat);
+/// The form must be the model's. Computing the Gram values throws a UserError if the flat columns
+/// are dependent, since then there is no integral.
+SparseCall sparse_call(const std::shared_ptr<const math::sparse::QuadraticForm>& form, const SparseModel& model);
 
 /// What math::sparse::Gaussian::log_integral returns, with derivatives.
 ir::Expr sparse_log_integral(const SparseCall& call);

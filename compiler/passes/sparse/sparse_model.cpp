@@ -12,6 +12,7 @@
 #include "compiler/passes/pieces.h"
 #include "compiler/passes/row_groups.h"
 #include "compiler/passes/sparse/primitives.h"
+#include "compiler/passes/sparse/response_sums.h"
 
 namespace cenote::passes {
 namespace {
@@ -63,7 +64,8 @@ bool may_be_flat(const LatentGaussian& latent, Expr effect) {
 
 class SparseModelBuilder {
  public:
-  explicit SparseModelBuilder(const LatentGaussian& latent) : latent_(latent) {
+  SparseModelBuilder(const LatentGaussian& latent, const ir::ExprMap& present)
+ : latent_(latent), is_swept_(!present.empty()), levels_(present) {
     for (const ir::Random& prior : latent.effects) {
       first_variable_[prior.value] = structure().response();
       structure().variables += size_of(prior.axes);
@@ -115,6 +117,8 @@ class SparseModelBuilder {
     const GaussianLikelihood& gaussian = likelihood.gaussian;
     const Axis row = gaussian.row;
     structure().rows.push_back({row.extent, add_noise(gaussian)});
+    fixed_.clear();
+    changing_.clear();
     Expr response = gaussian.response;
     for (const LinearTerm& term : likelihood.terms) {
       if (term.deviation) {
@@ -125,7 +129,8 @@ class SparseModelBuilder {
         response = response - sum(term.inner, term.design * term.factor);
       }
     }
-    add_term({less_its_level(response, likelihood), literal(response, 1)}, gaussian);
+    add_term({is_swept_ ? response : less_its_level(response, likelihood), literal(response, 1)}, gaussian);
+    add_response_sums(model_, row, fixed_, changing_);
   }
 
   /// Returns the rows' weights.
@@ -149,15 +154,21 @@ class SparseModelBuilder {
   /// A term without a deviation belongs to the response.
   void add_term(const LinearTerm& term, const GaussianLikelihood& gaussian) {
     const Axis row = gaussian.row;
-    std::vector<LinearModel::Term>& terms = structure().rows.back().terms;
+    const DesignTerm own{
+        {term.deviation ? lookup_of(term.deviation, row, term.inner, first_variable_[term.effect()])
+                        : Lookup{{}, Indices(size_of(term.inner), structure().response())},
+         input_lookup(by_groups_of_rows(term.factor, row), row, term.inner)},
+        term.design / gaussian.known_scale, term.inner};
+    if (is_swept_ && own.design->varies()) {
+      changing_.push_back(own);
+      return;
+    }
     if (term.deviation) {
       add_flat_columns(model_.flat, latent_.prior_of(term.effect()), columns_);
     }
-    terms.push_back(
-        {term.deviation ? lookup_of(term.deviation, row, term.inner, first_variable_[term.effect()])
-                        : Lookup{{}, Indices(size_of(term.inner), structure().response())},
-         input_lookup(by_groups_of_rows(term.factor, row), row, term.inner)});
-    model_.data.push_back(broadcast(term.design / gaussian.known_scale, term.inner | Axes{row}));
+    fixed_.push_back(own);
+    structure().rows.back().terms.push_back(own.indices);
+    model_.data_of_rows.push_back(broadcast(own.design, term.inner | Axes{row}));
     columns_ += size_of(term.inner);
   }
 
@@ -192,9 +203,9 @@ class SparseModelBuilder {
     const Expr level = levels_.contains(prior.value) ? levels_[prior.value] : zero;
     const ScaleMixture mixture = as_scale_mixture(prior);
     // A location that varies is among the terms already.
-    const Expr mean = location->varies() ? zero : location - level;
+    const Expr mean = (location->varies() ? zero : location) - level;
     model_.effects.push_back(
-        {prior, location->varies() ? location : level, mean, mixture.scale, mixture.mixing});
+        {prior, (location->varies() ? location : zero) + level, mean, mixture.scale, mixture.mixing});
     if (!mixture.scale) {
       model_.log_normalisers.push_back(total(prior.axes, literal(zero, half_log_two_pi)));
       return;
@@ -206,7 +217,7 @@ class SparseModelBuilder {
     order.insert(order.end(), prior.draw_axes.begin(), prior.draw_axes.end());
 
     if (!mean->is_literal(0)) {
-      model_.data.push_back(laid_out(mean, order));
+      model_.data_of_rest.push_back(laid_out(mean, order));
     }
     const Expr correlation = prior.argument(ir::Role::Correlation);
     structure().priors.push_back(
@@ -243,17 +254,53 @@ class SparseModelBuilder {
   }
 
   const LatentGaussian& latent_;
+  bool is_swept_;
+  ir::ExprMap levels_;  // from which the effects are measured
   SparseModel model_;
   std::unordered_map<Expr, std::int32_t> first_variable_;
   std::unordered_map<Expr, std::int32_t> first_input_;
-  ir::ExprMap levels_;
+  // Of the last likelihood.
+  std::vector<DesignTerm> fixed_;
+  std::vector<DesignTerm> changing_;
   std::size_t columns_ = 0;
 };
 
 }  // namespace
 
 SparseModel sparse_model_of(const LatentGaussian& latent) {
-  return SparseModelBuilder(latent).run();
+  return SparseModelBuilder(latent, {}).run();
+}
+
+SparseModel sparse_model_of_steps(const LatentGaussian& latent, const ir::ExprMap& present) {
+  return SparseModelBuilder(latent, present).run();
+}
+
+Expr SparseModel::Effect::log_prior(Expr variables) const {
+  if (!scale) {
+    return literal(variables, 0);
+  }
+  if (!prior.distribution->is_joint()) {
+    return total(prior.axes, unit_normal((variables - mean) / scale) - log(scale));
+  }
+  ir::Random joint = prior;
+  joint.arguments[joint.distribution->position_of(ir::Role::Location).value()] = mean;
+  const ir::SplitPrior split = joint.distribution->split(joint, false);
+  Expr log_density = literal(variables, 0);
+  ir::ExprMap values;
+  for (std::size_t i = 0; i < split.priors.size(); ++i) {
+    log_density = log_density + total(split.priors[i].axes, split.priors[i].log_density());
+    values[split.priors[i].value] = at(variables, joint.draw_axes[0], i);
+  }
+  return ir::substitute({log_density}, values)[0];
+}
+
+void remove_prior(ir::Program& program, const SparseModel::Effect& effect) {
+  const auto place = std::ranges::find(program.priors, effect.prior.value, &ir::Random::value);
+  if (effect.mixing) {
+    *place = *effect.mixing;
+  } else {
+    program.priors.erase(place);
+  }
 }
 
 LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian latent) {

@@ -18,10 +18,14 @@ struct SparseModel {
     ir::Expr mean;                     // of its variables
     ir::Expr scale;                    // given the mixing variate; nothing if it is flat
     std::optional<ir::Random> mixing;  // is sampled in the effect's place
+
+    /// Of its variables, given the mixing variate.
+    ir::Expr log_prior(ir::Expr variables) const;
   };
 
   math::sparse::LinearModel structure;
-  ir::Exprs data;
+  ir::Exprs data_of_rows;
+  ir::Exprs data_of_rest;
   ir::Exprs inputs;
   std::vector<Effect> effects;
   std::vector<FlatColumn> flat;
@@ -35,6 +39,14 @@ LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian 
 
 /// Of such effects.
 SparseModel sparse_model_of(const LatentGaussian& latent);
+
+/// The same for one block of a sweep, whose variables are the steps from their `present` values.
+/// The responses must be the residuals at those. They, and the designs of offsets with one column,
+/// may be of the stage `Sweep`.
+SparseModel sparse_model_of_steps(const LatentGaussian& latent, const ir::ExprMap& present);
+
+/// Takes an effect's prior out of the program, and leaves any mixing variate in its place.
+void remove_prior(ir::Program& program, const SparseModel::Effect& effect);
 
 /// The multiplications in a gradient if the effects are sampled as they are.
 double cost_of_sampling(const LatentGaussian& latent);

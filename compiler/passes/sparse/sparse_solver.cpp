@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/format.h>
 
@@ -13,7 +12,6 @@
 namespace cenote::passes {
 namespace {
 
-using ir::Expr;
 using math::sparse::QuadraticForm;
 
 /// Effects whose scales are known make no funnel, so integrating them out saves few steps.
@@ -21,29 +19,19 @@ constexpr double largest_cost_ratio_without_funnel = 4;
 
 ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
                          const SparseModel& model, std::shared_ptr<const QuadraticForm> form) {
-  for (const LinearLikelihood& likelihood : latent.likelihoods | std::views::reverse) {
-    program.likelihoods.erase(program.likelihoods.begin() +
-                              static_cast<std::ptrdiff_t>(likelihood.position));
-  }
-  const SparseCall call{form, sparse_gram(form, model.data, model.flat), model.inputs};
-  program.terms.push_back(sparse_log_integral(call));
+  remove_likelihoods(program, latent);
+  const SparseCall call = sparse_call(form, model);
+program.terms.push_back(sparse_log_integral(call));
   std::ranges::copy(model.log_normalisers, std::back_inserter(program.terms));
 
-  ir::Exprs effects(latent.effects.size());
-  std::ranges::transform(latent.effects, effects.begin(), &ir::Random::value);
-  const ir::Exprs draws = sparse_draws(call, effects);
+  const ir::Exprs draws = sparse_draws(call, latent.values());
   ir::ExprMap recovered;
   for (std::size_t i = 0; i < draws.size(); ++i) {
-    const auto& [prior, origin, mean, scale, mixing] = model.effects[i];
-    recovered[prior.value] = origin + draws[i];
-    const auto place = std::ranges::find(program.priors, prior.value, &ir::Random::value);
-    if (mixing) {
-      *place = *mixing;
-    } else {
-      program.priors.erase(place);
-    }
+    const SparseModel::Effect& effect = model.effects[i];
+    recovered[effect.prior.value] = effect.origin + draws[i];
+    remove_prior(program, effect);
   }
-  return substitute(std::move(program), recovered);
+return substitute(std::move(program), recovered);
 }
 
 }  // namespace
@@ -63,11 +51,8 @@ Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
   if (!form) {
     return Refusal{"has effects whose sparse factor would cost too much"};
   }
-  Offer offer{{}, form->operations_a_gradient()};
-  for (const ir::Random& prior : latent.effects) {
-    offer.effects.push_back(prior.value);
-  }
-  offer.notes.push_back(
+  Offer offer{latent.values(), form->operations_a_gradient()};
+offer.notes.push_back(
       {rewrite::sparse, true,
        fmt::format("one sparse Cholesky factor takes all {} at once, in {:.0f} multiplications",
                    counted(variables, "effect"), form->pattern().operations())});

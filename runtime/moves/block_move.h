@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/moves/nuts_move.h"
+
+namespace cenote {
+
+/// One turn of a collapsed Gibbs sweep: NUTS on the coordinates of a collapsed density, and then an
+/// exact draw of the block that it integrates out.
+class BlockMove : public Move {
+ public:
+  BlockMove(std::unique_ptr<CollapsedDensity> density, const SamplerSettings& settings)
+      : density_(std::move(density)), nuts_(*density_, settings) {}
+
+  std::string name() const override { return "block"; }
+  void begin_warmup(ChainState& state, const WarmupRequest& request) override;
+  bool is_warming_up() const override { return nuts_.is_warming_up(); }
+  TransitionStats advance(ChainState& state) override;
+
+  std::uint32_t state_version() const override { return nuts_.state_version(); }
+  void save(cereal::BinaryOutputArchive& archive) const override { nuts_.save(archive); }
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override { nuts_.load(archive, version); }
+
+ private:
+  Point conditioned_on(const Point& whole);
+
+  std::unique_ptr<CollapsedDensity> density_;
+  NutsMove nuts_;
+};
+
+}  // namespace cenote

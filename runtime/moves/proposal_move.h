@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/adapt/proposal.h"
+#include "runtime/moves/nuts_move.h"
+
+namespace cenote {
+
+/// For a posterior of few dimensions. It is NUTS until warm-up finds that independent proposals fit
+/// the draws, and from then on mostly those. NUTS still takes a turn now and then, since it reaches
+/// tails that the proposals would miss, and shows divergences.
+class ProposalMove : public Move {
+ public:
+  ProposalMove(Density& density, const SamplerSettings& settings)
+      : density_(density), nuts_(density, settings), may_propose_(!settings.target_acceptance) {}
+
+  std::string name() const override { return "proposal"; }
+  void begin_warmup(ChainState& state, const WarmupRequest& request) override;
+  bool is_warming_up() const override { return iterations_ < warmup_; }
+  TransitionStats advance(ChainState& state) override;
+
+  std::uint32_t state_version() const override { return 1; }
+  void save(cereal::BinaryOutputArchive& archive) const override;
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
+
+ private:
+  std::size_t share(double fraction) const { return static_cast<std::size_t>(fraction * warmup_); }
+  void learn(ChainState& state);
+  /// Returns whether it is good enough.
+  bool fit_proposal(Rng& rng);
+  TransitionStats propose(ChainState& state);
+
+  Density& density_;
+  NutsMove nuts_;
+  bool may_propose_;
+  bool proposes_ = false;
+  std::size_t warmup_ = 0;
+  std::size_t iterations_ = 0;
+  std::vector<Point> draws_;  // of NUTS, to fit the proposal to
+  Proposal proposal_;
+};
+
+}  // namespace cenote

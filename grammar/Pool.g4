@@ -5,16 +5,18 @@ grammar Pool;
 program : NEWLINE* (statement NEWLINE+)* EOF;
 
 statement
-    : USE (NAME | STRING)                   # useStatement
-    | FACTOR NAME parents?                  # factorStatement
-    | DIM NAME ASSIGN label (COMMA label)*  # dimStatement
-    | DATA NAME subscripts? transforms?     # dataStatement
-    | COLUMNS NAME subscripts origin?       # columnsStatement
-    | CONST NAME ASSIGN MINUS? NUMBER       # constStatement
-    | NAME subscripts? rightSide            # variableStatement
+    : USE (NAME | STRING)                                            # useStatement
+    | FACTOR NAME (ASSIGN (combination | STRING within?) | within)?  # factorStatement
+    | DIM NAME ASSIGN label (COMMA label)*                           # dimStatement
+    | DATA NAME subscripts? (ASSIGN STRING)? transforms?             # dataStatement
+    | COLUMNS NAME subscripts origin?                                # columnsStatement
+    | CONST NAME ASSIGN MINUS? NUMBER                                # constStatement
+    | NAME subscripts? rightSide                                     # variableStatement
     ;
 
-parents : IN NAME | ASSIGN NAME (COLON NAME)+;
+combination : NAME (COLON NAME)+;
+
+within : IN (NAME | LPAREN label (COMMA label)* RPAREN);
 
 label : NAME | STRING | NUMBER;
 
@@ -81,7 +83,7 @@ RBRACKET : ']';
 
 NUMBER : ([0-9]+ ('.' [0-9]*)? | '.' [0-9]+) ([eE] [+-]? [0-9]+)?;
 NAME : [\p{L}_] [\p{L}\p{M}\p{N}_]*;
-STRING : '"' ~["\r\n]* '"';
+STRING : '"' (~["\r\n] | '""')* '"';
 
 NEWLINE : '\n';
 COMMENT : '#' ~[\n]* -> skip;

@@ -29,7 +29,7 @@ struct Symbol {
     return is_column() ? !is_derived() : kind == Kind::Factor && !statement.is_combination();
   }
   std::vector<std::string> written_dimensions() const;
-  std::vector<std::string> labels() const;  // of a `dim`
+  std::vector<std::string> labels() const;  // of a `dim`, or those that a factor lists
 
   /// A block that is computed from another, its `source`, and not read from the table.
   bool is_derived() const {

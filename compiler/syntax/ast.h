@@ -55,12 +55,13 @@ struct Statement {
   std::vector<Transform> transforms;
   std::vector<Name> parents;  // the one of a nested factor, or the several that it combines
   Expression value;  // of a constant, definition or derived block; the distribution after `~`
-  std::vector<Name> labels;        // of a `dim`
+  std::vector<Name> labels;        // of a `dim`, or all that a factor may have
   std::vector<Expression> bounds;  // none, or the lower and the upper
   std::optional<Expression> censored_below;
   std::optional<Expression> censored_above;
   Name correlation;  // empty text if there is none
   std::string text;  // as written
+  Name column;       // as in `data y = "time (ms)"`; empty text if it reads that of its name
 
   bool is_column() const { return kind == Kind::Data || kind == Kind::Columns; }
   bool is_variable() const { return kind == Kind::Random || kind == Kind::Definition; }

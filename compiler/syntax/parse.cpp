@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <mutex>
 
 #include <PoolParser.h>
 #include <fmt/format.h>
@@ -39,6 +38,15 @@ class FirstErrorStrategy : public antlr4::DefaultErrorStrategy {
   syntax::Source source_;
 };
 
+/// Between quotes, two quotes stand for one.
+std::string unquoted(const std::string& token) {
+  std::string text;
+  for (std::size_t i = 1; i + 1 < token.size(); i += token[i] == '"' ? 2 : 1) {
+    text += token[i];
+  }
+  return text;
+}
+
 /// Walks the contexts by hand, since the visitor's return type differs between ANTLR's versions.
 class AstBuilder {
  public:
@@ -50,16 +58,17 @@ class AstBuilder {
       return {Kind::Use, name(use->NAME() != nullptr ? use->NAME() : use->STRING())};
     }
     if (auto* factor = dynamic_cast<Parser::FactorStatementContext*>(context)) {
-      return {.kind = Kind::Factor,
-              .name = name(factor->NAME()),
-              .parents = factor->parents() != nullptr ? names(factor->parents()->NAME())
-                                                      : std::vector<ast::Name>()};
+      return factor_statement(*factor);
     }
     if (auto* dim = dynamic_cast<Parser::DimStatementContext*>(context)) {
       return {.kind = Kind::Dim, .name = name(dim->NAME()), .labels = names(dim->label())};
     }
     if (auto* data = dynamic_cast<Parser::DataStatementContext*>(context)) {
-      return {Kind::Data, name(data->NAME()), names(data->subscripts()), steps(data->transforms())};
+      return {.kind = Kind::Data,
+              .name = name(data->NAME()),
+              .subscripts = names(data->subscripts()),
+              .transforms = steps(data->transforms()),
+              .column = column(data->STRING())};
     }
     if (auto* block = dynamic_cast<Parser::ColumnsStatementContext*>(context)) {
       return columns(*block);
@@ -80,6 +89,31 @@ class AstBuilder {
   }
 
  private:
+  Statement factor_statement(Parser::FactorStatementContext& context) const {
+    Statement factor{.kind = Statement::Kind::Factor,
+                     .name = name(context.NAME()),
+                     .column = column(context.STRING())};
+    if (context.combination() != nullptr) {
+      factor.parents = names(context.combination()->NAME());
+    } else if (context.within() != nullptr && context.within()->NAME() != nullptr) {
+      factor.parents = {name(context.within()->NAME())};
+    } else if (context.within() != nullptr) {
+      factor.labels = names(context.within()->label());
+    }
+    return factor;
+  }
+
+  ast::Name column(TerminalNode* quoted) const {
+    if (quoted == nullptr) {
+      return {};
+    }
+    ast::Name found = name_or_label(quoted);
+    if (found.text.empty()) {
+      throw UserError(found.span, "a column's name cannot be empty");
+    }
+    return found;
+  }
+
   void add_distribution(Statement& statement, Parser::RightSideContext& context) const {
     statement.kind = Statement::Kind::Random;
     statement.value = call(context.call()->NAME(), context.call()->arguments());
@@ -139,9 +173,7 @@ class AstBuilder {
   /// Of a token, or of a rule that is one token. One in quotes is a label.
   ast::Name name_or_label(antlr4::tree::ParseTree* tree) const {
     const ast::Name found = name(tree->children.empty() ? tree : tree->children[0]);
-    return found.text.starts_with('"')
-               ? ast::Name{found.text.substr(1, found.text.size() - 2), found.span, true}
-               : found;
+    return found.text.starts_with('"') ? ast::Name{unquoted(found.text), found.span, true} : found;
   }
 
   template <typename Tree>
@@ -246,9 +278,7 @@ class AstBuilder {
 }  // namespace
 
 std::vector<Statement> parse(SourceFile source) {
-  // ANTLR's prediction caches are shared by all parsers, and 4.9 does not guard them fully.
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock(one_at_a_time);
+  const std::scoped_lock lock(syntax::one_parser_at_a_time);
 
   const auto file = std::make_shared<const SourceFile>(std::move(source));
   if (file->text.size() > longest_source) {

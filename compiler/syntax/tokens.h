@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include <PoolLexer.h>
@@ -10,6 +11,9 @@
 namespace cenote::syntax {
 
 using Source = std::shared_ptr<const SourceFile>;
+
+/// ANTLR's prediction caches are shared by all parsers, and 4.9 does not guard them fully.
+inline std::mutex one_parser_at_a_time;
 
 SourceSpan span_of(const Source& source, const antlr4::Token& token);
 

@@ -51,6 +51,7 @@ class TableReader {
       }
       const std::string& column = columns_.at(factor->name())[0];
       data_.factors[factor->name()] = {column, read_labels(column)};
+      require_listed_labels(*factor, data_.factors.at(factor->name()).levels, table_, column);
       warn(suspect_na(table_, column, data_.factors.at(factor->name()).levels.labels));
     }
     for (const Symbol& symbol : model_.symbols) {

@@ -1,6 +1,7 @@
 #include "workflow/binding/columns.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include <fmt/format.h>
@@ -13,6 +14,15 @@ namespace cenote {
 namespace {
 
 using Names = std::vector<std::string>;
+
+/// The column that a binding or the declaration names for a factor or for `data`, if one does.
+std::optional<std::string> named_column(const Symbol& symbol, const BindOptions& options) {
+  if (const auto given = options.columns.find(symbol.name()); given != options.columns.end()) {
+    return given->second;
+  }
+  const std::string& declared = symbol.statement.column.text;
+  return declared.empty() ? std::nullopt : std::optional(declared);
+}
 
 class Binder {
  public:
@@ -76,12 +86,11 @@ class Binder {
       if (!symbol.is_read() || symbol.kind == Symbol::Kind::Block) {
         continue;
       }
-      const auto given = options_.columns.find(symbol.name());
-      const std::string& column =
-          asked.emplace_back(given != options_.columns.end() ? given->second : symbol.name());
+      const std::optional<std::string> named = named_column(symbol, options_);
+      const std::string& column = asked.emplace_back(named.value_or(symbol.name()));
       if (table_.has(column)) {
         take(symbol.name(), table_.at(column).name);
-      } else if (given != options_.columns.end()) {
+      } else if (named) {
         throw UserError(fmt::format("{} has no column {}{}\n{}{}", printable(table_.origin()),
                                     quote(column), did_you_mean(column, table_.names()),
                                     table_.describe_columns({column}), advice_if_wide()));
@@ -104,8 +113,7 @@ class Binder {
     std::string labels;
     std::string values;
     for (const Symbol& symbol : model_.symbols) {
-      const auto given = options_.columns.find(symbol.name());
-      const std::string& column = given != options_.columns.end() ? given->second : symbol.name();
+      const std::string column = named_column(symbol, options_).value_or(symbol.name());
       if (!symbol.is_read() || table_.has(column)) {
         continue;
       }
@@ -226,11 +234,24 @@ class Binder {
 
 }  // namespace
 
+void require_listed_labels(const Symbol& factor, const Levels& levels, const Table& table,
+                           const std::string& column) {
+  const Names listed = factor.labels();
+  const std::set<std::string> allowed(listed.begin(), listed.end());
+  for (std::size_t row = 0; !listed.empty() && row < levels.of_row.size(); ++row) {
+    if (const std::string& label = levels.labels[levels.of_row[row]]; !allowed.contains(label)) {
+      throw UserError(fmt::format("{}: the model has no {} {}; its labels are {}",
+                                  table.place(row, column), factor.name(), quote(label),
+                                  quote_all(listed)));
+    }
+  }
+}
+
 Names response_columns(const Model& model, const BindOptions& options) {
   Names columns;
   for (const ast::Statement& likelihood : model.likelihoods) {
     const std::string& name = likelihood.name.text;
-    columns.push_back(options.columns.contains(name) ? options.columns.at(name) : name);
+    columns.push_back(named_column(model.at(name), options).value_or(name));
   }
   return columns;
 }

@@ -33,6 +33,11 @@ class MissingBinding : public UserError {
 /// The table's columns for each factor, column and block of the model.
 using ColumnsByName = std::map<std::string, std::vector<std::string>>;
 
+/// Throws at the first row whose label is not among those that the factor's declaration lists, if
+/// it lists any.
+void require_listed_labels(const Symbol& factor, const Levels& levels, const Table& table,
+                           const std::string& column);
+
 /// For each likelihood, whether a table has it or not.
 std::vector<std::string> response_columns(const Model& model, const BindOptions& options);
 

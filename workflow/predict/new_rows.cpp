@@ -138,6 +138,9 @@ void NewRows::read_factor(const Symbol& factor) {
   for (std::int32_t& level : data.levels.of_row) {
     level = matched[level];
   }
+  if (needed_.contains(factor.name())) {
+    require_listed_labels(factor, data.levels, table_, data.column);
+  }
 }
 
 /// The training table says which family a workload is in, so a new one need not. Empty if no

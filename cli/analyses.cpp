@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/formulas.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -17,10 +18,15 @@
 namespace cenote::cli {
 namespace {
 
-std::vector<Learner> read_learners(const Arguments& arguments, std::span<const std::string> names) {
+std::vector<Learner> read_learners(const Arguments& arguments, std::span<const std::string> names,
+                                   const Table& table) {
+  has_formula(arguments, names);  // refuses a family without one
   std::vector<Learner> learners;
   for (const std::string& name : names) {
-    print_notes(learners.emplace_back(Learner::named(name, arguments.priors)).model.warnings);
+    learners.push_back(Learner::is_baseline(name)
+                           ? Learner::named(name)
+                           : Learner::of(name, model_named(name, arguments, table)));
+    print_notes(learners.back().model.warnings);
   }
   return learners;
 }
@@ -58,8 +64,8 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
         "partial_pooling data.csv");
   }
   const auto first_table = words.begin() + static_cast<std::ptrdiff_t>(count_models(words));
-  std::vector<Learner> learners = read_learners(arguments, {words.begin(), first_table});
   Table table = read_tables(arguments, {first_table, words.end()});
+  std::vector<Learner> learners = read_learners(arguments, {words.begin(), first_table}, table);
   Table test = own.test_file.empty() ? Table() : read_tables(arguments, {own.test_file});
   share_out(learners, bind_options(arguments, table), changed_constants(arguments));
   table = announced(arguments, complete_rows(table, learners));

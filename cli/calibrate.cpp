@@ -23,7 +23,7 @@ void add_calibrate_flags(CLI::App& command, Arguments& arguments, CalibrateArgum
 }
 
 ExitCode run_calibrate(const Arguments& arguments, const CalibrateArguments& own) {
-  const BoundModel design = bind_to_simulate(arguments, read_model(arguments));
+  const BoundModel design = read_design(arguments);
   CalibrateOptions options = own.calibration;
   const Calibration result =
       counting_fits(!arguments.quiet, options.fit, [&] { return calibrate(design, options); });

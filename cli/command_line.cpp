@@ -60,6 +60,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
                     {predict, run_predict},
                     {check, run_check},
                     {models, run_models}};
+  add_formula_command(app, arguments, commands);
   add_explain_command(app, arguments, commands);
   add_simulate_command(app, arguments, commands);
   add_compare_command(app, arguments, commands);

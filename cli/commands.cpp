@@ -98,14 +98,15 @@ ExitCode run_fit(const Arguments& arguments) {
 }
 
 ExitCode run_check(const Arguments& arguments) {
-  const Model model = read_model(arguments);
+  const ModelInput input = read_model(arguments);
+  const Model& model = input.model;
   constants_of(model, changed_constants(arguments));  // refuses a wrong name, with no table too
   if (model.reads_table() && arguments.tables.empty()) {
     print_table(model_table(model, nullptr), arguments.format);
     print_notes({"The model is sound. Name a table after it to check the data too."});
     return Done;
   }
-  const BoundModel bound = bind_to_fit(arguments, model);
+  const BoundModel bound = bind_to_fit(arguments, input);
   require_posterior(bound);
   print_table(model_table(model, &bound.data()), arguments.format);
   print_notes({"The model is sound, and ready to fit."});

@@ -35,6 +35,7 @@ struct Arguments {
   std::vector<std::string> ignored;
   std::vector<std::string> settings;
   std::vector<std::string> priors;
+  std::optional<std::string> family;
 
   FitOptions options;
   TableFormat format = TableFormat::Aligned;

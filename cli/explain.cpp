@@ -23,8 +23,8 @@ void add_explain_flags(CLI::App& command, Arguments& arguments, ExplainArguments
   add_rewrite_flag(command, arguments.options);
 }
 
-std::string compiled_stage(Stage stage, const Arguments& arguments, const Model& model) {
-  return print_stage(stage, bind_to_fit(arguments, model), arguments.options);
+std::string compiled_stage(Stage stage, const Arguments& arguments, const ModelInput& input) {
+  return print_stage(stage, bind_to_fit(arguments, input), arguments.options);
 }
 
 ExitCode run_explain(const Arguments& arguments, const ExplainArguments& own) {
@@ -34,7 +34,8 @@ ExitCode run_explain(const Arguments& arguments, const ExplainArguments& own) {
                                                            {"gradient", Stage::Gradient},
                                                            {"llvm", Stage::Llvm},
                                                            {"asm", Stage::Assembly}};
-  Model model = read_model(arguments);
+  ModelInput input = read_model(arguments);
+  Model& model = input.model;
   for (const auto& [name, value] : constants_of(model, changed_constants(arguments))) {
     model.symbols[model.position_of_symbol.at(name)].statement.value.number = value;
   }
@@ -42,12 +43,12 @@ ExitCode run_explain(const Arguments& arguments, const ExplainArguments& own) {
   if (of_source.contains(chosen)) {
     print_result(of_source.at(chosen)(model));
   } else if (of_compiler.contains(chosen)) {
-    print_result(compiled_stage(of_compiler.at(chosen), arguments, model));
+    print_result(compiled_stage(of_compiler.at(chosen), arguments, input));
   } else {
     const std::string rewrites =
         model.reads_table() && arguments.tables.empty()
             ? "They depend on the data: name a table after the model to see them.\n"
-            : compiled_stage(Stage::Rewrites, arguments, model);
+            : compiled_stage(Stage::Rewrites, arguments, input);
     print_result(fmt::format("# In words\n\n{}\n# As LaTeX\n\n{}\n# Rewrites\n\n{}",
                              in_words(model), as_latex(model), rewrites));
   }

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "workflow/formula.h"
 
 /// Flags that several commands have. They are inline since each file with CLI11 is slow to compile.
 namespace cenote::cli {
@@ -30,6 +31,7 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Commands& commands, c
 }
 
 void add_explain_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_formula_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_simulate_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_compare_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_sensitivity_command(CLI::App& app, Arguments& arguments, Commands& commands);
@@ -102,6 +104,17 @@ inline CLI::Option* add_fit_file(CLI::App& command, Arguments& arguments) {
   return command.add_option("FIT", arguments.fit_file, "A file that fit wrote");
 }
 
+inline void add_family(CLI::App& command, Arguments& arguments) {
+  add_flag_read_by(
+      command, option::family, arguments.family, [](const std::string& name) { return name; },
+      "NAME", "Of a formula: " + join(family_names(), ", ") + " (the first)");
+}
+
+inline void add_prior(CLI::App& command, Arguments& arguments) {
+  add_list(command, "--prior", arguments.priors, "STATEMENT",
+           "Replace a statement, as in 'beta_mu ~ normal(0, 1)'");
+}
+
 inline void add_binding_flags(CLI::App& command, Arguments& arguments) {
   add_list(command, "--bind", arguments.bindings, "NAME=COLUMN,...",
            "Columns for the model's names; a block takes a+b+opt_*");
@@ -109,13 +122,14 @@ inline void add_binding_flags(CLI::App& command, Arguments& arguments) {
            "Columns that a block should not take");
   add_list(command, "--set", arguments.settings, "NAME=VALUE,...",
            "Values for the model's constants");
-  add_list(command, "--prior", arguments.priors, "STATEMENT",
-           "Replace a statement, as in 'beta_mu ~ normal(0, 1)'");
+  add_prior(command, arguments);
+  add_family(command, arguments);
   add_table_flags(command, arguments);
 }
 
 inline void add_model_flags(CLI::App& command, Arguments& arguments) {
-  command.add_option("MODEL", arguments.model, "A standard model's name, or a .pool file")
+  command
+      .add_option("MODEL", arguments.model, "A standard model's name, a .pool file or a formula")
       ->required();
   command.add_option("DATA", arguments.tables,
                      "CSV files, or a benchmark's JSON; - is the standard input");

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/formulas.h"
 #include "cli/output.h"
 #include "cli/tables.h"
 #include "report/tables.h"
@@ -71,10 +72,12 @@ BindOptions bind_options(const Arguments& arguments, const Table& table) {
           column_names(arguments.ignored, table)};
 }
 
-Model read_model(const Arguments& arguments) {
-  Model model = open_model(arguments.model, arguments.priors);
-  print_notes(model.warnings);
-  return model;
+ModelInput read_model(const Arguments& arguments, ModelFormula::Purpose purpose) {
+  ModelInput input = has_formula(arguments, {&arguments.model, 1})
+                         ? read_formula(arguments, purpose)
+                         : ModelInput{open_model(arguments.model, arguments.priors)};
+  print_notes(input.model.warnings);
+  return input;
 }
 
 FitFile open_fit(const std::string& path) {
@@ -83,8 +86,9 @@ FitFile open_fit(const std::string& path) {
   return fit;
 }
 
-BoundModel bind_to_fit(const Arguments& arguments, const Model& model) {
-  const Table given = table_of_model(arguments, model);
+BoundModel bind_to_fit(const Arguments& arguments, const ModelInput& input) {
+  const Model& model = input.model;
+  const Table given = input.table ? *input.table : table_of_model(arguments, model);
   const BindOptions binding = bind_options(arguments, given);
   const Table table = announced(arguments, complete_rows(given, model, binding));
   ModelData data = bind_table(model, table, binding);
@@ -100,8 +104,10 @@ BoundModel bind_to_fit(const Arguments& arguments, const Model& model) {
   return {model, std::move(data), table, changed_constants(arguments)};
 }
 
-BoundModel bind_to_simulate(const Arguments& arguments, const Model& model) {
-  const Table given = table_of_model(arguments, model);
+BoundModel read_design(const Arguments& arguments) {
+  const ModelInput input = read_model(arguments, ModelFormula::Purpose::Simulate);
+  const Model& model = input.model;
+  const Table given = input.table ? *input.table : table_of_model(arguments, model);
   const BindOptions binding = bind_options(arguments, given);
   const Table table = announced(arguments, complete_design(given, model, binding));
   BoundModel design(model, bind_design(model, table, binding), table, changed_constants(arguments));
@@ -111,7 +117,7 @@ BoundModel bind_to_simulate(const Arguments& arguments, const Model& model) {
 
 bool changes_model(const Arguments& arguments) {
   return !arguments.bindings.empty() || !arguments.ignored.empty() || !arguments.settings.empty() ||
-         !arguments.priors.empty();
+         !arguments.priors.empty() || arguments.family;
 }
 
 }  // namespace cenote::cli

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/formula.h"
 
 /// From flags as they were typed to what the library takes.
 namespace cenote::cli {
@@ -18,11 +19,18 @@ ConstantValues changed_constants(const Arguments& arguments);
 
 BindOptions bind_options(const Arguments& arguments, const Table& table);
 
+/// A formula needs the table to become a model, and the standard input can be read only once.
+struct ModelInput {
+  Model model;
+  std::optional<Table> table;  // if it has been read
+};
+
 // Each prints its warnings.
-Model read_model(const Arguments& arguments);
+ModelInput read_model(const Arguments& arguments,
+                      ModelFormula::Purpose purpose = ModelFormula::Purpose::Fit);
 FitFile open_fit(const std::string& path);
-BoundModel bind_to_fit(const Arguments& arguments, const Model& model);
-BoundModel bind_to_simulate(const Arguments& arguments, const Model& model);
+BoundModel bind_to_fit(const Arguments& arguments, const ModelInput& input);
+BoundModel read_design(const Arguments& arguments);  // the model and its table, to simulate from
 
 /// Whether there is a flag that only a model can take, and not a fit.
 bool changes_model(const Arguments& arguments);

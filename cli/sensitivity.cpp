@@ -1,6 +1,7 @@
 #include "analysis/criticism/power_scaling.h"
 #include "analysis/criticism/prior_sweep.h"
 #include "cli/flags.h"
+#include "cli/formulas.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -54,12 +55,9 @@ std::map<std::string, Vector> varied_values(const std::vector<std::string>& text
 
 ExitCode run_sweep(const Arguments& arguments, const SensitivityArguments& own) {
   const std::span names = std::span(own.files).first(count_models(own.files));
-  std::vector<Learner> learners;
-  for (const std::string& name : names) {
-    learners.push_back({name, Learner::Kind::Bayesian, open_model(name, arguments.priors)});
-    print_notes(learners.back().model.warnings);
-  }
-  if (own.files.size() == 1 && learners[0].model.reads_table()) {
+  const bool are_formulas = has_formula(arguments, names);
+  if (own.files.size() == 1 &&
+      (are_formulas || open_model(names[0], arguments.priors).reads_table())) {
     throw UserError(
         "sensitivity takes a fit, or models and then a table, as in: cenote sensitivity model.pool "
         "data.csv --vary scale=0.1,1,10");
@@ -68,6 +66,11 @@ ExitCode run_sweep(const Arguments& arguments, const SensitivityArguments& own) 
       own.files.size() > 1
           ? read_tables(arguments, {own.files.begin() + std::ssize(names), own.files.end()})
           : Table();
+  std::vector<Learner> learners;
+  for (const std::string& name : names) {
+    learners.push_back({name, Learner::Kind::Bayesian, model_named(name, arguments, table)});
+    print_notes(learners.back().model.warnings);
+  }
   share_out(learners, bind_options(arguments, table), changed_constants(arguments));
   const std::vector<SweptModel> models =
       bind_each(learners, announced(arguments, complete_rows(table, learners)));

@@ -90,8 +90,8 @@ ExitCode run_simulate(const Arguments& arguments, const SimulateArguments& own) 
   if (is_fit_file(arguments.model)) {
     if (changes_model(arguments) || !own.given.empty() || !own.parameters_file.empty()) {
       throw UserError(
-          "a fit is simulated as it is; --bind, --ignore, --set, --prior, --given and --parameters "
-          "need a model");
+          "a fit is simulated as it is; --bind, --ignore, --set, --prior, --family, --given and "
+          "--parameters need a model");
     }
     const FitFile fit = open_fit(arguments.model);
     const Table table = arguments.tables.empty() ? training_table(fit.record())
@@ -99,7 +99,7 @@ ExitCode run_simulate(const Arguments& arguments, const SimulateArguments& own) 
     print_simulation(arguments, simulate_from_posterior(fit, table, options), table, options.seed);
     return Done;
   }
-  const BoundModel design = bind_to_simulate(arguments, read_model(arguments));
+  const BoundModel design = read_design(arguments);
   const Simulation simulation = simulate_from_prior(design, read_given(own.given), options);
   if (!own.parameters_file.empty()) {
     require_harmless_output("--parameters", own.parameters_file, outputs::parameters,

@@ -7,7 +7,7 @@ cmake_policy(VERSION 3.25)
 set(waiting
   table/csv.h table/read.h
   workflow/bound_model.h workflow/complete_rows.h workflow/fit.h workflow/fit_file/fit_file.h
-  workflow/model_data.h workflow/models.h workflow/predict/predict.h workflow/summary.h)
+  workflow/formula.h workflow/model_data.h workflow/models.h workflow/predict/predict.h workflow/summary.h)
 
 set(installed "")
 while(waiting)

@@ -93,6 +93,7 @@ inline constexpr NumberOption fill_missing{{"fill_missing", "MissingPolicy::fill
 // Models.
 inline constexpr UserOption bind{"bind", "BindOptions::columns", NamedText};
 inline constexpr UserOption ignore{"ignore", "BindOptions::ignored", Texts};
+inline constexpr UserOption family{"family", "ModelFormula::family", Text};
 inline constexpr UserOption prior{"prior", "overrides", Texts};
 inline constexpr NumberOption set{{"set", "FitOptions::constants", NamedNumber}};
 inline constexpr NumberOption given{{"given", "given", NamedNumber}};

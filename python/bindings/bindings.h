@@ -69,6 +69,7 @@ void bind_options(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_formulas(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_fourier(nb::module_& module);
 void bind_studies(nb::module_& module);

@@ -97,7 +97,7 @@ void bind_models(nb::module_& module) {
                     return load_model({"the model", source}, priors);
                   })
       .def_ro("source", &Model::source)
-      .def_ro("warnings", &Model::warnings)
+      .def_rw("warnings", &Model::warnings)
       .def_prop_ro("reads_table", &Model::reads_table)
       .def("text", in_words)
       .def("latex", as_latex)

@@ -3,7 +3,7 @@
 from cenote._core import Error
 from cenote._core import version as __version__
 from cenote._fit import Fit, compare
-from cenote._model import BoundModel, Model, models
+from cenote._model import BoundModel, Model, formula, models
 from cenote._spectra import Spectrum, fourier, measure
 from cenote._stored import load, load_spectrum
 from cenote._studies import evaluate, sensitivity
@@ -21,6 +21,7 @@ __all__ = [
     "__version__",
     "compare",
     "evaluate",
+    "formula",
     "fourier",
     "load",
     "load_spectrum",

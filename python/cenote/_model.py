@@ -1,5 +1,6 @@
 """Models, and models that are compiled for a table."""
 
+import copy
 import html
 import os
 import shutil
@@ -27,6 +28,7 @@ from cenote._arguments import (
 from cenote._cluster import conduct
 from cenote._files import Scratch
 from cenote._fit import Fit
+from cenote._formula import Formula
 from cenote._running import run
 from cenote._tables import Data, Table, as_table, frame_of, warn
 
@@ -43,19 +45,55 @@ def _name_with(name: str, priors: Sequence[str]) -> str:
 
 
 class Model:
-    """A Pool program, from a standard model's name, a path or source text."""
+    """A Pool program, from a standard model's name, a path, source text or a formula."""
 
-    def __init__(self, model: str | os.PathLike[str], *, priors: str | Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        priors: str | Sequence[str] = (),
+        family: str | None = None,
+    ) -> None:
         is_source = (
             isinstance(model, str)
             and ("\n" in model or "~" in model[1:] or model.startswith("use "))
             and not os.path.isfile(model)
         )
-        self.name = _name_with("model" if is_source else os.fspath(model), listed(priors))
-        self._core = (core.Model.of if is_source else core.Model.named)(
-            os.fspath(model), listed(priors)
-        )
-        warn(self._core.warnings)
+        text = os.fspath(model)
+        self._formula: Formula | None = None
+        if is_source and (family is not None or core.Formula.is_formula(text)):
+            self._formula = Formula(text, family or "gaussian", (listed(priors),))
+            self._formula.validate()
+            self.name = _name_with(text, listed(priors))
+            return
+        if family is not None:
+            raise core.Error("error: `family=` is for a formula; a program states its likelihood")
+        self.name = _name_with("model" if is_source else text, listed(priors))
+        self._program = (core.Model.of if is_source else core.Model.named)(text, listed(priors))
+        warn(self._program.warnings)
+
+    @property
+    def _core(self) -> core.Model:
+        if self._formula is not None:
+            raise core.Error(
+                "error: a formula becomes a program only with its data; "
+                "cenote.formula(text, data) gives that"
+            )
+        return self._program
+
+    def _for(
+        self, data: "Data | None", bind: Bindings | None = None, *, to_simulate: bool = False
+    ) -> "Model":
+        """Itself; or for a formula, the program that it writes for these data."""
+        if self._formula is None:
+            return self
+        if data is None:
+            raise core.Error("error: a formula reads a table, so it needs data")
+        written = Model.__new__(Model)
+        written.name, written._formula = self.name, None
+        written._program = self._formula.to_model(as_table(data), bind, to_simulate)
+        warn(written._program.warnings)
+        return written
 
     @property
     def source(self) -> str:
@@ -65,12 +103,17 @@ class Model:
     def with_priors(self, *statements: str | Sequence[str]) -> "Model":
         """A model in which these replace the statements of the same names."""
         priors = [statement for each in statements for statement in listed(each)]
-        model = Model(self.source, priors=priors)
+        if self._formula is None:
+            model = Model(self.source, priors=priors)
+        else:
+            model = copy.copy(self)
+            model._formula = self._formula._replace(changes=(*self._formula.changes, priors))
         model.name = _name_with(self.name, priors)
         return model
 
     def _rows(self, data: "Data | None") -> Table:
-        if self._core.reads_table == (data is None):
+        reads_table = self._formula is not None or self._core.reads_table
+        if reads_table == (data is None):
             need = (
                 "reads a table, so it needs"
                 if data is None
@@ -98,9 +141,10 @@ class Model:
         }
         options = fit_options({}, no_rewrite, core.FitOptions, **fixed)
         rows = self._rows(data)
-        compiled = core.Compiled(self._core, rows._core, bind_options(bind, ignore), options)
+        model = self._for(rows, bind)
+        compiled = core.Compiled(model._core, rows._core, bind_options(bind, ignore), options)
         again = partial(
-            self.bind,
+            model.bind,
             None if data is None else rows,
             bind and dict(bind),
             ignore=ignore,
@@ -157,7 +201,7 @@ class Model:
         """Tables from the prior, and the parameters that made them."""
         rows, draws = self._rows(data), checked("simulated_draws", draws)
         values = finite_values(constants), finite_values(given)
-        tables, parameters = self._core.simulate(
+        tables, parameters = self._for(rows, bind, to_simulate=True)._core.simulate(
             rows._core, bind_options(bind, ignore), *values, draws, seed_of(seed)
         )
         return frame_of(tables, rows), frame_of(parameters)
@@ -176,9 +220,10 @@ class Model:
         **sampling: Unpack[Sampling],
     ) -> pd.DataFrame:
         """Simulation-based calibration, on local threads or through a Dask `client`."""
+        rows = self._rows(data)
         study = partial(
-            self._calibration,
-            self._rows(data),
+            self._for(rows, bind, to_simulate=True)._calibration,
+            rows,
             bind,
             ignore,
             finite_values(constants),
@@ -217,6 +262,10 @@ class Model:
         """The model in another form. From `rewrites` on, the forms depend on the data."""
         if not isinstance(form, str):
             raise TypeError("the form comes first, as in explain('rewrites', data, bind)")
+        if self._formula is not None:
+            rows = self._rows(data)
+            model = self._for(rows, bind)
+            return model.explain(form, rows, bind, ignore=ignore, no_rewrite=no_rewrite)
         if form in ("text", "latex", "svg", "dot", "ast"):
             return str(getattr(self._core, form)())
         if form not in core.Stage.__members__:
@@ -224,14 +273,30 @@ class Model:
         inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)
         return str(self._core.stage(core.Stage[form], *inputs))
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[str], dict[str, Any]]:
+    def __reduce__(self) -> tuple[Callable[[str], "Model"], tuple[str], dict[str, Any]]:
+        if self._formula is not None:
+            anew = partial(Model, family=self._formula.family)
+            return anew, (self._formula.text,), {"name": self.name, "_formula": self._formula}
         return Model, (self.source,), {"name": self.name}
 
     def __repr__(self) -> str:
-        return self.source
+        return self.source if self._formula is None else self.name
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self.source)}</pre>{self.explain('svg')}"
+        plates = self.explain("svg") if self._formula is None else ""
+        return f"<pre>{html.escape(repr(self))}</pre>{plates}"
+
+
+def formula(
+    formula: str,
+    data: Data,
+    bind: Bindings | None = None,
+    *,
+    family: str = "gaussian",
+    priors: str | Sequence[str] = (),
+) -> Model:
+    """The program that a formula writes for these data. Its `source` is there to be edited."""
+    return Model(formula, priors=priors, family=family)._for(data, bind)
 
 
 class BoundModel:

@@ -31,19 +31,19 @@ Named: TypeAlias = str | os.PathLike[str] | Model
 Models: TypeAlias = Named | Sequence[Named] | Mapping[str, Named]
 
 
-def _by_name(models: Models) -> dict[str, Model | None]:
-    """A baseline has no model."""
+def _by_name(models: Models, rows: Table | None, bind: Bindings | None) -> dict[str, Model | None]:
+    """A baseline has no model, and a formula has the one that it writes for the rows."""
     if not isinstance(models, Mapping):
         given = [models] if isinstance(models, str | os.PathLike | Model) else models
         models = {it.name if isinstance(it, Model) else os.fspath(it): it for it in given}
         if len(models) < len(given):
             raise core.Error("error: two models have one name; give a dict of names and models")
     return {
-        name: it
+        name: it._for(rows, bind)
         if isinstance(it, Model)
         else None
         if core.Learner.is_baseline(os.fspath(it))
-        else Model(it)
+        else Model(it)._for(rows, bind)
         for name, it in models.items()
     }
 
@@ -86,8 +86,8 @@ def evaluate(
 ) -> pd.DataFrame:
     """Scores predictions from few rows of each setting. Finished fits are kept in `scores`."""
     alphas, repetitions = _alphas(alpha), checked("repetitions", repetitions)
-    learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
     rows, test_rows = as_table(data), None if test is None else as_table(test)
+    learners = _Learners(_by_name(models, rows, bind), bind, ignore, constants, no_rewrite)
     return conduct(
         partial(_evaluation, learners, rows, test_rows, alphas, repetitions, scores, sampling),
         client,
@@ -129,9 +129,11 @@ def sensitivity(
         name: [finite(name, it) for it in several(choices)]
         for name, choices in (vary or {}).items()
     }
-    learners = _Learners(_by_name(models), bind, ignore, constants, no_rewrite)
+    rows = as_table(data)
+    named = _by_name(models, None if data is None else rows, bind)
+    learners = _Learners(named, bind, ignore, constants, no_rewrite)
     return conduct(
-        partial(_sweep, learners, as_table(data), values, sampling, listed(keep)), client, progress
+        partial(_sweep, learners, rows, values, sampling, listed(keep)), client, progress
     )
 
 

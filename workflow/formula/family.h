@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cenote::formula {
+
+struct Family {
+  enum class Support { Real, Positive, Counts, Successes };
+  /// Its parameters beside the linear predictor.
+  enum class Noise { None, Sigma, SigmaAndNu, Shape };
+
+  std::string_view name;
+  std::string_view link;
+  Support support;
+  Noise noise;
+  std::string_view law;  // in Pool, with {} for the trials if it has them
+};
+
+/// Throws at a name that is none's.
+const Family& family_named(const std::string& name);
+
+}  // namespace cenote::formula

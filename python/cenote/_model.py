@@ -34,6 +34,8 @@ from cenote._tables import Data, Table, as_table, frame_of, warn
 
 Form = Literal["text", "latex", "svg", "dot", "ast", "rewrites", "ir", "gradient", "llvm", "asm"]
 
+_NEEDS_DATA = "error: a formula reads a table, so it needs data"
+
 
 def models() -> pd.DataFrame:
     """The standard models."""
@@ -88,7 +90,7 @@ class Model:
         if self._formula is None:
             return self
         if data is None:
-            raise core.Error("error: a formula reads a table, so it needs data")
+            raise core.Error(_NEEDS_DATA)
         written = Model.__new__(Model)
         written.name, written._formula = self.name, None
         written._program = self._formula.to_model(as_table(data), bind, to_simulate)
@@ -112,14 +114,10 @@ class Model:
         return model
 
     def _rows(self, data: "Data | None") -> Table:
-        reads_table = self._formula is not None or self._core.reads_table
-        if reads_table == (data is None):
-            need = (
-                "reads a table, so it needs"
-                if data is None
-                else "declares no column, so it takes no"
-            )
-            raise core.Error(f"error: the model {need} data")
+        if self._formula is None:
+            self._core.require_table(self.name, [] if data is None else ["data"])
+        elif data is None:
+            raise core.Error(_NEEDS_DATA)
         return as_table(data)
 
     def bind(
@@ -266,8 +264,8 @@ class Model:
             rows = self._rows(data)
             model = self._for(rows, bind)
             return model.explain(form, rows, bind, ignore=ignore, no_rewrite=no_rewrite)
-        if form in ("text", "latex", "svg", "dot", "ast"):
-            return str(getattr(self._core, form)())
+        if (text := self._core.source_form(form)) is not None:
+            return str(text)
         if form not in core.Stage.__members__:
             raise core.Error(f"error: there is no form {form!r}")
         inputs = self._rows(data)._core, bind_options(bind, ignore), fit_options({}, no_rewrite)

@@ -93,6 +93,12 @@ std::vector<Terms> each_alone(const Terms& effects) {
   return parts;
 }
 
+bool has_only_group_terms(const Expression& written) {
+  const Expression& sum = without_brackets(written);
+  return is_bar(sum) ||
+         (is_operator(sum, "+") && std::ranges::all_of(sum.operands, has_only_group_terms));
+}
+
 class TermExpander {
  public:
   /// Without `whole` to put them in, group terms and offsets are refused.
@@ -137,6 +143,11 @@ class TermExpander {
     if (sign == "(" || sign == "+") {
       const TermList first = terms_of(operands[0], place);
       return operands.size() == 1 ? first : followed_by(first, terms_of(operands[1], place));
+    }
+    if (sign == "-" && operands.size() == 2 && has_only_group_terms(operands[0])) {
+      throw UserError(expression.name.span,
+                      "lme4 reads a '-' after nothing but groups as a '+'; put the fixed terms "
+                      "first, as in y ~ 0 + x + (1 | g)");
     }
     if (sign == "-") {
       TermList kept = operands.size() == 1 ? TermList() : terms_of(operands[0], place);

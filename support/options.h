@@ -99,6 +99,7 @@ inline constexpr std::array of_tables{separator.key,   decimal.key,      header_
 // Models.
 inline constexpr UserOption bind{"bind", "BindOptions::columns", NamedText};
 inline constexpr UserOption ignore{"ignore", "BindOptions::ignored", Texts};
+inline constexpr UserOption family{"family", "ModelFormula::family", Text};
 inline constexpr UserOption prior{"prior", "overrides", Texts};
 inline constexpr NumberOption set{{"set", "FitOptions::constants", NamedNumber}};
 inline constexpr NumberOption given{{"given", "given", NamedNumber}};

@@ -96,7 +96,7 @@ void bind_models(nb::module_& module) {
                     return load_model({"the model", source}, priors);
                   })
       .def_ro("source", &Model::source)
-      .def_ro("warnings", &Model::warnings)
+      .def_rw("warnings", &Model::warnings)
       .def("require_table", require_table_as_declared)
       .def("source_form",
            [](const Model& model, const std::string& form) {

@@ -5,6 +5,10 @@ gradient  one gradient of partial_pooling beside CmdStan's, and with ten times t
 latency   whole processes: source to first gradient, and eight schools from source to summary
 race      the smallest effective sample size a second on HyPerf's tables, beside every peer
 programs  the same on five textbook models, beside CmdStan
+threads   those tables on two threads beside one
+mixed     nine mixed models of real data, beside CmdStan and lme4
+noise     partial_pooling with Student-t noise, and with censored rows
+crossed   two crossed factors in 100,000 and in 1,000,000 rows
 wide      a gradient, memory and prediction on 12,368 options
 paper     HyPerf's errors of prediction, with its authors' priors
 findings  its sets of workloads, invariant options and outliers
@@ -32,16 +36,19 @@ import criticism
 import findings
 import fourier
 import gradients
+import mixed
 import race
 import suggestions
 import systems
 import wide
+from mixed_cases import CASES
 from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
 OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest")
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
+    "crossed": mixed.report_scaling,
     "calibrate": criticism.report_calibration,
     "recover": wide.report_accuracy,
     "false": fourier.report_false_certificates,
@@ -53,6 +60,9 @@ PARTS = (
     "latency",
     "race",
     "programs",
+    "threads",
+    "mixed",
+    "noise",
     "hybrids",
     "samples",
     "sweep",
@@ -73,6 +83,7 @@ def parse_arguments() -> argparse.Namespace:
         "--tables", default="", help="systems, tables or programs, with commas (all)"
     )
     parser.add_argument("--peers", default=",".join(PEERS), help="any of %(default)s (all)")
+    parser.add_argument("--earlier", type=Path, help="another cenote, for mixed and noise to race")
     parser.add_argument("--seeds", type=int, default=3, help="a race takes their median (3)")
     parser.add_argument(
         "--jobs", type=int, default=1, help="runs of a race at once, a core each (1)"
@@ -120,6 +131,12 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
         fourier.report_hybrids(bench, shared / "data" / "single-workload")
     elif part == "samples":
         fourier.report_small_samples(bench, shared / "data" / "single-workload")
+    elif part == "mixed":
+        names = list(filter(is_chosen, CASES))
+        mixed.report_race(bench, shared / "mixed", names, arguments.seeds, arguments.jobs)
+    elif part == "noise":
+        table = shared / "bench" / "tables" / "x264-3.csv"
+        mixed.report_other_noise(bench, table, arguments.seeds, arguments.jobs)
     elif not (measured if part in OF_SYSTEMS else programs if part == "programs" else tables):
         print(f"{part} is skipped: --tables names none of its cases", file=sys.stderr)
     elif part in OF_SYSTEMS:
@@ -127,6 +144,8 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
     elif part == "programs":
         raced = [cases.program_case(shared, name) for name in programs]
         race.run(bench, raced, [race.YARDSTICK], [DEFAULTS], arguments.seeds, arguments.jobs)
+    elif part == "threads":
+        systems.report_threads(bench, tables)
     elif part == "race":
         raced = [cases.pooling_case(table) for table in tables]
         peers = [peer for peer in PEERS if peer in arguments.peers.split(",")]
@@ -141,7 +160,8 @@ def main() -> None:
     arguments = parse_arguments()
     with tempfile.TemporaryDirectory() as scratch:
         for part in arguments.parts or PARTS:
-            run_part(part, Workbench(arguments.build.resolve(), Path(scratch)), arguments)
+            bench = Workbench(arguments.build.resolve(), Path(scratch), arguments.earlier)
+            run_part(part, bench, arguments)
 
 
 if __name__ == "__main__":

@@ -16,4 +16,5 @@ dependencies:
   - jax=0.10.2
   - jaxlib=0.10.2
   - pyarrow=24.0.0 # for nutpie; PyPI's loads the system's C++ library, on which JAX crashes
+  - r-lme4=2.0
   - pip

@@ -56,6 +56,20 @@ def report_convergence(bench: Workbench, systems: list[Path]) -> None:
         print_row([system.stem, *(verdict(bench, sample) for sample in samples)])
 
 
+def report_threads(bench: Workbench, tables: list[Path]) -> None:
+    def seconds(table: Path, threads: int, seed: int) -> float:
+        flags = f"--set noise_floor=0 --draws 1000 --threads {threads} --seed {seed}".split()
+        return bench.run("cenote", "fit", "partial_pooling", table, *flags, "-o", bench.scratch / "fit.nc")[1]
+
+    print_header(["Table", "One thread, s", "Two threads, s", "Faster by"])
+    gains = []
+    for table in tables:
+        one, two = (statistics.median(seconds(table, n, seed) for seed in SEEDS) for n in (1, 2))
+        gains.append(one / two)
+        print_row([table.stem, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"])
+    print(f"\nTwo threads: median {statistics.median(gains):.2f} times one.")
+
+
 def report_scaling(bench: Workbench, systems: list[Path]) -> None:
     def seconds(rows: pd.DataFrame, threads: int) -> float:
         runs = [fit(bench, rows, "--threads", threads, "--seed", seed) for seed in SEEDS]

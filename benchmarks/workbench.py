@@ -27,6 +27,11 @@ STAN_TUNING = {
 class Workbench:
     build: Path
     scratch: Path
+    earlier: Path | None = None  # the command of an earlier release
+
+    @property
+    def cenote(self) -> Path:
+        return self.build / "bin" / "cenote"
 
     def run(
         self, program: str, *words: object, env: dict[str, str] | None = None

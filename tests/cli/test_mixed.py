@@ -1,4 +1,4 @@
-"""Nested, crossed and correlated effects: the draws of the sparse factor and of stand-ins."""
+"""Nested, crossed and correlated effects: the draws of each solver and move."""
 
 import signal
 
@@ -23,17 +23,19 @@ v[h] ~ normal(0, {unit} * 0.7)
 PREDICTOR = "b0 + slope * x + u[g] + v[h]"
 
 
-def crossed_table(rows=60):
+def crossed_table(rows=100):
     rng = np.random.default_rng(1)
-    g, h = rng.integers(8, size=rows), rng.integers(4, size=rows)
+    g, h = np.arange(rows) % 14, rng.integers(10, size=rows)
     x = rng.normal(size=rows)
-    y = 1 + 0.5 * x + rng.normal(size=8)[g] + 0.7 * rng.normal(size=4)[h] + rng.normal(size=rows)
+    y = 1 + 0.5 * x + rng.normal(size=14)[g] + 0.7 * rng.normal(size=10)[h] + rng.normal(size=rows)
     return pd.DataFrame({"g": g, "h": h, "x": x, "y": y})
 
 
-def fired(cenote):
-    explained = cenote("explain", "model.pool", "data.csv").stdout
-    return {"sparse": "sparse Cholesky" in explained, "stand-in": "standard normal" in explained}
+PLANS = {"propose": [], "sparse": ["--no-rewrite", "propose"], "sweep": ["--no-rewrite", "sparse"]}
+
+
+def has_fired(cenote, rewrite, *flags):
+    return f"{rewrite} fired" in cenote("explain", "model.pool", "data.csv", *flags).stdout
 
 
 def assert_moments(summary, name, mean, sd):
@@ -43,13 +45,14 @@ def assert_moments(summary, name, mean, sd):
 
 
 @pytest.mark.parametrize(("unit", "centre"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 1e9)])
-def test_crossed_effects_have_the_posterior_of_dense_algebra_in_any_units(cenote, unit, centre):
+@pytest.mark.parametrize("plan", PLANS)
+def test_crossed_effects_have_the_posterior_of_dense_algebra(cenote, plan, unit, centre):
     table = crossed_table()
-    design = np.column_stack([np.ones(len(table)), table.x, np.eye(8)[table.g], np.eye(4)[table.h]])
+    design = np.column_stack([np.ones(len(table)), table.x, np.eye(14)[table.g], np.eye(10)[table.h]])
     grid = np.linspace(0.005, 5, 500)
     weights, means, squares = [], [], []
     for sd in grid:
-        prior = np.array([25, 4, *[sd**2] * 8, *[0.49] * 4])
+        prior = np.array([25, 4, *[sd**2] * 14, *[0.49] * 10])
         marginal = design * prior @ design.T + np.eye(len(table))
         weights.append(stats.multivariate_normal(cov=marginal).logpdf(table.y) - sd**2 / 2)
         covariance = np.linalg.inv(design.T @ design + np.diag(1 / prior))
@@ -61,11 +64,12 @@ def test_crossed_effects_have_the_posterior_of_dense_algebra_in_any_units(cenote
     sd = np.sqrt(weights @ squares - mean**2)
 
     source = CROSSED.format(unit=unit, centre=centre) + f"y ~ normal({PREDICTOR}, {unit})"
-    summary = cenote.fit_text(source, table.assign(y=centre + unit * table.y).to_csv(index=False))
-    assert fired(cenote)["sparse"]
+    text = table.assign(y=centre + unit * table.y).to_csv(index=False)
+    summary = cenote.fit_text(source, text, *PLANS[plan])
+    assert has_fired(cenote, plan, *PLANS[plan])
     b0 = draws_in(cenote.folder / "fit.nc").b0
     summary.loc["b0", "mean"] = float((b0 - centre).mean())
-    names = ["b0", "slope", *(f"u[{i}]" for i in range(8)), *(f"v[{i}]" for i in range(4)), "sd_g"]
+    names = ["b0", "slope", *(f"u[{i}]" for i in range(14)), *(f"v[{i}]" for i in range(10)), "sd_g"]
     for i, name in enumerate(names):
         assert_moments(summary, name, unit * mean[i], unit * sd[i])
 
@@ -95,7 +99,7 @@ def test_effects_under_stand_ins_have_the_posterior_of_quadrature(cenote, likeli
     rows = "".join(f"{g},{y}\n" for g, group in enumerate(groups) for y in group)
     source = f"factor g\ndata y\ns ~ half_normal(1)\nu[g] ~ normal(0, s)\ny ~ {likelihood}"
     summary = cenote.fit_text(source, "g,y\n" + rows, "--draws", 4000)
-    assert fired(cenote)["stand-in"]
+    assert has_fired(cenote, "stand-in")
     mean = weights @ sds
     assert_moments(summary, "s", mean, np.sqrt(weights @ sds**2 - mean**2))
     for g, of_group in enumerate(joint):
@@ -104,11 +108,51 @@ def test_effects_under_stand_ins_have_the_posterior_of_quadrature(cenote, likeli
         assert_moments(summary, f"u[{g}]", mean, np.sqrt(density @ effects**2 - mean**2))
 
 
-@pytest.mark.parametrize("likelihood", ["normal({}, 1)", "bernoulli_logit({})"])
-def test_crossed_effects_are_calibrated(cenote, likelihood):
+def test_sweeps_agree_with_one_factor_where_the_effects_dwarf_the_noise(cenote):
+    table = crossed_table()
+    table["y"] += 1e8 * (np.sin(table.g) + np.cos(table.h))
+    source = CROSSED.format(unit=1e8, centre=0) + f"s ~ half_normal(3)\ny ~ normal({PREDICTOR}, s)"
+    exact = cenote.fit_text(source, table.to_csv(), *PLANS["sparse"], "--draws", 4000)
+    swept = cenote.fit_text(source, table.to_csv(), *PLANS["sweep"], "--strict")
+    for name in ("s", "sd_g", "slope", "b0"):
+        error = np.hypot(exact.mcse_mean[name], swept.mcse_mean[name])
+        assert abs(swept["mean"][name] - exact["mean"][name]) < 4.5 * error, name
+        assert swept.sd[name] == pytest.approx(exact.sd[name], rel=0.1), name
+
+
+def test_large_crossed_factors_are_swept_with_no_flag_and_recover_their_scales(cenote):
+    rng = np.random.default_rng(2)
+    g, h, x = np.arange(8000) % 600, rng.integers(400, size=8000), rng.normal(size=8000)
+    u, v = rng.normal(0, [0.5, 0.3], (600, 2)), rng.normal(0, [0.8, 0.2], (400, 2))
+    y = 3 + x + u[g, 0] + v[h, 0] + (u[g, 1] + v[h, 1]) * x + rng.normal(size=8000)
+    table = cenote.write("t.csv", pd.DataFrame({"g": g, "h": h, "x": x, "y": y}).to_csv())
+    formula = "y ~ x + (1 + x | g) + (1 + x | h)"
+    assert "Each iteration is one sweep" in cenote("explain", formula, table).stdout
+    summary = cenote.fit(formula, table, "--strict")
+    truth = {"sd_g[intercept]": 0.5, "sd_g[x]": 0.3, "sd_h[intercept]": 0.8, "sd_h[x]": 0.2, "sigma": 1}
+    for name, value in truth.items():
+        assert abs(summary["mean"][name] - value) < 3.5 * summary.sd[name] < 0.4 * value, name
+
+
+def test_lognormal_effects_are_centred_as_their_normal_logarithms_are(cenote):
+    head = "factor g\ndata y\nm ~ normal(0, 1)\ns ~ half_normal(1)\n"
+    table = "g,y\n" + "".join(f"{g},{y}\n" for g, y in enumerate([1, 2, 1, 0, 3, 1, 2, 1]))
+    by_hand = cenote.fit_text(head + "u[g] ~ normal(m, s)\ny ~ poisson(exp(u[g]))", table)
+    summary = cenote.fit_text(head + "r[g] ~ lognormal(m, s)\ny ~ poisson(r[g])", table, "--strict")
+    assert has_fired(cenote, "stand-in")
+    for name in ("m", "s"):
+        error = np.hypot(by_hand.mcse_mean[name], summary.mcse_mean[name])
+        assert abs(summary["mean"][name] - by_hand["mean"][name]) < 4.5 * error
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "plan"),
+    [("normal({}, 1)", "propose"), ("normal({}, 1)", "sweep"), ("bernoulli_logit({})", "sparse")],
+)
+def test_crossed_effects_are_calibrated(cenote, likelihood, plan):
     source = CROSSED.format(unit=0.5, centre=0) + "y ~ " + likelihood.format(PREDICTOR)
-    files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table(30).to_csv())
-    flags = ["--simulations", 60, "--chains", 1, "--seed", 1, "--strict"]
+    files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table().to_csv())
+    flags = ["--simulations", 60, "--chains", 1, "--seed", 1, "--strict", *PLANS[plan]]
     assert "Calibrated" in cenote("calibrate", *files, *flags).stdout
 
 
@@ -120,16 +164,24 @@ def test_dependent_flat_effects_beside_crossed_ones_are_refused(cenote):
     assert "cannot tell 'b' from the other effects" in cenote.error("fit", *files)
 
 
-def test_crossed_effects_that_fit_exactly_are_refused(cenote):
+@pytest.mark.parametrize("plan", PLANS)
+def test_crossed_effects_that_fit_exactly_are_refused(cenote, plan):
     source = CROSSED.format(unit=1, centre=0) + f"s ~ half_normal(1)\ny ~ normal({PREDICTOR}, s)"
     table = crossed_table().eval("y = g + 2 * h")
     files = cenote.write("m.pool", source), cenote.write("t.csv", table.to_csv())
-    assert "has no lower bound" in cenote.error("fit", *files, "--seed", 1)
+    assert "has no lower bound" in cenote.error("fit", *files, "--seed", 1, *PLANS[plan])
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-rewrite", "stand-in"]], ids=["today's", "earlier"])
-def test_a_checkpoint_resumes_under_the_plan_that_wrote_it(cenote, flags):
-    source = CROSSED.format(unit=1, centre=0) + f"y ~ student_t(4, {PREDICTOR}, 1)"
+@pytest.mark.parametrize(
+    ("law", "flags"),
+    [
+        ("student_t(4, ", []),
+        ("student_t(4, ", ["--no-rewrite", "stand-in"]),
+        *(("normal(", flags) for flags in PLANS.values()),
+    ],
+)
+def test_a_checkpoint_resumes_under_the_plan_that_wrote_it(cenote, law, flags):
+    source = CROSSED.format(unit=1, centre=0) + f"y ~ {law}{PREDICTOR}, 1)"
     files = cenote.write("m.pool", source), cenote.write("t.csv", crossed_table().to_csv())
     words = [*files, "--chains", 2, "--warmup", 2000, "--draws", 3000, "--seed", 3]
     cenote("fit", *words, *flags, "-o", "unbroken.nc")

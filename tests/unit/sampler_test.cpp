@@ -12,6 +12,7 @@
 #include "runtime/diagnostics/diagnostics.h"
 #include "runtime/modes/climb.h"
 #include "runtime/modes/scout.h"
+#include "runtime/moves/proposal_move.h"
 #include "support/error.h"
 
 namespace cenote {
@@ -52,9 +53,13 @@ struct Sample {
   static constexpr std::size_t draws = 5000;
 
   template <typename AnyDensity>
-  explicit Sample(AnyDensity density, const SamplerSettings& settings = {}) {
+  explicit Sample(AnyDensity density, const SamplerSettings& settings = {}, bool proposes = false) {
     for (std::size_t number = 0; number < chains; ++number) {
-      Chain chain(density, settings, 1, number);
+      Moves moves;
+ if (proposes) {
+moves.push_back(std::make_unique<ProposalMove>(density, settings));
+}
+      Chain chain(density, settings, 1, number, std::nullopt, std::move(moves));
       while (chain.is_warming_up()) {
         chain.advance();
       }
@@ -64,6 +69,7 @@ struct Sample {
         mean_steps += static_cast<double>(stats.steps) / (chains * draws);
         divergences += stats.diverged ? 1 : 0;
         divided_steps += stats.divided_steps;
+        proposed += stats.tree_depth == 0 && stats.steps == 2 ? 1.0 / (chains * draws) : 0;
       }
     }
   }
@@ -87,6 +93,7 @@ struct Sample {
 
   std::vector<Vector> positions;
   double mean_steps = 0;
+  double proposed = 0;  // the share of the draws
   std::size_t divergences = 0;
   std::size_t divided_steps = 0;
 };
@@ -210,6 +217,40 @@ TEST(Nuts, StopsAtTheDeepestTree) {
   const TransitionStats stats = Nuts(1, 3).transition(density, point, {1e-4}, rng);
   EXPECT_EQ(stats.tree_depth, 3U);
   EXPECT_EQ(stats.steps, 7U);
+}
+
+/// The logarithm of a gamma variate, and a normal that follows it closely, far from the origin.
+FormulaDensity skewed_and_correlated() {
+  return {2, [](Position x, std::span<double> gradient) {
+            const double z = (x[1] - 1e6 - x[0]) / 0.1;
+            gradient[0] = 5 - std::exp(x[0]) + z / 0.1;
+            gradient[1] = -z / 0.1;
+            return 5 * x[0] - std::exp(x[0]) - z * z / 2;
+          }};
+}
+
+TEST(Proposals, ReplaceMostOfNutsAndKeepASkewedPosterior) {
+  const Sample sample(skewed_and_correlated(), {.warmup = 1000}, true);
+  EXPECT_NEAR(sample.proposed, 0.875, 0.01);
+  sample.expect_mean([](const Vector& x) { return std::exp(x[0]); }, 5);
+  sample.expect_mean([](const Vector& x) { return std::exp(x[0]) < 1.97015 ? 1 : 0; }, 0.05);
+  sample.expect_normal([](const Vector& x) { return (x[1] - 1e6 - x[0]) / 0.1; });
+}
+
+TEST(Proposals, AreLeftToNutsInAFunnelOrAtAGivenTarget) {
+  const FormulaDensity funnel(8, [](Position x, std::span<double> gradient) {
+    const double precision = std::exp(-x[0]);
+    const double squares = math::dot(x.subspan(1), x.subspan(1));
+    for (std::size_t i = 1; i < x.size(); ++i) {
+      gradient[i] = -precision * x[i];
+    }
+    gradient[0] = -x[0] - 3.5 + precision * squares / 2;
+    return -x[0] * x[0] / 2 - 3.5 * x[0] - precision * squares / 2;
+  });
+  const Sample sample(funnel, {}, true);
+  EXPECT_LT(sample.proposed, 0.01);
+  sample.expect_normal([](const Vector& x) { return x[0]; });
+  EXPECT_LT(Sample(skewed_and_correlated(), {.target_acceptance = 0.9}, true).proposed, 0.01);
 }
 
 /// Proposes the mirror image of the position, in every third iteration.

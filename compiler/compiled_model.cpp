@@ -10,7 +10,8 @@ namespace cenote {
 namespace {
 
 bool needs_values_alone(const passes::Lowered& form) {
-  return !form.turns.empty() || (form.program.has_fired(passes::rewrite::propose) && form.program.has_fired(passes::rewrite::sparse));
+  return !form.turns.empty() || (form.program.has_fired(passes::rewrite::propose) &&
+                                 form.program.has_fired(passes::rewrite::sparse));
 }
 
 }  // namespace

@@ -14,13 +14,15 @@ TurnDensity::TurnDensity(ModelDensity& whole, std::size_t turn)
       draw_(machine_.find(draw_of_turn(turn))),
       log_density_(machine_.slot_of(whole.form().turns[turn].log_density)),
       moved_(parts_of(whole.form().turns[turn].moved, whole.form().turns[turn].gradient)),
-      block_(parts_of(whole.form().program.blocks[turn].variables, whole.form().program.blocks[turn].steps)) {
+      block_(parts_of(whole.form().program.blocks[turn].variables,
+                      whole.form().program.blocks[turn].steps)) {
   for (const Part& part : moved_) {
     dimension_ += part.argument.size;
   }
 }
 
-std::vector<TurnDensity::Part> TurnDensity::parts_of(const ir::Exprs& arguments, const ir::Exprs& results) const {
+std::vector<TurnDensity::Part> TurnDensity::parts_of(const ir::Exprs& arguments,
+                                                     const ir::Exprs& results) const {
   std::unordered_map<ir::Expr, std::size_t> firsts;
   std::size_t next = 0;
   for (const ir::Expr part : whole_.form().position) {
@@ -29,7 +31,8 @@ std::vector<TurnDensity::Part> TurnDensity::parts_of(const ir::Exprs& arguments,
   }
   std::vector<Part> parts(arguments.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = {firsts.at(arguments[i]), machine_.slot_of(arguments[i]), machine_.slot_of(results[i])};
+    parts[i] = {firsts.at(arguments[i]), machine_.slot_of(arguments[i]),
+                machine_.slot_of(results[i])};
   }
   return parts;
 }
@@ -59,7 +62,8 @@ void TurnDensity::move_to(std::span<const double> position) {
   }
 }
 
-double TurnDensity::log_density_gradient(std::span<const double> position, std::span<double> gradient) {
+double TurnDensity::log_density_gradient(std::span<const double> position,
+                                         std::span<double> gradient) {
   move_to(position);
   machine_.run(density_);
   double* next = gradient.data();
@@ -90,7 +94,9 @@ bool TurnDensity::reparameterise(std::span<double> position) {
 bool TurnDensity::draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) {
   move_to(position);
   machine_.run(draw_, &rng);
-  if (std::ranges::any_of(block_, [&](const Part& part) { return !std::isfinite(math::mean(machine_[part.result])); })) {
+  if (std::ranges::any_of(block_, [&](const Part& part) {
+        return !std::isfinite(math::mean(machine_[part.result]));
+      })) {
     return false;
   }
   std::ranges::copy(position_, whole.begin());

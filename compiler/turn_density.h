@@ -11,8 +11,11 @@ class TurnDensity : public CollapsedDensity {
   TurnDensity(ModelDensity& whole, std::size_t turn);
 
   std::size_t dimension() const override { return dimension_; }
-  std::size_t standard_coordinates() const override { return is_first_ ? whole_.standard_coordinates() : 0; }
-  double log_density_gradient(std::span<const double> position, std::span<double> gradient) override;
+  std::size_t standard_coordinates() const override {
+    return is_first_ ? whole_.standard_coordinates() : 0;
+  }
+  double log_density_gradient(std::span<const double> position,
+                              std::span<double> gradient) override;
 
   /// The whole density learns from the first turn.
   void observe(std::span<const double> position) override;

@@ -35,8 +35,8 @@ Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t se
       state_{Rng(seed, Rng::Purpose::Sampling, number), Point()},
       moves_(std::move(moves)) {
   if (moves_.empty()) {
- moves_.push_back(std::make_unique<NutsMove>(density, settings));
-}
+    moves_.push_back(std::make_unique<NutsMove>(density, settings));
+  }
   state_.point = first_point(density, start_, state_.rng);
   begin_warmup({settings.warmup, start_ ? start_->scale : Vector()});
 }
@@ -103,15 +103,18 @@ void Chain::warm_up_again(bool is_cautious) {
 void Chain::save_core(cereal::BinaryOutputArchive& archive) const {
   archive(state_.rng, state_.point);
   if (begins_with_nuts()) {
-  ensure(moves_.front()->state_version() == version_of_nuts,
-         "the state of NUTS is that of checkpoint format 1");
-  moves_.front()->save(archive);}
+    ensure(moves_.front()->state_version() == version_of_nuts,
+           "the state of NUTS is that of checkpoint format 1");
+    moves_.front()->save(archive);
+  }
   archive(recent_divergence_rate_, repeated_warmups_);
 }
 
 void Chain::load_core(cereal::BinaryInputArchive& archive) {
   archive(state_.rng, state_.point);
-  if (begins_with_nuts()) {moves_.front()->load(archive, version_of_nuts);}
+  if (begins_with_nuts()) {
+    moves_.front()->load(archive, version_of_nuts);
+  }
   archive(recent_divergence_rate_, repeated_warmups_);
 }
 

@@ -23,12 +23,14 @@ class Chain {
   /// Of each move, since the warm-up.
   const std::vector<Health>& health() const { return health_; }
 
-  /// Returns the statistics of the first move, with the counts of all and, after warm-up, the log density at the end. If the chain
-  /// is warming up again afterwards, its draws so far are to be discarded.
+  /// Returns the statistics of the first move, with the counts of all and, after warm-up, the log
+  /// density at the end. If the chain is warming up again afterwards, its draws so far are to be
+  /// discarded.
   TransitionStats advance();
 
   /// A checkpoint has the chain in two places. The core is what format 1 began with: the state and
-  /// the adaptation of NUTS, if that is the first move. The rest is the health, and each other move's name and state.
+  /// the adaptation of NUTS, if that is the first move. The rest is the health, and each other
+  /// move's name and state.
   void save_core(cereal::BinaryOutputArchive& archive) const;
   void load_core(cereal::BinaryInputArchive& archive);
   void save_rest(cereal::BinaryOutputArchive& archive) const;

@@ -21,7 +21,8 @@ Expr Random::written_log_density() const {
 }
 
 bool Program::has_fired(const std::string& rewrite) const {
-  return std::ranges::any_of(notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
+  return std::ranges::any_of(
+      notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
 }
 
 std::vector<Expr*> expressions_in(Program& program) {

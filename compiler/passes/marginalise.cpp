@@ -40,9 +40,11 @@ ir::Program accept(ir::Program program, const Offer& offer) {
   for (const ir::Expr effect : offer.effects) {
     names.push_back(effect->name);
   }
-  if (!names.empty()) {program.notes.push_back(
-      {rewrite::marginalise, true,
-       fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});}
+  if (!names.empty()) {
+    program.notes.push_back(
+        {rewrite::marginalise, true,
+         fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
+  }
   program.notes.insert(program.notes.end(), offer.notes.begin(), offer.notes.end());
   return offer.apply(std::move(program));
 }
@@ -52,7 +54,8 @@ ir::Program accept(ir::Program program, const Offer& offer) {
 bool is_cheap(const Offer& offer, const LatentGaussian& latent) {
   constexpr double largest_cost_ratio_beside_sweeps = 12;
   constexpr double few_operations = 3e5;
-  return offer.cost < std::max(few_operations, largest_cost_ratio_beside_sweeps * cost_of_sampling(latent));
+  return offer.cost <
+         std::max(few_operations, largest_cost_ratio_beside_sweeps * cost_of_sampling(latent));
 }
 
 /// The better offer of the solvers that take all effects. It notes why each other one is not used.

@@ -79,8 +79,8 @@ struct SampledPrior {
   ir::Interval support;
 };
 
-/// One block's turn in a sweep: NUTS moves some parts of the position with the block integrated out,
-/// and then the block is drawn.
+/// One block's turn in a sweep: NUTS moves some parts of the position with the block integrated
+/// out, and then the block is drawn.
 struct Turn {
   ir::Exprs moved;
   ir::Expr log_density;  // but for what does not depend on those
@@ -89,7 +89,8 @@ struct Turn {
 
 /// One for each block of a constrained program, whose density is the sum of `terms`. Those begin
 /// with the program's own.
-std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position, const ir::Exprs& terms);
+std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position,
+                                 const ir::Exprs& terms);
 
 /// A program ready for code generation.
 struct Lowered {

@@ -33,7 +33,8 @@ ir::Exprs requirement_terms(const ir::Program& program) {
 
 ir::Expr add_up(const ir::Program& program) {
   ir::Expr log_density = program.graph->literal(0);
-  for (const ir::Exprs& terms : {likelihood_terms(program), program.terms, requirement_terms(program)}) {
+  for (const ir::Exprs& terms :
+       {likelihood_terms(program), program.terms, requirement_terms(program)}) {
     for (const ir::Expr term : terms) {
       log_density = log_density + term;
     }
@@ -59,12 +60,14 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
     return {rewrite::propose, false, "no effects are integrated out"};
   }
   if (dimensions == 0 || dimensions > most_dimensions_for_proposals) {
-    return {rewrite::propose, false, fmt::format("it needs from 1 to {} sampled dimensions", most_dimensions_for_proposals)};
+    return {rewrite::propose, false,
+            fmt::format("it needs from 1 to {} sampled dimensions", most_dimensions_for_proposals)};
   }
   if (!program.centrings.empty() || !program.stand_ins.empty() || !program.blocks.empty()) {
     return {rewrite::propose, false, "some effects are still sampled"};
   }
-  return {rewrite::propose, true, "independent proposals replace most transitions of NUTS, if warm-up finds that they fit"};
+  return {rewrite::propose, true,
+          "independent proposals replace most transitions of NUTS, if warm-up finds that they fit"};
 }
 
 /// Why a rewrite did nothing, where it had nothing to say itself.
@@ -123,10 +126,10 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 }  // namespace
 
 std::vector<std::string> rewrite_names() {
-  return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared, rewrite::sparse, rewrite::sweep, rewrite::stand_in,
-          rewrite::fold,        rewrite::absorb,
-          rewrite::merge,       rewrite::pack,
-          rewrite::noncentre, rewrite::propose};
+  return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared,
+          rewrite::sparse,    rewrite::sweep,       rewrite::stand_in,
+          rewrite::fold,      rewrite::absorb,      rewrite::merge,
+          rewrite::pack,      rewrite::noncentre,   rewrite::propose};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -169,7 +172,8 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   const ir::Expr log_density = broadcast(hoist_gathers(add_up(unconstrained)), {});
   ir::Exprs gradient = ir::differentiate(log_density, position);
   std::vector<Turn> turns = turns_of(unconstrained, position);
-  return {std::move(unconstrained), position, log_density, std::move(gradient), std::move(priors), std::move(turns)};
+  return {std::move(unconstrained), position,          log_density,
+          std::move(gradient),      std::move(priors), std::move(turns)};
 }
 
 }  // namespace cenote::passes

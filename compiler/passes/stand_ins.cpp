@@ -119,7 +119,7 @@ ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
                               unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
     program.terms.push_back(total(prior.axes, -standard.log_density()));
     remove_prior(program, effect);
-program.priors.push_back(standard);
+    program.priors.push_back(standard);
     program.standard_coordinates += size_of(prior.axes);
   }
   return coordinates;
@@ -131,7 +131,8 @@ ir::Program whiten(ir::Program program, const LatentGaussian& latent, const Spar
     program.stand_ins.push_back(
         stand_in_of(program.likelihoods[likelihood.position], likelihood.gaussian));
   }
-    const Unwhitened unwhitened = sparse_unwhiten(sparse_call(form, model), add_coordinates(program, model));
+  const Unwhitened unwhitened =
+      sparse_unwhiten(sparse_call(form, model), add_coordinates(program, model));
   program.terms.push_back(unwhitened.log_jacobian);
   ir::ExprMap values;
   for (std::size_t i = 0; i < model.effects.size(); ++i) {

@@ -9,13 +9,17 @@ ir::Program take_logarithms(ir::Program program) {
   ir::ExprMap logarithms;
   for (ir::Random& prior : program.priors) {
     if (prior.distribution->gaussian != ir::GaussianForm::OfLog ||
-        std::ranges::none_of(prior.arguments, [](ir::Expr argument) { return argument->varies(); })) {
+        std::ranges::none_of(prior.arguments,
+                             [](ir::Expr argument) { return argument->varies(); })) {
       continue;
     }
-    program.notes.push_back({rewrite::log_scale, true, "the logarithm of " + prior.name + " is a normal effect"});
-    const ir::Expr logarithm = logarithms[prior.value] = program.graph->argument(prior.name, prior.axes);
-    prior = {prior.name, prior.span, prior.axes, logarithm, &ir::normal(),
-             {prior.argument(ir::Role::Location), prior.argument(ir::Role::Scale)}};
+    program.notes.push_back(
+        {rewrite::log_scale, true, "the logarithm of " + prior.name + " is a normal effect"});
+    const ir::Expr logarithm = logarithms[prior.value] =
+        program.graph->argument(prior.name, prior.axes);
+    prior = {prior.name,    prior.span,
+             prior.axes,    logarithm,
+             &ir::normal(), {prior.argument(ir::Role::Location), prior.argument(ir::Role::Scale)}};
   }
   // The exponential goes outside a gather, where a logarithm cancels it and a link is recognised.
   ir::ExprMap replacements;

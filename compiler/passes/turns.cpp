@@ -12,8 +12,8 @@ using ir::Expr;
 
 bool reads(const ir::Exprs& roots, Expr part) { return !ir::dependents(roots, {part}).empty(); }
 
-/// A parameter is moved with each block that reads it and leaves it free. If all pin it, it is moved
-/// with all of them, and if none reads it, with the first.
+/// A parameter is moved with each block that reads it and leaves it free. If all pin it, it is
+/// moved with all of them, and if none reads it, with the first.
 std::vector<std::size_t> blocks_that_move(const std::vector<ir::SweptBlock>& blocks, Expr part) {
   std::vector<std::size_t> reading;
   std::vector<std::size_t> freeing;
@@ -50,7 +50,8 @@ Expr log_density_of(const ir::SweptBlock& block, const ir::Exprs& moved, const i
 
 }  // namespace
 
-std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position, const ir::Exprs& terms) {
+std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position,
+                                 const ir::Exprs& terms) {
   std::vector<Turn> turns(program.blocks.size());
   for (const Expr part : turns.empty() ? ir::Exprs() : position) {
     for (const std::size_t block : blocks_that_move(program.blocks, part)) {

@@ -70,7 +70,7 @@ void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   }
   // The sparse factor gives no density a little below this, so a chain cannot fall further.
   const bool is_sparse = form_.program.has_fired(passes::rewrite::sparse);
-const double least_share = is_sparse ? 1e-14 * std::sqrt(likelihood.row.extent) : 0;
+  const double least_share = is_sparse ? 1e-14 * std::sqrt(likelihood.row.extent) : 0;
   const bool is_logged = likelihood.link == ir::Link::Log;
   for (std::size_t row = 0; row < likelihood.row.extent; ++row) {
     const double value = evaluate(likelihood.response, {likelihood.row}, row);

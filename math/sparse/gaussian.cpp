@@ -41,7 +41,8 @@ class Factor {
   /// `tolerance`. It then need only have most of a double's digits.
   bool is_accurate(double tolerance) const {
     constexpr double unit_roundoff = std::is_same_v<Scalar, double> ? 0x1p-53 : 0x1p-105;
-    return unit_roundoff * sensitivity_ + form_.rounding_of_sums(gram_, inputs_) < tolerance + 1e-13 * unexplained() &&
+    return unit_roundoff * sensitivity_ + form_.rounding_of_sums(gram_, inputs_) <
+               tolerance + 1e-13 * unexplained() &&
            std::isfinite(log_integral());
   }
 
@@ -106,7 +107,9 @@ void differentiate_factor(const QuadraticForm& form, const double* gram, const d
 /// Memory holds the inputs, the digits that the last factor needed, the variables, and the factor.
 struct Offsets {
   explicit Offsets(const QuadraticForm& form)
-      : digits(form.model().inputs), variables(digits + 1), factor(aligned(variables + form.model().variables)) {}
+      : digits(form.model().inputs),
+        variables(digits + 1),
+        factor(aligned(variables + form.model().variables)) {}
 
   std::size_t digits;
   std::size_t variables;
@@ -162,17 +165,21 @@ double Gaussian::log_integral() {
   return result;
 }
 
-void Gaussian::differentiate(const QuadraticForm& form, const double* gram, const double* of_integral, double* memory) {
+void Gaussian::differentiate(const QuadraticForm& form, const double* gram,
+                             const double* of_integral, double* memory) {
   const Offsets offsets(form);
   const double* inputs = of_integral;
   run_vectorised([&] {
     if (of_integral[offsets.digits] == digits_of_double) {
-      differentiate_factor(form, gram, inputs, of_integral + offsets.factor, memory + offsets.factor, memory);
+      differentiate_factor(form, gram, inputs, of_integral + offsets.factor,
+                           memory + offsets.factor, memory);
     } else if (of_integral[offsets.digits] == digits_of_two_doubles) {
       std::vector<DoubleDouble> factored = extended_memory(form);  // the first was not kept
       form.assemble(gram, inputs, factored.data());
-      Cholesky<DoubleDouble>::factor(form.pattern(), factored.data(), factored.data() + aligned(form.pattern().slots()));
-      differentiate_factor(form, gram, inputs, factored.data(), extended_memory(form).data(), memory);
+      Cholesky<DoubleDouble>::factor(form.pattern(), factored.data(),
+                                     factored.data() + aligned(form.pattern().slots()));
+      differentiate_factor(form, gram, inputs, factored.data(), extended_memory(form).data(),
+                           memory);
     } else {
       std::fill_n(memory, form.model().inputs, not_a_number);
     }

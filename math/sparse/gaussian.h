@@ -25,7 +25,8 @@ class Gaussian {
 
   /// Its derivatives by the inputs, from the memory in which it was computed. They are left at the
   /// start of `memory`, which is as large.
-  static void differentiate(const QuadraticForm& form, const double* gram, const double* of_integral, double* memory);
+  static void differentiate(const QuadraticForm& form, const double* gram,
+                            const double* of_integral, double* memory);
 
   /// One exact draw of all variables, which lasts until the next call.
   const double* draw(Rng& rng);

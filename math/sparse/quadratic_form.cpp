@@ -40,7 +40,8 @@ struct Monomial {
 
   /// To the two halves of a Gram value.
   void add_to(double& high, double& low) const {
-    const DoubleDouble sum = DoubleDouble{high, low} + DoubleDouble::product(first.design, second.design);
+    const DoubleDouble sum =
+        DoubleDouble{high, low} + DoubleDouble::product(first.design, second.design);
     high = sum.high;
     low = sum.low;
   }
@@ -131,7 +132,8 @@ void for_each_monomial_of(const LinearModel::Sums& sums, std::int32_t response, 
 }
 
 template <typename Visit>
-void for_each_monomial_of_rows(const LinearModel& model, LinearModel::Data arrays, const Visit& visit) {
+void for_each_monomial_of_rows(const LinearModel& model, LinearModel::Data arrays,
+                               const Visit& visit) {
   DataReader data(arrays);
   for (const LinearModel::Rows& rows : model.rows) {
     for_each_row(rows, data, [&](std::int32_t weight, const std::vector<Cell>& cells) {
@@ -146,7 +148,8 @@ void for_each_monomial_of_rows(const LinearModel& model, LinearModel::Data array
 }
 
 template <typename Visit>
-void for_each_monomial_of_rest(const LinearModel& model, LinearModel::Data arrays, const Visit& visit) {
+void for_each_monomial_of_rest(const LinearModel& model, LinearModel::Data arrays,
+                               const Visit& visit) {
   DataReader data(arrays);
   for (const LinearModel::Sums& sums : model.sums) {
     for_each_monomial_of(sums, model.response(), data, visit);
@@ -196,8 +199,10 @@ struct TooManyEntries : std::exception {};
 }  // namespace
 
 std::unique_ptr<QuadraticForm> QuadraticForm::analyse(LinearModel model, double most_operations) {
-  if (monomials_in(model) > most_monomials) { return nullptr; }
-const std::optional<std::vector<Front>> fronts = order_into_fronts(
+  if (monomials_in(model) > most_monomials) {
+    return nullptr;
+  }
+  const std::optional<std::vector<Front>> fronts = order_into_fronts(
       model.variables, [&](const CliqueVisitor& visit) { for_each_clique(model, visit); },
       most_operations / factorisations_a_gradient);
   if (!fronts) {
@@ -228,17 +233,17 @@ double QuadraticForm::operations_a_gradient() const {
 bool QuadraticForm::find_contributions(double most_entries) {
   using Entry = std::pair<Product, std::int32_t>;  // with its slot
   std::unordered_map<Entry, std::int32_t, boost::hash<Entry>> numbers;
-    const auto number_entry = [&](const Monomial& monomial) {
-      if (monomial.product() == common_) {
-        return;
-      }
-      const Entry entry{monomial.product(),
-                        pattern_.slot_of(monomial.first.variable, monomial.second.variable)};
-      value_of_monomial_.push_back(numbers.try_emplace(entry, numbers.size()).first->second);
-      if (numbers.size() > most_entries) {
-        throw TooManyEntries();
-      }
-    };
+  const auto number_entry = [&](const Monomial& monomial) {
+    if (monomial.product() == common_) {
+      return;
+    }
+    const Entry entry{monomial.product(),
+                      pattern_.slot_of(monomial.first.variable, monomial.second.variable)};
+    value_of_monomial_.push_back(numbers.try_emplace(entry, numbers.size()).first->second);
+    if (numbers.size() > most_entries) {
+      throw TooManyEntries();
+    }
+  };
   try {
     for_each_monomial_of_rows(model_, {}, number_entry);
     for_each_monomial_of_rest(model_, {}, number_entry);
@@ -268,9 +273,10 @@ bool QuadraticForm::find_contributions(double most_entries) {
 void QuadraticForm::find_values_of_rest() {
   constexpr std::int32_t has_other_product = -1;
   for_each_monomial_of_rest(model_, {}, [&](const Monomial& monomial) {
-    value_in_rest_.push_back(monomial.product() == common_
-                                 ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
-                                 : has_other_product);
+    value_in_rest_.push_back(
+        monomial.product() == common_
+            ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
+            : has_other_product);
   });
   for (std::size_t i = value_in_rest_.size(); i-- > 0;) {
     if (value_in_rest_[i] == has_other_product) {
@@ -285,9 +291,10 @@ void QuadraticForm::sum_rows(LinearModel::Data of_rows, double* gram) const {
   const std::int32_t* next_value = value_of_monomial_.data();
   run_vectorised([&] {
     for_each_monomial_of_rows(model_, of_rows, [&](const Monomial& monomial) {
-      const std::int32_t value = monomial.product() == common_
-                                     ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
-                                     : *next_value++;
+      const std::int32_t value =
+          monomial.product() == common_
+              ? pattern_.slot_of(monomial.first.variable, monomial.second.variable)
+              : *next_value++;
       monomial.add_to(gram[value], gram[values() + value]);
     });
   });

@@ -80,7 +80,8 @@ struct LinearModel {
 /// the rows, so a call costs no more with more rows unless those have inputs of their own.
 class QuadraticForm {
  public:
-  /// Null if a gradient would take more than about `most_operations` multiplications, or if the rows are so many and so wide that preparing would take too long.
+  /// Null if a gradient would take more than about `most_operations` multiplications, or if the
+  /// rows are so many and so wide that preparing would take too long.
   static std::unique_ptr<QuadraticForm> analyse(LinearModel model, double most_operations);
 
   const LinearModel& model() const { return model_; }
@@ -120,7 +121,8 @@ class QuadraticForm {
   QuadraticForm(LinearModel model, Pattern pattern);
   bool find_contributions(double most_entries);
   void find_values_of_rest();
-  double magnitude_of_contributions(const double* gram, const double* inputs, bool needs_factors) const;
+  double magnitude_of_contributions(const double* gram, const double* inputs,
+                                    bool needs_factors) const;
   std::size_t values() const { return pattern_.slots() + slots_.size(); }
 
   template <typename Scalar>
@@ -144,7 +146,8 @@ class QuadraticForm {
   Product common_{};
   std::vector<Contribution> contributions_;  // of all other products
   Indices slots_;
-  // In the order of their visits: for the rows' monomials with another product, and for all the rest.
+  // In the order of their visits: for the rows' monomials with another product, and for all the
+  // rest.
   Indices value_of_monomial_;
   Indices value_in_rest_;
 };

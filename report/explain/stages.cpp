@@ -40,7 +40,8 @@ std::string describe_plan(const passes::Lowered& form) {
     const ir::Exprs& moved = form.turns[i].moved;
     const std::string block = names_of(form.program.blocks[i].variables);
     text += moved.empty() ? fmt::format("{}. It draws {}.\n", i + 1, block)
-                          : fmt::format("{}. With {} integrated out, {} Then they are drawn.\n", i + 1, block, describe_nuts(moved));
+                          : fmt::format("{}. With {} integrated out, {} Then they are drawn.\n",
+                                        i + 1, block, describe_nuts(moved));
   }
   return text;
 }

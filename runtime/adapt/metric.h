@@ -22,7 +22,8 @@ struct Stretch {
 
 /// The map from whitened coordinates, in which NUTS moves with a unit metric, to the density's own.
 /// It applies the stretches, then the scale, then the warp. The first two form a matrix A, and A A'
-/// is the usual inverse metric. The stretches and the warp leave out a density's standard coordinates.
+/// is the usual inverse metric. The stretches and the warp leave out a density's standard
+/// coordinates.
 struct Metric {
   Vector scale;
   std::vector<Stretch> stretches;
@@ -44,7 +45,7 @@ class WhitenedDensity : public Density {
         slopes_(density.dimension()) {}
 
   std::size_t dimension() const override { return position_.size(); }
-std::size_t standard_coordinates() const override { return density_.standard_coordinates(); }
+  std::size_t standard_coordinates() const override { return density_.standard_coordinates(); }
   double log_density_gradient(std::span<const double> whitened,
                               std::span<double> gradient) override;
 

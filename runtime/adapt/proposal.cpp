@@ -12,7 +12,9 @@ namespace {
 constexpr double freedom = 7;
 
 /// It is 0 if there is no density.
-double acceptance(double log_ratio) { return std::isnan(log_ratio) ? 0 : std::exp(std::min(log_ratio, 0.0)); }
+double acceptance(double log_ratio) {
+  return std::isnan(log_ratio) ? 0 : std::exp(std::min(log_ratio, 0.0));
+}
 
 }  // namespace
 
@@ -48,7 +50,8 @@ double Proposal::log_weight(const Point& point) const {
   for (std::size_t i = 0; i < centre_.size(); ++i) {
     squares += std::pow(point.position[i] - centre_[i], 2);
   }
-  const double weight = point.log_density + 0.5 * (freedom + centre_.size()) * std::log1p(squares / freedom);
+  const double weight =
+      point.log_density + 0.5 * (freedom + centre_.size()) * std::log1p(squares / freedom);
   return std::isfinite(weight) ? weight : -HUGE_VAL;
 }
 

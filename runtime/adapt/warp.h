@@ -28,8 +28,8 @@ struct Bend {
 /// distribution, so this bend makes the coordinate as nearly normal as it can.
 Bend fit_bend(std::span<const double> positions, std::span<const double> gradients);
 
-/// One Bend for each of the first coordinates, stored as arrays so that its loops vectorise. An empty Warp is the
-/// identity.
+/// One Bend for each of the first coordinates, stored as arrays so that its loops vectorise. An
+/// empty Warp is the identity.
 class Warp {
  public:
   void push_back(const Bend& bend);

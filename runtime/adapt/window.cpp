@@ -50,7 +50,8 @@ MatrixXd spanning_basis(const MatrixXd& draws, const MatrixXd& gradients) {
 }
 
 /// From draws and gradients that are centred and scaled, one in each column.
-std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients, double notable_variance) {
+std::vector<Stretch> find_stretches(const MatrixXd& draws, const MatrixXd& gradients,
+                                    double notable_variance) {
   const MatrixXd basis = spanning_basis(draws, gradients);
   const Spectrum spectrum(geometric_mean(covariance(basis.transpose() * draws),
                                          covariance(basis.transpose() * gradients)));

@@ -41,9 +41,9 @@ class Summariser {
   };
 
   struct Keyed {
- std::uint32_t key;
- std::uint32_t place;
-};
+    std::uint32_t key;
+    std::uint32_t place;
+  };
 
   void sort(std::span<const double> values);
   void order_equal_keys(std::span<const double> values);

@@ -88,7 +88,8 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
 /// predicted. So the draws are sorted by their place in their range, in two digits, and only those
 /// that share a place are compared.
 void Summariser::sort(std::span<const double> values) {
-  const auto digit_bits = static_cast<unsigned>(std::min<std::size_t>(std::bit_width(values.size()) / 2 + 4, 15));
+  const auto digit_bits =
+      static_cast<unsigned>(std::min<std::size_t>(std::bit_width(values.size()) / 2 + 4, 15));
   const std::uint32_t digits = 1U << digit_bits;
   const auto [least, most] = math::range_of(values);
   const double places_a_unit = (digits * digits - 1) / (most - least);
@@ -100,7 +101,8 @@ void Summariser::sort(std::span<const double> values) {
   const std::span<std::uint32_t> low = std::span(counts_).first(digits);
   const std::span<std::uint32_t> high = std::span(counts_).last(digits);
   for (std::uint32_t i = 0; i < values.size(); ++i) {
-    const std::uint32_t key = can_place ? static_cast<std::uint32_t>((values[i] - least) * places_a_unit) : 0;
+    const std::uint32_t key =
+        can_place ? static_cast<std::uint32_t>((values[i] - least) * places_a_unit) : 0;
     placed_[i] = {key, i};
     ++low[key & (digits - 1)];
     ++high[key >> digit_bits];
@@ -118,7 +120,8 @@ void Summariser::sort(std::span<const double> values) {
 
 void Summariser::order_equal_keys(std::span<const double> values) {
   ranked_.resize(values.size());
-  std::ranges::transform(placed_, ranked_.begin(), [&](Keyed draw) { return Ranked{values[draw.place], draw.place}; });
+  std::ranges::transform(placed_, ranked_.begin(),
+                         [&](Keyed draw) { return Ranked{values[draw.place], draw.place}; });
   for (std::size_t i = 1; i < ranked_.size(); ++i) {
     if (ranked_[i].value < ranked_[i - 1].value) {
       const auto same = std::ranges::equal_range(placed_, placed_[i].key, {}, &Keyed::key);
@@ -150,7 +153,8 @@ void Summariser::fold_about_median() {
   const Ranked* right = &ranked_.back();
   for (std::size_t i = spare_.size(); i-- > 0;) {
     // Numbers that are not negative have the order of their bits.
-    const std::ptrdiff_t takes_left = std::bit_cast<std::uint64_t>(left->value) > std::bit_cast<std::uint64_t>(right->value);
+    const std::ptrdiff_t takes_left =
+        std::bit_cast<std::uint64_t>(left->value) > std::bit_cast<std::uint64_t>(right->value);
     spare_[i] = *(right + (left - right) * takes_left);
     left += takes_left;
     right -= i > 0 ? 1 - takes_left : 0;

@@ -58,7 +58,8 @@ double log_mass_of(Density& density, const Metric& metric, std::vector<Point> dr
 Survey scout(Density& density, const ChainStart& start, std::size_t max_depth, std::uint64_t seed,
              std::size_t stream, const std::function<void()>& on_transition) {
   InFixedCoordinates fixed(density);
-  const SamplerSettings settings{scout_warmup, default_target_acceptance, std::min(max_depth, deepest_tree)};
+  const SamplerSettings settings{scout_warmup, default_target_acceptance,
+                                 std::min(max_depth, deepest_tree)};
   auto nuts = std::make_unique<NutsMove>(fixed, settings);
   const Metric& metric = nuts->metric();
   Moves moves;

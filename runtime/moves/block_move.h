@@ -18,7 +18,9 @@ class BlockMove : public Move {
 
   std::uint32_t state_version() const override { return nuts_.state_version(); }
   void save(cereal::BinaryOutputArchive& archive) const override { nuts_.save(archive); }
-  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override { nuts_.load(archive, version); }
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override {
+    nuts_.load(archive, version);
+  }
 
  private:
   Point conditioned_on(const Point& whole);

@@ -52,7 +52,8 @@ void ProposalMove::learn(ChainState& state) {
     if (!proposes_) {
       nuts_.begin_warmup(state, {warmup_ - iterations_, nuts_.metric().scale});
     }
-  } else if (!proposes_ && (iterations_ == share(first_trial) || iterations_ == share(last_trial))) {
+  } else if (!proposes_ &&
+             (iterations_ == share(first_trial) || iterations_ == share(last_trial))) {
     proposes_ = fit_proposal(state.rng);
     may_propose_ = proposes_ || iterations_ < share(last_trial);
     if (proposes_) {  // NUTS will have few turns, so a short warm-up replaces the rest of its own

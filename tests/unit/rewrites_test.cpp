@@ -161,7 +161,8 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
                                 {"marginalise"},
                                 {"marginalise-shared"},
                                 {"marginalise", "fold"},
-                                {"sparse", "stand-in"}, {"sparse", "sweep", "stand-in"}};
+                                {"sparse", "stand-in"},
+                                {"sparse", "sweep", "stand-in"}};
   for (const std::string& only : passes::rewrite_names()) {
     if (only != "marginalise-shared" && only != "sparse" && only != "sweep" && only != "propose") {
       choices.emplace_back(all_rewrites()).erase(only);

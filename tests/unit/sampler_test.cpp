@@ -56,9 +56,9 @@ struct Sample {
   explicit Sample(AnyDensity density, const SamplerSettings& settings = {}, bool proposes = false) {
     for (std::size_t number = 0; number < chains; ++number) {
       Moves moves;
- if (proposes) {
-moves.push_back(std::make_unique<ProposalMove>(density, settings));
-}
+      if (proposes) {
+        moves.push_back(std::make_unique<ProposalMove>(density, settings));
+      }
       Chain chain(density, settings, 1, number, std::nullopt, std::move(moves));
       while (chain.is_warming_up()) {
         chain.advance();
@@ -133,13 +133,13 @@ TEST(Nuts, RecoversACorrelatedNormalInFewSteps) {
 TEST(Nuts, RecoversASkewedDensityThroughItsWarp) {
   const Sample sample(
       FormulaDensity{5, [](Position x, std::span<double> gradient) {  // logarithms of exponentials
-         double total = 0;
-         for (std::size_t i = 0; i < x.size(); ++i) {
-           gradient[i] = 1 - std::exp(x[i]);
-           total += x[i] - std::exp(x[i]);
-         }
-         return total;
-       }});
+                       double total = 0;
+                       for (std::size_t i = 0; i < x.size(); ++i) {
+                         gradient[i] = 1 - std::exp(x[i]);
+                         total += x[i] - std::exp(x[i]);
+                       }
+                       return total;
+                     }});
   sample.expect_mean([](const Vector& x) { return x[0]; }, -std::numbers::egamma);
   sample.expect_mean([](const Vector& x) { return std::exp(x[1]); }, 1);
   sample.expect_mean([](const Vector& x) { return x[2] < -4 ? 1 : 0; }, -std::expm1(-std::exp(-4)));

@@ -100,8 +100,8 @@ FitResult fit(const BoundModel& bound, const FitOptions& options,
   const FitRun run(bound, options);
   if (options.checkpoint_interval) {
     return options.resumes ? resume(bound, options, output) : fit_with_checkpoints(run, output);
-}
-PendingFile file(output);
+  }
+  PendingFile file(output);
   const auto posterior = run.empty_posterior(run.new_seed(), file.path().parent_path());
   return with_misfit(sample_and_write(run, *posterior, nullptr, file), *posterior);
 }

@@ -16,7 +16,9 @@ constexpr const char* plan_part = "the compiler's plan";
 
 /// Those that release 0.1.0 did not have. A checkpoint names the ones that its run used, and not
 /// the ones that were turned off, so that more can be added.
-const std::set<std::string> later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse, passes::rewrite::sweep, passes::rewrite::stand_in, passes::rewrite::propose};
+const std::set<std::string> later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse,
+                                           passes::rewrite::sweep, passes::rewrite::stand_in,
+                                           passes::rewrite::propose};
 
 std::set<std::string> later_rewrites_in(const passes::Lowered& form) {
   std::set<std::string> used;
@@ -113,11 +115,18 @@ Checkpoint::Run identify_run(const BoundModel& bound, const FitOptions& options)
   return run;
 }
 
-FitOptions with_plan_of(const Checkpoint::Identity& stored, const BoundModel& bound, FitOptions options) {
-  const std::vector<std::string> plan = split(stored.contains(plan_part) ? stored.at(plan_part) : "", ',');
-  const auto is_unplanned = [&](const std::string& name) { return std::ranges::count(plan, name) == 0; };
-  if (!stored.empty() && std::ranges::any_of(later_rewrites_in(bound.compiled(options)->form()), is_unplanned)) {
-    std::ranges::copy_if(later_rewrites, std::inserter(options.disabled_rewrites, options.disabled_rewrites.end()), is_unplanned);
+FitOptions with_plan_of(const Checkpoint::Identity& stored, const BoundModel& bound,
+                        FitOptions options) {
+  const std::vector<std::string> plan =
+      split(stored.contains(plan_part) ? stored.at(plan_part) : "", ',');
+  const auto is_unplanned = [&](const std::string& name) {
+    return std::ranges::count(plan, name) == 0;
+  };
+  if (!stored.empty() &&
+      std::ranges::any_of(later_rewrites_in(bound.compiled(options)->form()), is_unplanned)) {
+    std::ranges::copy_if(later_rewrites,
+                         std::inserter(options.disabled_rewrites, options.disabled_rewrites.end()),
+                         is_unplanned);
   }
   return options;
 }

@@ -33,7 +33,8 @@ void transfer(Archive& archive, Worker& worker) {
 Moves planned_moves(ModelDensity& density, const SamplerSettings& settings) {
   Moves moves;
   for (std::size_t turn = 0; turn < density.form().turns.size(); ++turn) {
-    moves.push_back(std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
+    moves.push_back(
+        std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
   }
   if (density.form().program.has_fired(passes::rewrite::propose)) {
     moves.push_back(std::make_unique<ProposalMove>(density, settings));

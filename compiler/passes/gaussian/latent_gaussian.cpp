@@ -179,7 +179,8 @@ LatentGaussian connected_to_first(const ir::Program& program,
 
 void remove_likelihoods(ir::Program& program, const LatentGaussian& latent) {
   for (std::size_t i = latent.likelihoods.size(); i-- > 0;) {
-    program.likelihoods.erase(program.likelihoods.begin() + static_cast<std::ptrdiff_t>(latent.likelihoods[i].position));
+    program.likelihoods.erase(program.likelihoods.begin() +
+                              static_cast<std::ptrdiff_t>(latent.likelihoods[i].position));
   }
 }
 

@@ -8,7 +8,8 @@
 namespace cenote::passes {
 namespace {
 
-/// The effects that the rows read through the same levels, such as a factor's intercepts and slopes.
+/// The effects that the rows read through the same levels, such as a factor's intercepts and
+/// slopes.
 struct Grouping {
   ir::IndexMaps levels;  // none for the shared effects
   ir::ExprSet effects;
@@ -41,7 +42,8 @@ std::vector<Grouping> groupings_of(const LatentGaussian& latent) {
     own.effects.insert(effect);
     own.size += size_of(effect->axes);
   }
-  std::ranges::stable_sort(groupings.begin() + 1, groupings.end(), std::greater<>(), &Grouping::size);
+  std::ranges::stable_sort(groupings.begin() + 1, groupings.end(), std::greater<>(),
+                           &Grouping::size);
   return groupings;
 }
 
@@ -50,8 +52,8 @@ struct Block {
   double operations;  // of a gradient
 };
 
-std::optional<Block> joined(const LatentGaussian& latent, ir::ExprSet effects, const ir::ExprSet& more,
-                            double most_operations) {
+std::optional<Block> joined(const LatentGaussian& latent, ir::ExprSet effects,
+                            const ir::ExprSet& more, double most_operations) {
   effects.insert(more.begin(), more.end());
   const auto form = math::sparse::QuadraticForm::analyse(
       sparse_model_of(restricted_to(latent, effects)).structure, most_operations);
@@ -62,9 +64,12 @@ std::optional<Block> joined(const LatentGaussian& latent, ir::ExprSet effects, c
 
 LatentGaussian restricted_to(const LatentGaussian& latent, const ir::ExprSet& effects) {
   LatentGaussian part = latent;
-  std::erase_if(part.effects, [&](const ir::Random& prior) { return !effects.contains(prior.value); });
+  std::erase_if(part.effects,
+                [&](const ir::Random& prior) { return !effects.contains(prior.value); });
   for (LinearLikelihood& likelihood : part.likelihoods) {
-    std::erase_if(likelihood.terms, [&](const LinearTerm& term) { return !term.deviation || !effects.contains(term.effect()); });
+    std::erase_if(likelihood.terms, [&](const LinearTerm& term) {
+      return !term.deviation || !effects.contains(term.effect());
+    });
   }
   return part;
 }
@@ -74,7 +79,8 @@ std::vector<ir::ExprSet> split_into_blocks(const LatentGaussian& latent, double 
   const auto rows = static_cast<double>(latent.likelihoods[0].gaussian.row.extent);
   std::vector<Block> blocks;
   for (const Grouping& grouping : std::span(groupings).subspan(1)) {
-    const std::optional<Block> alone = joined(latent, groupings[0].effects, grouping.effects, most_operations);
+    const std::optional<Block> alone =
+        joined(latent, groupings[0].effects, grouping.effects, most_operations);
     if (!alone) {
       return {};
     }
@@ -82,7 +88,8 @@ std::vector<ir::ExprSet> split_into_blocks(const LatentGaussian& latent, double 
     for (Block& block : blocks) {
       // Apart they would mix more slowly, and need another pass over the rows.
       const double worth = 2 * (block.operations + alone->operations) + rows;
-      if (const auto both = joined(latent, block.effects, grouping.effects, std::min(worth, most_operations))) {
+      if (const auto both =
+              joined(latent, block.effects, grouping.effects, std::min(worth, most_operations))) {
         block = *both;
         has_joined = true;
       }

@@ -19,7 +19,7 @@ using math::sparse::Whitening;
 class GramOfRows : public ir::Primitive {
  public:
   GramOfRows(std::shared_ptr<const QuadraticForm> form, const ir::Exprs& data,
-       std::vector<FlatColumn> flat)
+             std::vector<FlatColumn> flat)
       : form_(std::move(form)),
         flat_(std::move(flat)),
         arrays_(data.size()),
@@ -272,9 +272,11 @@ ir::Exprs results_of(const SparseCall& call, const ir::Exprs& last_operands, con
 }  // namespace
 
 SparseCall sparse_call(const std::shared_ptr<const QuadraticForm>& form, const SparseModel& model) {
-  ir::Exprs operands = ir::call(std::make_shared<const GramOfRows>(form, model.data_of_rows, model.flat), model.data_of_rows);
+  ir::Exprs operands = ir::call(
+      std::make_shared<const GramOfRows>(form, model.data_of_rows, model.flat), model.data_of_rows);
   operands.insert(operands.end(), model.data_of_rest.begin(), model.data_of_rest.end());
-  return {form, ir::call(std::make_shared<const WholeGram>(form, operands), operands)[0], model.inputs};
+  return {form, ir::call(std::make_shared<const WholeGram>(form, operands), operands)[0],
+          model.inputs};
 }
 
 ir::Expr sparse_log_integral(const SparseCall& call) {

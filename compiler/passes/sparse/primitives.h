@@ -17,7 +17,8 @@ struct SparseCall {
 
 /// The form must be the model's. Computing the Gram values throws a UserError if the flat columns
 /// are dependent, since then there is no integral.
-SparseCall sparse_call(const std::shared_ptr<const math::sparse::QuadraticForm>& form, const SparseModel& model);
+SparseCall sparse_call(const std::shared_ptr<const math::sparse::QuadraticForm>& form,
+                       const SparseModel& model);
 
 /// What math::sparse::Gaussian::log_integral returns, with derivatives.
 ir::Expr sparse_log_integral(const SparseCall& call);

@@ -10,13 +10,14 @@ using math::sparse::LinearModel;
 
 /// Puts together the rows that agree in every lookup, and makes those lookups by group.
 Partition group_lookups(LinearModel::Sums& sums, std::size_t rows) {
-  std::vector<Indices*> keys{&sums.weight.by_row, &sums.term.variable.by_row, &sums.term.factor.by_row,
-                             &sums.factor_of_response.by_row};
+  std::vector<Indices*> keys{&sums.weight.by_row, &sums.term.variable.by_row,
+                             &sums.term.factor.by_row, &sums.factor_of_response.by_row};
   std::erase_if(keys, [](const Indices* key) { return key->empty(); });
   if (keys.empty()) {
     return {{}, {0}};
   }
-  Partition groups = partition_rows(rows, keys.size(), [&](std::size_t row, std::size_t key) { return (*keys[key])[row]; });
+  Partition groups = partition_rows(
+      rows, keys.size(), [&](std::size_t row, std::size_t key) { return (*keys[key])[row]; });
   for (Indices* key : keys) {
     Indices by_group;
     for (const std::int32_t row : groups.first_row) {
@@ -27,8 +28,10 @@ Partition group_lookups(LinearModel::Sums& sums, std::size_t rows) {
   return groups;
 }
 
-void add_sums(SparseModel& model, ir::Axis row, const DesignTerm& term, const DesignTerm& of_response, double share) {
-  LinearModel::Sums sums{0, model.structure.rows.back().weight, term.indices, of_response.indices.factor};
+void add_sums(SparseModel& model, ir::Axis row, const DesignTerm& term,
+              const DesignTerm& of_response, double share) {
+  LinearModel::Sums sums{0, model.structure.rows.back().weight, term.indices,
+                         of_response.indices.factor};
   Partition groups = group_lookups(sums, row.extent);
   sums.groups = groups.first_row.size();
   model.structure.sums.push_back(std::move(sums));
@@ -40,7 +43,8 @@ void add_sums(SparseModel& model, ir::Axis row, const DesignTerm& term, const De
   }
   ir::Graph& graph = *product->graph;
   const ir::Axis group = graph.add_axis("group", groups.first_row.size(), ir::Axis::Rank::Row);
-  const ir::Expr by_group = scatter(product, {row}, {graph.index_map(group, row, std::move(groups.class_of_row))});
+  const ir::Expr by_group =
+      scatter(product, {row}, {graph.index_map(group, row, std::move(groups.class_of_row))});
   std::vector<ir::Axis> order{group};
   order.insert(order.end(), term.inner.begin(), term.inner.end());
   model.data_of_rest.push_back(laid_out(share * by_group, order));

@@ -65,7 +65,7 @@ bool may_be_flat(const LatentGaussian& latent, Expr effect) {
 class SparseModelBuilder {
  public:
   SparseModelBuilder(const LatentGaussian& latent, const ir::ExprMap& present)
- : latent_(latent), is_swept_(!present.empty()), levels_(present) {
+      : latent_(latent), is_swept_(!present.empty()), levels_(present) {
     for (const ir::Random& prior : latent.effects) {
       first_variable_[prior.value] = structure().response();
       structure().variables += size_of(prior.axes);
@@ -129,7 +129,8 @@ class SparseModelBuilder {
         response = response - sum(term.inner, term.design * term.factor);
       }
     }
-    add_term({is_swept_ ? response : less_its_level(response, likelihood), literal(response, 1)}, gaussian);
+    add_term({is_swept_ ? response : less_its_level(response, likelihood), literal(response, 1)},
+             gaussian);
     add_response_sums(model_, row, fixed_, changing_);
   }
 
@@ -158,7 +159,8 @@ class SparseModelBuilder {
         {term.deviation ? lookup_of(term.deviation, row, term.inner, first_variable_[term.effect()])
                         : Lookup{{}, Indices(size_of(term.inner), structure().response())},
          input_lookup(by_groups_of_rows(term.factor, row), row, term.inner)},
-        term.design / gaussian.known_scale, term.inner};
+        term.design / gaussian.known_scale,
+        term.inner};
     if (is_swept_ && own.design->varies()) {
       changing_.push_back(own);
       return;
@@ -204,8 +206,8 @@ class SparseModelBuilder {
     const ScaleMixture mixture = as_scale_mixture(prior);
     // A location that varies is among the terms already.
     const Expr mean = (location->varies() ? zero : location) - level;
-    model_.effects.push_back(
-        {prior, (location->varies() ? location : zero) + level, mean, mixture.scale, mixture.mixing});
+    model_.effects.push_back({prior, (location->varies() ? location : zero) + level, mean,
+                              mixture.scale, mixture.mixing});
     if (!mixture.scale) {
       model_.log_normalisers.push_back(total(prior.axes, literal(zero, half_log_two_pi)));
       return;

@@ -21,7 +21,7 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
                          const SparseModel& model, std::shared_ptr<const QuadraticForm> form) {
   remove_likelihoods(program, latent);
   const SparseCall call = sparse_call(form, model);
-program.terms.push_back(sparse_log_integral(call));
+  program.terms.push_back(sparse_log_integral(call));
   std::ranges::copy(model.log_normalisers, std::back_inserter(program.terms));
 
   const ir::Exprs draws = sparse_draws(call, latent.values());
@@ -31,7 +31,7 @@ program.terms.push_back(sparse_log_integral(call));
     recovered[effect.prior.value] = effect.origin + draws[i];
     remove_prior(program, effect);
   }
-return substitute(std::move(program), recovered);
+  return substitute(std::move(program), recovered);
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
     return Refusal{"has effects whose sparse factor would cost too much"};
   }
   Offer offer{latent.values(), form->operations_a_gradient()};
-offer.notes.push_back(
+  offer.notes.push_back(
       {rewrite::sparse, true,
        fmt::format("one sparse Cholesky factor takes all {} at once, in {:.0f} multiplications",
                    counted(variables, "effect"), form->pattern().operations())});

@@ -53,7 +53,8 @@ std::size_t changing_offsets_in(const LinearLikelihood& likelihood) {
 /// Puts the sweeps into a program.
 class SweepBuilder {
  public:
-  SweepBuilder(ir::Program program, LatentGaussian latent) : program_(std::move(program)), latent_(std::move(latent)) {
+  SweepBuilder(ir::Program program, LatentGaussian latent)
+      : program_(std::move(program)), latent_(std::move(latent)) {
     for (const LinearLikelihood& likelihood : latent_.likelihoods) {
       const ir::Random& statement = program_.likelihoods[likelihood.position];
       likelihood_terms_.push_back(add_term(total(statement.axes, statement.log_density())));
@@ -69,7 +70,8 @@ class SweepBuilder {
   std::optional<double> add_block(const ir::ExprSet& effects, double most_operations) {
     const LatentGaussian own = given_the_rest(effects);
     SparseModel model = sparse_model_of_steps(own, present_variables_);
-    const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(std::move(model.structure), most_operations);
+    const std::shared_ptr<const QuadraticForm> form =
+        QuadraticForm::analyse(std::move(model.structure), most_operations);
     if (!form) {
       return std::nullopt;
     }
@@ -102,8 +104,10 @@ class SweepBuilder {
     const Expr zero = literal(location, 0);
     const ScaleMixture mixture = as_scale_mixture(prior);
     const SparseModel::Effect effect{prior, location->varies() ? location : zero,
-                                     location->varies() ? zero : location, mixture.scale, mixture.mixing};
-    const Expr variables = variables_[prior.value] = program_.graph->argument(prior.name, prior.axes);
+                                     location->varies() ? zero : location, mixture.scale,
+                                     mixture.mixing};
+    const Expr variables = variables_[prior.value] =
+        program_.graph->argument(prior.name, prior.axes);
     values_[prior.value] = effect.origin + variables;
     prior_terms_[prior.value] = add_term(effect.log_prior(variables));
     remove_prior(program_, effect);
@@ -122,7 +126,8 @@ class SweepBuilder {
     held_ = values_;
     for (const Expr node : ir::reachable(substitute(means, values_))) {
       if (node->op == ir::Op::Argument) {
-        held_[node] = program_.graph->argument(node->name + " held", node->axes, node->sign, ir::Stage::Sweep);
+        held_[node] = program_.graph->argument(node->name + " held", node->axes, node->sign,
+                                               ir::Stage::Sweep);
         program_.held.push_back({node, held_[node]});
       }
     }
@@ -192,7 +197,8 @@ std::string describe(const LatentGaussian& latent, const std::vector<ir::ExprSet
     }
     lists.push_back(join(names, ", "));
   }
-  return fmt::format("{} are drawn in turn, each exactly, given the others: {}", counted(blocks.size(), "block"), join(lists, "; then "));
+  return fmt::format("{} are drawn in turn, each exactly, given the others: {}",
+                     counted(blocks.size(), "block"), join(lists, "; then "));
 }
 
 }  // namespace

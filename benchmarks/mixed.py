@@ -148,7 +148,10 @@ def other_noise(bench: Workbench, table: Path) -> dict[str, list[object]]:
     limit = float(rows.y.quantile(0.9))
     variants = {
         "Student's t": (source.replace("y ~ normal(", "y ~ student_t(4, "), rows),
-        "a tenth censored": (f"{source} censored above {limit}", rows.assign(y=rows.y.clip(upper=limit))),
+        "a tenth censored": (
+            f"{source} censored above {limit}",
+            rows.assign(y=rows.y.clip(upper=limit)),
+        ),
     }
     words: dict[str, list[object]] = {}
     for number, (name, (program, data)) in enumerate(variants.items()):
@@ -178,7 +181,9 @@ def crossed_rows(count: int) -> pd.DataFrame:
     """In the proportions of insteval, with raters and items paired at random."""
     rng = np.random.default_rng(1)
     raters, items = count // 25, count // 65
-    rows = pd.DataFrame({"rater": np.arange(count) % raters, "item": rng.integers(items, size=count)})
+    rows = pd.DataFrame(
+        {"rater": np.arange(count) % raters, "item": rng.integers(items, size=count)}
+    )
     rows["x"] = rng.integers(2, size=count)
     effects = rng.normal(0, 0.3, raters)[rows.rater] + rng.normal(0, 0.5, items)[rows["item"]]
     return rows.assign(y=(0.2 * rows.x + effects + rng.normal(size=count)).round(4))
@@ -194,5 +199,9 @@ def report_scaling(bench: Workbench) -> None:
         seconds, megabytes = run_measured(fit_command(bench.cenote, words, 1, output))
         times.append(seconds)
         ess = bench.table("summary", output).ess_bulk.min()
-        figures = [f"{seconds:.1f}", f"{1e3 * seconds / (CHAINS * DRAWS):.2f}", f"{seconds / times[0]:.1f}"]
+        figures = [
+            f"{seconds:.1f}",
+            f"{1e3 * seconds / (CHAINS * DRAWS):.2f}",
+            f"{seconds / times[0]:.1f}",
+        ]
         print_row([count, *figures, f"{megabytes:.0f}", f"{ess:.0f}"])

@@ -59,7 +59,9 @@ def report_convergence(bench: Workbench, systems: list[Path]) -> None:
 def report_threads(bench: Workbench, tables: list[Path]) -> None:
     def seconds(table: Path, threads: int, seed: int) -> float:
         flags = f"--set noise_floor=0 --draws 1000 --threads {threads} --seed {seed}".split()
-        return bench.run("cenote", "fit", "partial_pooling", table, *flags, "-o", bench.scratch / "fit.nc")[1]
+        return bench.run(
+            "cenote", "fit", "partial_pooling", table, *flags, "-o", bench.scratch / "fit.nc"
+        )[1]
 
     print_header(["Table", "One thread, s", "Two threads, s", "Faster by"])
     gains = []

@@ -97,6 +97,8 @@ class ArithmeticEmitter {
         return builder_.CreateSelect(as_condition(a), operands[1], b);
       case Op::InvLogit:
         return inv_logit(a);
+      case Op::Log1p:
+        return uses_vector_math() ? log1p(a) : call_routine(op, operands);
       case Op::LogNormalCdf:
         return uses_vector_math() && vector_erfc() != nullptr ? log_normal_cdf(a)
                                                               : call_routine(op, operands);
@@ -126,6 +128,19 @@ class ArithmeticEmitter {
     Value* small = call_routine(ir::Op::Exp, {builder_.CreateFNeg(emit(ir::Op::Abs, {x}))});
     Value* top = builder_.CreateSelect(builder_.CreateFCmpOGT(x, number(0)), number(1), small);
     return builder_.CreateFDiv(top, builder_.CreateFAdd(number(1), small));
+  }
+
+  /// libmvec's takes several times as long as its logarithm. What rounding took from 1 + x is put
+  /// back to first order, which leaves an error of about one unit in the last place.
+  Value* log1p(Value* x) const {
+    const Builder::FastMathFlagGuard restore(builder_);
+    builder_.clearFastMathFlags();  // a fused product would not be the x that was added
+    Value* sum = builder_.CreateFAdd(number(1), x);
+    Value* lost =
+        builder_.CreateFDiv(builder_.CreateFSub(x, builder_.CreateFSub(sum, number(1))), sum);
+    return builder_.CreateFAdd(
+        call_routine(ir::Op::Log, {sum}),
+        builder_.CreateSelect(builder_.CreateFCmpUNO(lost, lost), number(0), lost));
   }
 
   bool uses_vector_math() const { return vector_math_ && lanes_ == native_lanes(); }

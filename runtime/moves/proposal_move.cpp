@@ -33,6 +33,9 @@ void ProposalMove::begin_warmup(ChainState& state, const WarmupRequest& request)
 TransitionStats ProposalMove::advance(ChainState& state) {
   ++iterations_;
   const bool is_tuning_nuts = nuts_.is_warming_up();
+  if (proposes_ && !is_tuning_nuts && iterations_ <= warmup_) {
+    return {};  // nothing is left to learn
+  }
   if (proposes_ && !is_tuning_nuts && iterations_ % iterations_a_turn_of_nuts != 0) {
     return propose(state);
   }
@@ -58,6 +61,8 @@ void ProposalMove::learn(ChainState& state) {
     may_propose_ = proposes_ || iterations_ < share(last_trial);
     if (proposes_) {  // NUTS will have few turns, so a short warm-up replaces the rest of its own
       nuts_.begin_warmup(state, {share(retuning), nuts_.metric().scale});
+    } else {
+      draws_.clear();  // the chain may not have reached the posterior by the first of them
     }
   }
   if (!may_propose_) {

@@ -48,7 +48,9 @@ def assert_moments(summary, name, mean, sd):
 @pytest.mark.parametrize("plan", PLANS)
 def test_crossed_effects_have_the_posterior_of_dense_algebra(cenote, plan, unit, centre):
     table = crossed_table()
-    design = np.column_stack([np.ones(len(table)), table.x, np.eye(14)[table.g], np.eye(10)[table.h]])
+    design = np.column_stack(
+        [np.ones(len(table)), table.x, np.eye(14)[table.g], np.eye(10)[table.h]]
+    )
     grid = np.linspace(0.005, 5, 500)
     weights, means, squares = [], [], []
     for sd in grid:
@@ -69,7 +71,13 @@ def test_crossed_effects_have_the_posterior_of_dense_algebra(cenote, plan, unit,
     assert has_fired(cenote, plan, *PLANS[plan])
     b0 = draws_in(cenote.folder / "fit.nc").b0
     summary.loc["b0", "mean"] = float((b0 - centre).mean())
-    names = ["b0", "slope", *(f"u[{i}]" for i in range(14)), *(f"v[{i}]" for i in range(10)), "sd_g"]
+    names = [
+        "b0",
+        "slope",
+        *(f"u[{i}]" for i in range(14)),
+        *(f"v[{i}]" for i in range(10)),
+        "sd_g",
+    ]
     for i, name in enumerate(names):
         assert_moments(summary, name, unit * mean[i], unit * sd[i])
 
@@ -129,7 +137,13 @@ def test_large_crossed_factors_are_swept_with_no_flag_and_recover_their_scales(c
     formula = "y ~ x + (1 + x | g) + (1 + x | h)"
     assert "Each iteration is one sweep" in cenote("explain", formula, table).stdout
     summary = cenote.fit(formula, table, "--strict")
-    truth = {"sd_g[intercept]": 0.5, "sd_g[x]": 0.3, "sd_h[intercept]": 0.8, "sd_h[x]": 0.2, "sigma": 1}
+    truth = {
+        "sd_g[intercept]": 0.5,
+        "sd_g[x]": 0.3,
+        "sd_h[intercept]": 0.8,
+        "sd_h[x]": 0.2,
+        "sigma": 1,
+    }
     for name, value in truth.items():
         assert abs(summary["mean"][name] - value) < 3.5 * summary.sd[name] < 0.4 * value, name
 

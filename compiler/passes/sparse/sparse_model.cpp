@@ -129,8 +129,10 @@ class SparseModelBuilder {
         response = response - sum(term.inner, term.design * term.factor);
       }
     }
-    add_term({is_swept_ ? response : less_its_level(response, likelihood), literal(response, 1)},
-             gaussian);
+    if (!is_swept_) {
+      response = less_its_level(less_pinned_effects(response, likelihood), likelihood);
+    }
+    add_term({response, literal(response, 1)}, gaussian);
     add_response_sums(model_, row, fixed_, changing_);
   }
 
@@ -174,16 +176,39 @@ class SparseModelBuilder {
     columns_ += size_of(term.inner);
   }
 
+  bool has_known_prior_and_one_term(const LinearTerm& term) const {
+    return term.deviation && term.factor->is_literal(1) &&
+           latent_.terms_with(term.effect()).size() == 1 &&
+           std::ranges::none_of(latent_.prior_of(term.effect()).arguments,
+                                [](Expr argument) { return argument->varies(); });
+  }
+
+  /// A prior such as normal(5, 1e-15) pins its effect, and its square would cancel in all 32
+  /// digits. Such an effect is measured from its location.
+  Expr less_pinned_effects(Expr response, const LinearLikelihood& likelihood) {
+    constexpr double most_sds_from_zero = 1e10;
+    for (const LinearTerm& term : likelihood.terms) {
+      if (!has_known_prior_and_one_term(term)) {
+        continue;
+      }
+      const ir::Random& prior = latent_.prior_of(term.effect());
+      if (const Expr location = location_of(prior); !location->is_literal(0)) {
+        const Expr is_pinned =
+            less(most_sds_from_zero * prior.argument(ir::Role::Scale), abs(location));
+        const Expr level = levels_[prior.value] = zero_where_zero(is_pinned, location);
+        response = response - sum(term.inner, term.design * gather(level, term.deviation->maps));
+      }
+    }
+    return response;
+  }
+
   /// A response far from 0, such as a log time, would cost the factor digits, and so speed. An
   /// intercept whose prior is known and wide enough is therefore measured from the response's mean.
   Expr less_its_level(Expr response, const LinearLikelihood& likelihood) {
     constexpr double most_prior_sds = 1000;
     const Axis row = likelihood.gaussian.row;
     const auto intercept = std::ranges::find_if(likelihood.terms, [&](const LinearTerm& term) {
-      return term.deviation && term.design->is_literal(1) && term.factor->is_literal(1) &&
-             term.inner.empty() && latent_.terms_with(term.effect()).size() == 1 &&
-             std::ranges::none_of(latent_.prior_of(term.effect()).arguments,
-                                  [](Expr argument) { return argument->varies(); });
+      return has_known_prior_and_one_term(term) && term.design->is_literal(1) && term.inner.empty();
     });
     if (intercept == likelihood.terms.end()) {
       return response;
@@ -191,12 +216,13 @@ class SparseModelBuilder {
     const ir::Random& prior = latent_.prior_of(intercept->effect());
     const Expr weight = 1 / square(likelihood.gaussian.known_scale);
     Expr level = sum({row}, weight * response) / sum({row}, weight);
+    const Expr pinned = levels_.contains(prior.value) ? levels_[prior.value] : literal(level, 0);
     if (const Expr scale = prior.argument(ir::Role::Scale)) {
-      level = zero_where_zero(less(abs(level - location_of(prior)), most_prior_sds * scale), level);
+      const Expr is_within_reach = less(abs(level - location_of(prior)), most_prior_sds * scale);
+      level = zero_where_zero(is_within_reach * equal(pinned, literal(level, 0)), level);
     }
-    levels_[prior.value] = level;
-    const Expr read = intercept->deviation;
-    return response - (read->op == ir::Op::Gather ? gather(level, read->maps) : level);
+    levels_[prior.value] = pinned + level;
+    return response - gather(level, intercept->deviation->maps);
   }
 
   void add_prior(const ir::Random& prior) {

@@ -5,6 +5,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/ir/known.h"
 #include "compiler/ir/primitive.h"
+#include "compiler/ir/quick_scatter.h"
 #include "math/special.h"
 #include "support/error.h"
 
@@ -168,7 +169,7 @@ class ReverseSweep {
     } else if (node->op == Op::Gather) {
       const Expr array = node->operands[0];
       const Axes kept = array->axes - targets_of(node->maps);
-      add(array, scatter(adjoint, node->axes - kept, node->maps));
+      add(array, scatter_without_waiting(adjoint, node->axes - kept, node->maps));
     } else if (node->op == Op::Reduce) {
       add_over(node->domain(), node->operands[0], gather(adjoint, node->maps));
     } else if (node->op == Op::ExpExcess) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <numbers>
 #include <span>
 #include <vector>
@@ -130,17 +132,48 @@ class ArithmeticEmitter {
     return builder_.CreateFDiv(top, builder_.CreateFAdd(number(1), small));
   }
 
-  /// libmvec's takes several times as long as its logarithm. What rounding took from 1 + x is put
-  /// back to first order, which leaves an error of about one unit in the last place.
+  /// libmvec's would be the dearest part of a logistic likelihood. With 1 + x = 2^k (1 + f) and
+  /// s = f / (2 + f), this is k log 2 + 2 atanh(s), to about two units in the last place.
   Value* log1p(Value* x) const {
-    const Builder::FastMathFlagGuard restore(builder_);
-    builder_.clearFastMathFlags();  // a fused product would not be the x that was added
+    constexpr std::uint64_t bits_of_one = 0x3ffULL << 52U;
+    constexpr auto bits_of_root_half = std::bit_cast<std::uint64_t>(1 / std::numbers::sqrt2);
+    constexpr std::array even_terms{2.0 / 3, 2.0 / 7, 2.0 / 11, 2.0 / 15, 2.0 / 19};
+    constexpr std::array odd_terms{2.0 / 5, 2.0 / 9, 2.0 / 13, 2.0 / 17, 2.0 / 21};
+    llvm::Type* integers = widen(builder_.getInt64Ty());
+    const auto integer = [&](std::uint64_t value) {
+      return llvm::ConstantInt::get(integers, value);
+    };
+    const auto as_double = [&](Value* bits) { return builder_.CreateBitCast(bits, type()); };
+
     Value* sum = builder_.CreateFAdd(number(1), x);
-    Value* lost =
-        builder_.CreateFDiv(builder_.CreateFSub(x, builder_.CreateFSub(sum, number(1))), sum);
-    return builder_.CreateFAdd(
-        call_routine(ir::Op::Log, {sum}),
-        builder_.CreateSelect(builder_.CreateFCmpUNO(lost, lost), number(0), lost));
+    Value* exponent =
+        builder_.CreateLShr(builder_.CreateAdd(builder_.CreateBitCast(sum, integers),
+                                               integer(bits_of_one - bits_of_root_half)),
+                            52);
+    Value* k = builder_.CreateFSub(
+        as_double(builder_.CreateOr(exponent, integer(std::bit_cast<std::uint64_t>(0x1p52)))),
+        number(0x1p52 + 1023));
+    // This is 4 / 2^k, since 1 / 2^k may be too small for a double. So f is from x, and not from
+    // the rounded sum.
+    Value* power = as_double(builder_.CreateShl(builder_.CreateSub(integer(2048), exponent), 52));
+    Value* f = builder_.CreateFAdd(
+        builder_.CreateFMul(builder_.CreateFMul(x, power), number(0.25)),
+        builder_.CreateFSub(builder_.CreateFMul(power, number(0.25)), number(1)));
+    Value* s = builder_.CreateFDiv(f, builder_.CreateFAdd(number(2), f));
+    Value* square = builder_.CreateFMul(s, s);
+    Value* fourth = builder_.CreateFMul(square, square);
+    Value* series = builder_.CreateFAdd(polynomial(fourth, even_terms),
+                                        builder_.CreateFMul(square, polynomial(fourth, odd_terms)));
+    // 2 s is f - s f.
+    Value* of_f = builder_.CreateFSub(
+        f, builder_.CreateFMul(s, builder_.CreateFSub(f, builder_.CreateFMul(square, series))));
+    Value* result = builder_.CreateFAdd(builder_.CreateFMul(k, number(std::numbers::ln2)), of_f);
+
+    Value* at_or_below = builder_.CreateSelect(builder_.CreateFCmpOEQ(x, number(-1)),
+                                               number(-HUGE_VAL), number(NAN));
+    return builder_.CreateSelect(
+        builder_.CreateFCmpOGT(x, number(-1)),
+        builder_.CreateSelect(builder_.CreateFCmpOLT(x, number(HUGE_VAL)), result, x), at_or_below);
   }
 
   bool uses_vector_math() const { return vector_math_ && lanes_ == native_lanes(); }

@@ -75,9 +75,11 @@ const void* scalar_routine(Op op) {
 }
 
 const void* vector_routine(Op op) {
-  static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},   {Op::Expm1, "v_expm1"},
-                                                  {Op::Log, "v_log"},   {Op::Log1p, "v_log1p"},
-                                                  {Op::Tanh, "v_tanh"}, {Op::Power, "vv_pow"}};
+  static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},
+                                                  {Op::Expm1, "v_expm1"},
+                                                  {Op::Log, "v_log"},
+                                                  {Op::Tanh, "v_tanh"},
+                                                  {Op::Power, "vv_pow"}};
   return names.contains(op) ? from_libmvec(names.at(op)) : nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "math/sparse/cholesky.h"
+#include "math/sparse/wide_borders.h"
 
 /// The dense work on one family's fronts.
 namespace cenote::math::sparse {
@@ -38,7 +39,14 @@ class Fronts {
   void eliminate(Scalar* matrix) {
     T* panel = viewed_as<T>(matrix + family_.first_slot);
     for_each_of_border([](T& update, std::int32_t /*slot*/) { update = T{}; });
-    for (std::size_t batch = family_.batches; batch > 0; --batch, panel += panel_size()) {
+    if constexpr (may_be_wide) {
+      for (std::size_t batch = 0; batch < wide_batches(); batch += batches_at_once) {
+        eliminate_batches(panel, size_.border, square());
+        panel += batches_at_once * panel_size();
+      }
+    }
+    for (std::size_t batch = wide_batches(); batch < family_.batches;
+         ++batch, panel += panel_size()) {
       for_range(0, size_.pivots, [&](std::size_t p) {
         T* column = panel + p * height();
         const T inverse = column[p] = reciprocal(column[p]);
@@ -58,6 +66,12 @@ class Fronts {
     const T* factor = viewed_as<T>(factored + family_.first_slot);
     T* panel = viewed_as<T>(inverse + family_.first_slot);
     for_each_of_border([&](T& entry, std::int32_t slot) { entry = repeated<T>(inverse[slot]); });
+    if constexpr (may_be_wide) {
+      for (std::size_t batch = 0; batch < wide_batches(); batch += batches_at_once) {
+        multiply_batches(factor + batch * panel_size(), size_.border, square(),
+                         panel + batch * panel_size());
+      }
+    }
     T* right = by_row();
     for_range(0, size_.border, [&](std::size_t row) {
       right[size_.pivots + row] = is_seeded ? repeated<T>(seed.right[family_.border[row]]) : T{};
@@ -72,8 +86,12 @@ class Fronts {
         const T weight =
             is_seeded ? viewed_as<T>(seed.left + family_.first_place)[own] * ratios[p] : T{};
         const T on_diagonal = weight * right[p] + of_determinant * ratios[p];
-        for_range(p + 1, height(), [&](std::size_t q) { column[q] = weight * right[q]; });
-        subtract_product(panel, ratios, p + 1, column);
+        if (batch < wide_batches()) {
+          for_range(1, height(), [&](std::size_t q) { column[q] = weight * right[q] - column[q]; });
+        } else {
+          for_range(p + 1, height(), [&](std::size_t q) { column[q] = weight * right[q]; });
+          subtract_product(panel, ratios, p + 1, column);
+        }
         column[p] = on_diagonal - dot(column + p + 1, ratios + p + 1, height() - p - 1);
       });
       panel += panel_size();
@@ -121,6 +139,14 @@ class Fronts {
  private:
   static constexpr bool is_fixed = Size::local_scratch > 0;
   static constexpr bool has_lanes_along_rows = std::is_same_v<T, double> && !is_fixed;
+
+  static constexpr bool may_be_wide = std::is_same_v<T, Lanes> && !is_fixed;
+
+  /// How many of the first batches are taken several at a time.
+  std::size_t wide_batches() const {
+    return may_be_wide && size_.pivots == 1 ? family_.batches - family_.batches % batches_at_once
+                                            : 0;
+  }
 
   template <typename Body>
   static void for_range(std::size_t first, std::size_t end, const Body& body) {

@@ -187,7 +187,9 @@ void QuadraticForm::differentiate(const double* gram, const double* inputs, Scal
   const std::size_t dense = pattern_.slots();
   Scalar sum{};
   if constexpr (std::is_same_v<Scalar, double>) {
-    sum = math::dot({by_slot, dense}, {gram, dense});
+    sum = common_ == Product{}
+              ? 0
+              : math::dot({by_slot, dense}, {gram, dense});  // input 0 is a constant
   } else {
     for (std::size_t slot = 0; slot < dense; ++slot) {
       sum += by_slot[slot] * value_at<Scalar>(gram, slot);

@@ -268,7 +268,7 @@ def test_python_writes_the_same_program_and_draws(cenote, tmp_path):
     model = package.Model(text, family="bernoulli").with_priors(flags[-1])
     fit = pickle.loads(pickle.dumps(model)).fit(frame, chains=2, draws=100, warmup=100, seed=1)
     cenote.fit(text, *flags, *QUICK)
-    assert fit.source == written.source
+    assert fit.source == package.Model(written.source).source
     assert fit.summary().equals(package.load(tmp_path / "fit.nc").summary())
     assert "b_x" in package.Model("y ~ x").with_priors("b0 = 1").explain("text", frame)
     with pytest.raises(package.Error, match="needs data"):

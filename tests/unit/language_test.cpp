@@ -148,6 +148,30 @@ TEST(GeneratedCode, ComputesWhatAMoveHoldsFixedOnlyWhenItsSweepBegins) {
   EXPECT_DOUBLE_EQ(value_at(3), 360);
 }
 
+TEST(GeneratedCode, HasTheLibrarysLog1pAtEveryMagnitude) {
+  Values xs{0, -1, -2, HUGE_VAL, -HUGE_VAL, NAN, 5e-324, 1.79e308, -1 + 0x1p-53};
+  Rng rng(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const double magnitude = std::pow(10, (i % 4 == 0 ? 300 : 17) * (2 * rng.uniform() - 1));
+    xs.insert(xs.end(), {magnitude, -1 / (1 + magnitude), 4 * rng.uniform() - 1});
+  }
+  const auto graph = std::make_shared<ir::Graph>();
+  const ir::Expr x = graph->argument("x", {graph->add_axis("row", xs.size(), ir::Axis::Rank::Row)});
+  const ir::Expr result = log1p(x);
+  Machine machine(std::make_shared<const Executable>(
+                      graph, std::vector{codegen::Function{"f", {result}, true}}, ir::Exprs{x}),
+                  {});
+  std::ranges::copy(xs, machine[x].begin());
+  machine.run("f");
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    if (std::isnan(std::log1p(xs[i]))) {
+      ASSERT_TRUE(std::isnan(machine[result][i])) << xs[i];
+    } else {
+      ASSERT_DOUBLE_EQ(machine[result][i], std::log1p(xs[i])) << xs[i];
+    }
+  }
+}
+
 class Doubling : public ir::Primitive {
  public:
   explicit Doubling(ir::Axis axis) : axis_(axis) {}

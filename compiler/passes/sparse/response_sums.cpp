@@ -1,8 +1,7 @@
 #include "compiler/passes/sparse/response_sums.h"
 
-#include <algorithm>
-
 #include "compiler/ir/build.h"
+#include "compiler/ir/quick_scatter.h"
 #include "support/partition.h"
 
 namespace cenote::passes {
@@ -30,30 +29,6 @@ Partition group_lookups(LinearModel::Sums& sums, std::size_t rows) {
   return groups;
 }
 
-/// Where rows come group by group, each addition would wait for the one before. Neighbouring rows
-/// then add to different copies of the sums.
-ir::Expr sum_by_group(ir::Expr values, ir::Axis row, ir::Axis group, Indices group_of_row) {
-  constexpr std::size_t copies = 4;
-  ir::Graph& graph = *values->graph;
-  std::size_t repeats = 0;
-  for (std::size_t i = 1; i < row.extent; ++i) {
-    repeats += group_of_row[i] == group_of_row[i - 1] ? 1 : 0;
-  }
-  if (repeats < std::max(row.extent / 4, 2 * copies * group.extent)) {
-    return scatter(values, {row}, {graph.index_map(group, row, std::move(group_of_row))});
-  }
-  const ir::Axis copy = graph.add_axis("copy", copies * group.extent, ir::Axis::Rank::Row);
-  for (std::size_t i = 0; i < row.extent; ++i) {
-    group_of_row[i] += static_cast<std::int32_t>(i % copies * group.extent);
-  }
-  Indices group_of_copy(copy.extent);
-  for (std::size_t i = 0; i < copy.extent; ++i) {
-    group_of_copy[i] = static_cast<std::int32_t>(i % group.extent);
-  }
-  return scatter(scatter(values, {row}, {graph.index_map(copy, row, std::move(group_of_row))}),
-                 {copy}, {graph.index_map(group, copy, std::move(group_of_copy))});
-}
-
 void add_sums(SparseModel& model, ir::Axis row, const DesignTerm& term,
               const DesignTerm& of_response, double share) {
   LinearModel::Sums sums{0, model.structure.rows.back().weight, term.indices,
@@ -69,7 +44,8 @@ void add_sums(SparseModel& model, ir::Axis row, const DesignTerm& term,
   }
   const ir::Axis group =
       product->graph->add_axis("group", groups.first_row.size(), ir::Axis::Rank::Row);
-  const ir::Expr by_group = sum_by_group(product, row, group, std::move(groups.class_of_row));
+  const ir::Expr by_group = scatter_without_waiting(
+      product, {row}, {product->graph->index_map(group, row, std::move(groups.class_of_row))});
   std::vector<ir::Axis> order{group};
   order.insert(order.end(), term.inner.begin(), term.inner.end());
   model.data_of_rest.push_back(laid_out(share * by_group, order));

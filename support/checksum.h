@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <boost/crc.hpp>
 #include <fmt/format.h>
 
 namespace cenote {
@@ -14,16 +14,15 @@ class Checksum {
  public:
   /// Each text is followed by a byte that no text has.
   void add(std::string_view text) {
-    crc_.process_bytes(text.data(), text.size());
-    crc_.process_byte(0);
+    constexpr std::byte end{0};
+    add_bytes(std::as_bytes(std::span(text)));
+    add_bytes({&end, 1});
   }
-  void add_bytes(std::span<const std::byte> bytes) {
-    crc_.process_bytes(bytes.data(), bytes.size());
-  }
-  std::string text() const { return fmt::format("{:016x}", crc_.checksum()); }
+  void add_bytes(std::span<const std::byte> bytes);
+  std::string text() const { return fmt::format("{:016x}", remainder_); }
 
  private:
-  boost::crc_optimal<64, 0x42f0e1eba9ea3693> crc_;
+  std::uint64_t remainder_ = 0;
 };
 
 inline std::string fingerprint(std::string_view text) {

@@ -133,6 +133,36 @@ std::string warning_of_sick_chains(const Summary& summary) {
       option::target_accept.with(0.99), option::warmup.name());
 }
 
+/// The threads share out one block of elements, and the first of them reads the next block before
+/// it joins in.
+std::vector<DrawSummary> summarise_elements(const Posterior& draws, std::size_t threads) {
+  std::vector<DrawSummary> elements(total_size(draws.shapes()));
+  const std::size_t length = draws.chains() * draws.draws();
+  const std::size_t block = std::max<std::size_t>(1, doubles_a_block / length);
+  const auto read_from = [&](std::size_t first) {
+    return first < elements.size()
+               ? draws.read_elements(first, std::min(block, elements.size() - first))
+               : Vector();
+  };
+  std::vector<Summariser> summarisers(std::min(threads, block),
+                                      Summariser(draws.chains(), draws.draws()));
+  Vector values = read_from(0);
+  for (std::size_t first = 0; first < elements.size(); first += block) {
+    Vector following;
+    std::atomic<std::size_t> next = 0;
+    parallel_for(summarisers.size(), threads, [&](std::size_t worker) {
+      if (worker == 0) {
+        following = read_from(first + block);
+      }
+      for (std::size_t i = next++; i < values.size() / length; i = next++) {
+        elements[first + i] = summarisers[worker](std::span(values).subspan(i * length, length));
+      }
+    });
+    values = std::move(following);
+  }
+  return elements;
+}
+
 }  // namespace
 
 std::string Summary::element_name(std::size_t element) const {
@@ -210,23 +240,9 @@ std::vector<std::string> Summary::warnings() const {
 Summary summarise(const Posterior& draws, std::size_t threads) {
   option::threads.require(threads);
   const std::size_t max_depth = draws.record().sampler.max_depth;
-  Summary summary{draws.shapes(), std::vector<DrawSummary>(total_size(draws.shapes())),
-                  draws.chains(), draws.draws()};
+  Summary summary{draws.shapes(), summarise_elements(draws, threads), draws.chains(),
+                  draws.draws()};
   const std::size_t length = summary.chains * summary.draws;
-  const std::size_t block = std::max<std::size_t>(1, doubles_a_block / length);
-  std::vector<Summariser> summarisers(std::min(threads, block),
-                                      Summariser(summary.chains, summary.draws));
-  for (std::size_t first = 0; first < summary.elements.size(); first += block) {
-    const std::size_t count = std::min(block, summary.elements.size() - first);
-    const std::vector<double> values = draws.read_elements(first, count);
-    parallel_for(summarisers.size(), threads, [&](std::size_t worker) {
-      for (std::size_t i = worker; i < count; i += summarisers.size()) {
-        summary.elements[first + i] =
-            summarisers[worker](std::span(values).subspan(i * length, length));
-      }
-    });
-  }
-
   add_log_density(draws, summary);
   summary.max_depth = max_depth;
   summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <deque>
 #include <limits>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -119,9 +121,27 @@ FitResult Sampling::run() {
 
 void Sampling::run_until(std::size_t draws, std::size_t threads) {
   planned_ = options_.chains * (options_.sampler.warmup + draws);
-  parallel_for(options_.chains, threads, [&](std::size_t number) {
+  std::mutex guard;
+  std::deque<std::size_t> waiting(options_.chains);
+  std::iota(waiting.begin(), waiting.end(), 0);
+  // Chains take turns on the threads, so that all end together. On one thread each runs to its end.
+  const auto next_chain = [&](std::optional<std::size_t> unfinished) -> std::optional<std::size_t> {
+    const std::scoped_lock lock(guard);
+    if (unfinished) {
+      waiting.insert(threads > 1 ? waiting.end() : waiting.begin(), *unfinished);
+    }
+    if (waiting.empty() || has_failed_) {
+      return std::nullopt;
+    }
+    const std::size_t number = waiting.front();
+    waiting.pop_front();
+    return number;
+  };
+  parallel_for(std::min(threads, options_.chains), threads, [&](std::size_t /*thread*/) {
     try {
-      advance(number, draws);
+      for (std::optional<std::size_t> number = next_chain({}); number;) {
+        number = next_chain(take_turn(*number, draws) ? std::nullopt : number);
+      }
     } catch (...) {
       has_failed_ = true;
       throw;
@@ -129,21 +149,26 @@ void Sampling::run_until(std::size_t draws, std::size_t threads) {
   });
 }
 
-void Sampling::advance(std::size_t number, std::size_t draws) {
+bool Sampling::take_turn(std::size_t number, std::size_t draws) {
+  constexpr std::size_t transitions_a_turn = 50;
   Worker& own = worker(number);
   own.goal = draws;
   std::vector<double> elements(total_size(spool_.shapes()));
-  while (own.draws < draws && !has_failed_) {
+  for (std::size_t i = 0; i < transitions_a_turn && own.draws < draws && !has_failed_; ++i) {
     take_transition(number, elements);
     report_progress();
     if (checkpoint_ != nullptr && checkpoint_->is_due(number)) {
       save(number);
     }
   }
+  if (own.draws < draws) {
+    return false;
+  }
   spool_.flush(number);
   if (!has_failed_ && checkpoint_ != nullptr && checkpoint_->is_worth_saving()) {
     save(number);
   }
+  return true;
 }
 
 /// At ever longer intervals: a chain that falls towards no noise gets there soon, and stays.

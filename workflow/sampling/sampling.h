@@ -39,7 +39,8 @@ class Sampling {
   void report_progress() const;
   void require_noise(Worker& own) const;
   void run_until(std::size_t draws, std::size_t threads);
-  void advance(std::size_t number, std::size_t draws);
+  /// Returns whether the chain has its draws.
+  bool take_turn(std::size_t number, std::size_t draws);
   void take_transition(std::size_t number, std::span<double> elements);
   void discard_draws(std::size_t number);
   void save(std::size_t number);

@@ -83,10 +83,21 @@ def cmdstan(bench: Workbench, name: str, table: Path) -> Score:
     with tempfile.TemporaryDirectory() as folder:
         start = child_seconds()
         fit = model.sample(
-            data, chains, 1, iter_sampling=DRAWS, seed=1, show_progress=False, output_dir=folder
+            data,
+            chains=chains,
+            parallel_chains=1,
+            iter_sampling=DRAWS,
+            seed=1,
+            show_progress=False,
+            output_dir=folder,
         )
         seconds = child_seconds() - start
-        return Score.of(seconds, case.stan_draws(fit), chains, int(fit.divergences.sum()))
+        return Score.of(
+            seconds,
+            case.stan_draws(fit),
+            chains,
+            int(np.sum(fit.method_variables()["divergent__"])),
+        )
 
 
 def lme4_seconds(name: str, table: Path) -> float:
@@ -124,7 +135,7 @@ def report_race(bench: Workbench, folder: Path, names: list[str], seeds: int, jo
 
         longest_first = sorted(names, key=lambda name: -tables[name].stat().st_size)
         stan = {name: pool.submit(cmdstan, bench, name, tables[name]) for name in longest_first}
-        earlier = {name: bench.earlier and fit(bench.earlier, name, 1) for name in longest_first}
+        earlier = {name: fit(bench.earlier, name, 1) for name in longest_first if bench.earlier}
         lme4 = {name: pool.submit(lme4_seconds, name, tables[name]) for name in names}
         ours = {name: [fit(bench.cenote, name, i + 1) for i in range(seeds)] for name in names}
 
@@ -134,7 +145,7 @@ def report_race(bench: Workbench, folder: Path, names: list[str], seeds: int, jo
         for name in names:
             own, point = median_score(ours[name]), lme4[name].result()
             ratios.append(own.speed() / stan[name].result().speed() if own.agrees else 0)
-            speeds = [*beside(own, stan[name]), *beside(own, earlier[name])]
+            speeds = [*beside(own, stan[name]), *beside(own, earlier.get(name))]
             times = [f"{own.seconds:.2f}", f"{point:.2f}", f"{own.seconds / point:.1f}"]
             print_row([name, own, f"{own.ess:.0f}", *speeds, *times])
     print(f"\nBeside CmdStan: median {statistics.median(ratios):.0f} times.")
@@ -169,12 +180,12 @@ def report_other_noise(bench: Workbench, table: Path, seeds: int, jobs: int) -> 
         def fit(program: Path, name: str, seed: int) -> "Future[Score]":
             return pool.submit(cenote, program, cases[name], seed, no_reference)
 
-        earlier = {name: bench.earlier and fit(bench.earlier, name, 1) for name in cases}
+        earlier = {name: fit(bench.earlier, name, 1) for name in cases if bench.earlier}
         ours = {name: [fit(bench.cenote, name, i + 1) for i in range(seeds)] for name in cases}
         print_header([table.stem, "Cenote", "ESS", "Earlier", "Times earlier"])
         for name in cases:
             own = median_score(ours[name])
-            print_row([name, own, f"{own.ess:.0f}", *beside(own, earlier[name])])
+            print_row([name, own, f"{own.ess:.0f}", *beside(own, earlier.get(name))])
 
 
 def crossed_rows(count: int) -> pd.DataFrame:

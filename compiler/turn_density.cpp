@@ -37,6 +37,12 @@ std::vector<TurnDensity::Part> TurnDensity::parts_of(const ir::Exprs& arguments,
   return parts;
 }
 
+void TurnDensity::clear_block(std::span<double> whole) const {
+  for (const Part& part : block_) {
+    std::ranges::fill(whole.subspan(part.first, part.argument.size), 0);
+  }
+}
+
 Vector TurnDensity::condition_on(std::span<const double> whole) {
   position_.assign(whole.begin(), whole.end());
   whole_.load(whole);

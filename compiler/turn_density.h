@@ -21,6 +21,7 @@ class TurnDensity : public CollapsedDensity {
   void observe(std::span<const double> position) override;
   bool reparameterise(std::span<double> position) override;
 
+  void clear_block(std::span<double> whole) const override;
   Vector condition_on(std::span<const double> whole) override;
   bool draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) override;
 

@@ -17,11 +17,22 @@ constexpr std::size_t most_repeats = 2;
 /// format.
 constexpr std::uint32_t version_of_nuts = 1;
 
-TransitionStats with_counts_of(const TransitionStats& later, TransitionStats stats) {
-  stats.tree_depth = std::max(stats.tree_depth, later.tree_depth);
+/// The acceptance rate is that of all their steps. The step and energy are the first that there
+/// are.
+TransitionStats combined(TransitionStats stats, const TransitionStats& later) {
+  if (stats.steps == 0 && later.steps > 0) {
+    stats.step_size = later.step_size;
+    stats.energy = later.energy;
+  }
   stats.steps += later.steps;
+  if (later.steps > 0) {
+    stats.acceptance_rate +=
+        (later.acceptance_rate - stats.acceptance_rate) * later.steps / stats.steps;
+  }
+  stats.tree_depth = std::max(stats.tree_depth, later.tree_depth);
   stats.diverged = stats.diverged || later.diverged;
   stats.divided_steps += later.divided_steps;
+  stats.was_irreversible = stats.was_irreversible || later.was_irreversible;
   return stats;
 }
 
@@ -58,12 +69,13 @@ TransitionStats Chain::advance() {
   TransitionStats of_chain;
   for (std::size_t i = 0; i < moves_.size(); ++i) {
     const TransitionStats stats = moves_[i]->advance(state_);
-    if (is_kept) {
+    if (is_kept && i > 0) {
       health_[i].add(stats.acceptance_rate, stats.was_irreversible);
     }
-    of_chain = i == 0 ? stats : with_counts_of(stats, of_chain);
+    of_chain = i == 0 ? stats : combined(of_chain, stats);
   }
   if (is_kept) {
+    health_.front().add(of_chain.acceptance_rate, of_chain.was_irreversible);
     state_.point.require_density(density_);
     of_chain.log_density = state_.point.log_density;
     warm_up_again_if_sick(of_chain);
@@ -84,10 +96,10 @@ void Chain::warm_up_again_if_sick(const TransitionStats& stats) {
   if (settings_.warmup == 0 || settings_.target_acceptance || repeated_warmups_ == most_repeats) {
     return;
   }
-  const Health& first = health_.front();
+  const Health& whole = health_.front();
   if (recent_divergence_rate_ >= stuck_rate) {
     warm_up_again(false);
-  } else if (first.draws % draws_between_checks == 0 && first.is_sick({})) {
+  } else if (whole.draws % draws_between_checks == 0 && whole.is_sick({})) {
     warm_up_again(true);
   }
 }

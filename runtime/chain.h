@@ -20,10 +20,10 @@ class Chain {
   bool is_warming_up() const;
   const ChainState& state() const { return state_; }
   std::size_t repeated_warmups() const { return repeated_warmups_; }
-  /// Of each move, since the warm-up.
+  /// Since the warm-up: of whole iterations, and then of each move after the first.
   const std::vector<Health>& health() const { return health_; }
 
-  /// Returns the statistics of the first move, with the counts of all and, after warm-up, the log
+  /// Returns the moves' statistics together, and after warm-up the log
   /// density at the end. If the chain is warming up again afterwards, its draws so far are to be
   /// discarded.
   TransitionStats advance();

@@ -42,6 +42,9 @@ class Rng;
 /// which is integrated out.
 class CollapsedDensity : public Density {
  public:
+  /// Sets the block to zeros.
+  virtual void clear_block(std::span<double> whole) const = 0;
+
   /// Holds the others as they are in `whole`. Returns its own coordinates.
   virtual std::vector<double> condition_on(std::span<const double> whole) = 0;
 

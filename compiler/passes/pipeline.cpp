@@ -56,6 +56,9 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
   for (const ir::Random& prior : program.priors) {
     dimensions += size_of(prior.axes);
   }
+  if (!program.blocks.empty()) {
+    return {rewrite::propose, false, "the effects are swept"};
+  }
   if (!program.has_fired(rewrite::marginalise)) {
     return {rewrite::propose, false, "no effects are integrated out"};
   }
@@ -63,7 +66,7 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
     return {rewrite::propose, false,
             fmt::format("it needs from 1 to {} sampled dimensions", most_dimensions_for_proposals)};
   }
-  if (!program.centrings.empty() || !program.stand_ins.empty() || !program.blocks.empty()) {
+  if (!program.centrings.empty() || !program.stand_ins.empty()) {
     return {rewrite::propose, false, "some effects are still sampled"};
   }
   return {rewrite::propose, true,

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include <fmt/format.h>
 
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/known.h"
 #include "compiler/passes/gaussian/solver.h"
+#include "compiler/passes/linear_predictor.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
 #include "compiler/passes/sparse/primitives.h"
@@ -26,37 +29,6 @@ constexpr double largest_cost_ratio_without_levels = 1;
 /// What a row's density and its derivative cost, as multiplications.
 constexpr double operations_a_row = 40;
 
-/// The operand of an inverse link, if `mean` is one, or one times something.
-Expr under_link(Expr mean) {
-  if (mean->op == ir::Op::Exp || mean->op == ir::Op::InvLogit) {
-    return mean->varies() ? mean->operands[0] : Expr();
-  }
-  if (mean->op != ir::Op::Multiply && mean->op != ir::Op::Divide) {
-    return {};
-  }
-  const Expr first = under_link(mean->operands[0]);
-  const Expr second = under_link(mean->operands[1]);
-  return !first || (second && second->axes.size() > first->axes.size()) ? second : first;
-}
-
-/// The expression through which a likelihood may read effects linearly; or nothing.
-Expr linear_part_of(const ir::Random& likelihood) {
-  const ir::Distribution& distribution = *likelihood.distribution;
-  if (!distribution.parts.empty()) {  // a mixture is far from any one Gaussian
-    return {};
-  }
-  if (const std::optional<std::size_t> position = distribution.linear_predictor()) {
-    return likelihood.arguments[*position];
-  }
-  for (const Expr argument : likelihood.arguments) {
-    if (const Expr predictor = under_link(argument);
-        predictor && has(predictor->axes, likelihood.axes[0])) {
-      return predictor;
-    }
-  }
-  return {};
-}
-
 /// The unit in which the noise is measured, if the predictor is a location; or nothing.
 Expr scale_beside(const ir::Random& likelihood, Expr predictor) {
   return predictor == likelihood.argument(ir::Role::Location) ? likelihood.argument(ir::Role::Scale)
@@ -65,7 +37,7 @@ Expr scale_beside(const ir::Random& likelihood, Expr predictor) {
 
 std::optional<LinearLikelihood> with_stand_in(const ir::Program& program, std::size_t position) {
   const ir::Random& statement = program.likelihoods[position];
-  const Expr predictor = linear_part_of(statement);
+  const Expr predictor = linear_predictor_of(statement);
   if (!predictor) {
     return std::nullopt;
   }
@@ -102,7 +74,7 @@ ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& 
   return {gaussian.response,
           gaussian.known_scale,
           gaussian.mean,
-          0.5 * variance * (below + above),
+          variance * slope_at(likelihood, gaussian.mean, gaussian.mean),
           variance * (below - above) / (2 * half_width),
           !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
 }
@@ -143,9 +115,23 @@ ir::Program whiten(ir::Program program, const LatentGaussian& latent, const Spar
   return substitute(std::move(program), values);
 }
 
+/// An offset such as the logarithm of no exposure is infinite. Its row's stand-in does without it.
+LatentGaussian with_finite_terms(LatentGaussian latent) {
+  for (LinearLikelihood& likelihood : latent.likelihoods) {
+    for (LinearTerm& term : likelihood.terms) {
+      for (Expr* part : {&term.design, &term.factor}) {
+        if (!may_be_infinite(*part).empty()) {
+          *part = zero_where_zero(less(abs(*part), literal(*part, HUGE_VAL)), *part);
+        }
+      }
+    }
+  }
+  return latent;
+}
+
 /// Returns the reason, if it does nothing.
 std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGaussian& valid) {
-  const LatentGaussian latent = with_effects_that_fit(program, valid);
+  const LatentGaussian latent = with_finite_terms(with_effects_that_fit(program, valid));
   if (!latent.has_funnel()) {
     return "has no Gaussian effects with a sampled scale that enter a predictor linearly";
   }
@@ -172,34 +158,48 @@ std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGauss
   return std::nullopt;
 }
 
+/// Of one likelihood and those that share effects with it, which it adds to `seen`.
+std::optional<std::string> try_stand_ins_from(ir::Program& program, std::size_t first,
+                                              std::set<std::size_t>& seen) {
+  const std::optional<LinearLikelihood> own = with_stand_in(program, first);
+  if (!own) {
+    return "has no linear predictor";
+  }
+  std::vector<LinearLikelihood> open{*own};
+  for (std::size_t other = 0; other < program.likelihoods.size(); ++other) {
+    if (other == first || seen.contains(other)) {
+      continue;
+    }
+    if (const std::optional<LinearLikelihood> linear = with_stand_in(program, other)) {
+      open.push_back(*linear);
+    }
+  }
+  const LatentGaussian latent = connected_to_first(program, std::move(open));
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    seen.insert(likelihood.position);
+  }
+  return try_stand_ins(program, latent);
+}
+
 }  // namespace
 
 ir::Program add_stand_ins(ir::Program program) {
   const auto is_gaussian = [](const ir::Random& likelihood) {
     return likelihood.distribution->gaussian != ir::GaussianForm::None;
   };
+  for (ir::Random& likelihood : program.likelihoods) {
+    if (!is_gaussian(likelihood)) {
+      std::ranges::transform(likelihood.arguments, likelihood.arguments.begin(),
+                             under_one_exponential);
+    }
+  }
   const std::vector<ir::Random> statements = program.likelihoods;
   std::set<std::size_t> seen;
   for (std::size_t first = 0; first < statements.size(); ++first) {
     if (is_gaussian(statements[first]) || seen.contains(first)) {
       continue;
     }
-    std::vector<LinearLikelihood> open;
-    for (std::size_t i = 0; i < statements.size(); ++i) {
-      const std::size_t position = (first + i) % statements.size();
-      const auto linear = seen.contains(position) ? std::nullopt : with_stand_in(program, position);
-      if (linear && (i == 0 || !open.empty())) {
-        open.push_back(*linear);
-      }
-    }
-    std::optional<std::string> reason = "has no linear predictor";
-    if (!open.empty()) {
-      const LatentGaussian latent = connected_to_first(program, std::move(open));
-      for (const LinearLikelihood& likelihood : latent.likelihoods) {
-        seen.insert(likelihood.position);
-      }
-      reason = try_stand_ins(program, latent);
-    }
+    const std::optional<std::string> reason = try_stand_ins_from(program, first, seen);
     if (reason) {
       program.notes.push_back({rewrite::stand_in, false, statements[first].name + " " + *reason});
     }

@@ -12,8 +12,9 @@ using ir::Expr;
 
 bool reads(const ir::Exprs& roots, Expr part) { return !ir::dependents(roots, {part}).empty(); }
 
-/// A parameter is moved with each block that reads it and leaves it free. If all pin it, it is
-/// moved with all of them, and if none reads it, with the first.
+/// A block pins a parameter if that is the scale of an effect outside the block, since it can
+/// hardly move while the effect is held. A parameter moves with the blocks that read it and do not
+/// pin it; failing those, with all that read it; and failing those, with the first.
 std::vector<std::size_t> blocks_that_move(const std::vector<ir::SweptBlock>& blocks, Expr part) {
   std::vector<std::size_t> reading;
   std::vector<std::size_t> freeing;

@@ -134,7 +134,8 @@ std::size_t Gaussian::memory_size(const QuadraticForm& form) {
   return Offsets(form).factor + Factor<double>::memory_size(form.pattern());
 }
 
-/// Returns whether there was one.
+/// Calls `use` with a factor in doubles, or else in 32 digits. Returns false if neither is
+/// accurate.
 template <typename Use>
 bool Gaussian::with_accurate_factor(const Use& use) {
   constexpr double tolerance = 1e-5;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <ranges>
 
 #include "support/error.h"
 
@@ -34,8 +35,8 @@ Pattern::Pattern(std::size_t variables, const std::vector<Front>& fronts)
 
   // Later families first, since a slot is found through the border of its column's family.
   std::size_t number = families_.size();
-  for (auto entry = members.rbegin(); entry != members.rend(); ++entry) {
-    find_update_slots(families_[--number], entry->second[0]->border);
+  for (const auto& [key, family] : std::views::reverse(members)) {
+    find_update_slots(families_[--number], family[0]->border);
   }
 }
 

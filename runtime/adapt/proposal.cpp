@@ -11,7 +11,7 @@ namespace {
 /// Its tails must be heavier than those of a scale's logarithm, which are exponential.
 constexpr double freedom = 7;
 
-/// It is 0 if there is no density.
+/// Metropolis's probability of acceptance. A ratio that is undefined is refused.
 double acceptance(double log_ratio) {
   return std::isnan(log_ratio) ? 0 : std::exp(std::min(log_ratio, 0.0));
 }

@@ -13,20 +13,22 @@ class BlockMove : public Move {
 
   std::string name() const override { return "block"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
-  bool is_warming_up() const override { return nuts_.is_warming_up(); }
+  bool is_warming_up() const override { return climbs_left_ > 0 || nuts_.is_warming_up(); }
   TransitionStats advance(ChainState& state) override;
 
-  std::uint32_t state_version() const override { return nuts_.state_version(); }
-  void save(cereal::BinaryOutputArchive& archive) const override { nuts_.save(archive); }
-  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override {
-    nuts_.load(archive, version);
-  }
+  std::uint32_t state_version() const override { return 1; }
+  void save(cereal::BinaryOutputArchive& archive) const override;
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
  private:
   Point conditioned_on(const Point& whole);
+  void climb_towards_posterior(ChainState& state);
 
   std::unique_ptr<CollapsedDensity> density_;
   NutsMove nuts_;
+  bool has_drawn_ = false;
+  std::size_t climbs_left_ = 0;
+  WarmupRequest after_climbs_{};
 };
 
 }  // namespace cenote

@@ -11,7 +11,7 @@ namespace {
 
 /// Standard coordinates may allow any step, but three of these just pass half their circle, where a
 /// trajectory should end.
-constexpr double longest_turn = 1.1;
+constexpr double largest_angle = 1.1;
 
 }  // namespace
 
@@ -59,7 +59,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
   whiten(point);
   Stride stride = warmup_.stride();
   const double share_taken =
-      density_.standard_coordinates() > 0 ? std::min(1.0, longest_turn / stride.step_size) : 1;
+      density_.standard_coordinates() > 0 ? std::min(1.0, largest_angle / stride.step_size) : 1;
   stride.step_size *= share_taken;
   const TransitionStats stats = nuts_.transition(whitened_density_, whitened_, stride, state.rng);
   // A chain that stays must stay exactly, or rounding would pass for a variance.

@@ -7,7 +7,7 @@ namespace cenote {
 namespace {
 
 constexpr std::size_t proposals_an_iteration = 2;
-constexpr std::size_t iterations_a_turn_of_nuts = 8;
+constexpr std::size_t period_of_nuts = 8;
 
 /// That is an acceptance rate of about 0.6, with no draw far in the proposal's tails.
 constexpr double longest_holding_time = 1.7;
@@ -23,8 +23,9 @@ constexpr double retuning = 0.15;
 
 void ProposalMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
   // A chain that must warm up again has met a posterior that is far from normal.
-  may_propose_ = may_propose_ && iterations_ == 0 && request.length >= shortest_warmup;
-  proposes_ = false;
+  if (iterations_ > 0 || request.length < shortest_warmup) {
+    phase_ = Phase::NutsAlone;
+  }
   warmup_ = request.length;
   iterations_ = 0;
   nuts_.begin_warmup(state, request);
@@ -32,47 +33,54 @@ void ProposalMove::begin_warmup(ChainState& state, const WarmupRequest& request)
 
 TransitionStats ProposalMove::advance(ChainState& state) {
   ++iterations_;
-  const bool is_tuning_nuts = nuts_.is_warming_up();
-  if (proposes_ && !is_tuning_nuts && iterations_ <= warmup_) {
+  if (phase_ == Phase::Proposing && iterations_ <= warmup_) {
     return {};  // nothing is left to learn
   }
-  if (proposes_ && !is_tuning_nuts && iterations_ % iterations_a_turn_of_nuts != 0) {
+  if (phase_ == Phase::Proposing && iterations_ % period_of_nuts != 0) {
     return propose(state);
   }
   const TransitionStats stats = nuts_.advance(state);
-  if (may_propose_ && is_tuning_nuts && iterations_ > share(first_draw)) {
-    learn(state);
+  if (phase_ == Phase::Collecting && iterations_ > share(first_draw)) {
+    collect(state);
+  } else if (phase_ == Phase::Retuning) {
+    retune(state);
   }
   return stats;
 }
 
-void ProposalMove::learn(ChainState& state) {
+void ProposalMove::collect(ChainState& state) {
   draws_.push_back(state.point);
-  if (proposes_ && !nuts_.is_warming_up()) {
-    // The further draws may have found a tail. NUTS then warms up for all the time that is left.
-    may_propose_ = false;
-    proposes_ = fit_proposal(state.rng);
-    if (!proposes_) {
-      nuts_.begin_warmup(state, {warmup_ - iterations_, nuts_.metric().scale});
-    }
-  } else if (!proposes_ &&
-             (iterations_ == share(first_trial) || iterations_ == share(last_trial))) {
-    proposes_ = fit_proposal(state.rng);
-    may_propose_ = proposes_ || iterations_ < share(last_trial);
-    if (proposes_) {  // NUTS will have few turns, so a short warm-up replaces the rest of its own
-      nuts_.begin_warmup(state, {share(retuning), nuts_.metric().scale});
-    } else {
-      draws_.clear();  // the chain may not have reached the posterior by the first of them
-    }
+  if (iterations_ != share(first_trial) && iterations_ != share(last_trial)) {
+    return;
   }
-  if (!may_propose_) {
-    draws_ = {};
+  if (fit_proposal(state.rng)) {
+    phase_ = Phase::Retuning;
+    nuts_.begin_warmup(state, {share(retuning), nuts_.metric().scale});
+  } else if (iterations_ == share(last_trial)) {
+    phase_ = Phase::NutsAlone;
+  }
+}
+
+/// The further draws may find a tail. NUTS then warms up for all the time that is left.
+void ProposalMove::retune(ChainState& state) {
+  draws_.push_back(state.point);
+  if (nuts_.is_warming_up()) {
+    return;
+  }
+  phase_ = fit_proposal(state.rng) ? Phase::Proposing : Phase::NutsAlone;
+  draws_.clear();
+  if (phase_ == Phase::NutsAlone) {
+    nuts_.begin_warmup(state, {warmup_ - iterations_, nuts_.metric().scale});
   }
 }
 
 bool ProposalMove::fit_proposal(Rng& rng) {
   proposal_.fit(density_, draws_);
-  return proposal_.holding_time(density_, draws_, rng) < longest_holding_time;
+  if (proposal_.holding_time(density_, draws_, rng) < longest_holding_time) {
+    return true;
+  }
+  draws_.clear();  // the chain may not have reached the posterior by the first of them
+  return false;
 }
 
 /// The energy is what NUTS would start from: that of the position, with a new momentum.
@@ -85,13 +93,13 @@ TransitionStats ProposalMove::propose(ChainState& state) {
 }
 
 void ProposalMove::save(cereal::BinaryOutputArchive& archive) const {
-  archive(may_propose_, proposes_, warmup_, iterations_, draws_, proposal_, nuts_.state_version());
+  archive(phase_, warmup_, iterations_, draws_, proposal_, nuts_.state_version());
   nuts_.save(archive);
 }
 
 void ProposalMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
   std::uint32_t version = 0;
-  archive(may_propose_, proposes_, warmup_, iterations_, draws_, proposal_, version);
+  archive(phase_, warmup_, iterations_, draws_, proposal_, version);
   nuts_.load(archive, version);
 }
 

@@ -6,12 +6,14 @@
 namespace cenote {
 
 /// For a posterior of few dimensions. It is NUTS until warm-up finds that independent proposals fit
-/// the draws, and from then on mostly those. NUTS still takes a turn now and then, since it reaches
+/// the draws, and from then on mostly those. NUTS still runs now and then, since it reaches
 /// tails that the proposals would miss, and shows divergences.
 class ProposalMove : public Move {
  public:
   ProposalMove(Density& density, const SamplerSettings& settings)
-      : density_(density), nuts_(density, settings), may_propose_(!settings.target_acceptance) {}
+      : density_(density),
+        nuts_(density, settings),
+        phase_(settings.target_acceptance ? Phase::NutsAlone : Phase::Collecting) {}
 
   std::string name() const override { return "proposal"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
@@ -23,16 +25,23 @@ class ProposalMove : public Move {
   void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
  private:
+  enum class Phase : std::uint8_t {
+    Collecting,  // NUTS warms up, and a proposal is tried now and then
+    Retuning,    // one has passed, and NUTS has a short warm-up in place of the rest of its own
+    Proposing,
+    NutsAlone,
+  };
+
   std::size_t share(double fraction) const { return static_cast<std::size_t>(fraction * warmup_); }
-  void learn(ChainState& state);
-  /// Returns whether it is good enough.
+  void collect(ChainState& state);
+  void retune(ChainState& state);
+  /// Returns whether it is good enough. The draws are used up if it is not.
   bool fit_proposal(Rng& rng);
   TransitionStats propose(ChainState& state);
 
   Density& density_;
   NutsMove nuts_;
-  bool may_propose_;
-  bool proposes_ = false;
+  Phase phase_;
   std::size_t warmup_ = 0;
   std::size_t iterations_ = 0;
   std::vector<Point> draws_;  // of NUTS, to fit the proposal to

@@ -11,16 +11,16 @@ constexpr double tolerable_energy_error = 3;
 
 /// Under a standard normal, position and momentum turn in a circle. Following that exactly leaves
 /// to the half steps only the force by which the density differs from it (Shahbaba et al., 2014).
-void turn(std::span<double> position, std::span<double> momentum, std::span<const double> start,
-          double angle) {
+void rotate(std::span<double> position, std::span<double> momentum, std::span<const double> start,
+            double angle) {
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
   const double half = angle / 2;
   for (std::size_t i = 0; i < position.size(); ++i) {
     const double pushed = momentum[i] + half * start[i];
-    const double turned = cosine * start[i] + sine * pushed;
-    momentum[i] = cosine * pushed - sine * start[i] + half * turned;
-    position[i] = turned;
+    const double rotated = cosine * start[i] + sine * pushed;
+    momentum[i] = cosine * pushed - sine * start[i] + half * rotated;
+    position[i] = rotated;
   }
 }
 
@@ -33,7 +33,7 @@ void leapfrog(Density& density, const PhasePoint& from, PhasePoint& to, double l
   math::add_scaled(momentum, from.momentum, length / 2, from.point.gradient);
   math::add_scaled(position.first(others), start.first(others), length, momentum.first(others));
   if (others < position.size()) {
-    turn(position.subspan(others), momentum.subspan(others), start.subspan(others), length);
+    rotate(position.subspan(others), momentum.subspan(others), start.subspan(others), length);
   }
   to.point.log_density = density.log_density_gradient(position, to.point.gradient);
   math::add_scaled(momentum, length / 2, to.point.gradient);

@@ -148,6 +148,41 @@ def test_large_crossed_factors_are_swept_with_no_flag_and_recover_their_scales(c
         assert abs(summary["mean"][name] - value) < 3.5 * summary.sd[name] < 0.4 * value, name
 
 
+@pytest.mark.parametrize(("y_unit", "x_unit"), [(1e-9, 1), (1, 1e9)])
+def test_sweeps_find_scales_that_are_far_below_one(cenote, y_unit, x_unit):
+    table, formula = crossed_table(), "y ~ x + (1 + x | g) + (1 | h)"
+    rescaled = table.assign(y=y_unit * table.y, x=x_unit * table.x)
+    exact = cenote.fit(formula, cenote.write("t.csv", rescaled.to_csv()))
+    swept = cenote.fit(formula, "t.csv", *PLANS["sweep"], "--strict")
+    assert (abs(swept["mean"] - exact["mean"]) <= 0.2 * exact.sd).all()
+
+
+def test_stand_ins_need_few_steps_for_counts_of_millions_and_for_a_product(cenote):
+    table = crossed_table()
+    table["y"] = np.random.default_rng(1).poisson(1e6 * np.exp(np.sin(table.g) + np.cos(table.h)))
+    source = (
+        "factor g\nfactor h\ndata y\nm ~ normal(10, 5)\ns ~ half_normal(1)\n"
+        "a[g] ~ lognormal(m, s)\nb[h] ~ lognormal(0, s)\ny ~ poisson(a[g] * b[h])"
+    )
+    cenote.fit_text(source, table.to_csv(), "--strict")
+    with xr.open_dataset(cenote.folder / "fit.nc", group="sample_stats") as it:
+        assert it.n_steps.mean() < 8
+
+
+@pytest.mark.parametrize("offset", ["log(hours)", "power * log(hours)", "log(power * hours)"])
+def test_rows_with_no_exposure_change_nothing_under_stand_ins(cenote, offset):
+    source = (
+        "factor g\ndata y\ndata hours\ns ~ half_normal(1)\nz[g] ~ normal(0, 1)\n"
+        f"power ~ lognormal(0, 0.2)\ny ~ poisson_log(s * z[g] + {offset})"
+    )
+    table = "g,y,hours\n" + "".join(f"{i % 6},{i * i % 7},{1 + i % 3}\n" for i in range(24))
+    without = cenote.fit_text(source, table)
+    summary = cenote.fit_text(source, table + "0,0,0\n3,0,0\n", "--strict")
+    assert has_fired(cenote, "stand-in")
+    error = np.hypot(without.mcse_mean, summary.mcse_mean)
+    assert (abs(summary["mean"] - without["mean"]) < 4.5 * error).all()
+
+
 def test_lognormal_effects_are_centred_as_their_normal_logarithms_are(cenote):
     head = "factor g\ndata y\nm ~ normal(0, 1)\ns ~ half_normal(1)\n"
     table = "g,y\n" + "".join(f"{g},{y}\n" for g, y in enumerate([1, 2, 1, 0, 3, 1, 2, 1]))

@@ -21,7 +21,11 @@ bool is_bar(const Expression& expression) {
 }
 
 const Expression& without_brackets(const Expression& expression) {
-  return is_operator(expression, "(") ? without_brackets(expression.operands[0]) : expression;
+  const Expression* inner = &expression;
+  while (is_operator(*inner, "(")) {
+    inner = inner->operands.data();
+  }
+  return *inner;
 }
 
 std::string title_of(const Expression& expression) {

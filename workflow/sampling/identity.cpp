@@ -1,6 +1,7 @@
 #include "workflow/sampling/identity.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/ranges.h>
 
@@ -16,14 +17,18 @@ constexpr const char* plan_part = "the compiler's plan";
 
 /// Those that release 0.1.0 did not have. A checkpoint names the ones that its run used, and not
 /// the ones that were turned off, so that more can be added.
-const std::set<std::string> later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse,
-                                           passes::rewrite::sweep, passes::rewrite::stand_in,
-                                           passes::rewrite::propose};
+constexpr std::array later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse,
+                                    passes::rewrite::sweep, passes::rewrite::stand_in,
+                                    passes::rewrite::propose};
+
+bool is_later(const std::string& rewrite) {
+  return std::ranges::count(later_rewrites, rewrite) > 0;
+}
 
 std::set<std::string> later_rewrites_in(const passes::Lowered& form) {
   std::set<std::string> used;
   for (const ir::RewriteNote& note : form.program.notes) {
-    if (note.fired && later_rewrites.contains(note.rewrite)) {
+    if (note.fired && is_later(note.rewrite)) {
       used.insert(note.rewrite);
     }
   }
@@ -94,7 +99,7 @@ Checkpoint::Run identify_run(const BoundModel& bound, const FitOptions& options)
   run.add(option::target_accept, target ? fmt::format("{}", *target) : "");
   run.add(option::max_depth, std::to_string(options.sampler.max_depth));
   std::set<std::string> disabled = rewrites_named(options.disabled_rewrites);
-  std::erase_if(disabled, [](const std::string& name) { return later_rewrites.contains(name); });
+  std::erase_if(disabled, is_later);
   run.add(option::no_rewrite, fmt::format("{}", fmt::join(disabled, ",")));
   if (const auto plan = later_rewrites_in(bound.compiled(options)->form()); !plan.empty()) {
     run.identity[plan_part] = fmt::format("{}", fmt::join(plan, ","));

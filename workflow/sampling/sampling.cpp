@@ -124,7 +124,8 @@ void Sampling::run_until(std::size_t draws, std::size_t threads) {
   std::mutex guard;
   std::deque<std::size_t> waiting(options_.chains);
   std::iota(waiting.begin(), waiting.end(), 0);
-  // Chains take turns on the threads, so that all end together. On one thread each runs to its end.
+  // Chains share the threads in slices, so that all end together. On one thread each runs to its
+  // end.
   const auto next_chain = [&](std::optional<std::size_t> unfinished) -> std::optional<std::size_t> {
     const std::scoped_lock lock(guard);
     if (unfinished) {
@@ -140,7 +141,7 @@ void Sampling::run_until(std::size_t draws, std::size_t threads) {
   parallel_for(std::min(threads, options_.chains), threads, [&](std::size_t /*thread*/) {
     try {
       for (std::optional<std::size_t> number = next_chain({}); number;) {
-        number = next_chain(take_turn(*number, draws) ? std::nullopt : number);
+        number = next_chain(run_slice(*number, draws) ? std::nullopt : number);
       }
     } catch (...) {
       has_failed_ = true;
@@ -149,12 +150,12 @@ void Sampling::run_until(std::size_t draws, std::size_t threads) {
   });
 }
 
-bool Sampling::take_turn(std::size_t number, std::size_t draws) {
-  constexpr std::size_t transitions_a_turn = 50;
+bool Sampling::run_slice(std::size_t number, std::size_t draws) {
+  constexpr std::size_t transitions_a_slice = 50;
   Worker& own = worker(number);
   own.goal = draws;
   std::vector<double> elements(total_size(spool_.shapes()));
-  for (std::size_t i = 0; i < transitions_a_turn && own.draws < draws && !has_failed_; ++i) {
+  for (std::size_t i = 0; i < transitions_a_slice && own.draws < draws && !has_failed_; ++i) {
     take_transition(number, elements);
     report_progress();
     if (checkpoint_ != nullptr && checkpoint_->is_due(number)) {

@@ -40,7 +40,7 @@ class Sampling {
   void require_noise(Worker& own) const;
   void run_until(std::size_t draws, std::size_t threads);
   /// Returns whether the chain has its draws.
-  bool take_turn(std::size_t number, std::size_t draws);
+  bool run_slice(std::size_t number, std::size_t draws);
   void take_transition(std::size_t number, std::span<double> elements);
   void discard_draws(std::size_t number);
   void save(std::size_t number);

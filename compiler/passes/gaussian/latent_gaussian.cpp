@@ -135,9 +135,11 @@ bool LatentGaussian::has_levels() const {
 }
 
 bool LatentGaussian::has_funnel() const {
-  return std::ranges::any_of(effects, [](const ir::Random& prior) {
+  return std::ranges::any_of(effects, [&](const ir::Random& prior) {
     const Expr scale = prior.argument(ir::Role::Scale);
-    return scale && scale->varies();
+    const auto is_scaled_by_hand = [](const LinearTerm* term) { return term->factor->varies(); };
+    return (scale && scale->varies()) ||
+           std::ranges::any_of(terms_with(prior.value), is_scaled_by_hand);
   });
 }
 

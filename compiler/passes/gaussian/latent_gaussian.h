@@ -30,7 +30,7 @@ struct LatentGaussian {
   ir::Exprs values() const;  // of the effects
   const ir::Random& prior_of(ir::Expr effect) const;
   std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
-  /// Whether the scale of some effect is sampled.
+  /// Whether the scale of some effect is sampled, in its prior or as a multiplier.
   bool has_funnel() const;
   /// Whether rows differ in the effects that they read, as by the levels of a factor.
   bool has_levels() const;

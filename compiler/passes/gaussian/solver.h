@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <variant>
@@ -42,6 +43,9 @@ using Solver = Answer(const ir::Program& program, const LatentGaussian& latent,
 Solver solve_by_groups;
 /// Whether all the effects have that shape.
 bool is_grouped_regression(const LatentGaussian& latent);
+
+/// The two solvers below leave that shape, and effects without levels, to `solve_by_groups`.
+std::optional<Refusal> refuse_if_simple(const LatentGaussian& latent);
 
 /// math/sparse: any effects in any likelihoods, as long as their Cholesky factor has little fill.
 Solver solve_sparsely;

@@ -30,10 +30,9 @@ class GramOfRows : public ir::Primitive {
 
   void run(const ir::CallFrame& frame) const override {
     const math::sparse::LinearModel::Rows& rows = form_->model().rows[0];
-    std::vector<std::size_t> widths;
-    for (const auto& term : rows.terms) {
-      widths.push_back(term.variable.by_column.size());
-    }
+    std::vector<std::size_t> widths(rows.terms.size());
+    std::ranges::transform(rows.terms, widths.begin(),
+                           [](const auto& term) { return term.variable.by_column.size(); });
     require_independent(flat_, DesignColumns(frame.operands, widths), rows.count);
     form_->sum_rows({frame.operands, arrays_}, frame.results[0]);
   }

@@ -65,7 +65,7 @@ bool may_be_flat(const LatentGaussian& latent, Expr effect) {
 class SparseModelBuilder {
  public:
   SparseModelBuilder(const LatentGaussian& latent, const ir::ExprMap& present)
-      : latent_(latent), is_swept_(!present.empty()), levels_(present) {
+      : latent_(latent), is_swept_(!present.empty()), shifts_(present) {
     for (const ir::Random& prior : latent.effects) {
       first_variable_[prior.value] = structure().response();
       structure().variables += size_of(prior.axes);
@@ -130,7 +130,7 @@ class SparseModelBuilder {
       }
     }
     if (!is_swept_) {
-      response = less_its_level(less_pinned_effects(response, likelihood), likelihood);
+      response = less_its_mean(less_pinned_effects(response, likelihood), likelihood);
     }
     add_term({response, literal(response, 1)}, gaussian);
     add_response_sums(model_, row, fixed_, changing_);
@@ -195,8 +195,8 @@ class SparseModelBuilder {
       if (const Expr location = location_of(prior); !location->is_literal(0)) {
         const Expr is_pinned =
             less(most_sds_from_zero * prior.argument(ir::Role::Scale), abs(location));
-        const Expr level = levels_[prior.value] = zero_where_zero(is_pinned, location);
-        response = response - sum(term.inner, term.design * gather(level, term.deviation->maps));
+        const Expr shift = shifts_[prior.value] = zero_where_zero(is_pinned, location);
+        response = response - sum(term.inner, term.design * gather(shift, term.deviation->maps));
       }
     }
     return response;
@@ -204,7 +204,7 @@ class SparseModelBuilder {
 
   /// A response far from 0, such as a log time, would cost the factor digits, and so speed. An
   /// intercept whose prior is known and wide enough is therefore measured from the response's mean.
-  Expr less_its_level(Expr response, const LinearLikelihood& likelihood) {
+  Expr less_its_mean(Expr response, const LinearLikelihood& likelihood) {
     constexpr double most_prior_sds = 1000;
     const Axis row = likelihood.gaussian.row;
     const auto intercept = std::ranges::find_if(likelihood.terms, [&](const LinearTerm& term) {
@@ -215,26 +215,22 @@ class SparseModelBuilder {
     }
     const ir::Random& prior = latent_.prior_of(intercept->effect());
     const Expr weight = 1 / square(likelihood.gaussian.known_scale);
-    Expr level = sum({row}, weight * response) / sum({row}, weight);
-    const Expr pinned = levels_.contains(prior.value) ? levels_[prior.value] : literal(level, 0);
+    Expr shift = sum({row}, weight * response) / sum({row}, weight);
+    const Expr pinned = shifts_.contains(prior.value) ? shifts_[prior.value] : literal(shift, 0);
     if (const Expr scale = prior.argument(ir::Role::Scale)) {
-      const Expr is_within_reach = less(abs(level - location_of(prior)), most_prior_sds * scale);
-      level = zero_where_zero(is_within_reach * equal(pinned, literal(level, 0)), level);
+      const Expr is_within_reach = less(abs(shift - location_of(prior)), most_prior_sds * scale);
+      shift = zero_where_zero(is_within_reach * equal(pinned, literal(shift, 0)), shift);
     }
-    levels_[prior.value] = pinned + level;
-    return response - gather(level, intercept->deviation->maps);
+    shifts_[prior.value] = pinned + shift;
+    return response - gather(shift, intercept->deviation->maps);
   }
 
   void add_prior(const ir::Random& prior) {
     const Expr zero = literal(prior.value, 0);
-    const Expr location = location_of(prior);
-    const Expr level = levels_.contains(prior.value) ? levels_[prior.value] : zero;
-    const ScaleMixture mixture = as_scale_mixture(prior);
-    // A location that varies is among the terms already.
-    const Expr mean = (location->varies() ? zero : location) - level;
-    model_.effects.push_back({prior, (location->varies() ? location : zero) + level, mean,
-                              mixture.scale, mixture.mixing});
-    if (!mixture.scale) {
+    const SparseModel::Effect& effect = model_.effects.emplace_back(
+        prior, shifts_.contains(prior.value) ? shifts_[prior.value] : zero);
+    const Expr mean = effect.mean;
+    if (!effect.scale) {
       model_.log_normalisers.push_back(total(prior.axes, literal(zero, half_log_two_pi)));
       return;
     }
@@ -251,8 +247,8 @@ class SparseModelBuilder {
     structure().priors.push_back(
         {size_of(prior.draw_axes),
          plus(elements_read(prior.axes, {}, order), first_variable_[prior.value]),
-         correlation ? add_correlated_precision(mixture.scale, correlation, blocks)
-                     : add_precision(mixture.scale, blocks),
+         correlation ? add_correlated_precision(effect.scale, correlation, blocks)
+                     : add_precision(effect.scale, blocks),
          !mean->is_literal(0)});
   }
 
@@ -283,14 +279,15 @@ class SparseModelBuilder {
 
   const LatentGaussian& latent_;
   bool is_swept_;
-  ir::ExprMap levels_;  // from which the effects are measured
+  ir::ExprMap shifts_;  // from which the effects are measured
   SparseModel model_;
   std::unordered_map<Expr, std::int32_t> first_variable_;
   std::unordered_map<Expr, std::int32_t> first_input_;
   // Of the last likelihood.
   std::vector<DesignTerm> fixed_;
   std::vector<DesignTerm> changing_;
-  std::size_t columns_ = 0;
+
+  std::size_t columns_ = 0;  // of all likelihoods so far
 };
 
 }  // namespace
@@ -301,6 +298,17 @@ SparseModel sparse_model_of(const LatentGaussian& latent) {
 
 SparseModel sparse_model_of_steps(const LatentGaussian& latent, const ir::ExprMap& present) {
   return SparseModelBuilder(latent, present).run();
+}
+
+/// A location that is sampled is among the terms already, so the variables' mean leaves it out.
+SparseModel::Effect::Effect(const ir::Random& statement, Expr shift) : prior(statement) {
+  const Expr location = location_of(statement);
+  const Expr zero = literal(location, 0);
+  origin = (location->varies() ? location : zero) + shift;
+  mean = (location->varies() ? zero : location) - shift;
+  ScaleMixture mixture = as_scale_mixture(statement);
+  scale = mixture.scale;
+  mixing = std::move(mixture.mixing);
 }
 
 Expr SparseModel::Effect::log_prior(Expr variables) const {

@@ -13,6 +13,9 @@ namespace cenote::passes {
 /// elements, one effect after another, each less its `origin`.
 struct SparseModel {
   struct Effect {
+    /// Its variables are measured from `shift`, and from its location if that is sampled.
+    Effect(const ir::Random& statement, ir::Expr shift);
+
     ir::Random prior;
     ir::Expr origin;
     ir::Expr mean;                     // of its variables
@@ -37,7 +40,7 @@ struct SparseModel {
 /// the data determine them.
 LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian latent);
 
-/// Of such effects.
+/// Takes the result of `with_effects_that_fit`.
 SparseModel sparse_model_of(const LatentGaussian& latent);
 
 /// The same for one block of a sweep, whose variables are the steps from their `present` values.

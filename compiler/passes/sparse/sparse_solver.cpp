@@ -18,7 +18,8 @@ using math::sparse::QuadraticForm;
 constexpr double largest_cost_ratio_without_funnel = 4;
 
 ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
-                         const SparseModel& model, std::shared_ptr<const QuadraticForm> form) {
+                         const SparseModel& model,
+                         const std::shared_ptr<const QuadraticForm>& form) {
   remove_likelihoods(program, latent);
   const SparseCall call = sparse_call(form, model);
   program.terms.push_back(sparse_log_integral(call));
@@ -36,11 +37,20 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
 
 }  // namespace
 
+std::optional<Refusal> refuse_if_simple(const LatentGaussian& latent) {
+  if (latent.effects.empty() || !latent.has_levels() || is_grouped_regression(latent)) {
+    return Refusal{
+        "has no Gaussian effects that enter its mean linearly and nothing else, beyond those of "
+        "one factor and the shared ones"};
+  }
+  return std::nullopt;
+}
+
 Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
                       const std::set<std::string>& /*disabled*/) {
   const LatentGaussian latent = with_effects_that_fit(program, valid);
-  if (latent.effects.empty() || !latent.has_levels() || is_grouped_regression(latent)) {
-    return Refusal{"has no Gaussian effects beyond those of one factor and the shared ones"};
+  if (const std::optional<Refusal> refusal = refuse_if_simple(latent)) {
+    return *refusal;
   }
   SparseModel model = sparse_model_of(latent);
   const std::size_t variables = model.structure.variables;

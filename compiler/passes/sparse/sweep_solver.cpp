@@ -24,9 +24,14 @@ using math::sparse::QuadraticForm;
 /// Each pair of such offsets is one more sum over the rows.
 constexpr std::size_t most_changing_offsets = 12;
 
+/// Those along which a term's factor differs.
+ir::Axes inner_axes_of_factor(const LinearTerm& term) {
+  return term.inner - (term.inner - term.factor->axes);
+}
+
 /// An offset as terms of one column each.
 std::vector<LinearTerm> by_column(const LinearTerm& offset) {
-  const ir::Axes own_factors = offset.inner - (offset.inner - offset.factor->axes);
+  const ir::Axes own_factors = inner_axes_of_factor(offset);
   std::vector<LinearTerm> columns{{sum(offset.inner - own_factors, offset.design), offset.factor}};
   for (const ir::Axis axis : own_factors) {
     std::vector<LinearTerm> finer;
@@ -44,7 +49,7 @@ std::size_t changing_offsets_in(const LinearLikelihood& likelihood) {
   std::size_t count = 0;
   for (const LinearTerm& term : likelihood.terms) {
     if (term.deviation && term.factor->varies()) {
-      count += size_of(term.inner - (term.inner - term.factor->axes));
+      count += size_of(inner_axes_of_factor(term));
     }
   }
   return count;
@@ -100,21 +105,16 @@ class SweepBuilder {
   /// Their density is a term, so that no later rewrite changes them. `prior` is made normal, since
   /// all blocks must share one mixing variate.
   void add_variables(ir::Random& prior) {
-    const Expr location = location_of(prior);
-    const Expr zero = literal(location, 0);
-    const ScaleMixture mixture = as_scale_mixture(prior);
-    const SparseModel::Effect effect{prior, location->varies() ? location : zero,
-                                     location->varies() ? zero : location, mixture.scale,
-                                     mixture.mixing};
+    const SparseModel::Effect effect(prior, literal(prior.value, 0));
     const Expr variables = variables_[prior.value] =
         program_.graph->argument(prior.name, prior.axes);
     values_[prior.value] = effect.origin + variables;
     prior_terms_[prior.value] = add_term(effect.log_prior(variables));
     remove_prior(program_, effect);
     program_.priors.push_back({prior.name, prior.span, prior.axes, variables, &ir::flat()});
-    if (mixture.mixing) {
+    if (effect.mixing) {
+      prior.arguments = {location_of(prior), effect.scale};
       prior.distribution = &ir::normal();
-      prior.arguments = {location, mixture.scale};
     }
   }
 
@@ -206,9 +206,8 @@ std::string describe(const LatentGaussian& latent, const std::vector<ir::ExprSet
 Answer solve_by_sweeps(const ir::Program& program, const LatentGaussian& valid,
                        const std::set<std::string>& /*disabled*/) {
   const LatentGaussian latent = with_effects_that_fit(program, valid);
-  const Refusal not_crossed{"has no crossed Gaussian effects that would fill a factor in"};
-  if (latent.effects.empty() || !latent.has_levels() || is_grouped_regression(latent)) {
-    return not_crossed;
+  if (const std::optional<Refusal> refusal = refuse_if_simple(latent)) {
+    return *refusal;
   }
   if (std::ranges::any_of(latent.likelihoods, [](const LinearLikelihood& likelihood) {
         return changing_offsets_in(likelihood) > most_changing_offsets;
@@ -216,10 +215,10 @@ Answer solve_by_sweeps(const ir::Program& program, const LatentGaussian& valid,
     return Refusal{"has too many effects that are multiplied by parameters"};
   }
   const double most_operations = largest_cost_ratio * cost_of_sampling(latent);
-  const Refusal too_dear{"has effects whose blocks would cost too much"};
+  Refusal too_dear{"has effects whose blocks would cost too much"};
   const std::vector<ir::ExprSet> blocks = split_into_blocks(latent, most_operations);
   if (blocks.size() < 2) {
-    return blocks.empty() ? too_dear : not_crossed;
+    return blocks.empty() ? too_dear : Refusal{"has effects that would all be in one block"};
   }
   SweepBuilder builder(program, latent);
   Offer offer{{}, cost_of_sampling(latent), {{rewrite::sweep, true, describe(latent, blocks)}}};

@@ -97,9 +97,9 @@ bool TurnDensity::reparameterise(std::span<double> position) {
   return has_changed;
 }
 
-bool TurnDensity::draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) {
+bool TurnDensity::draw_block(std::span<const double> position, Rng* rng, std::span<double> whole) {
   move_to(position);
-  machine_.run(draw_, &rng);
+  machine_.run(draw_, rng);
   if (std::ranges::any_of(block_, [&](const Part& part) {
         return !std::isfinite(math::mean(machine_[part.result]));
       })) {

@@ -23,7 +23,7 @@ class TurnDensity : public CollapsedDensity {
 
   void clear_block(std::span<double> whole) const override;
   Vector condition_on(std::span<const double> whole) override;
-  bool draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) override;
+  bool draw_block(std::span<const double> position, Rng* rng, std::span<double> whole) override;
 
  private:
   /// A part of the whole position, with an array of results that belongs to it.

@@ -49,8 +49,9 @@ class CollapsedDensity : public Density {
   virtual std::vector<double> condition_on(std::span<const double> whole) = 0;
 
   /// Writes the whole position, with these coordinates and an exact draw of the block given them.
-  /// If there is no such draw, it writes nothing and returns false.
-  virtual bool draw_block(std::span<const double> position, Rng& rng, std::span<double> whole) = 0;
+  /// Without a generator it writes the block's mean. If it cannot, it writes nothing and returns
+  /// false.
+  virtual bool draw_block(std::span<const double> position, Rng* rng, std::span<double> whole) = 0;
 };
 
 }  // namespace cenote

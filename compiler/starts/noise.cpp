@@ -68,8 +68,9 @@ void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   for (std::size_t k = 0; k < levels.size(); ++k) {
     levels[k].resize(factors.empty() ? 1 : factors[k].target.extent);
   }
-  // The sparse factor gives no density a little below this, so a chain cannot fall further.
-  const bool is_sparse = form_.program.has_fired(passes::rewrite::sparse);
+  // A little below this the sparse factor gives no density, and a sweep's residuals are rounding
+  // errors, so a chain cannot fall further.
+  const bool is_sparse = form_.program.has_fired(passes::rewrite::sparse) || !form_.turns.empty();
   const double least_share = is_sparse ? 1e-14 * std::sqrt(likelihood.row.extent) : 0;
   const bool is_logged = likelihood.link == ir::Link::Log;
   for (std::size_t row = 0; row < likelihood.row.extent; ++row) {

@@ -46,11 +46,13 @@ class Factor {
            std::isfinite(log_integral());
   }
 
-  void draw(Rng& rng, double* variables) {
+  void draw(Rng* rng, double* variables) {
     std::fill_n(vector_, pattern_.places(), Scalar{});
-    pattern_.for_each_variable([&](std::size_t /*variable*/, std::size_t place) {
-      vector_[place] = {rng.normal() * std::sqrt(rounded(matrix_[pattern_.diagonal()[place]]))};
-    });
+    if (rng != nullptr) {
+      pattern_.for_each_variable([&](std::size_t /*variable*/, std::size_t place) {
+        vector_[place] = {rng->normal() * std::sqrt(rounded(matrix_[pattern_.diagonal()[place]]))};
+      });
+    }
     vector_[pattern_.places() - 1] = Scalar{-1};
     cholesky_.solve_backward(vector_);
     pattern_.for_each_variable([&](std::size_t variable, std::size_t place) {
@@ -187,7 +189,7 @@ void Gaussian::differentiate(const QuadraticForm& form, const double* gram,
   });
 }
 
-const double* Gaussian::draw(Rng& rng) {
+const double* Gaussian::draw(Rng* rng) {
   double* variables = memory_ + Offsets(form_).variables;
   if (!with_accurate_factor([&](auto& factor) { factor.draw(rng, variables); })) {
     std::fill_n(variables, form_.model().variables, not_a_number);

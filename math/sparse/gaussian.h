@@ -28,8 +28,9 @@ class Gaussian {
   static void differentiate(const QuadraticForm& form, const double* gram,
                             const double* of_integral, double* memory);
 
-  /// One exact draw of all variables, which lasts until the next call.
-  const double* draw(Rng& rng);
+  /// One exact draw of all variables, or without a generator their mean. It lasts until the next
+  /// call.
+  const double* draw(Rng* rng);
 
  private:
   template <typename Use>

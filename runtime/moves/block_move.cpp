@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <cereal/archives/binary.hpp>
@@ -9,6 +10,36 @@
 #include "runtime/modes/climb.h"
 
 namespace cenote {
+namespace {
+
+constexpr std::size_t gradients_a_climb = 100;
+
+/// Climbs again with one coordinate far off, as where a scale takes up what a prior keeps the
+/// intercept from.
+Peak highest_around(Density& density, const Peak& first, Rng& rng) {
+  constexpr std::size_t most_coordinates = 8;
+  constexpr double far = 8;
+  constexpr double clearly_higher = 10;  // so that chains stay apart in modes of like mass
+  std::vector<std::size_t> coordinates(density.dimension());
+  std::iota(coordinates.begin(), coordinates.end(), 0);
+  rng.shuffle(coordinates);
+  coordinates.resize(std::min(coordinates.size(), most_coordinates));
+  Peak highest = first;
+  for (const std::size_t i : coordinates) {
+    Point start = first.point;
+    start.position[i] += far;
+    if (!start.evaluate(density)) {
+      continue;
+    }
+    const Peak other = climb(density, start, gradients_a_climb);
+    if (other.is_summit && other.point.log_density > highest.point.log_density + clearly_higher) {
+      highest = other;
+    }
+  }
+  return highest;
+}
+
+}  // namespace
 
 Point BlockMove::conditioned_on(const Point& whole) {
   Point own(density_->dimension());
@@ -17,46 +48,56 @@ Point BlockMove::conditioned_on(const Point& whole) {
   return own;
 }
 
-/// The request's scale is that of the whole position, in which the coordinates are far narrower.
+/// At a chain's start the scales may be off by many powers of ten, and the density then changes too
+/// much between turns for NUTS to adapt to it. So the first turns settle the block:
+///
+/// 1. All blocks are 0, and each in turn is set to its mean near the origin. Random effects would
+///    do harm, since blocks whose errors cancel keep them.
+/// 2. The next turn searches for the highest peak.
+/// 3. The others climb to the nearest one.
 void BlockMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
-  constexpr std::size_t most_climbs = 12;
-  climbs_left_ = std::min(most_climbs, (request.length + 3) / 4);
-  after_climbs_ = {.length = request.length - climbs_left_, .is_cautious = request.is_cautious};
-  // Random effects could be off by many powers of ten, so each block starts at 0, and is first
-  // drawn at the chain's starting scales.
+  constexpr std::size_t most_settling_turns = 12;
+  settling_turns_ = std::min(most_settling_turns, (request.length + 3) / 4);
+  turns_ = 0;
+  after_settling_ = {.length = request.length - settling_turns_,
+                     .is_cautious = request.is_cautious};
   density_->clear_block(state.point.position);
   state.point.forget_density();
-  has_drawn_ = false;
-  if (climbs_left_ == 0) {
+  if (settling_turns_ == 0) {
     Point whole = std::exchange(state.point, conditioned_on(state.point));
-    nuts_.begin_warmup(state, after_climbs_);
+    nuts_.begin_warmup(state, after_settling_);
     state.point = std::move(whole);
   }
 }
 
-/// At a chain's start the scales may be off by many powers of ten, and the density then
-/// changes too much between turns for NUTS to adapt to it. So the first turns go to its peak
-/// instead.
-void BlockMove::climb_towards_posterior(ChainState& state) {
-  constexpr std::size_t most_gradients = 100;
-  if (std::exchange(has_drawn_, true) && density_->dimension() > 0 &&
-      std::isfinite(state.point.log_density)) {
-    state.point = climb(*density_, state.point, most_gradients).point;
+void BlockMove::settle(ChainState& state) {
+  constexpr double towards_origin = 0.25;
+  Point& own = state.point;
+  if (turns_ == 1) {
+    for (double& coordinate : own.position) {
+      coordinate *= towards_origin;
+    }
+    own.evaluate(*density_);
+  } else if (density_->dimension() > 0 && std::isfinite(own.log_density)) {
+    const Peak nearest = climb(*density_, own, gradients_a_climb);
+    own = turns_ == 2 ? highest_around(*density_, nearest, state.rng).point : nearest.point;
   }
-  if (--climbs_left_ == 0) {
-    nuts_.begin_warmup(state, after_climbs_);
+  if (turns_ == settling_turns_) {
+    nuts_.begin_warmup(state, after_settling_);
   }
 }
 
 TransitionStats BlockMove::advance(ChainState& state) {
   Point whole = std::exchange(state.point, conditioned_on(state.point));
+  const bool is_settling = ++turns_ <= settling_turns_;
   TransitionStats stats;
-  if (climbs_left_ > 0) {
-    climb_towards_posterior(state);
+  if (is_settling) {
+    settle(state);
   } else {
     stats = nuts_.advance(state);
   }
-  if (!density_->draw_block(state.point.position, state.rng, whole.position)) {
+  Rng* rng = is_settling && turns_ == 1 ? nullptr : &state.rng;
+  if (!density_->draw_block(state.point.position, rng, whole.position)) {
     stats.diverged = true;
   }
   whole.forget_density();
@@ -65,14 +106,14 @@ TransitionStats BlockMove::advance(ChainState& state) {
 }
 
 void BlockMove::save(cereal::BinaryOutputArchive& archive) const {
-  archive(has_drawn_, climbs_left_, after_climbs_.length, after_climbs_.is_cautious,
+  archive(turns_, settling_turns_, after_settling_.length, after_settling_.is_cautious,
           nuts_.state_version());
   nuts_.save(archive);
 }
 
 void BlockMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
   std::uint32_t version = 0;
-  archive(has_drawn_, climbs_left_, after_climbs_.length, after_climbs_.is_cautious, version);
+  archive(turns_, settling_turns_, after_settling_.length, after_settling_.is_cautious, version);
   nuts_.load(archive, version);
 }
 

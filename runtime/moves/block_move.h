@@ -13,7 +13,7 @@ class BlockMove : public Move {
 
   std::string name() const override { return "block"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
-  bool is_warming_up() const override { return climbs_left_ > 0 || nuts_.is_warming_up(); }
+  bool is_warming_up() const override { return turns_ < settling_turns_ || nuts_.is_warming_up(); }
   TransitionStats advance(ChainState& state) override;
 
   std::uint32_t state_version() const override { return 1; }
@@ -22,13 +22,13 @@ class BlockMove : public Move {
 
  private:
   Point conditioned_on(const Point& whole);
-  void climb_towards_posterior(ChainState& state);
+  void settle(ChainState& state);
 
   std::unique_ptr<CollapsedDensity> density_;
   NutsMove nuts_;
-  bool has_drawn_ = false;
-  std::size_t climbs_left_ = 0;
-  WarmupRequest after_climbs_{};
+  std::size_t turns_ = 0;
+  std::size_t settling_turns_ = 0;
+  WarmupRequest after_settling_{};
 };
 
 }  // namespace cenote

@@ -157,6 +157,30 @@ def test_sweeps_find_scales_that_are_far_below_one(cenote, y_unit, x_unit):
     assert (abs(swept["mean"] - exact["mean"]) <= 0.2 * exact.sd).all()
 
 
+TWO_FACTORS = "factor g\nfactor h\ndata y\nu[g] ~ normal(0, sg)\nv[h] ~ normal(0, sh)\n"
+
+
+def test_sweeps_warn_where_either_factor_could_take_up_an_offset(cenote):
+    source = TWO_FACTORS + (
+        "sg ~ half_cauchy(1)\nsh ~ half_cauchy(1)\nm ~ normal(0, 5)\ny ~ normal(m + u[g] + v[h], 1)"
+    )
+    table = crossed_table().eval("y = y + 1000").to_csv()
+    files = cenote.write("m.pool", source), cenote.write("t.csv", table)
+    result = cenote("fit", *files, *PLANS["sweep"], "--seed", 1, "--draws", 300)
+    assert "the chains disagree" in result.stderr
+
+
+def test_sweeps_find_a_scale_in_bytes_that_both_factors_share(cenote):
+    source = TWO_FACTORS + (
+        "sg ~ half_cauchy(1e9)\nsh = sg\ns ~ half_cauchy(1e9)\nm ~ normal(0, 5e9)\n"
+        "y ~ normal(m + u[g] + v[h], s)"
+    )
+    table = crossed_table().eval("y = y * 1e9").to_csv()
+    exact = cenote.fit_text(source, table)
+    swept = cenote.fit_text(source, table, *PLANS["sweep"], "--strict")
+    assert (abs(swept["mean"] - exact["mean"]) <= 0.2 * exact.sd).all()
+
+
 def test_stand_ins_need_few_steps_for_counts_of_millions_and_for_a_product(cenote):
     table = crossed_table()
     table["y"] = np.random.default_rng(1).poisson(1e6 * np.exp(np.sin(table.g) + np.cos(table.h)))
@@ -216,7 +240,8 @@ def test_dependent_flat_effects_beside_crossed_ones_are_refused(cenote):
 @pytest.mark.parametrize("plan", PLANS)
 def test_crossed_effects_that_fit_exactly_are_refused(cenote, plan):
     source = CROSSED.format(unit=1, centre=0) + f"s ~ half_normal(1)\ny ~ normal({PREDICTOR}, s)"
-    table = crossed_table().eval("y = g + 2 * h")
+    # Only the search for modes finds an exact fit that is as far from the priors as the second.
+    table = crossed_table().eval("y = sin(g) + cos(h)" if plan == "sweep" else "y = g + 2 * h")
     files = cenote.write("m.pool", source), cenote.write("t.csv", table.to_csv())
     assert "has no lower bound" in cenote.error("fit", *files, "--seed", 1, *PLANS[plan])
 

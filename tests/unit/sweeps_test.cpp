@@ -114,9 +114,11 @@ void expect_exact_block(TurnDensity& turn, const Values& own, const DenseBlock& 
   Rng rng(1);
   MatrixXd deviations(block.size(), draws);
   for (Eigen::Index draw = 0; draw < draws; ++draw) {
-    ASSERT_TRUE(turn.draw_block(own, rng, whole));
+    ASSERT_TRUE(turn.draw_block(own, &rng, whole));
     deviations.col(draw) = VectorXd::Map(whole.data(), std::ssize(whole))(block) - exact.mean;
   }
+  ASSERT_TRUE(turn.draw_block(own, nullptr, whole));
+  EXPECT_TRUE(VectorXd::Map(whole.data(), std::ssize(whole))(block).isApprox(exact.mean, 1e-9));
   const MatrixXd whitened = exact.precision.llt().matrixU() * deviations;
   const MatrixXd unit = MatrixXd::Identity(whitened.rows(), whitened.rows());
   const double error = 5 / std::sqrt(draws);

@@ -149,7 +149,9 @@ std::string place_of(const Scouted& mode, const std::vector<Scouted>& modes, con
 
 ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
                        const SearchSettings& settings) {
-  if (density.dimension() == 0) {
+  // Swept effects are centred, so climbs would end in their funnels. Each block searches for
+  // itself.
+  if (density.dimension() == 0 || !density.form().turns.empty()) {
     return;
   }
   const FoundPeaks found = find_peaks(density, noise, settings);

@@ -30,9 +30,13 @@ void transfer(Archive& archive, Worker& worker) {
 
 }  // namespace
 
-Moves planned_moves(ModelDensity& density, const SamplerSettings& settings) {
+Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std::size_t chain) {
   Moves moves;
-  for (std::size_t turn = 0; turn < density.form().turns.size(); ++turn) {
+  // The first block takes up whatever several could explain. Chains begin with different ones, so
+  // that they disagree if that makes modes.
+  const std::size_t turns = density.form().turns.size();
+  for (std::size_t i = 0; i < turns; ++i) {
+    const std::size_t turn = (chain + i) % turns;
     moves.push_back(
         std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
   }

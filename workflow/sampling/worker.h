@@ -7,14 +7,15 @@
 namespace cenote {
 
 /// Those that the compiler has planned. The density must outlive them.
-Moves planned_moves(ModelDensity& density, const SamplerSettings& settings);
+Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std::size_t chain);
 
 /// One chain of a fit, with all that its further draws depend on.
 struct Worker {
   Worker(ModelDensity prototype, const SamplerSettings& settings, std::uint64_t seed,
          std::size_t number, std::optional<ChainStart> start)
       : density(std::move(prototype)),
-        chain(density, settings, seed, number, std::move(start), planned_moves(density, settings)),
+        chain(density, settings, seed, number, std::move(start),
+              planned_moves(density, settings, number)),
         recovery_rng(seed, Rng::Purpose::Recovery, number) {}
 
   std::string state();

@@ -170,7 +170,7 @@ class SparseDraws : public SparsePrimitive {
   bool is_random() const override { return true; }
 
   void run(const ir::CallFrame& frame) const override {
-    variables_.split(gaussian_of(frame).draw(*frame.rng), frame.results + 1);
+    variables_.split(gaussian_of(frame).draw(frame.rng), frame.results + 1);
   }
 
  private:

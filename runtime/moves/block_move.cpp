@@ -73,17 +73,23 @@ void BlockMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
 void BlockMove::settle(ChainState& state) {
   constexpr double towards_origin = 0.25;
   Point& own = state.point;
+  Vector widths;
   if (turns_ == 1) {
     for (double& coordinate : own.position) {
       coordinate *= towards_origin;
     }
     own.evaluate(*density_);
   } else if (density_->dimension() > 0 && std::isfinite(own.log_density)) {
-    const Peak nearest = climb(*density_, own, gradients_a_climb);
-    own = turns_ == 2 ? highest_around(*density_, nearest, state.rng).point : nearest.point;
+    Peak peak = climb(*density_, own, gradients_a_climb);
+    if (turns_ == 2) {
+      peak = highest_around(*density_, peak, state.rng);
+    }
+    own = peak.point;
+    widths = peak.scale;
   }
   if (turns_ == settling_turns_) {
-    nuts_.begin_warmup(state, after_settling_);
+    // At a peak the gradient says nothing of the widths, from which NUTS would otherwise begin.
+    nuts_.begin_warmup(state, {after_settling_.length, widths, after_settling_.is_cautious});
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "math/sparse/cholesky.h"
-#include "math/sparse/wide_borders.h"
+#include "math/sparse/large_fronts.h"
 
 /// The dense work on one family's fronts.
 namespace cenote::math::sparse {
@@ -50,7 +50,13 @@ class Fronts {
       for_range(0, size_.pivots, [&](std::size_t p) {
         T* column = panel + p * height();
         const T inverse = column[p] = reciprocal(column[p]);
-        for_range(p + 1, height(), [&](std::size_t q) {
+        std::size_t first = p + 1;
+        if constexpr (may_be_wide) {
+          for (; first + columns_at_once <= height(); first += columns_at_once) {
+            update_columns(columns_from(panel, first), column + first, inverse, height() - first);
+          }
+        }
+        for_range(first, height(), [&](std::size_t q) {
           const T ratio = column[q] * inverse;
           subtract_scaled(from_diagonal(panel, q), ratio, column + q, height() - q);
           column[q] = ratio;
@@ -189,6 +195,12 @@ class Fronts {
 
   /// result -= symmetric * vector, over the rows and columns from `first` on.
   void subtract_product(T* panel, const T* vector, std::size_t first, T* result) {
+    if constexpr (may_be_wide) {
+      for (; first + columns_at_once <= height(); first += columns_at_once) {
+        subtract_product_of_columns(columns_from(panel, first), vector + first, height() - first,
+                                    result + first);
+      }
+    }
     for_range(first, height(), [&](std::size_t q) {
       const T* column = from_diagonal(panel, q);
       const std::size_t length = height() - q;
@@ -207,6 +219,14 @@ class Fronts {
   T* from_diagonal(T* panel, std::size_t q) {
     return q < size_.pivots ? panel + q * (height() + 1)
                             : square() + (q - size_.pivots) * (size_.border + 1);
+  }
+
+  std::array<T*, columns_at_once> columns_from(T* panel, std::size_t first) {
+    std::array<T*, columns_at_once> columns{};
+    for (std::size_t i = 0; i < columns_at_once; ++i) {
+      columns[i] = from_diagonal(panel, first + i);
+    }
+    return columns;
   }
 
   /// Calls `visit(entry, slot)` for the square's lower triangle.

@@ -13,6 +13,10 @@ namespace {
 /// trajectory should end.
 constexpr double largest_angle = 1.1;
 
+/// A trajectory that ends at its U-turn mostly flips their signs, and leaves their sizes to mix
+/// slowly. So half of the trajectories end here, where a draw is about a quarter circle away.
+constexpr double short_path = 2;
+
 }  // namespace
 
 NutsMove::NutsMove(Density& density, const SamplerSettings& settings)
@@ -61,6 +65,9 @@ TransitionStats NutsMove::advance(ChainState& state) {
   const double share_taken =
       density_.standard_coordinates() > 0 ? std::min(1.0, largest_angle / stride.step_size) : 1;
   stride.step_size *= share_taken;
+  if (density_.standard_coordinates() > 0 && state.rng.uniform() < 0.5) {
+    stride.longest_path = short_path;
+  }
   const TransitionStats stats = nuts_.transition(whitened_density_, whitened_, stride, state.rng);
   // A chain that stays must stay exactly, or rounding would pass for a variance.
   if (stats.moved) {

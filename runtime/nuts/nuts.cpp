@@ -80,7 +80,10 @@ TransitionStats Nuts::transition(Density& density, Point& point, const Stride& s
       stats_.energy = of_extension_.energy;
     }
     log_weight = log_of_sum(log_weight, of_extension_.log_weight);
-    if (merge(whole_, extension) && stats_.tree_depth >= stride.least_depth) {
+    const double path =
+        (std::ldexp(1.0, static_cast<int>(stats_.tree_depth)) - 1) * stride.step_size;
+    if ((merge(whole_, extension) && stats_.tree_depth >= stride.least_depth) ||
+        path >= stride.longest_path) {
       break;
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace cenote {
 struct Stride {
   double step_size;
   std::size_t most_halvings = 0;
-  std::size_t least_depth = 0;  // no U-turn ends a shallower tree
+  std::size_t least_depth = 0;     // no U-turn ends a shallower tree
+  double longest_path = HUGE_VAL;  // a trajectory that is this long is not doubled again
 };
 
 /// Multinomial NUTS with a unit metric; any other is a change of coordinates (adapt/metric.h).

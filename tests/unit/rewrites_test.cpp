@@ -6,6 +6,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "case.h"
@@ -249,6 +250,27 @@ TEST(Marginalisation, TakesAWideSampledBlockAsAnOffset) {
       table);
   EXPECT_FALSE(subject.samples("a") || subject.samples("m"));
   expect_same_posterior(subject, rng);
+}
+
+TEST(Marginalisation, IsExactForWideBordersAndForLargeFronts) {
+  Rng rng(4);
+  std::string table = "g,h,few,x,y";
+  for (int row = 0; row < 19 * 11; ++row) {
+    table +=
+        fmt::format("\n{},{},{},{},{}", row / 11, row % 11, row % 5, rng.normal(), rng.normal());
+  }
+  const std::string head =
+      "factor g\nfactor h\nfactor few\ndata x\ndata y\ns ~ exponential(1)\nv[h] ~ normal(0, s)\n";
+  for (const char* rest :
+       {"u[g] ~ normal(0, s)\nm[row] = u[g] + v[h]",
+        "dim k = a, b, c\nu[few, k] ~ normal(0, s)\n"
+        R"(m[row] = v[h] + u[few, "a"] + u[few, "b"] * x + u[few, "c"] * x^2)"}) {
+    for (const char* law : {"normal", "logistic"}) {
+      Case subject(fmt::format("{}{}\ny ~ {}(m[row], 2)", head, rest, law), table);
+      EXPECT_TRUE(subject.fired("sparse") || subject.fired("stand-in"));
+      expect_same_posterior(subject, rng);
+    }
+  }
 }
 
 const char* const three_groups = "g,y\na,1\nb,2\nc,4\nc,3";

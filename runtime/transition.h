@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 
 namespace cenote {
@@ -17,5 +19,11 @@ struct TransitionStats {
   std::size_t divided_steps = 0;
   bool was_irreversible = false;  // a divided step that cannot be retraced ended the trajectory
 };
+
+/// Metropolis's rule, for a proposal that raises the energy by so much. What is not finite is
+/// refused.
+inline double acceptance_probability(double energy_error) {
+  return std::isfinite(energy_error) ? std::exp(-std::max(energy_error, 0.0)) : 0;
+}
 
 }  // namespace cenote

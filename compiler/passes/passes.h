@@ -23,6 +23,7 @@ inline constexpr const char* merge = "merge";
 inline constexpr const char* pack = "pack";
 inline constexpr const char* noncentre = "noncentre";
 inline constexpr const char* propose = "propose";
+inline constexpr const char* shorten = "shorten";
 }  // namespace rewrite
 
 std::vector<std::string> rewrite_names();

@@ -73,6 +73,22 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
           "independent proposals replace most transitions of NUTS, if warm-up finds that they fit"};
 }
 
+/// Short paths suit a posterior without funnels, as is left of effects that are integrated out or
+/// have stand-ins.
+ir::RewriteNote note_of_short_paths(const ir::Program& program) {
+  if (!program.blocks.empty()) {
+    return {rewrite::shorten, false, "the effects are swept"};
+  }
+  if (!program.has_fired(rewrite::marginalise) && program.stand_ins.empty()) {
+    return {rewrite::shorten, false, "no effects are integrated out, or have stand-ins"};
+  }
+  if (program.priors.empty() || program.has_fired(rewrite::propose)) {
+    return {rewrite::shorten, false, "few transitions of NUTS are left to shorten"};
+  }
+  return {rewrite::shorten, true,
+          "most trajectories have a set length, if warm-up finds that one suits"};
+}
+
 /// Why a rewrite did nothing, where it had nothing to say itself.
 void note_idle_rewrites(ir::Program& program, std::set<std::string> disabled) {
   if (disabled.contains(rewrite::marginalise) || disabled.contains(rewrite::marginalise_shared)) {
@@ -132,7 +148,8 @@ std::vector<std::string> rewrite_names() {
   return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared,
           rewrite::sparse,    rewrite::sweep,       rewrite::stand_in,
           rewrite::fold,      rewrite::absorb,      rewrite::merge,
-          rewrite::pack,      rewrite::noncentre,   rewrite::propose};
+          rewrite::pack,      rewrite::noncentre,   rewrite::propose,
+          rewrite::shorten};
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -168,6 +185,9 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   }
   if (is_on(rewrite::propose)) {
     program.notes.push_back(note_of_proposals(program));
+  }
+  if (is_on(rewrite::shorten)) {
+    program.notes.push_back(note_of_short_paths(program));
   }
   note_idle_rewrites(program, disabled);
   std::vector<SampledPrior> priors = sampled_priors(program);

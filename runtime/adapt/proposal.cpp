@@ -4,17 +4,13 @@
 #include <cmath>
 
 #include "runtime/adapt/window.h"
+#include "runtime/transition.h"
 
 namespace cenote {
 namespace {
 
 /// Its tails must be heavier than those of a scale's logarithm, which are exponential.
 constexpr double freedom = 7;
-
-/// Metropolis's probability of acceptance. A ratio that is undefined is refused.
-double acceptance(double log_ratio) {
-  return std::isnan(log_ratio) ? 0 : std::exp(std::min(log_ratio, 0.0));
-}
 
 }  // namespace
 
@@ -66,7 +62,7 @@ double Proposal::holding_time(Density& density, const std::vector<Point>& draws,
     const double own = log_weight(draw);
     double accepted = 0;
     for (const double weight : weights) {
-      accepted += acceptance(weight - own);
+      accepted += acceptance_probability(own - weight);
     }
     time += trials / accepted;
   }
@@ -81,7 +77,7 @@ double Proposal::step(Density& density, Point& point, std::size_t count, Rng& rn
   double accepted = 0;
   for (std::size_t i = 0; i < count; ++i) {
     Point proposed = propose(whitened, rng);
-    const double probability = acceptance(log_weight(proposed) - log_weight(present));
+    const double probability = acceptance_probability(log_weight(present) - log_weight(proposed));
     accepted += probability;
     if (rng.uniform() < probability) {
       present = std::move(proposed);

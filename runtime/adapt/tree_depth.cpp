@@ -8,6 +8,7 @@ namespace {
 /// Even if all coordinates mix well, the largest of dozens of estimated autocorrelations reaches
 /// about 0.3 by chance.
 constexpr double slow_autocorrelation = 0.35;
+constexpr double lagging_autocorrelation = 0.6;
 constexpr double fewest_draws = 100;
 
 /// A deeper tree already runs past the U-turn of the quick coordinates.
@@ -26,18 +27,29 @@ void DepthLearner::observe(std::span<const double> position, std::size_t tree_de
   depths_.add(static_cast<double>(tree_depth));
 }
 
-std::size_t DepthLearner::least_depth() const {
-  const auto usual = static_cast<std::size_t>(std::lround(depths_.mean()));
-  if (depths_.count() < fewest_draws || usual > deepest_shallow_tree) {
-    return 0;
-  }
+std::size_t DepthLearner::usual_depth() const {
+  return static_cast<std::size_t>(std::lround(depths_.mean()));
+}
+
+bool DepthLearner::has_shallow_trees() const {
+  return depths_.count() >= fewest_draws && usual_depth() <= deepest_shallow_tree;
+}
+
+double DepthLearner::largest_autocorrelation() const {
+  double largest = -1;
   for (std::size_t i = 0; i < jumps_.size(); ++i) {
-    const double autocorrelation = 1 - jumps_[i] / (2 * depths_.count() * positions_[i].variance());
-    if (autocorrelation > slow_autocorrelation) {
-      return usual + 1;
-    }
+    largest = std::fmax(largest, 1 - jumps_[i] / (2 * depths_.count() * positions_[i].variance()));
   }
-  return 0;
+  return largest;
+}
+
+std::size_t DepthLearner::least_depth() const {
+  return has_shallow_trees() && largest_autocorrelation() > slow_autocorrelation ? usual_depth() + 1
+                                                                                 : 0;
+}
+
+bool DepthLearner::finds_round_posterior() const {
+  return has_shallow_trees() && largest_autocorrelation() < lagging_autocorrelation;
 }
 
 }  // namespace cenote

@@ -20,12 +20,19 @@ class DepthLearner {
   /// One more than the usual depth if a coordinate is slow and trees are shallow, else 0.
   std::size_t least_depth() const;
 
+  /// Whether trees are shallow, and no coordinate lags far behind the others.
+  bool finds_round_posterior() const;
+
   template <typename Archive>
   void serialize(Archive& archive) {
     archive(positions_, jumps_, last_, depths_);
   }
 
  private:
+  std::size_t usual_depth() const;
+  bool has_shallow_trees() const;
+  double largest_autocorrelation() const;
+
   std::vector<Moments> positions_;
   Vector jumps_;  // each coordinate's sum of squared changes from draw to draw
   Vector last_;

@@ -17,11 +17,22 @@ constexpr double largest_angle = 1.1;
 /// slowly. So half of the trajectories end here, where a draw is about a quarter circle away.
 constexpr double short_path = 2;
 
+/// NUTS walks half a circle to draw a point about a third of one away. Where all coordinates turn
+/// alike, walking just that far costs little more than half. The length varies, so that it
+/// resonates with no coordinate.
+constexpr double shortest_walk = 1.8;
+constexpr double longest_walk = 2.7;
+constexpr double most_steps = 7;  // those of a shallow tree
+
+/// The other transitions are of NUTS, which leaves a tail sooner.
+constexpr double share_of_walks = 0.8;
+
 }  // namespace
 
-NutsMove::NutsMove(Density& density, const SamplerSettings& settings)
+NutsMove::NutsMove(Density& density, const SamplerSettings& settings, Paths paths)
     : density_(density),
       target_acceptance_(settings.target_acceptance),
+      paths_(settings.target_acceptance ? Paths::ToUTurn : paths),
       warmup_(0, target_acceptance_, Point(density.dimension())),
       whitened_density_(density, warmup_.metric()),
       whitened_(density.dimension()),
@@ -36,6 +47,11 @@ void NutsMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
     warmup_.set_first_scale(request.scale);
   }
   warmup_.set_first_step(find_first_step(state));
+  choose_paths();
+}
+
+void NutsMove::choose_paths() {
+  takes_short_paths_ = paths_ == Paths::MostlyShort && warmup_.has_found_round_posterior();
 }
 
 void NutsMove::whiten(const Point& point) {
@@ -54,6 +70,18 @@ double NutsMove::find_first_step(ChainState& state) {
   return step;
 }
 
+TransitionStats NutsMove::transition(Stride stride, Rng& rng) {
+  if (takes_short_paths_ && rng.uniform() < share_of_walks) {
+    const double length = std::lerp(shortest_walk, longest_walk, rng.uniform());
+    const double steps = std::clamp(length / stride.step_size + rng.uniform(), 1.0, most_steps);
+    return nuts_.walk(whitened_density_, whitened_, stride, static_cast<std::size_t>(steps), rng);
+  }
+  if (density_.standard_coordinates() > 0 && rng.uniform() < 0.5) {
+    stride.longest_path = short_path;
+  }
+  return nuts_.transition(whitened_density_, whitened_, stride, rng);
+}
+
 TransitionStats NutsMove::advance(ChainState& state) {
   Point& point = state.point;
   if (density_.dimension() == 0) {  // every parameter was integrated out
@@ -65,10 +93,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
   const double share_taken =
       density_.standard_coordinates() > 0 ? std::min(1.0, largest_angle / stride.step_size) : 1;
   stride.step_size *= share_taken;
-  if (density_.standard_coordinates() > 0 && state.rng.uniform() < 0.5) {
-    stride.longest_path = short_path;
-  }
-  const TransitionStats stats = nuts_.transition(whitened_density_, whitened_, stride, state.rng);
+  const TransitionStats stats = transition(stride, state.rng);
   // A chain that stays must stay exactly, or rounding would pass for a variance.
   if (stats.moved) {
     point = whitened_;
@@ -79,6 +104,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
     TransitionStats judged = stats;
     judged.acceptance_rate *= share_taken;  // or the step that is tuned would grow without end
     warmup_.observe(density_, point, judged);
+    choose_paths();
   }
   return stats;
 }
@@ -87,6 +113,7 @@ void NutsMove::save(cereal::BinaryOutputArchive& archive) const { archive(warmup
 
 void NutsMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
   archive(warmup_);
+  choose_paths();
 }
 
 }  // namespace cenote

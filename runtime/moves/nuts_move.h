@@ -10,7 +10,12 @@ namespace cenote {
 /// NUTS on all of a density's coordinates, with the step and the metric that its warm-up learns.
 class NutsMove : public Move {
  public:
-  NutsMove(Density& density, const SamplerSettings& settings);
+  enum class Paths : std::uint8_t {
+    ToUTurn,
+    MostlyShort,  // of a set length, if warm-up finds that one suits
+  };
+
+  NutsMove(Density& density, const SamplerSettings& settings, Paths paths = Paths::ToUTurn);
   NutsMove(const NutsMove&) = delete;
   NutsMove& operator=(const NutsMove&) = delete;
 
@@ -29,9 +34,13 @@ class NutsMove : public Move {
  private:
   void whiten(const Point& point);
   double find_first_step(ChainState& state);
+  void choose_paths();
+  TransitionStats transition(Stride stride, Rng& rng);
 
   Density& density_;
   std::optional<double> target_acceptance_;
+  Paths paths_;
+  bool takes_short_paths_ = false;  // follows from the warm-up, and so is not saved
   Warmup warmup_;
   WhitenedDensity whitened_density_;  // refers to the metric in `warmup_`
   Point whitened_;

@@ -18,13 +18,6 @@ bool turns_back(const Vector& one_end, const Vector& other_end, const Vector& su
   return along_one <= 0 || along_other <= 0;
 }
 
-double acceptance_probability(double energy_error) {
-  if (!std::isfinite(energy_error)) {
-    return 0;
-  }
-  return energy_error > 0 ? std::exp(-energy_error) : 1;
-}
-
 double log_of_sum(double log_a, double log_b) {
   return std::max(log_a, log_b) + std::log1p(std::exp(-std::abs(log_a - log_b)));
 }
@@ -40,7 +33,7 @@ Nuts::Nuts(std::size_t dimension, std::size_t max_depth)
       spare_(max_depth, whole_),
       of_extension_(dimension) {}
 
-void Nuts::start(Density& density, const Point& point, Rng& rng) {
+void Nuts::start(Density& density, const Point& point, const Stride& stride, Rng& rng) {
   density_ = &density;
   rng_ = &rng;
   forward_.point = point;
@@ -49,16 +42,22 @@ void Nuts::start(Density& density, const Point& point, Rng& rng) {
   }
   forward_.energy = 0.5 * math::dot(forward_.momentum, forward_.momentum) - point.log_density;
   initial_energy_ = forward_.energy;
-}
-
-TransitionStats Nuts::transition(Density& density, Point& point, const Stride& stride, Rng& rng) {
-  start(density, point, rng);
-  backward_ = forward_;
-  whole_.first_momentum = forward_.momentum;
-  whole_.is_point = true;
   stride_ = stride;
   attempts_ = 0;
   stats_ = {.step_size = stride.step_size, .energy = initial_energy_};
+}
+
+TransitionStats Nuts::finish(const Point& point) {
+  stats_.log_density = point.log_density;
+  stats_.acceptance_rate /= static_cast<double>(attempts_);
+  return stats_;
+}
+
+TransitionStats Nuts::transition(Density& density, Point& point, const Stride& stride, Rng& rng) {
+  start(density, point, stride, rng);
+  backward_ = forward_;
+  whole_.first_momentum = forward_.momentum;
+  whole_.is_point = true;
   double log_weight = 0;
   bool ends_forward = true;
   while (stats_.tree_depth < max_depth_) {
@@ -87,20 +86,37 @@ TransitionStats Nuts::transition(Density& density, Point& point, const Stride& s
       break;
     }
   }
-  stats_.log_density = point.log_density;
-  stats_.acceptance_rate /= static_cast<double>(attempts_);
-  return stats_;
+  return finish(point);
+}
+
+TransitionStats Nuts::walk(Density& density, Point& point, const Stride& stride, std::size_t steps,
+                           Rng& rng) {
+  start(density, point, stride, rng);
+  bool is_whole = true;
+  while (is_whole && attempts_ < steps) {
+    is_whole = take_step(whole_, forward_, stride.step_size);
+  }
+  if (is_whole && rng.uniform() < acceptance_probability(forward_.energy - initial_energy_)) {
+    stats_.moved = point.position != forward_.point.position;
+    stats_.energy = forward_.energy;
+    std::swap(point, forward_.point);
+  }
+  return finish(point);
 }
 
 double Nuts::probe(Density& density, const Point& point, double step_size, Rng& rng) {
-  start(density, point, rng);
+  start(density, point, {step_size}, rng);
   return acceptance_probability(integrator_.step(density, forward_, step_size, 0).undivided_energy -
                                 initial_energy_);
 }
 
 bool Nuts::grow(Span& span, std::size_t depth, PhasePoint& tip, double step) {
   if (depth == 0) {
-    return take_step(span, tip, step);
+    const bool is_taken = take_step(span, tip, step);
+    if (is_taken) {
+      offer(tip);
+    }
+    return is_taken;
   }
   Span& later = spare_[depth - 1];
   return grow(span, depth - 1, tip, step) && grow(later, depth - 1, tip, step) &&
@@ -122,7 +138,6 @@ bool Nuts::take_step(Span& span, PhasePoint& tip, double step) {
   }
   span.first_momentum = tip.momentum;
   span.is_point = true;
-  offer(tip);
   return true;
 }
 

@@ -26,6 +26,10 @@ class Nuts {
 
   TransitionStats transition(Density& density, Point& point, const Stride& stride, Rng& rng);
 
+  /// Plain Hamiltonian Monte Carlo: so many steps forward, and their end is accepted or not.
+  TransitionStats walk(Density& density, Point& point, const Stride& stride, std::size_t steps,
+                       Rng& rng);
+
   /// The acceptance probability of one step from `point`, with a fresh momentum.
   double probe(Density& density, const Point& point, double step_size, Rng& rng);
 
@@ -54,7 +58,8 @@ class Nuts {
     double log_weight = 0;  // of all that were offered
   };
 
-  void start(Density& density, const Point& point, Rng& rng);
+  void start(Density& density, const Point& point, const Stride& stride, Rng& rng);
+  TransitionStats finish(const Point& point);
   /// Both return false if the new span diverged or turned back, and so must be discarded.
   bool grow(Span& span, std::size_t depth, PhasePoint& tip, double step);
   bool take_step(Span& span, PhasePoint& tip, double step);

@@ -165,7 +165,8 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
                                 {"sparse", "stand-in"},
                                 {"sparse", "sweep", "stand-in"}};
   for (const std::string& only : passes::rewrite_names()) {
-    if (only != "marginalise-shared" && only != "sparse" && only != "sweep" && only != "propose") {
+    if (only != "marginalise-shared" && only != "sparse" && only != "sweep" && only != "propose" &&
+        only != "shorten") {
       choices.emplace_back(all_rewrites()).erase(only);
     }
   }

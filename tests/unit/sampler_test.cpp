@@ -52,12 +52,18 @@ struct Sample {
   static constexpr std::size_t chains = 4;
   static constexpr std::size_t draws = 5000;
 
+  enum class Plan : std::uint8_t { Nuts, Proposals, ShortPaths };
+
   template <typename AnyDensity>
-  explicit Sample(AnyDensity density, const SamplerSettings& settings = {}, bool proposes = false) {
+  explicit Sample(AnyDensity density, const SamplerSettings& settings = {},
+                  Plan plan = Plan::Nuts) {
     for (std::size_t number = 0; number < chains; ++number) {
       Moves moves;
-      if (proposes) {
+      if (plan == Plan::Proposals) {
         moves.push_back(std::make_unique<ProposalMove>(density, settings));
+      } else if (plan == Plan::ShortPaths) {
+        moves.push_back(
+            std::make_unique<NutsMove>(density, settings, NutsMove::Paths::MostlyShort));
       }
       Chain chain(density, settings, 1, number, std::nullopt, std::move(moves));
       while (chain.is_warming_up()) {
@@ -69,6 +75,7 @@ struct Sample {
         mean_steps += static_cast<double>(stats.steps) / (chains * draws);
         divergences += stats.diverged ? 1 : 0;
         divided_steps += stats.divided_steps;
+        without_tree += stats.tree_depth == 0 ? 1.0 / (chains * draws) : 0;
         proposed += stats.tree_depth == 0 && stats.steps == 2 ? 1.0 / (chains * draws) : 0;
       }
     }
@@ -93,7 +100,9 @@ struct Sample {
 
   std::vector<Vector> positions;
   double mean_steps = 0;
-  double proposed = 0;  // the share of the draws
+  // Shares of the draws.
+  double proposed = 0;
+  double without_tree = 0;
   std::size_t divergences = 0;
   std::size_t divided_steps = 0;
 };
@@ -230,7 +239,7 @@ FormulaDensity skewed_and_correlated() {
 }
 
 TEST(Proposals, ReplaceMostOfNutsAndKeepASkewedPosterior) {
-  const Sample sample(skewed_and_correlated(), {}, true);
+  const Sample sample(skewed_and_correlated(), {}, Sample::Plan::Proposals);
   EXPECT_NEAR(sample.proposed, 0.875, 0.01);
   sample.expect_mean([](const Vector& x) { return std::exp(x[0]); }, 5);
   sample.expect_mean([](const Vector& x) { return std::exp(x[0]) < 1.97015 ? 1 : 0; }, 0.05);
@@ -247,10 +256,41 @@ TEST(Proposals, AreLeftToNutsInAFunnelOrAtAGivenTarget) {
     gradient[0] = -x[0] - 3.5 + precision * squares / 2;
     return -x[0] * x[0] / 2 - 3.5 * x[0] - precision * squares / 2;
   });
-  const Sample sample(funnel, {}, true);
+  const Sample sample(funnel, {}, Sample::Plan::Proposals);
   EXPECT_LT(sample.proposed, 0.01);
   sample.expect_normal([](const Vector& x) { return x[0]; });
-  EXPECT_LT(Sample(skewed_and_correlated(), {.target_acceptance = 0.9}, true).proposed, 0.01);
+  EXPECT_LT(
+      Sample(skewed_and_correlated(), {.target_acceptance = 0.9}, Sample::Plan::Proposals).proposed,
+      0.01);
+}
+
+/// Each coordinate is the logarithm of a gamma variate of shape 2.
+FormulaDensity log_gammas(std::size_t dimension) {
+  return {dimension, [](Position x, std::span<double> gradient) {
+            double total = 0;
+            for (std::size_t i = 0; i < x.size(); ++i) {
+              gradient[i] = 2 - std::exp(x[i]);
+              total += 2 * x[i] - std::exp(x[i]);
+            }
+            return total;
+          }};
+}
+
+TEST(ShortPaths, SaveStepsAndKeepASkewedPosterior) {
+  const Sample sample(log_gammas(40), {}, Sample::Plan::ShortPaths);
+  EXPECT_NEAR(sample.without_tree, 0.8, 0.02);
+  EXPECT_LT(sample.mean_steps, 0.75 * Sample(log_gammas(40)).mean_steps);
+  for (const std::size_t i : {0, 17, 39}) {
+    sample.expect_mean([=](const Vector& x) { return std::exp(x[i]); }, 2);
+    sample.expect_mean([=](const Vector& x) { return std::exp(x[i]) < 0.355362 ? 1 : 0; }, 0.05);
+    sample.expect_mean([=](const Vector& x) { return std::exp(x[i]) > 4.743865 ? 1 : 0; }, 0.05);
+  }
+}
+
+TEST(ShortPaths, AreLeftToNutsAtAGivenTarget) {
+  EXPECT_LT(
+      Sample(log_gammas(40), {.target_acceptance = 0.9}, Sample::Plan::ShortPaths).without_tree,
+      0.01);
 }
 
 /// Proposes the mirror image of the position, in every third iteration.

@@ -12,6 +12,7 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
+#include "compiler/turn_density.h"
 
 namespace cenote::test {
 namespace {
@@ -33,7 +34,8 @@ struct ScaledTerm {
 /// A random regression. Its sampled coordinates are each group's noise and a stretch of all own
 /// sds, as logarithms; then, with an offset, a parameter in the mean that is not Gaussian.
 struct ScaledProblem {
-  explicit ScaledProblem(std::uint64_t seed);
+  /// For sweeps, the factors are larger, and no term has both levels.
+  explicit ScaledProblem(std::uint64_t seed, bool is_for_sweeps = false);
 
   /// How many times the noise a prior predicts, at the most.
   double stiffness() const;
@@ -49,23 +51,26 @@ struct ScaledProblem {
   Values offset;
   Values y;
   double crossed_sd = 0;  // of an intercept for each row number modulo `crossed_levels`
+  std::size_t crossed_levels;
 };
 
-constexpr std::size_t crossed_levels = 3;
+/// The stiffness up to which the sparse factor is documented to be right.
+constexpr double sparse_limit = 1e13;
 
-ScaledProblem::ScaledProblem(std::uint64_t seed) {
+ScaledProblem::ScaledProblem(std::uint64_t seed, bool is_for_sweeps)
+    : crossed_levels(is_for_sweeps ? 13 : 3) {
   Rng rng(seed);
   const auto any_scale = [&] { return std::pow(10, 24 * rng.uniform() - 12); };
-  groups = std::array<std::size_t, 4>{1, 2, 3, 6}[rng.below(4)];
+  groups = is_for_sweeps ? 14 : std::array<std::size_t, 4>{1, 2, 3, 6}[rng.below(4)];
   noise = any_scale();
-  terms.resize(1 + rng.below(5));
-  const std::size_t rows = groups * (1 + rng.below(7)) + rng.below(3);
+  terms.resize(1 + rng.below(is_for_sweeps ? 2 : 5));
+  const std::size_t rows = groups * (is_for_sweeps ? 10 : 1 + rng.below(7)) + rng.below(3);
   for (std::size_t row = 0; row < rows; ++row) {
     group_of_row.push_back(row < groups ? row : rng.below(groups));
     y.push_back(noise * rng.normal());
   }
   for (ScaledTerm& term : terms) {
-    const std::size_t levels = rng.below(3);
+    const std::size_t levels = rng.below(is_for_sweeps ? 2 : 3);
     term.top_sd = levels != 0 ? any_scale() : 0;
     term.own_sd = levels != 1 ? any_scale() : 0;
     term.location = rng.below(3) == 0 ? std::max(term.top_sd, term.own_sd) : 0;
@@ -139,10 +144,11 @@ std::string ScaledProblem::csv() const {
   return text;
 }
 
-/// The effects' posterior and the evidence, from the precision of all effects at once.
+/// The effects' posterior and the evidence, from the precision of all effects at once. Those that
+/// are held at values count as data, and are given a standard normal in their place.
 class ClosedForm {
  public:
-  ClosedForm(const ScaledProblem& problem, const Values& position) {
+  ClosedForm(const ScaledProblem& problem, const Values& position, const ValuesByName& held = {}) {
     std::vector<std::size_t> first_of_term;
     for (std::size_t j = 0; j < problem.terms.size(); ++j) {
       add_priors(problem, j, exp(Exact(position[problem.groups])));
@@ -150,7 +156,7 @@ class ClosedForm {
     }
     const std::size_t first_crossed = elements.size();
     for (std::size_t h = 0;
-         problem.crossed_sd > 0 && h < std::min(crossed_levels, problem.y.size()); ++h) {
+         problem.crossed_sd > 0 && h < std::min(problem.crossed_levels, problem.y.size()); ++h) {
       equations_.push_back(
           {{{elements.size(), 1}}, 0, problem.crossed_sd * exp(Exact(position[problem.groups]))});
       elements.emplace_back("crossed", h);
@@ -163,12 +169,17 @@ class ClosedForm {
                                       problem.terms[j].x[row]);
       }
       if (problem.crossed_sd > 0) {
-        equation.weights.emplace_back(first_crossed + row % crossed_levels, 1);
+        equation.weights.emplace_back(first_crossed + row % problem.crossed_levels, 1);
       }
       if (!problem.offset.empty()) {
         equation.value -= std::abs(problem.offset[row]) * std::tanh(position.back());
       }
       equations_.push_back(equation);
+    }
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      if (held.contains(elements[i].first)) {
+        hold(i, held.at(elements[i].first)[elements[i].second]);
+      }
     }
     solve();
   }
@@ -202,6 +213,15 @@ class ClosedForm {
       equations_.push_back(prior);
       elements.emplace_back(fmt::format("own{}", j), group);
     }
+  }
+
+  void hold(std::size_t element, double value) {
+    for (Equation& equation : equations_) {
+      for (auto& [i, weight] : equation.weights) {
+        equation.value -= i == element ? std::exchange(weight, 0) * value : 0;
+      }
+    }
+    equations_.push_back({{{element, 1}}, 0, 1});
   }
 
   void solve() {
@@ -265,7 +285,7 @@ void expect_exact_density(Case& subject, const ScaledProblem& problem, const Clo
 }
 
 /// In units of the exact sds, to within five and a half standard errors.
-void expect_exact_draws(Case& subject, const ScaledProblem& problem, const ClosedForm& exact) {
+void expect_exact_draws(const std::function<ValuesByName(Rng&)>& next, const ClosedForm& exact) {
   constexpr std::size_t draws = 2000;
   const std::size_t size = exact.elements.size();
   std::vector<Values> scores(size);
@@ -275,7 +295,7 @@ void expect_exact_draws(Case& subject, const ScaledProblem& problem, const Close
   }
   Rng rng(1);
   for (std::size_t draw = 0; draw < draws; ++draw) {
-    const ValuesByName values = subject.recover(problem.position(), rng);
+    const ValuesByName values = next(rng);
     for (std::size_t i = 0; i < size; ++i) {
       scores[i].push_back(values.at(exact.elements[i].first)[exact.elements[i].second]);
     }
@@ -302,6 +322,81 @@ void expect_exact_draws(Case& subject, const ScaledProblem& problem, const Close
   }
 }
 
+void expect_exact_draws(Case& subject, const ScaledProblem& problem, const ClosedForm& exact) {
+  expect_exact_draws([&](Rng& rng) { return subject.recover(problem.position(), rng); }, exact);
+}
+
+/// One turn of a sweep, with the effects of the other blocks held at their posterior means.
+class HeldTurn {
+ public:
+  HeldTurn(Case& subject, const ScaledProblem& problem, std::size_t number)
+      : problem_(problem),
+        form_(subject.compiled->form()),
+        number_(number),
+        turn_(subject.density, number) {
+    const ClosedForm exact(problem, problem.position());
+    for (std::size_t i = 0; i < exact.elements.size(); ++i) {
+      held_[exact.elements[i].first].push_back(exact.mean[i].convert_to<double>());
+    }
+    for (const ir::Expr part : form_.position) {
+      const Values values =
+          held_.contains(part->name) ? held_[part->name] : Values(size_of(part->axes), 0.25);
+      whole_.insert(whole_.end(), values.begin(), values.end());
+    }
+    for (const ir::Expr variable : form_.program.blocks[number].variables) {
+      held_.erase(variable->name);
+    }
+    own_ = turn_.condition_on(whole_);
+  }
+
+  void expect_exact_density() {
+    Values moved = own_;
+    Values position = problem_.position();
+    std::size_t next = 0;
+    for (const ir::Expr part : form_.turns[number_].moved) {
+      const std::size_t first =
+          part->name == "log_noise" ? 0 : problem_.groups + (part->name == "shift" ? 1 : 0);
+      for (std::size_t i = 0; i < size_of(part->axes); ++i, ++next) {
+        position[first + i] = moved[next] += 0.1 * static_cast<double>(next + 1);
+      }
+    }
+    const auto change = (ClosedForm(problem_, position, held_).log_density -
+                         ClosedForm(problem_, problem_.position(), held_).log_density)
+                            .convert_to<double>();
+    EXPECT_NEAR(turn_.log_density(moved) - turn_.log_density(own_), change, 1e-3);
+  }
+
+  void expect_exact_block() {
+    test::expect_exact_draws([&](Rng& rng) { return draw(rng); },
+                             ClosedForm(problem_, problem_.position(), held_));
+  }
+
+ private:
+  ValuesByName draw(Rng& rng) {
+    Values drawn = whole_;
+    EXPECT_TRUE(turn_.draw_block(own_, &rng, drawn));
+    ValuesByName values;
+    const double* next = drawn.data();
+    for (const ir::Expr part : form_.position) {
+      const std::size_t size = size_of(part->axes);
+      Values& of_part = values[part->name] = Values(next, next + size);
+      if (held_.contains(part->name)) {
+        std::ranges::generate(of_part, [&] { return rng.normal(); });
+      }
+      next += size;
+    }
+    return values;
+  }
+
+  const ScaledProblem& problem_;
+  const passes::Lowered& form_;
+  std::size_t number_;
+  TurnDensity turn_;
+  ValuesByName held_;
+  Values whole_;
+  Values own_;
+};
+
 class AnyScales : public testing::TestWithParam<std::uint64_t> {};
 
 TEST_P(AnyScales, KeepTheDensityAndTheRecoveredDraws) {
@@ -321,7 +416,6 @@ TEST_P(AnyScales, KeepTheDensityAndTheRecoveredDraws) {
 /// Beyond its stated limit the sparse factor may give no density, but never a wrong one.
 TEST_P(AnyScales, KeepThemWithACrossedFactorOrGiveNoDensity) {
   constexpr std::uint64_t problems = 30;
-  constexpr double limit = 1e13;
   std::size_t sparse = 0;
   for (std::uint64_t seed = problems * GetParam(); seed < problems * (GetParam() + 1); ++seed) {
     ScaledProblem problem(seed);
@@ -330,8 +424,8 @@ TEST_P(AnyScales, KeepThemWithACrossedFactorOrGiveNoDensity) {
     SCOPED_TRACE(
         fmt::format("seed {}, stiffness {}\n{}", seed, problem.stiffness(), problem.source()));
     Case subject(problem.source(), problem.csv());
-    if (!subject.fired("sparse") ||
-        (problem.stiffness() > limit && std::isnan(subject.log_density(problem.position())))) {
+    if (!subject.fired("sparse") || (problem.stiffness() > sparse_limit &&
+                                     std::isnan(subject.log_density(problem.position())))) {
       continue;
     }
     ++sparse;
@@ -340,6 +434,26 @@ TEST_P(AnyScales, KeepThemWithACrossedFactorOrGiveNoDensity) {
     expect_exact_draws(subject, problem, exact);
   }
   EXPECT_GE(sparse, problems / 3);
+}
+
+TEST_P(AnyScales, KeepThemInEachTurnOfASweep) {
+  constexpr std::uint64_t problems = 16;
+  std::size_t swept = 0;
+  for (std::uint64_t seed = problems * GetParam(); seed < problems * (GetParam() + 1); ++seed) {
+    ScaledProblem problem(seed, true);
+    problem.crossed_sd =
+        problem.noise * std::pow(10, 16 * Rng(seed, Rng::Purpose::Noise).uniform() - 8);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, problem.source()));
+    Case subject(problem.source(), problem.csv(), {"sparse"});
+    const std::size_t turns =
+        problem.stiffness() < sparse_limit ? subject.compiled->form().turns.size() : 0;
+    for (std::size_t number = 0; number < turns; ++number, ++swept) {
+      HeldTurn turn(subject, problem, number);
+      turn.expect_exact_density();
+      turn.expect_exact_block();
+    }
+  }
+  EXPECT_GE(swept, 6);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyScales, testing::Range<std::uint64_t>(0, 5));

@@ -43,6 +43,9 @@ Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std:
   if (density.form().program.has_fired(passes::rewrite::propose)) {
     moves.push_back(std::make_unique<ProposalMove>(density, settings));
   }
+  if (density.form().program.has_fired(passes::rewrite::shorten)) {
+    moves.push_back(std::make_unique<NutsMove>(density, settings, NutsMove::Paths::MostlyShort));
+  }
   return moves;
 }
 

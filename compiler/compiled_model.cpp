@@ -4,14 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/column_density.h"
 #include "compiler/ir/build.h"
 
 namespace cenote {
 namespace {
 
 bool needs_values_alone(const passes::Lowered& form) {
-  return !form.turns.empty() || (form.program.has_fired(passes::rewrite::propose) &&
-                                 form.program.has_fired(passes::rewrite::sparse));
+  return form.is_swept() || (form.program.has_fired(passes::rewrite::propose) &&
+                             form.program.has_fired(passes::rewrite::sparse));
 }
 
 }  // namespace
@@ -59,6 +60,9 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   if (!form_.turns.empty()) {
     add_sweep(functions, arguments);
   }
+  if (form_.carry) {
+    columns_.emplace(form_, functions, arguments);
+  }
   executable_ =
       std::make_shared<const Executable>(form_.program.graph, functions, arguments, options);
 }
@@ -100,12 +104,22 @@ ModelDensity::ModelDensity(std::shared_ptr<const CompiledModel> model,
   }
   standard_.resize(form.program.standard_coordinates);
   find_first_stand_ins();
+  if (model_->columns_) {
+    columns_ = std::make_shared<const PreparedColumns>(form, *model_->columns_, machine_);
+  }
+}
+
+/// One step of Newton's method, at the position that is loaded. Returns how far it went.
+double ModelDensity::improve_stand_in(StandInLearner& learner) {
+  constexpr double longest_step = 3;
+  machine_.run("stand_in");
+  learner.observe(machine_);
+  return learner.update(machine_, longest_step);
 }
 
 /// By Newton's method at the origin, which is iteratively reweighted least squares.
 void ModelDensity::find_first_stand_ins() {
   constexpr int most_steps = 30;
-  constexpr double longest_step = 3;
   constexpr double close_enough = 0.3;
   std::vector<StandInLearner*> guessed;
   for (StandInLearner& learner : stand_ins_) {
@@ -114,11 +128,9 @@ void ModelDensity::find_first_stand_ins() {
     }
   }
   for (int step = 0; step < most_steps && !guessed.empty(); ++step) {
-    machine_.run("stand_in");
     double change = 0;
     for (StandInLearner* learner : guessed) {
-      learner->observe(machine_);
-      change = std::max(change, learner->update(machine_, longest_step));
+      change = std::max(change, improve_stand_in(*learner));
     }
     if (change < close_enough) {
       break;

@@ -17,6 +17,17 @@ namespace cenote {
 inline std::string density_of_turn(std::size_t turn) { return "turn" + std::to_string(turn); }
 inline std::string draw_of_turn(std::size_t turn) { return density_of_turn(turn) + ".draw"; }
 
+/// A sweep over columns, with arrays of machine code for its expressions.
+struct ColumnArrays {
+  /// Adds the functions and the arguments of the sweep, and of the turn of NUTS after it.
+  ColumnArrays(const passes::Lowered& form, std::vector<codegen::Function>& functions,
+               ir::Exprs& arguments);
+
+  ir::ColumnSweep sweep;
+};
+
+struct PreparedColumns;
+
 /// A program as machine code: `prepare`, `density`, `recover`, and what warm-up and the moves need.
 class CompiledModel {
  public:
@@ -27,6 +38,7 @@ class CompiledModel {
   std::string print(codegen::Listing listing) const { return executable_->print(listing); }
 
  private:
+  friend class ColumnDensity;
   friend class ModelDensity;
   friend class TurnDensity;
 
@@ -37,6 +49,7 @@ class CompiledModel {
   std::vector<CentringArrays> centrings_;
   std::vector<ir::StandIn> stand_ins_;  // as arrays over the rows
   ir::Exprs to_hold_;                   // as arrays
+  std::optional<ColumnArrays> columns_;
   std::shared_ptr<const Executable> executable_;
 };
 
@@ -91,8 +104,11 @@ class ModelDensity : public Density {
   }
 
  private:
+  friend class ColumnDensity;
   friend class TurnDensity;
 
+  bool learns_coordinates() const { return !learners_.empty() || !stand_ins_.empty(); }
+  double improve_stand_in(StandInLearner& learner);
   void load(std::span<const double> position);
   void begin_sweeps();
   void find_first_stand_ins();
@@ -108,6 +124,7 @@ class ModelDensity : public Density {
   std::vector<Machine::Slot> gradient_;
   Machine::Slot log_density_;
   std::size_t dimension_ = 0;
+  std::shared_ptr<const PreparedColumns> columns_;
   std::vector<CentringLearner> learners_;
   std::vector<StandInLearner> stand_ins_;
   std::vector<Moments> standard_;  // of each standard coordinate, since the stand-ins last changed

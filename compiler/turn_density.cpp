@@ -23,15 +23,9 @@ TurnDensity::TurnDensity(ModelDensity& whole, std::size_t turn)
 
 std::vector<TurnDensity::Part> TurnDensity::parts_of(const ir::Exprs& arguments,
                                                      const ir::Exprs& results) const {
-  std::unordered_map<ir::Expr, std::size_t> firsts;
-  std::size_t next = 0;
-  for (const ir::Expr part : whole_.form().position) {
-    firsts[part] = next;
-    next += size_of(part->axes);
-  }
   std::vector<Part> parts(arguments.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = {firsts.at(arguments[i]), machine_.slot_of(arguments[i]),
+    parts[i] = {whole_.form().first_coordinate_of(arguments[i]), machine_.slot_of(arguments[i]),
                 machine_.slot_of(results[i])};
   }
   return parts;

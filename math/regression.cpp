@@ -160,6 +160,10 @@ class Evaluation {
             shape_.rows_of_group[group].size() > shape_.coefficients};
   }
 
+  std::span<const double> basis_of(std::size_t row) const {
+    return {folded_.bases + row * width_, width_};
+  }
+
   /// Projects the offset onto Q. What X cannot reach of y - offset goes to `remainder`, and its
   /// length becomes the first folded row.
   void subtract_offset(std::size_t group, const double* offset, double* remainder) const {
@@ -177,10 +181,8 @@ class Evaluation {
     projection[0] = view.misfit[0];
     double squares = 0;
     for (const std::size_t row : shape_.rows_of_group[group]) {
-      double rest = view.has_remainder ? -offset[row] : 0;
-      for (std::size_t i = 0; view.has_remainder && i < view.rows; ++i) {
-        rest += projection[i] * folded_.bases[row * width_ + i];
-      }
+      const double rest =
+          view.has_remainder ? dot({projection, view.rows}, basis_of(row)) - offset[row] : 0;
       squares += rest * rest;
       if (remainder != nullptr) {
         remainder[row] = rest;
@@ -196,12 +198,13 @@ class Evaluation {
     for (std::size_t group = 0; group < shape_.rows_of_group.size(); ++group) {
       const GroupView view = view_of(group);
       const double inverse_scale = memory_.inputs.inverse_scale[shape_.slot_of_group[group]];
+      const std::span<double> misfit(memory_.residual, view.rows);
+      for (std::size_t i = 0; i < view.rows; ++i) {
+        misfit[i] = i == 0 && view.has_remainder ? 0 : view.misfit[i * lanes_in<T>];
+      }
       for (const std::size_t row : shape_.rows_of_group[group]) {
-        double residual = derivative[row];
-        for (std::size_t i = view.has_remainder ? 1 : 0; i < view.rows; ++i) {
-          residual += view.misfit[i * lanes_in<T>] * folded_.bases[row * width_ + i];
-        }
-        derivative[row] = inverse_scale * inverse_scale * residual;
+        derivative[row] =
+            inverse_scale * inverse_scale * (derivative[row] + dot(misfit, basis_of(row)));
       }
     }
   }

@@ -17,25 +17,6 @@ constexpr std::size_t most_repeats = 2;
 /// format.
 constexpr std::uint32_t version_of_nuts = 1;
 
-/// The acceptance rate is that of all their steps. The step and energy are the first that there
-/// are.
-TransitionStats combined(TransitionStats stats, const TransitionStats& later) {
-  if (stats.steps == 0 && later.steps > 0) {
-    stats.step_size = later.step_size;
-    stats.energy = later.energy;
-  }
-  stats.steps += later.steps;
-  if (later.steps > 0) {
-    stats.acceptance_rate +=
-        (later.acceptance_rate - stats.acceptance_rate) * later.steps / stats.steps;
-  }
-  stats.tree_depth = std::max(stats.tree_depth, later.tree_depth);
-  stats.diverged = stats.diverged || later.diverged;
-  stats.divided_steps += later.divided_steps;
-  stats.was_irreversible = stats.was_irreversible || later.was_irreversible;
-  return stats;
-}
-
 }  // namespace
 
 Chain::Chain(Density& density, const SamplerSettings& settings, std::uint64_t seed,

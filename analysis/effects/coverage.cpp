@@ -20,16 +20,29 @@ class Suite {
       : matrix_(matrix),
         covered_(covered),
         least_(matrix.pairs(), infinity),
-        is_member_(matrix.workloads.size()) {}
+        is_member_(matrix.workloads.size()),
+        rough_losses_(is_member_.size()) {
+    for (std::size_t pair = 0; pair < least_.size(); ++pair) {
+      count(pair, 1);
+    }
+    rounding_ = 1e-11 * std::ranges::max(rough_losses_);
+  }
 
-  /// The workload that leaves the least loss over the pairs that are still uncovered.
+  /// The workload that leaves the least loss over the pairs that are still uncovered. Running sums
+  /// show which are close, and their losses are then added up anew.
   std::size_t best_addition() const {
-    Vector losses(is_member_.size());
+    double least = infinity;
+    for (std::size_t other = 0; other < is_member_.size(); ++other) {
+      least = is_member_[other] ? least : std::min(least, rough_losses_[other]);
+    }
+    Vector losses(is_member_.size(), infinity);
     for (std::size_t other = 0; other < losses.size(); ++other) {
-      losses[other] = is_member_[other] ? infinity : 0;
-      for (std::size_t pair = 0; pair < least_.size(); ++pair) {
-        losses[other] +=
-            least_[pair] < covered_ ? 0 : std::min(least_[pair], matrix_.at(pair, other));
+      if (!is_member_[other] && !(rough_losses_[other] > least + rounding_)) {
+        losses[other] = 0;
+        for (std::size_t pair = 0; pair < least_.size(); ++pair) {
+          losses[other] +=
+              least_[pair] < covered_ ? 0 : std::min(least_[pair], matrix_.at(pair, other));
+        }
       }
     }
     return std::ranges::min_element(losses) - losses.begin();
@@ -38,7 +51,11 @@ class Suite {
   void add(std::size_t workload) {
     is_member_[workload] = true;
     for (std::size_t pair = 0; pair < least_.size(); ++pair) {
-      least_[pair] = std::min(least_[pair], matrix_.at(pair, workload));
+      if (matrix_.at(pair, workload) < least_[pair]) {
+        count(pair, -1);
+        least_[pair] = matrix_.at(pair, workload);
+        count(pair, 1);
+      }
     }
   }
 
@@ -60,10 +77,18 @@ class Suite {
   }
 
  private:
+  void count(std::size_t pair, double sign) {
+    for (std::size_t other = 0; least_[pair] >= covered_ && other < rough_losses_.size(); ++other) {
+      rough_losses_[other] += sign * std::min(least_[pair], matrix_.at(pair, other));
+    }
+  }
+
   const DivergenceMatrix& matrix_;
   double covered_;
   Vector least_;
   std::vector<bool> is_member_;
+  Vector rough_losses_;  // if each workload were added
+  double rounding_;
 };
 
 }  // namespace

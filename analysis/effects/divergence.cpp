@@ -1,8 +1,10 @@
 #include "analysis/effects/divergence.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <boost/math/distributions/normal.hpp>
 
@@ -11,7 +13,6 @@
 namespace cenote {
 namespace {
 
-constexpr std::size_t segments = 12;
 constexpr std::size_t segments_of_a_tail = 4;  // whose chord is continued beyond the knots
 constexpr double draws_beyond_the_knots = 10;
 constexpr std::size_t points_of_the_mean = 500;
@@ -34,37 +35,77 @@ Sample::Sample(std::span<const double> draws, DivergenceEstimator estimator)
     own_term_ = mean_log_distance(sorted_, true);
     return;
   }
-  fit_normal_scores();
+  const Vector sorted = std::exchange(sorted_, {});
+  fit_normal_scores(sorted);
+  choose_points(sorted);
   own_term_ = mean_log_density_under(*this);
 }
 
-void Sample::fit_normal_scores() {
+void Sample::fit_normal_scores(const Vector& sorted) {
   const boost::math::normal normal;
-  outermost_score_ = -quantile(normal, draws_beyond_the_knots / sorted_.size());
-  const double least_width = 1e-13 * std::max(-sorted_.front(), sorted_.back()) + 1e-100;
+  const double outermost_score = -quantile(normal, draws_beyond_the_knots / sorted.size());
+  const double least_width = 1e-13 * std::max(-sorted.front(), sorted.back()) + 1e-100;
   for (std::size_t k = 0; k <= segments; ++k) {
-    const double knot = at_share(sorted_, cdf(normal, outermost_score_ * (2.0 * k / segments - 1)));
-    knots_.push_back(k == 0 ? knot : std::max(knot, knots_.back() + least_width));
+    const double knot = at_share(sorted, cdf(normal, outermost_score * (2.0 * k / segments - 1)));
+    knots_[k] = k == 0 ? knot : std::max(knot, knots_[k - 1] + least_width);
+  }
+  const double spacing = 2 * outermost_score / segments;
+  for (std::size_t above = 0; above < pieces_.size(); ++above) {
+    const bool is_inside = above > 0 && above <= segments;
+    const std::size_t anchor = above == 0 ? 0 : above - 1;
+    const std::size_t length = is_inside ? 1 : segments_of_a_tail;
+    const std::size_t first = std::min(anchor, segments - length);
+    const double slope = spacing * length / (knots_[first + length] - knots_[first]);
+    pieces_[above] = {knots_[anchor], spacing * anchor - outermost_score, slope, std::log(slope)};
   }
 }
 
-/// Without its constant.
-double Sample::log_density(double x) const {
-  const std::size_t above = std::ranges::upper_bound(knots_, x) - knots_.begin();
-  const bool is_inside = above > 0 && above <= segments;
-  const std::size_t anchor = above == 0 ? 0 : above - 1;
-  const std::size_t length = is_inside ? 1 : segments_of_a_tail;
-  const std::size_t first = std::min(anchor, segments - length);
-  const double spacing = 2 * outermost_score_ / segments;
-  const double slope = spacing * length / (knots_[first + length] - knots_[first]);
-  const double score = spacing * anchor - outermost_score_ + slope * (x - knots_[anchor]);
-  return std::log(slope) - score * score / 2;
+void Sample::choose_points(const Vector& sorted) {
+  points_.assign(std::bit_ceil(points_of_the_mean), HUGE_VAL);
+  for (std::size_t i = 0; i < points_of_the_mean; ++i) {
+    points_[i] = at_share(sorted, (i + 0.5) / points_of_the_mean);
+  }
+  sums_.resize(points_of_the_mean + 1);
+  for (std::size_t i = 0; i < points_of_the_mean; ++i) {
+    const double distance = points_[i] - points_[points_of_the_mean / 2];
+    sums_[i + 1] = {sums_[i].distances + distance, sums_[i].squares + distance * distance};
+  }
 }
 
-double Sample::mean_log_density_under(const Sample& other) const {
+/// Of some points, added up. The running sums serve unless their difference would lose its digits.
+double Sample::squared_scores(const Piece& piece, std::size_t first, std::size_t end) const {
+  constexpr double tolerable_cancellation = 1e6;
+  if (piece.slope * piece.slope * sums_.back().squares < tolerable_cancellation) {
+    const double middle =
+        piece.score + piece.slope * (points_[points_of_the_mean / 2] - piece.anchor);
+    return static_cast<double>(end - first) * middle * middle +
+           piece.slope * (2 * middle * (sums_[end].distances - sums_[first].distances) +
+                          piece.slope * (sums_[end].squares - sums_[first].squares));
+  }
   double total = 0;
-  for (std::size_t i = 0; i < points_of_the_mean; ++i) {
-    total += other.log_density(at_share(sorted_, (i + 0.5) / points_of_the_mean));
+  for (std::size_t i = first; i < end; ++i) {
+    total += std::pow(piece.score + piece.slope * (points_[i] - piece.anchor), 2);
+  }
+  return total;
+}
+
+/// Without its constant.
+double Sample::mean_log_density_under(const Sample& other) const {
+  // How many points lie below each knot. The searches go side by side, and without a branch.
+  std::array<std::size_t, segments + 2> ends{};
+  for (std::size_t step = points_.size() / 2; step > 0; step /= 2) {
+    for (std::size_t k = 0; k <= segments; ++k) {
+      ends[k] += step * static_cast<std::size_t>(points_[ends[k] + step - 1] < other.knots_[k]);
+    }
+  }
+  ends.back() = points_of_the_mean;
+  double total = 0;
+  for (std::size_t k = 0, first = 0; k < ends.size(); first = ends[k++]) {
+    if (ends[k] > first) {
+      const Piece& piece = other.pieces_[k];
+      total += static_cast<double>(ends[k] - first) * piece.log_slope -
+               squared_scores(piece, first, ends[k]) / 2;
+    }
   }
   return total / points_of_the_mean;
 }

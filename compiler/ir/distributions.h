@@ -48,6 +48,7 @@ enum class Role {
   Other,     // nothing that a pass may rely on
   Location,  // shifts the variable, or its logarithm
   Scale,     // stretches it
+  Rate,      // shrinks it, as the reciprocal of a scale
   Mean,      // sets the mean, through the link: a rate, a probability, log odds
   LowerBound,
   UpperBound,

@@ -25,6 +25,28 @@ bool Program::has_fired(const std::string& rewrite) const {
       notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
 }
 
+namespace {
+
+void add_places(ColumnSweep& sweep, std::vector<Expr*>& places) {
+  std::vector<Expr*> optional{&sweep.response, &sweep.precision, &sweep.log_likelihood,
+                              &sweep.coupling};
+  for (ColumnBlock& block : sweep.blocks) {
+    optional.insert(optional.end(), {&block.mean, &block.of_column, &block.of_cell});
+    for (std::optional<ColumnEffects>* level : {&block.shared, &block.local}) {
+      if (*level) {
+        places.insert(places.end(), {&(*level)->variables, &(*level)->sd});
+      }
+    }
+    for (Expr& scale : block.scales) {
+      places.push_back(&scale);
+    }
+  }
+  std::ranges::copy_if(optional, std::back_inserter(places),
+                       [](const Expr* place) { return static_cast<bool>(*place); });
+}
+
+}  // namespace
+
 std::vector<Expr*> expressions_in(Program& program) {
   std::vector<Expr*> places;
   for (auto* statements : {&program.priors, &program.likelihoods}) {
@@ -59,6 +81,9 @@ std::vector<Expr*> expressions_in(Program& program) {
         places.push_back(&expr);
       }
     }
+  }
+  if (program.columns) {
+    add_places(*program.columns, places);
   }
   for (Observed& likelihood : program.observed) {
     if (likelihood.location) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/column_sweep.h"
 #include "compiler/ir/distributions.h"
 #include "compiler/ir/graph.h"
 #include "compiler/rewrite_note.h"
@@ -45,6 +46,8 @@ struct Random {
   std::optional<Part> part_of;
   /// An axis along which the elements share a total, so that it can take no new label.
   std::optional<Axis> closed_along;
+  /// Then the elements over their total, as the splitting of joint priors left them.
+  Expr shares;
 
   /// The name under which its draws are stored.
   const std::string& variable() const { return part_of ? part_of->variable : name; }
@@ -153,6 +156,7 @@ struct Program {
   std::size_t standard_coordinates = 0;  // those of the last priors, which the stand-ins shape
   std::vector<Held> held;
   std::vector<SweptBlock> blocks;
+  std::optional<ColumnSweep> columns;
   std::vector<RewriteNote> notes;
 
   bool has_fired(const std::string& rewrite) const;

@@ -11,11 +11,6 @@ namespace {
 
 using ir::Expr;
 
-struct Constrained {
-  Expr value;
-  Expr log_jacobian;
-};
-
 Constrained between(Expr lower, Expr upper, Expr free) {
   if (lower && upper) {
     const Expr width = upper - lower;
@@ -47,12 +42,12 @@ Constrained between_those_finite(Expr lower, Expr upper, Expr free) {
   return may_be_open(lower) ? unless_infinite(lower, above(lower), above({})) : above(lower);
 }
 
+}  // namespace
+
 Constrained onto_support(const ir::Random& prior, Expr free) {
   const auto [lower, upper] = prior.distribution->interval(*free->graph, prior.arguments);
   return between_those_finite(lower, upper, free);
 }
-
-}  // namespace
 
 std::pair<ir::Program, ir::Exprs> constrain(ir::Program program) {
   ir::Exprs position;

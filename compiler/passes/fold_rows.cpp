@@ -5,12 +5,6 @@
 #include "support/text.h"
 
 namespace cenote::passes {
-namespace {
-
-/// Folded rows are doubles where plain ones may be bytes, so they must save a fair share.
-constexpr double largest_share_of_cost = 0.75;
-
-}  // namespace
 
 ir::Program fold_rows(ir::Program program) {
   for (std::size_t i = program.likelihoods.size(); i-- > 0;) {
@@ -24,7 +18,7 @@ ir::Program fold_rows(ir::Program program) {
       program.notes.push_back({rewrite::fold, false,
                                name + (gaussian ? " lacks a linear mean, or one scale for a group"
                                                 : " is not a plain normal or lognormal")});
-    } else if (form->folded_cost() > largest_share_of_cost * form->plain_cost()) {
+    } else if (!form->gains_from_folding()) {
       program.notes.push_back(
           {rewrite::fold, false, name + " has too few rows a group to gain from it"});
     } else {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,6 +19,7 @@ inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* sparse = "sparse";
 inline constexpr const char* sweep = "sweep";
 inline constexpr const char* stand_in = "stand-in";
+inline constexpr const char* shrink = "shrink";
 inline constexpr const char* fold = "fold";
 inline constexpr const char* absorb = "absorb";
 inline constexpr const char* merge = "merge";
@@ -24,6 +27,7 @@ inline constexpr const char* pack = "pack";
 inline constexpr const char* noncentre = "noncentre";
 inline constexpr const char* propose = "propose";
 inline constexpr const char* shorten = "shorten";
+inline constexpr const char* jump = "jump";
 }  // namespace rewrite
 
 std::vector<std::string> rewrite_names();
@@ -46,6 +50,10 @@ ir::Program add_stand_ins(ir::Program program);
 /// axes.
 ir::Program split_joint_priors(ir::Program program);
 
+/// Has the effects of many columns drawn one column at a time, with the scales that are local to
+/// each. It takes one likelihood at most.
+ir::Program sweep_columns(ir::Program program, const std::set<std::string>& disabled);
+
 /// Integrates out the Gaussian effects of each Gaussian linear likelihood, where that is cheap
 /// enough, and has them drawn back when the parameters are recovered.
 ir::Program marginalise(ir::Program program, const std::set<std::string>& disabled);
@@ -66,6 +74,14 @@ ir::Exprs with_bits_packed(const ir::Exprs& roots, ir::Axis row);
 
 /// Gives each location-scale parameter a degree of centring that warm-up can change.
 ir::Program noncentre(ir::Program program);
+
+struct Constrained {
+  ir::Expr value;
+  ir::Expr log_jacobian;
+};
+
+/// The map from unconstrained space to a prior's support.
+Constrained onto_support(const ir::Random& prior, ir::Expr free);
 
 /// Replaces each parameter by a map from unconstrained space, and its `~` by terms with the
 /// Jacobian. Returns the program and the new arguments.
@@ -93,6 +109,28 @@ struct Turn {
 std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position,
                                  const ir::Exprs& terms);
 
+/// The turn of NUTS after a sweep over columns. It moves all other parts of the position, and the
+/// swept ones follow.
+struct Carry {
+  /// Arguments of the stage `Sweep`, as math::columns::Grip describes them.
+  struct Grip {
+    ir::Expr is_strong;
+    ir::Expr information;
+  };
+
+  ir::Exprs moved;
+  ir::Expr log_density;
+  ir::Exprs gradient;
+  // For each part of the whole position.
+  ir::Exprs held;  // an argument with its value when the turn began
+  ir::Exprs position;
+  /// By block: of its shared and of its local effects, unless those are all held.
+  std::vector<std::array<std::optional<Grip>, 2>> grips;
+};
+
+/// Of a constrained program, whose density is the sum of `terms`. Those begin with its own.
+Carry carry_of(const ir::Program& program, const ir::Exprs& position, const ir::Exprs& terms);
+
 /// A program ready for code generation.
 struct Lowered {
   ir::Program program;
@@ -101,7 +139,13 @@ struct Lowered {
   ir::Exprs gradient;
   // For the search for modes.
   std::vector<SampledPrior> priors;
-  std::vector<Turn> turns;  // if there are any, they replace NUTS on the whole position
+  // Either of these replaces NUTS on the whole position.
+  std::vector<Turn> turns;
+  std::optional<Carry> carry;
+
+  /// Whether effects stay in the position, to be drawn by sweeps.
+  bool is_swept() const { return !turns.empty() || carry; }
+  std::size_t first_coordinate_of(ir::Expr part) const;
 };
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);

@@ -43,11 +43,11 @@ ir::Expr add_up(const ir::Program& program) {
   return total({}, log_density);
 }
 
-std::vector<Turn> turns_of(const ir::Program& program, const ir::Exprs& position) {
+ir::Exprs terms_of(const ir::Program& program) {
   ir::Exprs terms = program.terms;
   std::ranges::copy(likelihood_terms(program), std::back_inserter(terms));
   std::ranges::copy(requirement_terms(program), std::back_inserter(terms));
-  return turns_of_sweep(program, position, terms);
+  return terms;
 }
 
 /// It changes no expression: the note alone tells a chain which move to take.
@@ -56,7 +56,7 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
   for (const ir::Random& prior : program.priors) {
     dimensions += size_of(prior.axes);
   }
-  if (!program.blocks.empty()) {
+  if (!program.blocks.empty() || program.columns) {
     return {rewrite::propose, false, "the effects are swept"};
   }
   if (!program.has_fired(rewrite::marginalise)) {
@@ -76,7 +76,7 @@ ir::RewriteNote note_of_proposals(const ir::Program& program) {
 /// Short paths suit a posterior without funnels, as is left of effects that are integrated out or
 /// have stand-ins.
 ir::RewriteNote note_of_short_paths(const ir::Program& program) {
-  if (!program.blocks.empty()) {
+  if (!program.blocks.empty() || program.columns) {
     return {rewrite::shorten, false, "the effects are swept"};
   }
   if (!program.has_fired(rewrite::marginalise) && program.stand_ins.empty()) {
@@ -87,6 +87,22 @@ ir::RewriteNote note_of_short_paths(const ir::Program& program) {
   }
   return {rewrite::shorten, true,
           "most trajectories have a set length, if warm-up finds that one suits"};
+}
+
+/// The places to jump between are found before warm-up, so that may not change the coordinates.
+ir::RewriteNote note_of_jumps(const ir::Program& program) {
+  if (!program.blocks.empty() || program.columns) {
+    return {rewrite::jump, false, "the effects are swept"};
+  }
+  if (!program.has_fired(rewrite::marginalise) || program.priors.empty()) {
+    return {rewrite::jump, false,
+            "it needs effects that are integrated out, and scales that are not"};
+  }
+  if (!program.centrings.empty() || !program.stand_ins.empty()) {
+    return {rewrite::jump, false, "some effects are still sampled"};
+  }
+  return {rewrite::jump, true,
+          "chains jump between other explanations of the data, if a search finds any"};
 }
 
 /// Why a rewrite did nothing, where it had nothing to say itself.
@@ -147,9 +163,20 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 std::vector<std::string> rewrite_names() {
   return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared,
           rewrite::sparse,    rewrite::sweep,       rewrite::stand_in,
-          rewrite::fold,      rewrite::absorb,      rewrite::merge,
-          rewrite::pack,      rewrite::noncentre,   rewrite::propose,
-          rewrite::shorten};
+          rewrite::shrink,    rewrite::fold,        rewrite::absorb,
+          rewrite::merge,     rewrite::pack,        rewrite::noncentre,
+          rewrite::propose,   rewrite::shorten,     rewrite::jump};
+}
+
+std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
+  std::size_t first = 0;
+  for (const ir::Expr earlier : position) {
+    if (earlier == part) {
+      return first;
+    }
+    first += size_of(earlier->axes);
+  }
+  throw InternalError("a part is looked for in a position that lacks it");
 }
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
@@ -165,6 +192,9 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
     program = add_stand_ins(std::move(program));
   }
   program = split_joint_priors(std::move(program));
+  if (is_on(rewrite::shrink)) {
+    program = sweep_columns(std::move(program), disabled);
+  }
   if (is_on(rewrite::marginalise)) {
     program = marginalise(std::move(program), disabled);
   }
@@ -189,14 +219,23 @@ Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled)
   if (is_on(rewrite::shorten)) {
     program.notes.push_back(note_of_short_paths(program));
   }
+  if (is_on(rewrite::jump)) {
+    program.notes.push_back(note_of_jumps(program));
+  }
   note_idle_rewrites(program, disabled);
   std::vector<SampledPrior> priors = sampled_priors(program);
   auto [unconstrained, position] = constrain(std::move(program));
   const ir::Expr log_density = broadcast(hoist_gathers(add_up(unconstrained)), {});
   ir::Exprs gradient = ir::differentiate(log_density, position);
-  std::vector<Turn> turns = turns_of(unconstrained, position);
-  return {std::move(unconstrained), position,          log_density,
-          std::move(gradient),      std::move(priors), std::move(turns)};
+  std::vector<Turn> turns;
+  std::optional<Carry> carry;
+  if (!unconstrained.blocks.empty()) {
+    turns = turns_of_sweep(unconstrained, position, terms_of(unconstrained));
+  } else if (unconstrained.columns) {
+    carry = carry_of(unconstrained, position, terms_of(unconstrained));
+  }
+  return {std::move(unconstrained), position,         log_density,     std::move(gradient),
+          std::move(priors),        std::move(turns), std::move(carry)};
 }
 
 }  // namespace cenote::passes

@@ -1,3 +1,5 @@
+#include "compiler/passes/stand_ins.h"
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -35,22 +37,6 @@ Expr scale_beside(const ir::Random& likelihood, Expr predictor) {
                                                               : Expr();
 }
 
-std::optional<LinearLikelihood> with_stand_in(const ir::Program& program, std::size_t position) {
-  const ir::Random& statement = program.likelihoods[position];
-  const Expr predictor = linear_predictor_of(statement);
-  if (!predictor) {
-    return std::nullopt;
-  }
-  const auto learned = [&](const char* what, ir::Sign sign) {
-    return program.graph->argument(statement.name + what, statement.axes, sign, ir::Stage::Sweep);
-  };
-  const Expr scale = scale_beside(statement, predictor);
-  return LinearLikelihood{position,
-                          {statement.axes[0], learned(" stand-in", ir::Sign::Any), predictor,
-                           learned(" stand-in's sd", ir::Sign::Positive),
-                           scale ? scale : literal(predictor, 1), literal(predictor, 0)}};
-}
-
 /// The derivative of each row's log density by its predictor, at these values of that.
 Expr slope_at(const ir::Random& likelihood, Expr predictor, Expr values) {
   const Expr free = predictor->graph->argument("predictor", likelihood.axes);
@@ -58,25 +44,6 @@ Expr slope_at(const ir::Random& likelihood, Expr predictor, Expr values) {
   of_free.arguments = ir::substitute(likelihood.arguments, {{predictor, free}});
   const Expr slope = differentiate(sum(likelihood.axes, of_free.log_density()), {free})[0];
   return ir::substitute({slope}, {{free, broadcast(values, likelihood.axes)}})[0];
-}
-
-/// The curvature is that of a secant, which a kink or a censored row also has.
-ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& gaussian) {
-  constexpr double half_width_on_link_scale = 0.125;
-  constexpr double half_width_in_scales = 0.5;
-  const bool is_location = static_cast<bool>(scale_beside(likelihood, gaussian.mean));
-  const Expr half_width =
-      (is_location ? half_width_in_scales : half_width_on_link_scale) * gaussian.scale;
-  const Expr below = slope_at(likelihood, gaussian.mean, gaussian.mean - half_width);
-  const Expr above = slope_at(likelihood, gaussian.mean, gaussian.mean + half_width);
-  const Expr variance = square(gaussian.scale);
-  const Expr y = likelihood.value;
-  return {gaussian.response,
-          gaussian.known_scale,
-          gaussian.mean,
-          variance * slope_at(likelihood, gaussian.mean, gaussian.mean),
-          variance * (below - above) / (2 * half_width),
-          !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
 }
 
 /// Puts any mixing variates in the effects' places, and their coordinates after all others.
@@ -182,6 +149,41 @@ std::optional<std::string> try_stand_ins_from(ir::Program& program, std::size_t 
 }
 
 }  // namespace
+
+std::optional<LinearLikelihood> with_stand_in(const ir::Program& program, std::size_t position) {
+  const ir::Random& statement = program.likelihoods[position];
+  const Expr predictor = linear_predictor_of(statement);
+  if (!predictor) {
+    return std::nullopt;
+  }
+  const auto learned = [&](const char* what, ir::Sign sign) {
+    return program.graph->argument(statement.name + what, statement.axes, sign, ir::Stage::Sweep);
+  };
+  const Expr scale = scale_beside(statement, predictor);
+  return LinearLikelihood{position,
+                          {statement.axes[0], learned(" stand-in", ir::Sign::Any), predictor,
+                           learned(" stand-in's sd", ir::Sign::Positive),
+                           scale ? scale : literal(predictor, 1), literal(predictor, 0)}};
+}
+
+/// The curvature is that of a secant, which a kink or a censored row also has.
+ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& gaussian) {
+  constexpr double half_width_on_link_scale = 0.125;
+  constexpr double half_width_in_scales = 0.5;
+  const bool is_location = static_cast<bool>(scale_beside(likelihood, gaussian.mean));
+  const Expr half_width =
+      (is_location ? half_width_in_scales : half_width_on_link_scale) * gaussian.scale;
+  const Expr below = slope_at(likelihood, gaussian.mean, gaussian.mean - half_width);
+  const Expr above = slope_at(likelihood, gaussian.mean, gaussian.mean + half_width);
+  const Expr variance = square(gaussian.scale);
+  const Expr y = likelihood.value;
+  return {gaussian.response,
+          gaussian.known_scale,
+          gaussian.mean,
+          variance * slope_at(likelihood, gaussian.mean, gaussian.mean),
+          variance * (below - above) / (2 * half_width),
+          !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
+}
 
 ir::Program add_stand_ins(ir::Program program) {
   const auto is_gaussian = [](const ir::Random& likelihood) {

@@ -54,7 +54,7 @@ Expr log_density_of(const ir::SweptBlock& block, const ir::Exprs& moved, const i
 std::vector<Turn> turns_of_sweep(const ir::Program& program, const ir::Exprs& position,
                                  const ir::Exprs& terms) {
   std::vector<Turn> turns(program.blocks.size());
-  for (const Expr part : turns.empty() ? ir::Exprs() : position) {
+  for (const Expr part : position) {
     for (const std::size_t block : blocks_that_move(program.blocks, part)) {
       turns[block].moved.push_back(part);
     }

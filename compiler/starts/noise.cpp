@@ -70,7 +70,7 @@ void Noise::add_probes(const ir::Observed& likelihood, ir::Expr scale) {
   }
   // A little below this the sparse factor gives no density, and a sweep's residuals are rounding
   // errors, so a chain cannot fall further.
-  const bool is_sparse = form_.program.has_fired(passes::rewrite::sparse) || !form_.turns.empty();
+  const bool is_sparse = form_.program.has_fired(passes::rewrite::sparse) || form_.is_swept();
   const double least_share = is_sparse ? 1e-14 * std::sqrt(likelihood.row.extent) : 0;
   const bool is_logged = likelihood.link == ir::Link::Log;
   for (std::size_t row = 0; row < likelihood.row.extent; ++row) {

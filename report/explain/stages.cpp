@@ -28,9 +28,31 @@ std::string describe_nuts(const ir::Exprs& parts) {
   return fmt::format("NUTS moves in {}: {}.", counted(dimensions, "dimension"), names_of(parts));
 }
 
+std::string describe_rounds(const ir::ColumnSweep& sweep, const ir::Exprs& moved) {
+  std::string text = "Each iteration is one round or several:\n";
+  std::size_t step = 0;
+  for (const ir::ColumnBlock& block : sweep.blocks) {
+    ir::Exprs effects;
+    for (const ir::ColumnEffects* level : block.levels()) {
+      effects.push_back(level->variables);
+    }
+    if (!effects.empty()) {
+      const std::size_t columns = size_of(block.inner);
+      text += fmt::format("{}. {} draws {}{}.\n", ++step,
+                          columns > 1 ? fmt::format("For each of {} columns, it", columns) : "It",
+                          block.scales.empty() ? "" : names_of(block.scales) + "; then ",
+                          names_of(effects));
+    }
+  }
+  return moved.empty() ? text : text + fmt::format("{}. {}\n", step + 1, describe_nuts(moved));
+}
+
 std::string describe_plan(const passes::Lowered& form) {
   if (form.position.empty()) {
     return "Nothing is left for NUTS: the draws are exact and independent.\n";
+  }
+  if (form.carry) {
+    return describe_rounds(*form.program.columns, form.carry->moved);
   }
   if (form.turns.empty()) {
     return describe_nuts(form.position) + "\n";

@@ -17,13 +17,7 @@ constexpr std::size_t deepest_shallow_tree = 3;
 }  // namespace
 
 void DepthLearner::observe(std::span<const double> position, std::size_t tree_depth) {
-  for (std::size_t i = 0; i < position.size(); ++i) {
-    positions_[i].add(position[i]);
-    if (!last_.empty()) {
-      jumps_[i] += (position[i] - last_[i]) * (position[i] - last_[i]);
-    }
-  }
-  last_.assign(position.begin(), position.end());
+  autocorrelation_.observe(position);
   depths_.add(static_cast<double>(tree_depth));
 }
 
@@ -35,21 +29,14 @@ bool DepthLearner::has_shallow_trees() const {
   return depths_.count() >= fewest_draws && usual_depth() <= deepest_shallow_tree;
 }
 
-double DepthLearner::largest_autocorrelation() const {
-  double largest = -1;
-  for (std::size_t i = 0; i < jumps_.size(); ++i) {
-    largest = std::fmax(largest, 1 - jumps_[i] / (2 * depths_.count() * positions_[i].variance()));
-  }
-  return largest;
-}
-
 std::size_t DepthLearner::least_depth() const {
-  return has_shallow_trees() && largest_autocorrelation() > slow_autocorrelation ? usual_depth() + 1
-                                                                                 : 0;
+  return has_shallow_trees() && autocorrelation_.largest() > slow_autocorrelation
+             ? usual_depth() + 1
+             : 0;
 }
 
-bool DepthLearner::finds_round_posterior() const {
-  return has_shallow_trees() && largest_autocorrelation() < lagging_autocorrelation;
+bool DepthLearner::has_lagging_coordinate() const {
+  return autocorrelation_.largest() >= lagging_autocorrelation;
 }
 
 }  // namespace cenote

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "math/vectors.h"
+#include "runtime/adapt/autocorrelation.h"
 #include "support/moments.h"
 
 namespace cenote {
@@ -13,29 +12,26 @@ namespace cenote {
 /// that coordinate up to four times the effective sample size.
 class DepthLearner {
  public:
-  explicit DepthLearner(std::size_t dimension = 0) : positions_(dimension), jumps_(dimension) {}
+  explicit DepthLearner(std::size_t dimension = 0) : autocorrelation_(dimension) {}
 
   void observe(std::span<const double> position, std::size_t tree_depth);
 
   /// One more than the usual depth if a coordinate is slow and trees are shallow, else 0.
   std::size_t least_depth() const;
 
-  /// Whether trees are shallow, and no coordinate lags far behind the others.
-  bool finds_round_posterior() const;
+  bool has_shallow_trees() const;
+  /// One that is so slow that it needs whole trajectories.
+  bool has_lagging_coordinate() const;
 
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(positions_, jumps_, last_, depths_);
+    archive(autocorrelation_, depths_);
   }
 
  private:
   std::size_t usual_depth() const;
-  bool has_shallow_trees() const;
-  double largest_autocorrelation() const;
 
-  std::vector<Moments> positions_;
-  Vector jumps_;  // each coordinate's sum of squared changes from draw to draw
-  Vector last_;
+  Autocorrelation autocorrelation_;
   Moments depths_;
 };
 

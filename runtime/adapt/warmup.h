@@ -22,10 +22,7 @@ class Warmup {
   const Metric& metric() const { return metric_; }
 
   Stride stride() const;
-  /// Whether it has ended, with a metric under which all coordinates turn at about one speed.
-  bool has_found_round_posterior() const {
-    return is_done() && depth_learner_.finds_round_posterior();
-  }
+  const DepthLearner& depth_learner() const { return depth_learner_; }
   void set_first_scale(Vector scale) { metric_.scale = std::move(scale); }
   void set_first_step(double step) { averaging_ = DualAveraging(step); }
 

@@ -51,7 +51,10 @@ void NutsMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
 }
 
 void NutsMove::choose_paths() {
-  takes_short_paths_ = paths_ == Paths::MostlyShort && warmup_.has_found_round_posterior();
+  const DepthLearner& learned = warmup_.depth_learner();
+  takes_short_paths_ = !is_warming_up() && paths_ != Paths::ToUTurn &&
+                       learned.has_shallow_trees() &&
+                       (paths_ == Paths::ShortBetweenSweeps || !learned.has_lagging_coordinate());
 }
 
 void NutsMove::whiten(const Point& point) {
@@ -90,6 +93,7 @@ TransitionStats NutsMove::advance(ChainState& state) {
   point.require_gradient(density_);
   whiten(point);
   Stride stride = warmup_.stride();
+  stride.least_depth = paths_ == Paths::ShortBetweenSweeps ? 0 : stride.least_depth;
   const double share_taken =
       density_.standard_coordinates() > 0 ? std::min(1.0, largest_angle / stride.step_size) : 1;
   stride.step_size *= share_taken;

@@ -13,6 +13,8 @@ class NutsMove : public Move {
   enum class Paths : std::uint8_t {
     ToUTurn,
     MostlyShort,  // of a set length, if warm-up finds that one suits
+    /// The same for a density that other moves change, so that slow draws say nothing against it.
+    ShortBetweenSweeps,
   };
 
   NutsMove(Density& density, const SamplerSettings& settings, Paths paths = Paths::ToUTurn);

@@ -166,7 +166,7 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
                                 {"sparse", "sweep", "stand-in"}};
   for (const std::string& only : passes::rewrite_names()) {
     if (only != "marginalise-shared" && only != "sparse" && only != "sweep" && only != "propose" &&
-        only != "shorten") {
+        only != "shorten" && only != "jump") {
       choices.emplace_back(all_rewrites()).erase(only);
     }
   }

@@ -12,6 +12,7 @@
 #include "runtime/diagnostics/diagnostics.h"
 #include "runtime/modes/climb.h"
 #include "runtime/modes/scout.h"
+#include "runtime/moves/jump_move.h"
 #include "runtime/moves/proposal_move.h"
 #include "support/error.h"
 
@@ -291,6 +292,38 @@ TEST(ShortPaths, AreLeftToNutsAtAGivenTarget) {
   EXPECT_LT(
       Sample(log_gammas(40), {.target_acceptance = 0.9}, Sample::Plan::ShortPaths).without_tree,
       0.01);
+}
+
+/// Geweke's test, for x ~ normal(0.5, 1) and y ~ normal(x * x, 0.3): the share of positive x after
+/// a jump from an exact draw. The explanations' widths and masses are wrong on purpose.
+double positive_share_after_jumps(double weight_of_prior) {
+  constexpr std::size_t draws = 100'000;
+  double y = 0;
+  FormulaDensity density(1, [&](Position x, std::span<double> gradient) {
+    gradient[0] = 0;
+    return -(weight_of_prior * std::pow(x[0] - 0.5, 2) + std::pow((y - x[0] * x[0]) / 0.3, 2)) / 2;
+  });
+  ChainState state{Rng(1), Point(1)};
+  std::size_t positive = 0;
+  std::size_t jumps = 0;
+  for (std::size_t draw = 0; draw < draws; ++draw) {
+    const double x = state.point.position[0] = 0.5 + state.rng.normal();
+    y = x * x + 0.3 * state.rng.normal();
+    state.point.forget_density();
+    const double root = std::sqrt(std::max(y, 0.1));
+    JumpMove(density, {{{root}, {0.2}, 0}, {{-root}, {0.3}, -3}}).advance(state);
+    positive += state.point.position[0] > 0 ? 1 : 0;
+    jumps += state.point.position[0] != x ? 1 : 0;
+  }
+  EXPECT_GT(jumps, draws / 5);
+  return static_cast<double>(positive) / draws;
+}
+
+TEST(Jumps, KeepThePriorUnlessTheirRatioHasAFault) {
+  constexpr double exact = 0.691462;  // Phi(0.5)
+  constexpr double standard_error = 0.00146;
+  EXPECT_NEAR(positive_share_after_jumps(1), exact, 4 * standard_error);
+  EXPECT_GT(std::abs(positive_share_after_jumps(0.5) - exact), 6 * standard_error);
 }
 
 /// Proposes the mirror image of the position, in every third iteration.

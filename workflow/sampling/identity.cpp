@@ -19,7 +19,8 @@ constexpr const char* plan_part = "the compiler's plan";
 /// the ones that were turned off, so that more can be added.
 constexpr std::array later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse,
                                     passes::rewrite::sweep,     passes::rewrite::stand_in,
-                                    passes::rewrite::propose,   passes::rewrite::shorten};
+                                    passes::rewrite::propose,   passes::rewrite::shorten,
+                                    passes::rewrite::shrink,    passes::rewrite::jump};
 
 bool is_later(const std::string& rewrite) {
   return std::ranges::count(later_rewrites, rewrite) > 0;

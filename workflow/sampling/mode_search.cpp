@@ -151,11 +151,14 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
                        const SearchSettings& settings) {
   // Swept effects are centred, so climbs would end in their funnels. Each block searches for
   // itself.
-  if (density.dimension() == 0 || !density.form().turns.empty()) {
+  if (density.dimension() == 0 || density.form().is_swept()) {
     return;
   }
   const FoundPeaks found = find_peaks(density, noise, settings);
   exact_fit_ = found.exact_fit;
+  if (density.form().program.has_fired(passes::rewrite::jump)) {
+    explanations_ = find_explanations(density, noise, found.peaks, settings);
+  }
   if (found.peaks.size() > 1) {
     std::vector<Scouted> scouted(found.peaks.size());
     parallel_for(scouted.size(), settings.threads, [&](std::size_t i) {

@@ -2,7 +2,7 @@
 
 #include "runtime/chain.h"
 #include "support/moments.h"
-#include "workflow/sampling/peaks.h"
+#include "workflow/sampling/explanations.h"
 #include "workflow/storage/draws.h"
 #include "workflow/storage/modes.h"
 
@@ -16,6 +16,9 @@ class ModeSearch {
 
   /// Nothing where a start near the origin serves. Modes get chains in proportion to their mass.
   std::optional<ChainStart> start_of(std::size_t chain) const;
+
+  /// What the chains jump between.
+  const std::vector<Explanation>& explanations() const { return explanations_; }
 
   ModeReport report(const Draws& draws) const;
 
@@ -35,6 +38,7 @@ class ModeSearch {
   void keep_modes_with_mass(std::vector<Scouted> scouted);
 
   std::vector<Scouted> modes_;  // the heaviest first
+  std::vector<Explanation> explanations_;
   std::optional<ExactFit> exact_fit_;
 };
 

@@ -93,8 +93,9 @@ void Sampling::require_room(std::size_t draws) const {
 
 Worker& Sampling::worker(std::size_t number) {
   if (!workers_[number]) {
-    workers_[number] = std::make_unique<Worker>(
-        prototype_, options_.sampler, posterior_.record().seed, number, search_->start_of(number));
+    workers_[number] =
+        std::make_unique<Worker>(prototype_, options_.sampler, posterior_.record().seed, number,
+                                 search_->start_of(number), search_->explanations());
   }
   return *workers_[number];
 }

@@ -7,8 +7,10 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 
+#include "compiler/column_density.h"
 #include "compiler/turn_density.h"
 #include "runtime/moves/block_move.h"
+#include "runtime/moves/column_move.h"
 #include "runtime/moves/proposal_move.h"
 
 namespace cenote {
@@ -30,21 +32,30 @@ void transfer(Archive& archive, Worker& worker) {
 
 }  // namespace
 
-Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std::size_t chain) {
+Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std::size_t chain,
+                    const std::vector<Explanation>& explanations) {
+  const passes::Lowered& form = density.form();
   Moves moves;
-  // The first block takes up whatever several could explain. Chains begin with different ones, so
-  // that they disagree if that makes modes.
-  const std::size_t turns = density.form().turns.size();
-  for (std::size_t i = 0; i < turns; ++i) {
-    const std::size_t turn = (chain + i) % turns;
+  if (!form.turns.empty()) {
+    // The first block takes up whatever several could explain. Chains begin with different ones, so
+    // that they disagree if that makes modes.
+    for (std::size_t i = 0; i < form.turns.size(); ++i) {
+      const std::size_t turn = (chain + i) % form.turns.size();
+      moves.push_back(
+          std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
+    }
+  } else if (form.carry) {
     moves.push_back(
-        std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
-  }
-  if (density.form().program.has_fired(passes::rewrite::propose)) {
+        std::make_unique<ColumnMove>(std::make_unique<ColumnDensity>(density), settings));
+  } else if (form.program.has_fired(passes::rewrite::propose)) {
     moves.push_back(std::make_unique<ProposalMove>(density, settings));
+  } else {
+    const bool is_shortened = form.program.has_fired(passes::rewrite::shorten);
+    moves.push_back(std::make_unique<NutsMove>(
+        density, settings, is_shortened ? NutsMove::Paths::MostlyShort : NutsMove::Paths::ToUTurn));
   }
-  if (density.form().program.has_fired(passes::rewrite::shorten)) {
-    moves.push_back(std::make_unique<NutsMove>(density, settings, NutsMove::Paths::MostlyShort));
+  if (!explanations.empty()) {
+    moves.push_back(std::make_unique<JumpMove>(density, explanations));
   }
   return moves;
 }

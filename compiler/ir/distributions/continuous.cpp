@@ -323,7 +323,7 @@ std::vector<Distribution> positive_distributions() {
   const auto location = location_argument();
   const auto scale = scale_argument();
   const auto shape = positive("shape");
-  const auto rate = positive("rate");
+  const Distribution::Argument rate{"rate", Range::Positive, Role::Rate};
   const auto freedom = positive("degrees of freedom");
   return {
       {.name = "exponential",

@@ -100,7 +100,8 @@ SplitPrior split_dirichlet(const Random& whole, bool has_stored_draws) {
     const Expr logarithms = select(less(variates, literal(variates, 0)), variates, log(variates));
     variates = exp(logarithms - near_largest(logarithms, axis));
   }
-  return {{gammas}, variates / sum({axis}, variates)};
+  gammas.shares = variates / sum({axis}, variates);
+  return {{gammas}, gammas.shares};
 }
 
 /// Partial correlations are independent beta variates (Lewandowski, Kurowicka and Joe, 2009).

@@ -33,7 +33,7 @@ class Application {
     ir::Exprs columns{weighted(likelihood_.response - form_.known_offset, {})};
     for (const ColumnBlock& block : form_.blocks) {
       columns.push_back(weighted(block.design, block.inner));
-      if (const Expr mean = mean_of(block); !mean->is_literal(0)) {
+      if (const Expr mean = known_and_sampled_mean(program_, form_, block); !mean->is_literal(0)) {
         add_input(Kind::Mean, mean, block.inner);
       }
       if (block.local) {
@@ -77,18 +77,6 @@ class Application {
 
   const ir::Random& prior_of(const LinearTerm& term) const {
     return *std::ranges::find(program_.priors, term.effect(), &ir::Random::value);
-  }
-
-  /// What is sampled of a block's coefficients, and its effects' locations where those are known.
-  Expr mean_of(const ColumnBlock& block) const {
-    Expr mean = block.mean ? block.mean : program_.graph->literal(0);
-    for (const std::optional<LinearTerm>& term : {block.local, block.shared}) {
-      const Expr location = term ? location_of(prior_of(*term)) : Expr();
-      if (location && !location->varies() && !location->is_literal(0)) {
-        mean = mean + groups_.per_group(term->factor * gather(location, term->deviation->maps));
-      }
-    }
-    return mean;
   }
 
   /// Puts the mixing parameter, if any, in the prior's place. Returns the normal's scale.

@@ -91,28 +91,6 @@ class Shapes {
   const std::vector<LinearTerm>& terms_;
 };
 
-/// The kernel's form for as many of the effects as it takes; nothing if it takes none.
-std::optional<RegressionForm> deepest_form(const ir::Program& program, LatentGaussian latent) {
-  while (!latent.effects.empty()) {
-    const Shapes shapes(latent);
-    const auto any_effect = [&](const auto& holds) {
-      return std::ranges::any_of(latent.effects, holds, &ir::Random::value);
-    };
-    const auto is_misshapen = [&](Expr effect) { return !shapes.fits(effect); };
-    if (any_effect(is_misshapen)) {
-      latent = without(program, latent, is_misshapen);
-      continue;
-    }
-    const std::optional<ir::IndexMap> factor = shapes.largest_factor();
-    const auto is_beside = [&](Expr effect) { return shapes.is_of_other_factor(effect, *factor); };
-    if (!factor || !any_effect(is_beside)) {
-      return arrange(latent.likelihoods[0].gaussian, latent.likelihoods[0].terms, factor);
-    }
-    latent = without(program, latent, is_beside);
-  }
-  return std::nullopt;
-}
-
 ir::Exprs effects_of(const RegressionForm& form) {
   ir::Exprs effects;
   for (const ColumnBlock& block : form.blocks) {
@@ -195,6 +173,27 @@ Offer offer_of(const RegressionForm& form, std::size_t likelihood) {
 }
 
 }  // namespace
+
+std::optional<RegressionForm> deepest_form(const ir::Program& program, LatentGaussian latent) {
+  while (!latent.effects.empty()) {
+    const Shapes shapes(latent);
+    const auto any_effect = [&](const auto& holds) {
+      return std::ranges::any_of(latent.effects, holds, &ir::Random::value);
+    };
+    const auto is_misshapen = [&](Expr effect) { return !shapes.fits(effect); };
+    if (any_effect(is_misshapen)) {
+      latent = without(program, latent, is_misshapen);
+      continue;
+    }
+    const std::optional<ir::IndexMap> factor = shapes.largest_factor();
+    const auto is_beside = [&](Expr effect) { return shapes.is_of_other_factor(effect, *factor); };
+    if (!factor || !any_effect(is_beside)) {
+      return arrange(latent.likelihoods[0].gaussian, latent.likelihoods[0].terms, factor);
+    }
+    latent = without(program, latent, is_beside);
+  }
+  return std::nullopt;
+}
 
 bool is_grouped_regression(const LatentGaussian& latent) {
   if (latent.likelihoods.size() != 1) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/build.h"
+#include "compiler/passes/gaussian/scale_mixture.h"
 #include "compiler/passes/pieces.h"
 #include "math/regression.h"
 
@@ -109,6 +110,12 @@ double RegressionForm::folded_cost() const {
   return operations;
 }
 
+/// Folded rows are doubles where plain ones may be bytes, so they must save a fair share.
+bool RegressionForm::gains_from_folding() const {
+  constexpr double largest_share_of_cost = 0.75;
+  return !offset && folded_cost() <= largest_share_of_cost * plain_cost();
+}
+
 double RegressionForm::cost() const {
   const auto width = static_cast<double>(columns() + 1);
   const std::vector<double> heights = folded_heights(*this);
@@ -125,6 +132,20 @@ double RegressionForm::cost() const {
     operations += lanes * (local + shared);
   }
   return operations;
+}
+
+Expr known_and_sampled_mean(const ir::Program& program, const RegressionForm& form,
+                            const ColumnBlock& block) {
+  Expr mean = block.mean ? block.mean : program.graph->literal(0);
+  for (const std::optional<LinearTerm>& term : {block.local, block.shared}) {
+    const Expr location =
+        term ? location_of(*std::ranges::find(program.priors, term->effect(), &ir::Random::value))
+             : Expr();
+    if (location && !location->varies() && !location->is_literal(0)) {
+      mean = mean + form.groups.per_group(term->factor * gather(location, term->deviation->maps));
+    }
+  }
+  return mean;
 }
 
 std::optional<RegressionForm> arrange(const GaussianLikelihood& likelihood,

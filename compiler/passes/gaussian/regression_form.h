@@ -37,7 +37,12 @@ struct RegressionForm {
   double folded_cost() const;
   /// The same without any rewrite.
   double plain_cost() const;
+  bool gains_from_folding() const;
 };
+
+/// What is sampled of a block's coefficients, and its effects' locations where those are known.
+ir::Expr known_and_sampled_mean(const ir::Program& program, const RegressionForm& form,
+                                const ColumnBlock& block);
 
 /// Sorts the terms into blocks. With `factor`, its levels are the groups, and every deviation is
 /// either over them or shared. Nothing if the noise's scale differs within every grouping.

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "compiler/passes/gaussian/latent_gaussian.h"
+#include "compiler/passes/gaussian/regression_form.h"
 
 /// A solver is one way of integrating Gaussian effects out. It is a function that looks at a
 /// LatentGaussian and answers with what it can do and what that costs, or with why it declines.
@@ -41,6 +42,8 @@ using Solver = Answer(const ir::Program& program, const LatentGaussian& latent,
 /// math/regression.h: one likelihood, the effects of one factor's levels, and effects that all
 /// rows share.
 Solver solve_by_groups;
+/// That form for as many of the effects as have its shape; nothing if none has.
+std::optional<RegressionForm> deepest_form(const ir::Program& program, LatentGaussian latent);
 /// Whether all the effects have that shape.
 bool is_grouped_regression(const LatentGaussian& latent);
 

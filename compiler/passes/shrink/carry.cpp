@@ -1,0 +1,299 @@
+// The turn of NUTS between two sweeps over columns. If it held all effects, their thousands of
+// priors would pin a global scale. So the effects that the data hardly see are *weak*, and stretch
+// with their sds. *Strong* ones are held, and their local scales move against the global ones.
+//
+// Which is which must not change on the way. So it is drawn at random beforehand, and its
+// probability is a factor of the turn's density. All the weak effects of a level stretch by one
+// factor, so that a gradient needs no pass over the columns.
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/autodiff/differentiate.h"
+#include "compiler/ir/build.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/pieces.h"
+
+namespace cenote::passes {
+namespace {
+
+using ir::Expr;
+
+Expr with(Expr expr, const ir::ExprMap& values) { return ir::substitute({expr}, values)[0]; }
+
+Expr larger(Expr a, double b) { return elementwise(ir::Op::Max, {a, literal(a, b)}); }
+
+/// One level of a block whose sd depends on what NUTS moves.
+struct Level {
+  const ir::ColumnEffects* effects;
+  Carry::Grip grip;
+
+  double effects_an_sd() const {
+    return static_cast<double>(size_of(effects->variables->axes - grip.is_strong->axes));
+  }
+};
+
+/// How far a block's local scales move, so that its strong effects keep their sds. It is one step
+/// of least squares, with slopes and curvatures that are taken at fixed points. That makes it a
+/// shear, which keeps volume however good it is.
+class Compensation {
+ public:
+  Compensation(const ir::ColumnBlock& block, const std::vector<Level>& levels,
+               const ir::Exprs& moved, const ir::ExprMap& held)
+      : block_(block), levels_(levels), moved_(moved), held_(held) {}
+
+  Expr of(Expr scale) const {
+    constexpr double information_of_an_effect = 2;  // on the logarithm of its sd
+    Expr pull = literal(scale, 0);
+    Expr information = information_of_prior(scale);
+    for (const Level& level : levels_) {
+      if (ir::dependents({level.effects->sd}, {scale}).empty()) {
+        continue;
+      }
+      const Expr weight = information_of_an_effect * level.effects_an_sd() * level.grip.is_strong;
+      const Expr log_sd = log(with(level.effects->sd, scales_at(small, {})));
+      const ir::Axes beside = weight->axes - scale->axes;
+      pull = pull + sum(beside, weight * slope(level, scale) * (with(log_sd, held_) - log_sd));
+      for (const Expr any : block_.scales) {
+        information = information + sum(beside, weight * square(slope(level, any)));
+      }
+    }
+    return pull * (1 / information);
+  }
+
+ private:
+  /// There no slab or floor bends an sd.
+  static constexpr double small = -2;
+
+  ir::ExprMap scales_at(double value, ir::ExprMap others) const {
+    for (const Expr scale : block_.scales) {
+      others.try_emplace(scale, literal(scale, value));
+    }
+    return others;
+  }
+
+  /// With one scale at a value, the others at another, and all else at the origin.
+  Expr at(Expr expr, Expr scale, double value, double others) const {
+    ir::ExprMap values{{scale, literal(scale, value)}};
+    for (const Expr part : moved_) {
+      values[part] = literal(part, 0);
+    }
+    return with(expr, scales_at(others, values));
+  }
+
+  Expr slope(const Level& level, Expr scale) const {
+    const Expr sd = level.effects->sd;
+    return log(at(sd, scale, small, small) / at(sd, scale, small - 1, small));
+  }
+
+  /// A heavy tail, where strong effects have their scales, says next to nothing.
+  Expr information_of_prior(Expr scale) const {
+    constexpr double least = 0.05;
+    constexpr double in_tail = 3;
+    const Expr log_prior = scale->axes == block_.inner ? block_.of_column : block_.of_cell;
+    const auto curvature = [&](double value) {
+      const auto near = [&](double step) { return at(log_prior, scale, value + step, 0); };
+      const Expr second_difference = 2 * near(0) - near(-1) - near(1);
+      return select(less(literal(scale, least), second_difference), second_difference,
+                    literal(scale, least));
+    };
+    return elementwise(ir::Op::Min, {curvature(0), curvature(in_tail)});
+  }
+
+  const ir::ColumnBlock& block_;
+  const std::vector<Level>& levels_;
+  const ir::Exprs& moved_;
+  const ir::ExprMap& held_;
+};
+
+class CarryBuilder {
+ public:
+  CarryBuilder(const ir::Program& program, const ir::Exprs& position)
+      : sweep_(*program.columns),
+        is_packed_(program.has_fired(rewrite::pack)),
+        row_(sweep_.group_of_row.source),
+        group_(sweep_.group_of_row.target),
+        position_(position),
+        log_density_(literal(position[0], 0)),
+        fit_(log_density_),
+        weak_mean_(log_density_),
+        held_weak_mean_(log_density_) {
+    for (const Expr part : position) {
+      held_[part] = carry_.held.emplace_back(argument(part->name + " held", part->axes));
+    }
+    for (const ir::ColumnBlock& block : sweep_.blocks) {
+      for (const ir::ColumnEffects* level : block.levels()) {
+        carried_[level->variables] = held_.at(level->variables);
+      }
+      for (const Expr scale : block.scales) {
+        carried_[scale] = held_.at(scale);
+      }
+      intercept_ = intercept_ == nullptr && block.is_intercept ? &block : intercept_;
+    }
+    std::ranges::copy_if(position, std::back_inserter(carry_.moved),
+                         [&](Expr part) { return !carried_.contains(part); });
+  }
+
+  Carry finish(ir::Exprs terms) {
+    // The intercept is the first block, and follows all the others.
+    carry_.grips.resize(sweep_.blocks.size());
+    for (std::size_t i = sweep_.blocks.size(); i-- > 0;) {
+      add_block(sweep_.blocks[i], carry_.grips[i]);
+    }
+    const std::size_t end = sweep_.folds ? sweep_.first_term_of_likelihood : sweep_.end_of_terms;
+    terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(sweep_.first_term),
+                terms.begin() + static_cast<std::ptrdiff_t>(end));
+    if (!sweep_.folds) {
+      terms.push_back(with(sweep_.log_likelihood, {{sweep_.fit, fit_}}));
+    }
+    for (const Expr term : ir::substitute(terms, carried_)) {
+      log_density_ = log_density_ + term;
+    }
+    carry_.log_density = broadcast(hoist_gathers(log_density_), {});
+    carry_.gradient = ir::differentiate(carry_.log_density, carry_.moved);
+    for (const Expr part : position_) {
+      carry_.position.push_back(carried_.contains(part) ? broadcast(carried_.at(part), part->axes)
+                                                        : part);
+    }
+    return carry_;
+  }
+
+ private:
+  Expr argument(const std::string& name, const ir::Axes& axes) const {
+    return position_[0]->graph->argument(name, axes, ir::Sign::Any, ir::Stage::Sweep);
+  }
+
+  Expr by_row(Expr by_group) const { return gather(by_group, {sweep_.group_of_row}); }
+
+  Expr fit_of(const ir::ColumnBlock& block, Expr coefficients) const {
+    const Expr fit = sum(block.inner, block.design * by_row(coefficients));
+    return is_packed_ && !sweep_.folds ? with_bits_packed({fit}, row_)[0] : fit;
+  }
+
+  /// `squares` are the effects', summed over all that share an sd.
+  void add_prior(const ir::ColumnEffects& effects, Expr squares) {
+    if (!effects.sd->is_literal(HUGE_VAL)) {
+      const Expr sd = with(effects.sd, carried_);
+      const auto count = static_cast<double>(size_of(effects.variables->axes - squares->axes));
+      log_density_ =
+          log_density_ - sum(squares->axes, 0.5 * squares / square(sd) + count * log(sd));
+    }
+  }
+
+  void add_held(const ir::ColumnEffects& effects) {
+    const Expr variables = carried_.at(effects.variables);
+    add_prior(effects, sum(variables->axes - effects.sd->axes, square(variables)));
+  }
+
+  /// The weak effects stretch as the geometric mean of their sds does.
+  void add_carried(const ir::ColumnBlock& block, const Level& level) {
+    const auto& [variables, written_sd] = *level.effects;
+    const auto& [is_strong, information] = level.grip;
+    const Expr is_weak = 1 - is_strong;
+    const Expr sd = with(written_sd, carried_);
+    const Expr log_stretches = sum(block.inner, is_weak * (log(sd) - log(with(written_sd, held_))));
+    const Expr stretch = exp(log_stretches * (1 / larger(sum(block.inner, is_weak), 1)));
+    const Expr own_stretch = select(is_strong, literal(sd, 1), stretch);
+    const Expr held = held_.at(variables);
+    carried_[variables] = held * own_stretch;
+    add_prior(*level.effects,
+              sum(held->axes - is_strong->axes, square(held)) * square(own_stretch));
+
+    const Expr signal = information * square(sd);
+    log_density_ = log_density_ + level.effects_an_sd() * sum(log_stretches->axes, log_stretches) +
+                   sum(is_strong->axes, select(is_strong, log(-expm1(-signal)), -signal));
+    fit_ = fit_ + by_row(stretch - 1) * fit_of(block, held * is_weak);
+    if (intercept_ != nullptr) {
+      const Expr mean = sum(block.inner, group_means(block) * (held * is_weak));
+      weak_mean_ = weak_mean_ + stretch * mean;
+      held_weak_mean_ = held_weak_mean_ + mean;
+    }
+  }
+
+  void add_block(const ir::ColumnBlock& block, std::array<std::optional<Carry::Grip>, 2>& grips) {
+    std::vector<Level> carried;
+    std::vector<const ir::ColumnEffects*> held;
+    Expr coefficients = literal(fit_, 0);
+    for (const ir::ColumnEffects* effects : block.levels()) {
+      coefficients = coefficients + held_.at(effects->variables);
+      if (size_of(block.inner) == 1 ||
+          ir::dependents({effects->sd}, {carry_.moved.begin(), carry_.moved.end()}).empty()) {
+        held.push_back(effects);
+        continue;
+      }
+      const ir::Axes axes = effects->sd->axes | block.inner;
+      carried.push_back({effects, {argument("strong", axes), argument("information", axes)}});
+      grips[has(effects->variables->axes, group_) ? 1 : 0] = carried.back().grip;
+    }
+    fit_ = fit_ + fit_of(block, coefficients) +
+           (block.mean ? fit_of(block, block.mean) : literal(fit_, 0));
+    const Compensation compensation(block, carried, carry_.moved, held_);
+    for (const Expr scale : carried.empty() ? ir::Exprs() : block.scales) {
+      carried_[scale] = held_.at(scale) + compensation.of(scale);
+    }
+    for (const Level& level : carried) {
+      add_carried(block, level);
+    }
+    if (&block == intercept_) {
+      shift_intercept();
+    }
+    for (const ir::ColumnEffects* effects : held) {
+      add_held(*effects);
+    }
+  }
+
+  /// Of a column with the intercept's, in each group. That is not constant if the rows have
+  /// weights.
+  Expr products_with_intercept(const ir::ColumnBlock& block) const {
+    const Expr products = block.weighted_design * intercept_->weighted_design;
+    return scatter(broadcast(products, products->axes | ir::Axes{row_}), {row_},
+                   {sweep_.group_of_row});
+  }
+
+  Expr for_each_intercept(Expr by_group) const {
+    return intercept_->local ? by_group : sum({group_}, by_group);
+  }
+
+  Expr group_means(const ir::ColumnBlock& block) const {
+    return products_with_intercept(block) /
+           for_each_intercept(products_with_intercept(*intercept_));
+  }
+
+  /// The intercept takes back what the weak effects add to the mean of the rows, as far as its own
+  /// prior lets it.
+  void shift_intercept() {
+    const ir::ColumnEffects& effects = *intercept_->levels().back();
+    const Expr information =
+        for_each_intercept(sweep_.precision * products_with_intercept(*intercept_));
+    const Expr share = effects.sd->is_literal(HUGE_VAL)
+                           ? literal(information, 1)
+                           : 1 - 1 / (1 + square(effects.sd) * information);
+    const Expr shift = with(share, held_) * for_each_intercept(held_weak_mean_) -
+                       with(share, carried_) * for_each_intercept(weak_mean_);
+    carried_[effects.variables] = held_.at(effects.variables) + shift;
+    fit_ = fit_ + by_row(shift);
+  }
+
+  const ir::ColumnSweep& sweep_;
+  bool is_packed_;
+  ir::Axis row_;
+  ir::Axis group_;
+  const ir::Exprs& position_;
+  const ir::ColumnBlock* intercept_ = nullptr;
+  Carry carry_;
+  ir::ExprMap held_;
+  ir::ExprMap carried_;
+  // Sums over the blocks so far.
+  Expr log_density_;
+  Expr fit_;
+  Expr weak_mean_;  // of each group's rows
+  Expr held_weak_mean_;
+};
+
+}  // namespace
+
+Carry carry_of(const ir::Program& program, const ir::Exprs& position, const ir::Exprs& terms) {
+  return CarryBuilder(program, position).finish(terms);
+}
+
+}  // namespace cenote::passes

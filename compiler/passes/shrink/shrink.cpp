@@ -1,0 +1,151 @@
+// Finds a regression whose columns each have scales of their own, and decides whether to sweep it.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "compiler/passes/gaussian/solver.h"
+#include "compiler/passes/linear_predictor.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/shrink/local_scales.h"
+#include "compiler/passes/shrink/sweep_builder.h"
+#include "compiler/passes/stand_ins.h"
+#include "support/text.h"
+
+namespace cenote::passes {
+namespace {
+
+/// With fewer, NUTS and its learned centring do well enough, and better where columns correlate.
+constexpr std::size_t fewest_columns = 40;
+/// Each is a function of generated code.
+constexpr std::size_t most_blocks = 32;
+
+/// A gradient that integrates the effects out is preferred below this many multiplications, and
+/// below this many times those of a sweep.
+constexpr double cheap_gradient = 1e6;
+constexpr double sweeps_in_a_gradient = 8;
+/// What the scales and the draws of one effect cost in a sweep, as multiplications.
+constexpr double operations_an_effect = 100;
+/// Where a group has about as many effects as rows, sweeps mix slowly, and much more is worth
+/// paying.
+constexpr double dear_gradient = 3e7;
+
+/// Only one effect may be flat, so that no two can lack a posterior together.
+LatentGaussian with_one_flat_effect(const ir::Program& program, const LatentGaussian& latent) {
+  const auto is_flat = [](const ir::Random& prior) { return !prior.distribution->is_proper(); };
+  const auto kept = std::ranges::find_if(latent.effects, [&](const ir::Random& prior) {
+    const std::vector<const LinearTerm*> terms = latent.terms_with(prior.value);
+    return is_flat(prior) && prior.axes.empty() && terms.size() == 1 &&
+           terms[0]->design->is_literal(1) && terms[0]->factor->is_literal(1);
+  });
+  return without(program, latent, [&](ir::Expr effect) {
+    return is_flat(latent.prior_of(effect)) &&
+           (kept == latent.effects.end() || effect != kept->value);
+  });
+}
+
+std::optional<RegressionForm> regression_of(const ir::Program& program, std::size_t position) {
+  const std::optional<GaussianLikelihood> gaussian = as_gaussian(program.likelihoods[position]);
+  const std::optional<LinearLikelihood> linear =
+      gaussian ? LinearLikelihood{position, *gaussian} : with_stand_in(program, position);
+  if (!linear) {
+    return std::nullopt;
+  }
+  const LatentGaussian latent =
+      with_one_flat_effect(program, find_latent_gaussian(program, {*linear}));
+  const std::optional<RegressionForm> form = deepest_form(program, latent);
+  const auto is_on_own_axis = [&](const ColumnBlock& block) {
+    return !block.local || block.local->deviation->maps[0] == form->groups.group_of_row;
+  };
+  return form && form->blocks.size() <= most_blocks &&
+                 std::ranges::all_of(form->blocks, is_on_own_axis)
+             ? form
+             : std::nullopt;
+}
+
+bool has_about_as_many_effects_as_rows(const RegressionForm& form) {
+  double effects = 0;
+  for (const ColumnBlock& block : form.blocks) {
+    effects += block.local ? size_of(block.inner) * form.groups.axis().extent : 0;
+  }
+  const double rows_an_effect = form.likelihood.row.extent / effects;
+  return rows_an_effect > 0.25 && rows_an_effect < 2;
+}
+
+/// Whether NUTS with the grouped kernel would be quicker, for the program as it was given.
+bool is_better_integrated(const ir::Program& program, std::size_t position,
+                          const RegressionForm& form, const ColumnBlock& block,
+                          const std::set<std::string>& disabled) {
+  const std::optional<GaussianLikelihood> gaussian = as_gaussian(program.likelihoods[position]);
+  if (!gaussian || disabled.contains(rewrite::marginalise)) {
+    return false;
+  }
+  const Answer answer =
+      solve_by_groups(program, find_latent_gaussian(program, {{position, *gaussian}}), disabled);
+  const Offer* offer = std::get_if<Offer>(&answer);
+  if (offer == nullptr) {
+    return false;
+  }
+  const auto is_taken = [&](const ColumnBlock& any) {
+    const std::optional<LinearTerm>& term = any.local ? any.local : any.shared;
+    return term && size_of(any.inner) > 1 && std::ranges::count(offer->effects, term->effect()) > 0;
+  };
+  if (!is_taken(block)) {
+    // Beside other columns that are integrated out, NUTS is no slower while the rows outnumber
+    // these.
+    return std::ranges::any_of(form.blocks, is_taken) &&
+           size_of(block.inner) < form.likelihood.row.extent && offer->cost < dear_gradient;
+  }
+  const double sweep_cost =
+      2 * std::min(form.plain_cost(), 2 * form.folded_cost()) +
+      operations_an_effect * form.columns() * (form.has_local() ? form.groups.axis().extent : 1);
+  const double limit = has_about_as_many_effects_as_rows(form)
+                           ? dear_gradient
+                           : std::max(cheap_gradient, sweeps_in_a_gradient * sweep_cost);
+  return offer->cost < limit;
+}
+
+/// Returns the reason, if it does nothing.
+std::optional<std::string> try_to_shrink(ir::Program& program, std::size_t position,
+                                         const std::set<std::string>& disabled) {
+  ir::Program trial = with_mixtures_as_scales(program);
+  if (!as_gaussian(trial.likelihoods[position])) {
+    ir::Exprs& arguments = trial.likelihoods[position].arguments;
+    std::ranges::transform(arguments, arguments.begin(), under_one_exponential);
+  }
+  const std::optional<RegressionForm> form = regression_of(trial, position);
+  if (!form || form->columns() == form->blocks.size()) {
+    return "has no block of columns with Gaussian effects, under noise that is one for a group";
+  }
+  ColumnSweepBuilder builder(std::move(trial), position, *form);
+  const ColumnBlock* widest = builder.widest_with_scales();
+  if (widest == nullptr) {
+    return "has no effects with scales that belong to one column";
+  }
+  if (size_of(widest->inner) < fewest_columns && !disabled.contains(rewrite::noncentre)) {
+    return fmt::format("has fewer than {} columns with scales of their own", fewest_columns);
+  }
+  if (is_better_integrated(program, position, builder.form(), *widest, disabled)) {
+    return "has effects that are better integrated out";
+  }
+  program = builder.finish(disabled);
+  program.notes.push_back({rewrite::shrink, true,
+                           fmt::format("each of {} has its own scales drawn, and then its effects",
+                                       counted(size_of(widest->inner), "column"))});
+  return std::nullopt;
+}
+
+}  // namespace
+
+ir::Program sweep_columns(ir::Program program, const std::set<std::string>& disabled) {
+  for (std::size_t i = 0;
+       i < program.likelihoods.size() && program.blocks.empty() && !program.columns; ++i) {
+    const std::string name = program.likelihoods[i].name;
+    if (const std::optional<std::string> reason = try_to_shrink(program, i, disabled)) {
+      program.notes.push_back({rewrite::shrink, false, name + " " + *reason});
+    }
+  }
+  return program;
+}
+
+}  // namespace cenote::passes

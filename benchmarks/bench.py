@@ -15,6 +15,11 @@ findings  its sets of workloads, invariant options and outliers
 models    the errors of our models and of the baselines
 suggest   suggested measurements beside random ones
 recover   wide_pooling on 12,368 options, of which 20 matter
+kernel    the same with options that are seldom changed, and in nearly equal families
+tall      partial_pooling on 100 and 200 options, and 100,000 rows
+pairs     interactions on three systems
+jumps     50 fits at one row an option, and the rare mode of h2-3
+settings  coverage and report with 1,000 settings
 hybrids   Fourier learning on its paper's sums of two systems
 samples   Fourier learning from a few rows, beside published errors and CART
 false     how often its certificates are false, on dense and spiky functions
@@ -36,6 +41,7 @@ import criticism
 import findings
 import fourier
 import gradients
+import many
 import mixed
 import race
 import suggestions
@@ -45,12 +51,15 @@ from mixed_cases import CASES
 from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
-OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest")
+OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest", "pairs", "jumps")
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
     "crossed": mixed.report_scaling,
     "calibrate": criticism.report_calibration,
-    "recover": wide.report_accuracy,
+    "recover": many.report_linux,
+    "kernel": many.report_kernel_like,
+    "tall": many.report_tall,
+    "settings": many.report_settings,
     "false": fourier.report_false_certificates,
     "planted": fourier.report_planted,
 }
@@ -83,7 +92,7 @@ def parse_arguments() -> argparse.Namespace:
         "--tables", default="", help="systems, tables or programs, with commas (all)"
     )
     parser.add_argument("--peers", default=",".join(PEERS), help="any of %(default)s (all)")
-    parser.add_argument("--earlier", type=Path, help="another cenote, for mixed and noise to race")
+    parser.add_argument("--earlier", type=Path, help="another cenote, to race")
     parser.add_argument("--seeds", type=int, default=3, help="a race takes their median (3)")
     parser.add_argument(
         "--jobs", type=int, default=1, help="runs of a race at once, a core each (1)"
@@ -109,6 +118,11 @@ def run_on_systems(part: str, bench: Workbench, shared: Path, measured: list[Pat
         findings.report(bench, measured)
     elif part == "models":
         accuracy.report_models(bench, shared, measured)
+    elif part == "pairs":
+        many.report_interactions(bench, measured)
+    elif part == "jumps":
+        many.report_few_rows(bench, measured)
+        many.report_rare_mode(bench, shared / "bench" / "tables" / "h2-3.csv")
     else:
         suggestions.report(bench, measured)
 

@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import xarray as xr
 from gradients import our_microseconds
 from workbench import Workbench, print_header, print_row
 
@@ -67,7 +66,7 @@ def report(bench: Workbench) -> None:
     write_table(new, -(-NEW_ROWS // VERSIONS), seed=2)
     print_header(["Command", "Seconds", "Peak MB"])
     # Trees are kept shallow: this measures memory, and its draws are not to be believed.
-    sampling = "--chains 3 --warmup 100 --draws 500 --max-depth 3 --seed 1"
+    sampling = "--chains 3 --warmup 100 --draws 500 --max-depth 3 --seed 1 --no-rewrite shrink"
     for words in (
         ["fit", "partial_pooling", table, *sampling.split(), "-o", fit],
         ["predict", fit, new],
@@ -78,32 +77,3 @@ def report(bench: Workbench) -> None:
         theirs = min(numpyro_microseconds(x, y, way) for way in (False, True))
     print_header(["Gradient, Cenote, ms", "NumPyro, ms", "Faster by"])
     print_row([f"{ours / 1e3:.2f}", f"{theirs / 1e3:.2f}", f"{theirs / ours:.1f}"])
-
-
-def report_accuracy(bench: Workbench) -> None:
-    table, new, fit = (bench.scratch / name for name in ("wide.csv", "new.csv", "wide.nc"))
-    write_table(table, ROWS_A_VERSION, seed=1)
-    _, y = write_table(new, ROWS_A_VERSION, seed=2)
-    words = ["wide_pooling", table, "--chains", 3, "--warmup", 500, "--draws", 500, "--seed", 1]
-    seconds, megabytes = seconds_and_megabytes(bench, "fit", *words, "-o", fit)
-    misses = (y - bench.table("predict", fit, new)["mean"].to_numpy()).reshape(VERSIONS, -1)
-    within_versions = y.reshape(VERSIONS, -1).var(1).mean()
-    summary = bench.table("summary", fit)
-    with xr.open_dataset(fit, group="sample_stats", engine="h5netcdf") as stats:
-        figures = {
-            "Minutes": f"{seconds / 60:.1f}",
-            "Peak MB": f"{megabytes:.0f}",
-            "Held-out R²": f"{1 - (misses**2).mean() / y.var():.3f}",
-            "within versions": f"{1 - (misses**2).mean() / within_versions:.3f}",
-            "Steps a draw": f"{float(stats['n_steps'].mean()):.0f}",
-            "Saturated trees": f"{float((stats['tree_depth'] >= 10).mean()):.1%}",
-            "Divergences": f"{int(stats['diverging'].sum())}",
-            "R-hat, largest": f"{summary.rhat.max():.3f}",
-            "R-hat above 1.01": f"{(summary.rhat > 1.01).mean():.2%}",
-            "Bulk ESS, least": f"{summary.ess_bulk.min():.0f}",
-            "Bulk ESS, median": f"{summary.ess_bulk.median():.0f}",
-        }
-    print_header(list(figures))
-    print_row(list(figures.values()))
-    print()
-    print(summary.nsmallest(8, "ess_bulk").to_string(index=False))

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 namespace cenote {
 namespace {
@@ -39,10 +38,6 @@ void RoundLearner::observe(std::span<const double> others, std::span<const doubl
   }
   if (seen_ == warmup_) {
     rounds_ = rounds_needed();
-    if (getenv("DBG")) {
-      fprintf(stderr, "rounds %zu %.2f %.2f\n", rounds_, of_others_.largest(),
-              nearly_largest(of_whole_));
-    }
     of_others_ = of_whole_ = Autocorrelation();  // they would be most of a checkpoint
     return;
   }

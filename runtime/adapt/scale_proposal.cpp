@@ -1,6 +1,7 @@
 #include "runtime/adapt/scale_proposal.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace cenote {
 
@@ -20,6 +21,11 @@ void ScaleProposal::observe(std::span<const double> values) {
     variances_[i] = (1 - weight) * (variances_[i] + weight * distance * distance);
   }
   fit();
+}
+
+double ScaleProposal::log_volume() const {
+  return std::transform_reduce(widths_.begin(), widths_.end(), 0.0, std::plus<>(),
+                               [](double width) { return std::log(width); });
 }
 
 /// While few draws are known, both proposals reach further. A stuck element then gets loose.

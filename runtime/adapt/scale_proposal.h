@@ -17,6 +17,9 @@ class ScaleProposal {
 
   void observe(std::span<const double> values);
 
+  /// The sum of the logarithms of the near proposals' widths.
+  double log_volume() const;
+
   // With two degrees of freedom, the quantile and the density need only a square root.
   double draw_near(std::size_t i, Rng& rng) const {
     const double share = rng.uniform();

@@ -35,6 +35,14 @@ void Candidates::accept(std::size_t candidate, std::size_t element,
   }
 }
 
+double Candidates::log_volume() const {
+  double sum = 0;
+  for (const ScaleProposal& proposal : proposals_) {
+    sum += proposal.log_volume();
+  }
+  return sum;
+}
+
 void Candidates::observe(std::span<const double> position) {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     proposals_[part].observe(position.subspan(parts_[part], size_));

@@ -39,6 +39,7 @@ class Candidates {
   void accept(std::size_t candidate, std::size_t element, std::span<double> position) const;
 
   void observe(std::span<const double> position);
+  double log_volume() const;
   void forget() { proposals_.assign(parts_.size(), ScaleProposal(size_)); }
 
   template <typename Archive>

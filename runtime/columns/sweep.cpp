@@ -42,20 +42,62 @@ ColumnSweep::ColumnSweep(math::columns::Model& model)
   }
 }
 
-void ColumnSweep::begin_warmup(std::span<double> position) {
+void ColumnSweep::forget() {
   observed_ = 0;
+  for (Swept& swept : blocks_) {
+    swept.of_columns.forget();
+    swept.of_cells.forget();
+    swept.stretches = 1;
+  }
+}
+
+void ColumnSweep::clear_effects(std::span<double> position) const {
+  for (const Block& block : model_.blocks()) {
+    if (block.shared) {
+      std::ranges::fill(position.subspan(*block.shared, block.columns), 0);
+    }
+    if (block.local) {
+      std::ranges::fill(position.subspan(*block.local, block.columns * model_.design().groups()),
+                        0);
+    }
+  }
+}
+
+bool ColumnSweep::explain_by_spreads(std::span<double> position) const {
+  constexpr double share_taken = 0.999;
+  bool has_changed = false;
+  for (const Block& block : model_.blocks()) {
+    if (!block.shared || !block.local || block.columns == 1) {
+      continue;
+    }
+    const std::span<double> shared = position.subspan(*block.shared, block.columns);
+    for (std::size_t group = 0; group < model_.design().groups(); ++group) {
+      math::add_scaled(position.subspan(*block.local + group * block.columns, block.columns),
+                       share_taken, shared);
+    }
+    math::add_scaled(shared, -share_taken, shared);
+    has_changed = true;
+  }
+  return has_changed;
+}
+
+double ColumnSweep::log_volume() const {
+  double volume = 0;
+  math::LogOfProduct variances;
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     const Block& block = model_.blocks()[i];
-    const auto clear = [&](std::optional<std::size_t> first, std::size_t groups) {
-      std::ranges::fill(position.subspan(first.value_or(0), first ? groups * block.columns : 0), 0);
-    };
-    clear(block.shared, 1);
-    clear(block.local, model_.design().groups());
-    blocks_[i].of_columns.forget();
-    blocks_[i].of_cells.forget();
-    blocks_[i].stretches = 1;
-    grips_[i] = {};
+    volume += blocks_[i].of_columns.log_volume() + blocks_[i].of_cells.log_volume();
+    math::columns::Schools schools(blocks_[i].collapsed.schools());
+    for (std::size_t column = 0; column < block.columns; ++column) {
+      const math::columns::Schools::Variances prior(priors_[i], column, block.columns);
+      schools.precisions = blocks_[i].collapsed.precisions(column);
+      variances.multiply(block.shared ? schools.shared_effect(prior).variance : 1);
+      for (std::size_t school = 0; block.local && school < schools.estimates.size(); ++school) {
+        variances.multiply(schools.local_effect(school, 0, prior).variance);
+      }
+    }
   }
+  return volume + variances.value() / 2;
 }
 
 std::vector<std::size_t> ColumnSweep::shuffled_visits(std::size_t block, bool is_of_cells,

@@ -23,8 +23,14 @@ class ColumnSweep {
   /// The model must outlive it.
   explicit ColumnSweep(math::columns::Model& model);
 
-  /// Forgets what it has learned, and sets all effects to 0, with usual scales.
-  void begin_warmup(std::span<double> position);
+  void forget();
+  void clear_effects(std::span<double> position) const;
+  /// Has the local effects take over nearly all of the shared ones, in blocks of several columns.
+  /// Returns false if none has both.
+  bool explain_by_spreads(std::span<double> position) const;
+  /// After a run: the logarithm of the widths of all effects and scales, multiplied. With the log
+  /// density, that says roughly how much mass lies about a position.
+  double log_volume() const;
 
   /// Returns false if rounding may have spoilt it.
   bool run(std::span<double> position, Phase phase, Rng& rng);

@@ -7,14 +7,13 @@
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/vector.hpp>
 
-#include "runtime/modes/climb.h"
-
 namespace cenote {
 namespace {
 
 using Phase = ColumnSweep::Phase;
 
-constexpr std::size_t most_settling_turns = 20;
+constexpr std::size_t settling_turns = 40;
+constexpr std::size_t turns_for_spreads = 20;
 constexpr std::size_t gradients_a_climb = 30;
 
 /// Where a round is dear, fewer effective draws are enough.
@@ -25,14 +24,12 @@ double autocorrelation_time_for(const math::columns::Design& design) {
 
 }  // namespace
 
-ColumnMove::ColumnMove(std::unique_ptr<math::columns::Model> model, const SamplerSettings& settings)
-    : model_(std::move(model)),
+ColumnMove::ColumnMove(Density& whole, std::unique_ptr<math::columns::Model> model,
+                       const SamplerSettings& settings)
+    : whole_(whole),
+      model_(std::move(model)),
       sweep_(*model_),
       nuts_(*model_, settings, NutsMove::Paths::ShortBetweenSweeps) {}
-
-std::size_t ColumnMove::settling_turns() const {
-  return std::min(most_settling_turns, (warmup_ + 3) / 4);
-}
 
 Point ColumnMove::conditioned_on(std::span<const double> whole, Rng& rng) {
   Point own(model_->dimension());
@@ -41,42 +38,69 @@ Point ColumnMove::conditioned_on(std::span<const double> whole, Rng& rng) {
   return own;
 }
 
-void ColumnMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
-  warmup_ = request.length;
-  is_cautious_ = request.is_cautious;
-  iterations_ = 0;
-  learner_ = RoundLearner(warmup_, autocorrelation_time_for(model_->design()));
-  sweep_.begin_warmup(state.point.position);
-  state.point.forget_density();
-  if (warmup_ == 0) {
-    begin_nuts(state, conditioned_on(state.point.position, state.rng), {});
-  }
-}
-
-void ColumnMove::begin_nuts(ChainState& state, Point own, const Vector& widths) {
-  Point whole = std::exchange(state.point, std::move(own));
-  nuts_.begin_warmup(state, {warmup_ - iterations_, widths, is_cautious_});
-  state.point = std::move(whole);
-}
-
-/// The chain starts without effects, and with as much noise as that needs. With too little, many
-/// columns would fit the noise, and keep it small. Then the other parameters climb to their peak
-/// after each sweep, since they may be off by many powers of ten.
-void ColumnMove::settle(ChainState& state) {
-  Vector& whole = state.point.position;
-  if (iterations_ > 1) {
-    model_->fit_stand_ins_at(whole);
-    sweep_.run(whole, Phase::Settling, state.rng);
-  }
-  Peak peak{conditioned_on(whole, state.rng)};
+Peak ColumnMove::climb_at(Vector& whole, Rng& rng) {
+  Peak peak{conditioned_on(whole, rng)};
   if (model_->dimension() > 0 && std::isfinite(peak.point.log_density)) {
     peak = climb(*model_, peak.point, gradients_a_climb);
     model_->carry(peak.point.position, whole);
   }
-  own_ = peak.point.position;
-  if (iterations_ == settling_turns()) {
-    begin_nuts(state, peak.point, peak.scale);
+  return peak;
+}
+
+/// Before each sweep the other parameters climb to their peak, since they may be off by many powers
+/// of ten. Returns roughly the log of the mass where that ends.
+double ColumnMove::settle(Vector& whole, Rng& rng) {
+  Moments log_mass;
+  for (std::size_t turn = 0; turn < settling_turns; ++turn) {
+    climb_at(whole, rng);
+    model_->fit_stand_ins_at(whole);
+    sweep_.run(whole, Phase::Settling, rng);
+    if (turn >= settling_turns / 2) {
+      log_mass.add(whole_.log_density(whole) + sweep_.log_volume());
+    }
   }
+  return log_mass.mean();
+}
+
+/// The chain starts without effects, and with as much noise as that needs. With too little, many
+/// columns would fit the noise, and keep it small.
+///
+/// If few columns matter, their spreads may explain them all, while the shared effects' scale is
+/// tiny. No one column can lead there or back, so the chain tries both.
+void ColumnMove::find_start(Vector& whole, Rng& rng) {
+  sweep_.forget();
+  sweep_.clear_effects(whole);
+  const double log_mass = settle(whole, rng);
+  Vector other = whole;
+  if (!sweep_.explain_by_spreads(other)) {
+    return;
+  }
+  sweep_.forget();
+  for (std::size_t turn = 0; turn < turns_for_spreads; ++turn) {
+    sweep_.explain_by_spreads(other);
+    climb_at(other, rng);
+    sweep_.run(other, Phase::Settling, rng);
+  }
+  const double other_log_mass = settle(other, rng);
+  if (other_log_mass > log_mass) {
+    whole = std::move(other);
+  } else {
+    sweep_.forget();
+    settle(whole, rng);
+  }
+}
+
+void ColumnMove::begin_warmup(ChainState& state, const WarmupRequest& request) {
+  warmup_ = request.length;
+  iterations_ = 0;
+  learner_ = RoundLearner(warmup_, autocorrelation_time_for(model_->design()));
+  find_start(state.point.position, state.rng);
+  Peak peak = climb_at(state.point.position, state.rng);
+  Point whole = std::exchange(state.point, std::move(peak.point));
+  // At a peak the gradient says nothing of the widths, from which NUTS would otherwise begin.
+  nuts_.begin_warmup(state, {warmup_, peak.scale, request.is_cautious});
+  state.point = std::move(whole);
+  state.point.forget_density();
 }
 
 TransitionStats ColumnMove::run_round(ChainState& state) {
@@ -92,14 +116,12 @@ TransitionStats ColumnMove::run_round(ChainState& state) {
 }
 
 TransitionStats ColumnMove::advance(ChainState& state) {
-  TransitionStats stats;
-  if (++iterations_ <= settling_turns()) {
-    settle(state);
-  } else {
-    stats = run_round(state);
-    for (std::size_t round = 1; round < learner_.rounds(); ++round) {
-      stats = combined(stats, run_round(state));
-    }
+  ++iterations_;
+  TransitionStats stats = run_round(state);
+  for (std::size_t round = 1; round < learner_.rounds(); ++round) {
+    TransitionStats later = run_round(state);
+    later.was_irreversible = false;  // a chain's health is judged by their share of the turns
+    stats = combined(stats, later);
   }
   if (iterations_ <= warmup_) {
     learner_.observe(own_, state.point.position);
@@ -109,13 +131,13 @@ TransitionStats ColumnMove::advance(ChainState& state) {
 }
 
 void ColumnMove::save(cereal::BinaryOutputArchive& archive) const {
-  archive(warmup_, is_cautious_, iterations_, learner_, sweep_, nuts_.state_version());
+  archive(warmup_, iterations_, learner_, sweep_, nuts_.state_version());
   nuts_.save(archive);
 }
 
 void ColumnMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
   std::uint32_t version = 0;
-  archive(warmup_, is_cautious_, iterations_, learner_, sweep_, version);
+  archive(warmup_, iterations_, learner_, sweep_, version);
   nuts_.load(archive, version);
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/adapt/rounds.h"
 #include "runtime/columns/sweep.h"
+#include "runtime/modes/climb.h"
 #include "runtime/moves/nuts_move.h"
 
 namespace cenote {
@@ -11,7 +12,9 @@ namespace cenote {
 /// learns how many rounds a draw needs.
 class ColumnMove : public Move {
  public:
-  ColumnMove(std::unique_ptr<math::columns::Model> model, const SamplerSettings& settings);
+  /// `whole` is the density that the model belongs to.
+  ColumnMove(Density& whole, std::unique_ptr<math::columns::Model> model,
+             const SamplerSettings& settings);
 
   std::string name() const override { return "columns"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
@@ -23,17 +26,17 @@ class ColumnMove : public Move {
   void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
  private:
-  std::size_t settling_turns() const;
   Point conditioned_on(std::span<const double> whole, Rng& rng);
-  void settle(ChainState& state);
-  void begin_nuts(ChainState& state, Point own, const Vector& widths);
+  Peak climb_at(Vector& whole, Rng& rng);
+  double settle(Vector& whole, Rng& rng);
+  void find_start(Vector& whole, Rng& rng);
   TransitionStats run_round(ChainState& state);
 
+  Density& whole_;
   std::unique_ptr<math::columns::Model> model_;
   ColumnSweep sweep_;
   NutsMove nuts_;
   std::size_t warmup_ = 0;
-  bool is_cautious_ = false;
   std::size_t iterations_ = 0;
   RoundLearner learner_;
   Vector own_;  // the coordinates of NUTS, as they last were

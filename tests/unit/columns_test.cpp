@@ -169,7 +169,7 @@ double geweke(const Prior& prior, bool is_student) {
   EXPECT_TRUE(subject.fired("shrink"));
   const auto response =
       std::ranges::find(form.position, "y", [](ir::Expr part) { return part->name; });
-  ColumnMove move(std::make_unique<SweptDensity>(subject.density), {});
+  ColumnMove move(subject.density, std::make_unique<SweptDensity>(subject.density), {});
   ChainState state{Rng(1), Point(subject.density.dimension())};
   move.begin_warmup(state, {150});
   std::vector<Values> draws;

@@ -46,7 +46,7 @@ Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std:
     }
   } else if (form.carry) {
     moves.push_back(
-        std::make_unique<ColumnMove>(std::make_unique<ColumnDensity>(density), settings));
+        std::make_unique<ColumnMove>(density, std::make_unique<ColumnDensity>(density), settings));
   } else if (form.program.has_fired(passes::rewrite::propose)) {
     moves.push_back(std::make_unique<ProposalMove>(density, settings));
   } else {

@@ -3,8 +3,8 @@
 // with their sds. *Strong* ones are held, and their local scales move against the global ones.
 //
 // Which is which must not change on the way. So it is drawn at random beforehand, and its
-// probability is a factor of the turn's density. All the weak effects of a level stretch by one
-// factor, so that a gradient needs no pass over the columns.
+// probability is a factor of the turn's density. Weak effects stretch by common
+// factors, so that a gradient needs no pass over the columns.
 
 #include <algorithm>
 #include <cmath>
@@ -20,6 +20,10 @@ namespace {
 using ir::Expr;
 
 Expr with(Expr expr, const ir::ExprMap& values) { return ir::substitute({expr}, values)[0]; }
+
+bool reads(Expr expr, const ir::Exprs& parts) {
+  return !ir::dependents({expr}, {parts.begin(), parts.end()}).empty();
+}
 
 Expr larger(Expr a, double b) { return elementwise(ir::Op::Max, {a, literal(a, b)}); }
 
@@ -47,7 +51,7 @@ class Compensation {
     Expr pull = literal(scale, 0);
     Expr information = information_of_prior(scale);
     for (const Level& level : levels_) {
-      if (ir::dependents({level.effects->sd}, {scale}).empty()) {
+      if (!reads(level.effects->sd, {scale})) {
         continue;
       }
       const Expr weight = information_of_an_effect * level.effects_an_sd() * level.grip.is_strong;
@@ -185,29 +189,50 @@ class CarryBuilder {
     add_prior(effects, sum(variables->axes - effects.sd->axes, square(variables)));
   }
 
-  /// The weak effects stretch as the geometric mean of their sds does.
-  void add_carried(const ir::ColumnBlock& block, const Level& level) {
-    const auto& [variables, written_sd] = *level.effects;
-    const auto& [is_strong, information] = level.grip;
-    const Expr is_weak = 1 - is_strong;
-    const Expr sd = with(written_sd, carried_);
-    const Expr log_stretches = sum(block.inner, is_weak * (log(sd) - log(with(written_sd, held_))));
-    const Expr stretch = exp(log_stretches * (1 / larger(sum(block.inner, is_weak), 1)));
-    const Expr own_stretch = select(is_strong, literal(sd, 1), stretch);
-    const Expr held = held_.at(variables);
-    carried_[variables] = held * own_stretch;
-    add_prior(*level.effects,
-              sum(held->axes - is_strong->axes, square(held)) * square(own_stretch));
-
-    const Expr signal = information * square(sd);
-    log_density_ = log_density_ + level.effects_an_sd() * sum(log_stretches->axes, log_stretches) +
-                   sum(is_strong->axes, select(is_strong, log(-expm1(-signal)), -signal));
-    fit_ = fit_ + by_row(stretch - 1) * fit_of(block, held * is_weak);
+  /// Stretches some weak effects as the geometric mean of their sds does. Returns by what share.
+  Expr stretch(const ir::ColumnBlock& block, const Level& level, Expr is_chosen) {
+    const auto& [variables, sd] = *level.effects;
+    const Expr log_stretches =
+        sum(block.inner, is_chosen * (log(with(sd, carried_)) - log(with(sd, held_))));
+    const Expr growth = expm1(log_stretches * (1 / larger(sum(block.inner, is_chosen), 1)));
+    const Expr chosen = held_.at(variables) * is_chosen;
+    log_density_ = log_density_ + level.effects_an_sd() * sum(log_stretches->axes, log_stretches);
+    fit_ = fit_ + by_row(growth) * fit_of(block, chosen);
     if (intercept_ != nullptr) {
-      const Expr mean = sum(block.inner, group_means(block) * (held * is_weak));
-      weak_mean_ = weak_mean_ + stretch * mean;
+      const Expr mean = sum(block.inner, group_means(block) * chosen);
+      weak_mean_ = weak_mean_ + (1 + growth) * mean;
       held_weak_mean_ = held_weak_mean_ + mean;
     }
+    return growth * is_chosen;
+  }
+
+  /// 1 for each column in which a strong effect of the other level moves a scale of this one; or
+  /// nothing if none can. Those sds change in another way than the rest.
+  static Expr moved_by_other(const ir::ColumnBlock& block, const std::vector<Level>& levels,
+                             const Level& level) {
+    const Level& other = &level == levels.data() ? levels.back() : levels.front();
+    const bool shares_scale =
+        &other != &level && std::ranges::any_of(block.scales, [&](Expr scale) {
+          return reads(level.effects->sd, {scale}) && reads(other.effects->sd, {scale});
+        });
+    const Expr is_strong = other.grip.is_strong;
+    return shares_scale ? less(literal(is_strong, 0), sum(is_strong->axes - block.inner, is_strong))
+                        : Expr();
+  }
+
+  void add_carried(const ir::ColumnBlock& block, const Level& level, Expr is_apart) {
+    const auto& [is_strong, information] = level.grip;
+    const Expr is_weak = 1 - is_strong;
+    Expr factor = 1 + stretch(block, level, is_apart ? is_weak * (1 - is_apart) : is_weak);
+    if (is_apart) {
+      factor = factor + stretch(block, level, is_weak * is_apart);
+    }
+    const Expr held = held_.at(level.effects->variables);
+    carried_[level.effects->variables] = held * factor;
+    add_prior(*level.effects, sum(held->axes - is_strong->axes, square(held)) * square(factor));
+    const Expr signal = information * square(with(level.effects->sd, carried_));
+    log_density_ =
+        log_density_ + sum(is_strong->axes, select(is_strong, log(-expm1(-signal)), -signal));
   }
 
   void add_block(const ir::ColumnBlock& block, std::array<std::optional<Carry::Grip>, 2>& grips) {
@@ -216,8 +241,7 @@ class CarryBuilder {
     Expr coefficients = literal(fit_, 0);
     for (const ir::ColumnEffects* effects : block.levels()) {
       coefficients = coefficients + held_.at(effects->variables);
-      if (size_of(block.inner) == 1 ||
-          ir::dependents({effects->sd}, {carry_.moved.begin(), carry_.moved.end()}).empty()) {
+      if (size_of(block.inner) == 1 || !reads(effects->sd, carry_.moved)) {
         held.push_back(effects);
         continue;
       }
@@ -232,7 +256,7 @@ class CarryBuilder {
       carried_[scale] = held_.at(scale) + compensation.of(scale);
     }
     for (const Level& level : carried) {
-      add_carried(block, level);
+      add_carried(block, level, moved_by_other(block, carried, level));
     }
     if (&block == intercept_) {
       shift_intercept();

@@ -1,6 +1,7 @@
 // Finds a regression whose columns each have scales of their own, and decides whether to sweep it.
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -26,8 +27,7 @@ constexpr double cheap_gradient = 1e6;
 constexpr double sweeps_in_a_gradient = 8;
 /// What the scales and the draws of one effect cost in a sweep, as multiplications.
 constexpr double operations_an_effect = 100;
-/// Where a group has about as many effects as rows, sweeps mix slowly, and much more is worth
-/// paying.
+/// With about as many effects as rows, it is preferred below this.
 constexpr double dear_gradient = 3e7;
 
 /// Only one effect may be flat, so that no two can lack a posterior together.
@@ -63,18 +63,26 @@ std::optional<RegressionForm> regression_of(const ir::Program& program, std::siz
              : std::nullopt;
 }
 
-bool has_about_as_many_effects_as_rows(const RegressionForm& form) {
+/// The most that a gradient with the effects integrated out is worth. Where the effects can fit
+/// the rows exactly, each is pinned by the others, and sweeps mix slowly unless few are in use.
+double worth_of_integrating(const ColumnSweepBuilder& builder) {
+  const RegressionForm& form = builder.form();
   double effects = 0;
   for (const ColumnBlock& block : form.blocks) {
-    effects += block.local ? size_of(block.inner) * form.groups.axis().extent : 0;
+    effects += size_of(block.inner) * (block.local ? form.groups.axis().extent : 1);
   }
-  const double rows_an_effect = form.likelihood.row.extent / effects;
-  return rows_an_effect > 0.25 && rows_an_effect < 2;
+  const double effects_a_row = effects / form.likelihood.row.extent;
+  if (effects_a_row > 0.5 && !builder.favours_few_effects()) {
+    return effects_a_row > 1.1 ? HUGE_VAL : dear_gradient;
+  }
+  const double sweep_cost =
+      2 * std::min(form.plain_cost(), 2 * form.folded_cost()) + operations_an_effect * effects;
+  return std::max(cheap_gradient, sweeps_in_a_gradient * sweep_cost);
 }
 
 /// Whether NUTS with the grouped kernel would be quicker, for the program as it was given.
 bool is_better_integrated(const ir::Program& program, std::size_t position,
-                          const RegressionForm& form, const ColumnBlock& block,
+                          const ColumnSweepBuilder& builder,
                           const std::set<std::string>& disabled) {
   const std::optional<GaussianLikelihood> gaussian = as_gaussian(program.likelihoods[position]);
   if (!gaussian || disabled.contains(rewrite::marginalise)) {
@@ -90,19 +98,13 @@ bool is_better_integrated(const ir::Program& program, std::size_t position,
     const std::optional<LinearTerm>& term = any.local ? any.local : any.shared;
     return term && size_of(any.inner) > 1 && std::ranges::count(offer->effects, term->effect()) > 0;
   };
-  if (!is_taken(block)) {
-    // Beside other columns that are integrated out, NUTS is no slower while the rows outnumber
-    // these.
-    return std::ranges::any_of(form.blocks, is_taken) &&
-           size_of(block.inner) < form.likelihood.row.extent && offer->cost < dear_gradient;
+  const ColumnBlock& widest = *builder.widest_with_scales();
+  if (is_taken(widest)) {
+    return offer->cost < worth_of_integrating(builder);
   }
-  const double sweep_cost =
-      2 * std::min(form.plain_cost(), 2 * form.folded_cost()) +
-      operations_an_effect * form.columns() * (form.has_local() ? form.groups.axis().extent : 1);
-  const double limit = has_about_as_many_effects_as_rows(form)
-                           ? dear_gradient
-                           : std::max(cheap_gradient, sweeps_in_a_gradient * sweep_cost);
-  return offer->cost < limit;
+  // Beside other columns that are integrated out, NUTS is no slower while the rows outnumber these.
+  return std::ranges::any_of(builder.form().blocks, is_taken) &&
+         size_of(widest.inner) < gaussian->row.extent && offer->cost < dear_gradient;
 }
 
 /// Returns the reason, if it does nothing.
@@ -125,7 +127,7 @@ std::optional<std::string> try_to_shrink(ir::Program& program, std::size_t posit
   if (size_of(widest->inner) < fewest_columns && !disabled.contains(rewrite::noncentre)) {
     return fmt::format("has fewer than {} columns with scales of their own", fewest_columns);
   }
-  if (is_better_integrated(program, position, builder.form(), *widest, disabled)) {
+  if (is_better_integrated(program, position, builder, disabled)) {
     return "has effects that are better integrated out";
   }
   program = builder.finish(disabled);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ir/build.h"
+#include "compiler/ir/known.h"
 #include "compiler/passes/gaussian/scale_mixture.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
@@ -28,6 +29,18 @@ Expr without_zeros(Expr expr) {
         node->op == ir::Op::Multiply && (operands[0]->is_literal(0) || operands[1]->is_literal(0));
     return is_zero ? literal(node, 0) : rebuild(node, operands);
   })[0];
+}
+
+/// An argument that is not a plain number is taken as 1.
+bool lacks_mean(const ir::Random& prior) {
+  std::vector<double> arguments;
+  for (const Expr argument : prior.arguments) {
+    const std::optional<std::vector<double>> known = ir::known_values(argument);
+    arguments.push_back(known ? known->front() : 1);
+  }
+  const ir::Distribution& distribution = *prior.distribution;
+  return distribution.is_proper() &&
+         !(distribution.mean && std::isfinite(distribution.mean(arguments.data())));
 }
 
 RegressionForm without_zeros(RegressionForm form) {
@@ -87,6 +100,7 @@ ir::ColumnEffects ColumnSweepBuilder::take_effect(const LinearTerm& term) {
   const Expr variables = program_.graph->argument(prior->name, prior->axes);
   const Expr factor =
       term.factor->varies() ? form_.groups.per_group(term.factor) + least_factor : term.factor;
+  has_cauchy_tails_ = has_cauchy_tails_ || (size_of(term.inner) > 1 && lacks_mean(*prior));
   values_[prior->value] = location_of(*prior) + variables / factor;
   variables_.push_back({prior->name, prior->span, prior->axes, variables, &ir::flat()});
   if (mixture.mixing) {
@@ -118,6 +132,13 @@ const ColumnBlock* ColumnSweepBuilder::widest_with_scales() const {
     }
   }
   return nullptr;
+}
+
+bool ColumnSweepBuilder::favours_few_effects() const {
+  const ir::ExprSet& scales = scales_[widest_with_scales() - form_.blocks.data()];
+  return has_cauchy_tails_ || std::ranges::any_of(program_.priors, [&](const ir::Random& prior) {
+           return scales.contains(prior.value) && (prior.shares || lacks_mean(prior));
+         });
 }
 
 Expr ColumnSweepBuilder::fit_of_columns() const {

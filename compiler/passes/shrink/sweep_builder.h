@@ -17,6 +17,8 @@ class ColumnSweepBuilder {
   const RegressionForm& form() const { return form_; }
   /// The widest block that has local scales, if it has several columns.
   const ColumnBlock* widest_with_scales() const;
+  /// Whether the priors let a few of that block's effects be far larger than the rest.
+  bool favours_few_effects() const;
 
   ir::Program finish(const std::set<std::string>& disabled);
 
@@ -39,6 +41,7 @@ class ColumnSweepBuilder {
   ir::ColumnSweep sweep_;
   std::vector<ir::ExprSet> scales_;  // by block
   std::vector<ir::Random> variables_;
+  bool has_cauchy_tails_ = false;
   ir::ExprMap values_;  // of the parameters that it replaces
 };
 

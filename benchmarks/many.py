@@ -47,7 +47,9 @@ def kernel_like_table(options: int) -> tuple[pd.DataFrame, pd.Series]:
     return table.assign(setting=[f"v{i}" for i in version], y=y), truth
 
 
-def measured_fit(bench: Workbench, program: Path, *words: object) -> tuple[pd.DataFrame, float, float]:
+def measured_fit(
+    bench: Workbench, program: Path, *words: object
+) -> tuple[pd.DataFrame, float, float]:
     """The summary, the CPU seconds and the peak MB."""
     output = bench.scratch / "many.nc"
     seconds, megabytes = run_measured([program, "fit", *words, "--seed", 1, "-o", output])
@@ -66,7 +68,9 @@ def report_linux(bench: Workbench) -> None:
     misses = y - bench.table("predict", bench.scratch / "many.nc", new)["mean"].to_numpy()
     print_header(["CPU s", "Peak MB", "R-hat / bulk / tail", "ESS a second", "Held-out R²"])
     speed, explained = summary.ess_bulk.min() / seconds, 1 - (misses**2).mean() / y.var()
-    print_row([f"{seconds:.0f}", f"{megabytes:.0f}", verdict(summary), f"{speed:.2f}", f"{explained:.3f}"])
+    print_row(
+        [f"{seconds:.0f}", f"{megabytes:.0f}", verdict(summary), f"{speed:.2f}", f"{explained:.3f}"]
+    )
     print(f"\n{summary.nsmallest(4, 'ess_bulk').to_string()}")
 
 
@@ -76,9 +80,18 @@ def report_kernel_like(bench: Workbench, options: int = wide.OPTIONS) -> None:
     summary, seconds, _ = measured_fit(bench, bench.cenote, "wide_pooling", table, "--draws", 1000)
     truth = truth[truth.index.isin(summary.index)]  # not the columns that were dropped
     is_covered = truth.between(summary.q05[truth.index], summary.q95[truth.index])
-    print_header(["CPU s", "R-hat / bulk / tail", "90% intervals that cover", "of those that matter"])
+    print_header(
+        ["CPU s", "R-hat / bulk / tail", "90% intervals that cover", "of those that matter"]
+    )
     matter = is_covered[truth != 0]
-    print_row([f"{seconds:.0f}", verdict(summary), f"{is_covered.mean():.1%}", f"{matter.sum()} of {len(matter)}"])
+    print_row(
+        [
+            f"{seconds:.0f}",
+            verdict(summary),
+            f"{is_covered.mean():.1%}",
+            f"{matter.sum()} of {len(matter)}",
+        ]
+    )
     print(f"\n{summary.nsmallest(4, 'ess_bulk').to_string()}")
 
 
@@ -91,9 +104,19 @@ def report_tall(bench: Workbench) -> None:
             summary, seconds, _ = measured_fit(bench, bench.cenote, *words)
             earlier = ""
             if bench.earlier and options == 200:
-                one_chain = measured_fit(bench, bench.earlier, *words, "--chains", 1, "--draws", 1000)
+                one_chain = measured_fit(
+                    bench, bench.earlier, *words, "--chains", 1, "--draws", 1000
+                )
                 earlier = f"{one_chain[1]:.0f}"
-            print_row(["dense" if is_dense else "sparse", options, f"{seconds:.1f}", verdict(summary), earlier])
+            print_row(
+                [
+                    "dense" if is_dense else "sparse",
+                    options,
+                    f"{seconds:.1f}",
+                    verdict(summary),
+                    earlier,
+                ]
+            )
 
 
 def report_settings(bench: Workbench) -> None:
@@ -103,7 +126,18 @@ def report_settings(bench: Workbench) -> None:
     y = (x * effects[setting]).sum(1) + rng.normal(0, 0.5, len(x))
     rows = pd.DataFrame(x).add_prefix("o").assign(setting=[f"s{i}" for i in setting], y=y)
     fit = bench.scratch / "settings.nc"
-    bench.run("cenote", "fit", "partial_pooling", systems.saved(bench, rows), "--draws", 1000, "--seed", 1, "-o", fit)
+    bench.run(
+        "cenote",
+        "fit",
+        "partial_pooling",
+        systems.saved(bench, rows),
+        "--draws",
+        1000,
+        "--seed",
+        1,
+        "-o",
+        fit,
+    )
     print_header(["With 1,000 settings", "Seconds"])
     for words in (["coverage", fit], ["report", fit, "-o", bench.scratch / "page.html"]):
         print_row([words[0], f"{bench.run('cenote', *words)[1]:.1f}"])
@@ -122,7 +156,14 @@ def report_interactions(bench: Workbench, measured: list[Path]) -> None:
         words = ["interactions", *sample_of(bench, system, 3, seed=2), "--draws", 1000]
         runs = [measured_fit(bench, it, *words) for it in (bench.cenote, bench.earlier) if it]
         ours, *earlier = (summary.ess_bulk.min() / seconds for summary, seconds, _ in runs)
-        print_row([system.stem, f"{ours:.0f}", verdict(runs[0][0]), *(f"{ours / it:.1f}" for it in earlier)])
+        print_row(
+            [
+                system.stem,
+                f"{ours:.0f}",
+                verdict(runs[0][0]),
+                *(f"{ours / it:.1f}" for it in earlier),
+            ]
+        )
 
 
 def report_few_rows(bench: Workbench, measured: list[Path]) -> None:
@@ -130,9 +171,19 @@ def report_few_rows(bench: Workbench, measured: list[Path]) -> None:
     for system in measured:
         passed = 0
         for seed in range(1, 6):
-            words = ["fit", "partial_pooling", *sample_of(bench, system, 1, seed), "--seed", 1, "--strict"]
+            words = [
+                "fit",
+                "partial_pooling",
+                *sample_of(bench, system, 1, seed),
+                "--seed",
+                1,
+                "--strict",
+            ]
             command = [bench.cenote, *words, "-o", bench.scratch / "many.nc"]
-            passed += subprocess.run(list(map(str, command)), capture_output=True, check=False).returncode == 0
+            passed += (
+                subprocess.run(list(map(str, command)), capture_output=True, check=False).returncode
+                == 0
+            )
         print_row([system.stem, passed])
 
 
@@ -141,7 +192,19 @@ def report_rare_mode(bench: Workbench, table: Path) -> None:
 
     def shares(*flags: object) -> np.ndarray:
         fit = bench.scratch / "many.nc"
-        bench.run("cenote", "fit", "partial_pooling", table, "--set", "noise_floor=0", "--keep", "beta_mu", *flags, "-o", fit)
+        bench.run(
+            "cenote",
+            "fit",
+            "partial_pooling",
+            table,
+            "--set",
+            "noise_floor=0",
+            "--keep",
+            "beta_mu",
+            *flags,
+            "-o",
+            fit,
+        )
         with xr.open_dataset(fit, group="posterior", engine="h5netcdf") as draws:
             return np.asarray((draws.beta_mu.sel(option="RECOMPILE_ALWAYS") > -0.3).mean("draw"))
 

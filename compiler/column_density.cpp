@@ -20,10 +20,10 @@ constexpr const char* carried_function = "carry.position";
 
 std::string priors_function(std::size_t block) { return "columns.priors" + std::to_string(block); }
 
-math::columns::Design design_of(const ir::ColumnSweep& sweep, Machine& machine) {
+math::columns::Design design_of(const ir::SweptRegression& sweep, Machine& machine) {
   std::vector<const double*> starts{machine[sweep.response].data()};
   std::vector<std::size_t> widths{1};
-  for (const ir::ColumnBlock& block : sweep.blocks) {
+  for (const ir::SweptColumns& block : sweep.blocks) {
     starts.push_back(machine[block.weighted_design].data());
     widths.push_back(size_of(block.inner));
   }
@@ -37,7 +37,7 @@ math::columns::Design design_of(const ir::ColumnSweep& sweep, Machine& machine) 
 
 /// Nothing but the block's own scales may tell its columns apart. Candidates for a column's scales
 /// are weighed with its cells' as they were, so it may not have both.
-bool is_exchangeable(const ir::ColumnBlock& block, const Block& layout) {
+bool is_exchangeable(const ir::SweptColumns& block, const Block& layout) {
   ir::Exprs roots = block.sds();
   if (block.of_column) {
     roots.push_back(block.of_column);
@@ -69,7 +69,7 @@ ColumnArrays::ColumnArrays(const passes::Lowered& form, std::vector<codegen::Fun
   add(of_rows, sweep.weights, row);
   add(of_rows, sweep.precision, group);
   for (std::size_t i = 0; i < sweep.blocks.size(); ++i) {
-    ir::ColumnBlock& block = sweep.blocks[i];
+    ir::SweptColumns& block = sweep.blocks[i];
     add(of_design, block.weighted_design, row | block.inner);
     add(of_rows, block.mean, group | block.inner);
     ir::Exprs of_priors;
@@ -115,7 +115,7 @@ PreparedColumns::PreparedColumns(const passes::Lowered& form, const ColumnArrays
     : design(design_of(arrays.sweep, machine)) {
   const ir::Axis group = arrays.sweep.group_of_row.target;
   std::size_t next_column = 0;
-  for (const ir::ColumnBlock& block : arrays.sweep.blocks) {
+  for (const ir::SweptColumns& block : arrays.sweep.blocks) {
     Block& layout = blocks.emplace_back(Block{next_column, size_of(block.inner)});
     next_column += layout.columns;
     for (const ir::ColumnEffects* level : block.levels()) {
@@ -154,7 +154,7 @@ void ColumnDensity::read(Expr array, Vector& values) {
 }
 
 void ColumnDensity::find_rows(std::span<const double> whole, math::columns::Rows& rows) {
-  const ir::ColumnSweep& sweep = arrays_.sweep;
+  const ir::SweptRegression& sweep = arrays_.sweep;
   whole_.load(whole);
   machine_.run(rows_function);
   read(sweep.folds ? Expr() : sweep.response, rows.response);
@@ -168,7 +168,7 @@ void ColumnDensity::find_rows(std::span<const double> whole, math::columns::Rows
 
 void ColumnDensity::find_priors(std::size_t block, std::span<const double> whole,
                                 math::columns::Priors& priors) {
-  const ir::ColumnBlock& arrays = arrays_.sweep.blocks[block];
+  const ir::SweptColumns& arrays = arrays_.sweep.blocks[block];
   for (const ir::Exprs* parts : {&carry_.moved, &arrays.scales}) {
     for (const Expr part : *parts) {
       const std::span<double> argument = machine_[part];

@@ -23,7 +23,7 @@ struct ColumnArrays {
   ColumnArrays(const passes::Lowered& form, std::vector<codegen::Function>& functions,
                ir::Exprs& arguments);
 
-  ir::ColumnSweep sweep;
+  ir::SweptRegression sweep;
 };
 
 struct PreparedColumns;

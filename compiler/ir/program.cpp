@@ -27,14 +27,15 @@ bool Program::has_fired(const std::string& rewrite) const {
 
 namespace {
 
-void add_places(ColumnSweep& sweep, std::vector<Expr*>& places) {
+void add_places(SweptRegression& sweep, std::vector<Expr*>& places) {
   std::vector<Expr*> optional{&sweep.response, &sweep.precision, &sweep.log_likelihood,
                               &sweep.coupling};
-  for (ColumnBlock& block : sweep.blocks) {
+  for (SweptColumns& block : sweep.blocks) {
     optional.insert(optional.end(), {&block.mean, &block.of_column, &block.of_cell});
     for (std::optional<ColumnEffects>* level : {&block.shared, &block.local}) {
       if (*level) {
         places.insert(places.end(), {&(*level)->variables, &(*level)->sd});
+        optional.push_back(&(*level)->location);
       }
     }
     for (Expr& scale : block.scales) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/column_sweep.h"
 #include "compiler/ir/distributions.h"
 #include "compiler/ir/graph.h"
+#include "compiler/ir/swept_regression.h"
 #include "compiler/rewrite_note.h"
 #include "support/error.h"
 
@@ -156,7 +156,7 @@ struct Program {
   std::size_t standard_coordinates = 0;  // those of the last priors, which the stand-ins shape
   std::vector<Held> held;
   std::vector<SweptBlock> blocks;
-  std::optional<ColumnSweep> columns;
+  std::optional<SweptRegression> columns;
   std::vector<RewriteNote> notes;
 
   bool has_fired(const std::string& rewrite) const;

@@ -28,10 +28,10 @@ std::string describe_nuts(const ir::Exprs& parts) {
   return fmt::format("NUTS moves in {}: {}.", counted(dimensions, "dimension"), names_of(parts));
 }
 
-std::string describe_rounds(const ir::ColumnSweep& sweep, const ir::Exprs& moved) {
+std::string describe_rounds(const ir::SweptRegression& sweep, const ir::Exprs& moved) {
   std::string text = "Each iteration is one round or several:\n";
   std::size_t step = 0;
-  for (const ir::ColumnBlock& block : sweep.blocks) {
+  for (const ir::SweptColumns& block : sweep.blocks) {
     ir::Exprs effects;
     for (const ir::ColumnEffects* level : block.levels()) {
       effects.push_back(level->variables);

@@ -18,6 +18,8 @@ constexpr std::size_t trades_a_column = 4;
 
 constexpr double target_acceptance_of_stretches = 0.75;
 constexpr double most_stretches = 200;
+constexpr double share_of_wide_sweeps = 0.3;
+constexpr double least_weight = 0.05;
 
 Vector draw_strong(const Vector& sds, const Vector& information, Rng& rng) {
   Vector is_strong(sds.size());
@@ -49,36 +51,6 @@ void ColumnSweep::forget() {
     swept.of_cells.forget();
     swept.stretches = 1;
   }
-}
-
-void ColumnSweep::clear_effects(std::span<double> position) const {
-  for (const Block& block : model_.blocks()) {
-    if (block.shared) {
-      std::ranges::fill(position.subspan(*block.shared, block.columns), 0);
-    }
-    if (block.local) {
-      std::ranges::fill(position.subspan(*block.local, block.columns * model_.design().groups()),
-                        0);
-    }
-  }
-}
-
-bool ColumnSweep::explain_by_spreads(std::span<double> position) const {
-  constexpr double share_taken = 0.999;
-  bool has_changed = false;
-  for (const Block& block : model_.blocks()) {
-    if (!block.shared || !block.local || block.columns == 1) {
-      continue;
-    }
-    const std::span<double> shared = position.subspan(*block.shared, block.columns);
-    for (std::size_t group = 0; group < model_.design().groups(); ++group) {
-      math::add_scaled(position.subspan(*block.local + group * block.columns, block.columns),
-                       share_taken, shared);
-    }
-    math::add_scaled(shared, -share_taken, shared);
-    has_changed = true;
-  }
-  return has_changed;
 }
 
 double ColumnSweep::log_volume() const {
@@ -219,6 +191,12 @@ void ColumnSweep::learn(std::size_t block, std::span<const double> position) {
 
 bool ColumnSweep::run(std::span<double> position, Phase phase, Rng& rng) {
   model_.find_rows(position, rows_);
+  // A stand-in's tails may be far lighter than the likelihood's, as where no row has an event. A
+  // chain would then seldom go there, and stay long. So some sweeps take wider ones.
+  if (model_.has_stand_ins() && phase != Phase::Settling && rng.uniform() < share_of_wide_sweeps) {
+    math::add_scaled(rows_.precision, std::pow(least_weight, rng.uniform()) - 1, rows_.precision);
+    phase = Phase::Sampling;
+  }
   residual_.reset(rows_, model_.blocks(), position);
   bool is_sound = true;
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
@@ -237,8 +215,7 @@ bool ColumnSweep::run(std::span<double> position, Phase phase, Rng& rng) {
   return is_sound;
 }
 
-const std::vector<math::columns::Grip>& ColumnSweep::draw_grips(std::span<const double> position,
-                                                                Rng& rng) {
+Point ColumnSweep::condition_on(std::span<const double> position, Rng& rng) {
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     model_.find_priors(block, position, priors_[block]);
     math::columns::Grip& grip = grips_[block];
@@ -247,7 +224,10 @@ const std::vector<math::columns::Grip>& ColumnSweep::draw_grips(std::span<const 
     grip.shared_is_strong = draw_strong(priors_[block].shared_sd, grip.shared_information, rng);
     grip.local_is_strong = draw_strong(priors_[block].local_sd, grip.local_information, rng);
   }
-  return grips_;
+  Point own(model_.dimension());
+  own.position = model_.condition_on(position, grips_);
+  own.evaluate(model_);
+  return own;
 }
 
 }  // namespace cenote

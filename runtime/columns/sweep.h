@@ -4,10 +4,9 @@
 
 #include "math/columns/collapsed.h"
 #include "runtime/columns/candidates.h"
+#include "runtime/point.h"
 
 namespace cenote {
-
-class ColumnSteps;
 
 /// One visit to every column of a model, block by block and in random order, given the other
 /// parameters. Under stand-ins, or with a term that couples the columns, the true density accepts
@@ -23,11 +22,8 @@ class ColumnSweep {
   /// The model must outlive it.
   explicit ColumnSweep(math::columns::Model& model);
 
+  /// What it has learned.
   void forget();
-  void clear_effects(std::span<double> position) const;
-  /// Has the local effects take over nearly all of the shared ones, in blocks of several columns.
-  /// Returns false if none has both.
-  bool explain_by_spreads(std::span<double> position) const;
   /// After a run: the logarithm of the widths of all effects and scales, multiplied. With the log
   /// density, that says roughly how much mass lies about a position.
   double log_volume() const;
@@ -35,8 +31,8 @@ class ColumnSweep {
   /// Returns false if rounding may have spoilt it.
   bool run(std::span<double> position, Phase phase, Rng& rng);
 
-  /// Decides at random which effects are strong, as `Model::condition_on` asks.
-  const std::vector<math::columns::Grip>& draw_grips(std::span<const double> position, Rng& rng);
+  /// Decides at random which effects are strong, and conditions the model on that and the position.
+  Point condition_on(std::span<const double> position, Rng& rng);
 
   template <typename Archive>
   void serialize(Archive& archive) {

@@ -2,7 +2,6 @@
 
 #include "runtime/adapt/rounds.h"
 #include "runtime/columns/sweep.h"
-#include "runtime/modes/climb.h"
 #include "runtime/moves/nuts_move.h"
 
 namespace cenote {
@@ -26,10 +25,6 @@ class ColumnMove : public Move {
   void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
  private:
-  Point conditioned_on(std::span<const double> whole, Rng& rng);
-  Peak climb_at(Vector& whole, Rng& rng);
-  double settle(Vector& whole, Rng& rng);
-  void find_start(Vector& whole, Rng& rng);
   TransitionStats run_round(ChainState& state);
 
   Density& whole_;

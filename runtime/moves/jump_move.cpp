@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/vector.hpp>
+
 namespace cenote {
 
 /// Distances count as under a heavy tail, since the logarithm of a scale has one.
@@ -56,6 +59,12 @@ TransitionStats JumpMove::advance(ChainState& state) {
     }
   }
   return {};
+}
+
+void JumpMove::save(cereal::BinaryOutputArchive& archive) const { archive(explanations_); }
+
+void JumpMove::load(cereal::BinaryInputArchive& archive, std::uint32_t /*version*/) {
+  archive(explanations_);
 }
 
 }  // namespace cenote

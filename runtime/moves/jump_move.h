@@ -9,10 +9,16 @@ struct Explanation {
   Vector position;
   Vector scale;
   double log_mass;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(position, scale, log_mass);
+  }
 };
 
 /// Jumps from the explanation that the chain is nearest to another, and to the same place there in
-/// units of the widths. It learns nothing, so the density's coordinates must not change.
+/// units of the widths. With fewer than two it does nothing. It learns nothing, so the density's
+/// coordinates must not change.
 class JumpMove : public Move {
  public:
   JumpMove(Density& density, std::vector<Explanation> explanations)
@@ -24,8 +30,8 @@ class JumpMove : public Move {
   TransitionStats advance(ChainState& state) override;
 
   std::uint32_t state_version() const override { return 1; }
-  void save(cereal::BinaryOutputArchive& /*archive*/) const override {}
-  void load(cereal::BinaryInputArchive& /*archive*/, std::uint32_t /*version*/) override {}
+  void save(cereal::BinaryOutputArchive& archive) const override;
+  void load(cereal::BinaryInputArchive& archive, std::uint32_t version) override;
 
  private:
   void try_to_jump(std::size_t from, std::size_t to, ChainState& state);

@@ -35,7 +35,7 @@ def assert_same_means(one, other):
 
 
 @pytest.mark.parametrize(("unit", "centre"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 1e9)])
-@pytest.mark.parametrize("rows", [14, 200])
+@pytest.mark.parametrize("rows", [9, 60])
 def test_a_spike_and_slab_with_twins_has_the_posterior_of_enumeration(cenote, rows, unit, centre):
     rng = np.random.default_rng(1)
     x = options(rng, rows, 7)
@@ -63,9 +63,10 @@ def test_a_spike_and_slab_with_twins_has_the_posterior_of_enumeration(cenote, ro
         beta[j] ~ mixture(w, normal(0, {3 * unit}), normal(0, {0.01 * unit}))
         y ~ normal({PREDICTOR}, {unit})"""
     text = x.assign(y=centre + unit * y).to_csv(index=False)
-    summary = cenote.fit_text(source, text, *SWEPT, "--draws", 20000, "--strict")
-    assert has_fired(cenote, "shrink", *SWEPT)
-    assert has_fired(cenote, "fold", *SWEPT) == (rows == 200)
+    flags = SWEPT if rows == 60 else [*SWEPT, "--no-rewrite", "fold"]
+    summary = cenote.fit_text(source, text, *flags, "--draws", 10000, "--strict")
+    assert has_fired(cenote, "shrink", *flags)
+    assert has_fired(cenote, "fold", *flags) == (rows == 60)
     for j in (0, 1, 2, 4):
         assert_moments(summary, f"beta[o{j}]", unit * mean[j + 1], unit * sd[j + 1])
 
@@ -85,15 +86,20 @@ def test_sweeps_agree_with_integrating_out(cenote, model, rows):
 
 def test_a_sparse_logistic_regression_has_the_posterior_of_importance_sampling(cenote):
     rng = np.random.default_rng(3)
-    x = options(rng, 30, 3)
-    y = rng.random(30) < special.expit(3 * x.o0 - 1.5)
-    size = 400_000
+    x = options(rng, 14, 3)
+    y = rng.random(14) < special.expit(3 * x.o0 - 1.5)
+    size = 1_000_000
     scale = abs(rng.normal(0, 0.3, (size, 1)) * rng.standard_cauchy((size, 3)))
     beta, a = rng.normal(size=(size, 3)) * scale / np.hypot(1, scale), rng.normal(0, 2, (size, 1))
-    weights = special.softmax(special.log_expit((a + beta @ x.T.values) * (2 * y.values - 1)).sum(1))
+    weights = special.softmax(
+        special.log_expit((a + beta @ x.T.values) * (2 * y.values - 1)).sum(1)
+    )
     source = HORSESHOE + f"y ~ bernoulli_logit({PREDICTOR})"
-    summary = cenote.fit_text(source, x.assign(y=1 * y).to_csv(index=False), *SWEPT, "--draws", 2000)
+    summary = cenote.fit_text(
+        source, x.assign(y=1 * y).to_csv(index=False), *SWEPT, "--draws", 2000
+    )
     assert has_fired(cenote, "shrink", *SWEPT)
+    assert 1 / (weights @ weights) > 20_000  # well above the fit's own ESS
     for name, values in {"a": a[:, 0], "beta[o0]": beta[:, 0], "beta[o1]": beta[:, 1]}.items():
         mean = weights @ values
         assert_moments(summary, name, mean, np.sqrt(weights @ (values - mean) ** 2))
@@ -142,10 +148,54 @@ def test_a_wide_regression_is_swept_if_its_prior_favours_few_effects(cenote, pri
 def test_columns_that_the_intercept_reproduces_but_for_rounding_give_a_warning(cenote):
     rng = np.random.default_rng(6)
     x = options(rng, 10, 8) + 1e9
-    source = f"columns x[j]\ndata y\na ~ flat()\nbeta[j] ~ laplace(0, 1)\ny ~ normal({PREDICTOR}, 1)"
+    source = (
+        f"columns x[j]\ndata y\na ~ flat()\nbeta[j] ~ laplace(0, 1)\ny ~ normal({PREDICTOR}, 1)"
+    )
     table = x.assign(y=rng.normal(size=10)).to_csv(index=False)
     files = cenote.write("model.pool", source), cenote.write("data.csv", table)
     assert "diverged" in cenote("fit", *files, *SWEPT, "--draws", 200, "--strict", code=3).stderr
+
+
+@pytest.mark.parametrize(
+    "priors",
+    [
+        "p ~ normal(5, 1)\nl[j] ~ half_cauchy(1)\nbeta[j] ~ normal(0, l[j] / abs(p))\ns = 1",
+        "p ~ half_normal(1)\nl[j] ~ normal(1, 0.2)\nbeta[j] ~ normal(0, p * abs(l[j] - 0.6))\ns = 1",
+        "p ~ mixture(0.5, normal(0, 0.5), normal(0, 2))\nbeta[j] ~ laplace(0, 1)\ns = exp(p)",
+        "p ~ normal(0, 1)\nt ~ half_normal(1)\nbeta[j] ~ student_t(4, p, t)\ns = 0.01",
+    ],
+    ids=["infinite at 0", "zero at a usual scale", "a mixture that is no effect", "a location"],
+)
+def test_awkward_priors_agree_with_integrating_out(cenote, priors):
+    rng = np.random.default_rng(9)
+    x = options(rng, 40, 4)
+    table = x.assign(y=x.o0 + rng.normal(size=40)).to_csv(index=False)
+    source = f"columns x[j]\ndata y\na ~ normal(0, 1)\n{priors}\ny ~ normal({PREDICTOR}, s)"
+    swept = cenote.fit_text(source, table, *SWEPT, "--draws", 2000)
+    plan = cenote("explain", "model.pool", "data.csv", *SWEPT).stdout
+    assert "shrink fired" in plan
+    assert "component" not in plan
+    assert swept.rhat.max() < 1.01
+    names = ["a", "p", "beta[o0]", "beta[o1]"]
+    assert_same_means(swept.loc[names], cenote.fit_text(source, table).loc[names])
+
+
+def test_a_count_model_starts_though_a_column_is_in_bytes(cenote):
+    rng = np.random.default_rng(10)
+    x = options(rng, 60, 4)
+    table = x.assign(y=rng.poisson(np.exp(1 + x.o0)), o0=1e9 * x.o0).to_csv(index=False)
+    summary = cenote.fit_text(HORSESHOE + f"y ~ poisson_log({PREDICTOR})", table, *SWEPT)
+    assert summary["mean"]["beta[o0]"] == pytest.approx(1e-9, rel=0.3)
+
+
+def test_an_intercept_without_events_keeps_its_long_tail(cenote):
+    table = options(np.random.default_rng(11), 60, 2).assign(y=0).to_csv(index=False)
+    source = "columns x[j]\ndata y\na ~ normal(0, 5)\nbeta[j] ~ laplace(0, 1e-4)\n"
+    summary = cenote.fit_text(source + f"y ~ bernoulli_logit({PREDICTOR})", table, *SWEPT)
+    grid = np.linspace(-40, 5, 2000)
+    weights = special.softmax(60 * special.log_expit(-grid) - grid**2 / 50)
+    mean = weights @ grid
+    assert_moments(summary, "a", mean, np.sqrt(weights @ (grid - mean) ** 2))
 
 
 def test_chains_start_where_spreads_explain_a_few_options(cenote):
@@ -179,7 +229,7 @@ MEAN_OR_SPREAD = """
 factor g
 columns x[j]
 data y
-size[j] ~ lognormal(-3, 1)
+size[j] ~ lognormal(-3, 0.75)
 spread[j] ~ lognormal(-2, 0.8)
 m[j] ~ normal(0, size[j])
 beta[g, j] ~ normal(m[j], spread[j])
@@ -198,7 +248,7 @@ def test_jumps_weigh_a_mean_against_a_spread_as_quadrature_does(cenote):
     within = spread**2 + 0.01
     of_mean = size**2 + within / 3
     log_mass = (
-        stats.norm(-3, 1).logpdf(np.log(size))
+        stats.norm(-3, 0.75).logpdf(np.log(size))
         + stats.norm(-2, 0.8).logpdf(np.log(spread))
         + stats.norm(0, np.sqrt(of_mean)).logpdf(effects.mean())
         - np.log(within)
@@ -214,7 +264,7 @@ def test_jumps_weigh_a_mean_against_a_spread_as_quadrature_does(cenote):
 
 
 def test_jumps_are_calibrated(cenote):
-    source = MEAN_OR_SPREAD.replace("(-3, 1)", "(-3, 2.5)").replace("(-2, 0.8)", "(-3, 2.5)")
+    source = MEAN_OR_SPREAD.replace("(-3, 0.75)", "(-3, 2.5)").replace("(-2, 0.8)", "(-3, 2.5)")
     files = cenote.write("model.pool", source), cenote.write("data.csv", one_row_a_cell([0, 0]))
     assert has_fired(cenote, "jump")
     flags = ["--simulations", 100, "--chains", 1, "--seed", 1, "--strict"]

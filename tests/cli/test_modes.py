@@ -146,7 +146,10 @@ def test_a_mode_that_is_left_easily_but_seldom_entered_is_not_lost(cenote):
     # By quadrature, 38% of the mass is near 100, in a funnel whose mouth leads to the origin.
     words = inputs(cenote, LOCATION.replace("7", "3"), y=[102.04, 97.44, 100.42])
     for seed in range(1, 9):
-        assert "2 modes" in cenote("fit", *words, "--seed", seed, "--strict", code=3).stderr
+        flags = ["--seed", seed, "--strict"]
+        assert "2 modes" in cenote("fit", *words, *flags, "--no-rewrite", "jump", code=3).stderr
+        cenote("fit", *words, *flags)
+        assert (posterior(cenote).mu > 50).mean().item() == pytest.approx(0.38, abs=0.06)
 
 
 def test_a_mode_without_mass_gets_no_chain_and_no_warning(cenote):

@@ -87,6 +87,11 @@ const std::array priors{
             return Values{laplace_cdf(m / tau), -std::expm1(-2 * s),
                           laplace_cdf((draw.at("beta")[c] - m) / s)};
           }},
+    Prior{"CommonLocation", "m ~ normal(0, 0.5)\nbeta[g, j] ~ laplace(m, tau)", "beta[g, j]",
+          [](const ValuesByName& draw, double tau, std::size_t, std::size_t c) {
+            const double m = draw.at("m")[0];
+            return Values{normal_cdf(m / 0.5), laplace_cdf((draw.at("beta")[c] - m) / tau)};
+          }},
     Prior{"SpikeAndSlab",
           "w ~ uniform(0, 1)\nbeta[j] ~ mixture(w, normal(0, 0.05), laplace(0, tau))", "beta[j]",
           [](const ValuesByName& draw, double tau, std::size_t j, std::size_t) {

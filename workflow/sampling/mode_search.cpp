@@ -129,6 +129,17 @@ std::vector<std::size_t> mode_of_each_draw(const std::vector<Scouted>& modes, co
   return winners;
 }
 
+/// Random effects of a column in large units could leave no density at all.
+ChainStart start_without_effects(const passes::Lowered& form) {
+  ChainStart start;
+  for (const ir::Expr part : form.position) {
+    const bool is_moved = std::ranges::count(form.carry->moved, part) > 0;
+    start.scale.insert(start.scale.end(), size_of(part->axes), is_moved ? 0.5 : 0);
+  }
+  start.position.resize(start.scale.size());
+  return start;
+}
+
 /// In terms of the elements that tell the modes apart.
 std::string place_of(const Scouted& mode, const std::vector<Scouted>& modes, const Draws& draws) {
   std::set<std::size_t> elements;
@@ -151,6 +162,9 @@ ModeSearch::ModeSearch(const ModelDensity& density, const Noise& noise,
                        const SearchSettings& settings) {
   // Swept effects are centred, so climbs would end in their funnels. Each block searches for
   // itself.
+  if (density.form().carry) {
+    modes_.push_back({.starts = {start_without_effects(density.form())}});
+  }
   if (density.dimension() == 0 || density.form().is_swept()) {
     return;
   }

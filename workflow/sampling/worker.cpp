@@ -54,7 +54,7 @@ Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std:
     moves.push_back(std::make_unique<NutsMove>(
         density, settings, is_shortened ? NutsMove::Paths::MostlyShort : NutsMove::Paths::ToUTurn));
   }
-  if (!explanations.empty()) {
+  if (form.program.has_fired(passes::rewrite::jump)) {
     moves.push_back(std::make_unique<JumpMove>(density, explanations));
   }
   return moves;

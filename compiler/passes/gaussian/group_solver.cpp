@@ -91,18 +91,6 @@ class Shapes {
   const std::vector<LinearTerm>& terms_;
 };
 
-ir::Exprs effects_of(const RegressionForm& form) {
-  ir::Exprs effects;
-  for (const ColumnBlock& block : form.blocks) {
-    for (const std::optional<LinearTerm>* term : {&block.local, &block.shared}) {
-      if (*term) {
-        effects.push_back((*term)->effect());
-      }
-    }
-  }
-  return effects;
-}
-
 /// With one group, a shared effect can equally be treated as local. The kernel then factors a
 /// matrix as large as the rows and not as the columns, which is cheaper for a wide regression. A
 /// local effect needs a scale, so one with a flat prior stays shared.

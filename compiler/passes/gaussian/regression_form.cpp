@@ -134,6 +134,18 @@ double RegressionForm::cost() const {
   return operations;
 }
 
+ir::Exprs effects_of(const RegressionForm& form) {
+  ir::Exprs effects;
+  for (const ColumnBlock& block : form.blocks) {
+    for (const std::optional<LinearTerm>* term : {&block.local, &block.shared}) {
+      if (*term) {
+        effects.push_back((*term)->effect());
+      }
+    }
+  }
+  return effects;
+}
+
 Expr known_and_sampled_mean(const ir::Program& program, const RegressionForm& form,
                             const ColumnBlock& block) {
   Expr mean = block.mean ? block.mean : program.graph->literal(0);

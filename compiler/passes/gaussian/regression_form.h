@@ -40,6 +40,8 @@ struct RegressionForm {
   bool gains_from_folding() const;
 };
 
+ir::Exprs effects_of(const RegressionForm& form);
+
 /// What is sampled of a block's coefficients, and its effects' locations where those are known.
 ir::Expr known_and_sampled_mean(const ir::Program& program, const RegressionForm& form,
                                 const ColumnBlock& block);

@@ -5,6 +5,16 @@
 // Which is which must not change on the way. So it is drawn at random beforehand, and its
 // probability is a factor of the turn's density. Weak effects stretch by common
 // factors, so that a gradient needs no pass over the columns.
+//
+// With t what NUTS moves, and t0 its value at the start:
+//
+//     local scale  = held + K (log sd(t0) - log sd(t))          K is 0 unless an effect is strong
+//     weak effect  = held * exp(mean of log sd(t) - log sd(t0))   over the weak ones of its level
+//     strong effect = held + location(t0) - location(t)           so that the coefficient stays
+//     intercept    = held + share(t0) mean(t0) - share(t) mean(t)   mean is the weak effects' fit
+//
+// Each is a difference of one function of t, so the way back is the same move. Only the second has
+// a Jacobian. Each line reads those above it.
 
 #include <algorithm>
 #include <cmath>
@@ -25,9 +35,15 @@ bool reads(Expr expr, const ir::Exprs& parts) {
   return !ir::dependents({expr}, {parts.begin(), parts.end()}).empty();
 }
 
+/// The fixed points at which an sd is looked at need not be in its support.
+Expr finite_log(Expr a) {
+  const Expr logarithm = log(abs(a));
+  return zero_where_zero(less(abs(logarithm), literal(a, HUGE_VAL)), logarithm);
+}
+
 Expr larger(Expr a, double b) { return elementwise(ir::Op::Max, {a, literal(a, b)}); }
 
-/// One level of a block whose sd depends on what NUTS moves.
+/// One level of a block whose prior depends on what NUTS moves.
 struct Level {
   const ir::ColumnEffects* effects;
   Carry::Grip grip;
@@ -42,7 +58,7 @@ struct Level {
 /// shear, which keeps volume however good it is.
 class Compensation {
  public:
-  Compensation(const ir::ColumnBlock& block, const std::vector<Level>& levels,
+  Compensation(const ir::SweptColumns& block, const std::vector<Level>& levels,
                const ir::Exprs& moved, const ir::ExprMap& held)
       : block_(block), levels_(levels), moved_(moved), held_(held) {}
 
@@ -55,7 +71,7 @@ class Compensation {
         continue;
       }
       const Expr weight = information_of_an_effect * level.effects_an_sd() * level.grip.is_strong;
-      const Expr log_sd = log(with(level.effects->sd, scales_at(small, {})));
+      const Expr log_sd = finite_log(with(level.effects->sd, scales_at(small, {})));
       const ir::Axes beside = weight->axes - scale->axes;
       pull = pull + sum(beside, weight * slope(level, scale) * (with(log_sd, held_) - log_sd));
       for (const Expr any : block_.scales) {
@@ -87,7 +103,7 @@ class Compensation {
 
   Expr slope(const Level& level, Expr scale) const {
     const Expr sd = level.effects->sd;
-    return log(at(sd, scale, small, small) / at(sd, scale, small - 1, small));
+    return finite_log(at(sd, scale, small, small) / at(sd, scale, small - 1, small));
   }
 
   /// A heavy tail, where strong effects have their scales, says next to nothing.
@@ -104,7 +120,7 @@ class Compensation {
     return elementwise(ir::Op::Min, {curvature(0), curvature(in_tail)});
   }
 
-  const ir::ColumnBlock& block_;
+  const ir::SweptColumns& block_;
   const std::vector<Level>& levels_;
   const ir::Exprs& moved_;
   const ir::ExprMap& held_;
@@ -125,7 +141,7 @@ class CarryBuilder {
     for (const Expr part : position) {
       held_[part] = carry_.held.emplace_back(argument(part->name + " held", part->axes));
     }
-    for (const ir::ColumnBlock& block : sweep_.blocks) {
+    for (const ir::SweptColumns& block : sweep_.blocks) {
       for (const ir::ColumnEffects* level : block.levels()) {
         carried_[level->variables] = held_.at(level->variables);
       }
@@ -169,7 +185,7 @@ class CarryBuilder {
 
   Expr by_row(Expr by_group) const { return gather(by_group, {sweep_.group_of_row}); }
 
-  Expr fit_of(const ir::ColumnBlock& block, Expr coefficients) const {
+  Expr fit_of(const ir::SweptColumns& block, Expr coefficients) const {
     const Expr fit = sum(block.inner, block.design * by_row(coefficients));
     return is_packed_ && !sweep_.folds ? with_bits_packed({fit}, row_)[0] : fit;
   }
@@ -190,8 +206,9 @@ class CarryBuilder {
   }
 
   /// Stretches some weak effects as the geometric mean of their sds does. Returns by what share.
-  Expr stretch(const ir::ColumnBlock& block, const Level& level, Expr is_chosen) {
-    const auto& [variables, sd] = *level.effects;
+  Expr stretch(const ir::SweptColumns& block, const Level& level, Expr is_chosen) {
+    const Expr variables = level.effects->variables;
+    const Expr sd = level.effects->sd;
     const Expr log_stretches =
         sum(block.inner, is_chosen * (log(with(sd, carried_)) - log(with(sd, held_))));
     const Expr growth = expm1(log_stretches * (1 / larger(sum(block.inner, is_chosen), 1)));
@@ -208,7 +225,7 @@ class CarryBuilder {
 
   /// 1 for each column in which a strong effect of the other level moves a scale of this one; or
   /// nothing if none can. Those sds change in another way than the rest.
-  static Expr moved_by_other(const ir::ColumnBlock& block, const std::vector<Level>& levels,
+  static Expr moved_by_other(const ir::SweptColumns& block, const std::vector<Level>& levels,
                              const Level& level) {
     const Level& other = &level == levels.data() ? levels.back() : levels.front();
     const bool shares_scale =
@@ -220,7 +237,7 @@ class CarryBuilder {
                         : Expr();
   }
 
-  void add_carried(const ir::ColumnBlock& block, const Level& level, Expr is_apart) {
+  void add_carried(const ir::SweptColumns& block, const Level& level, Expr is_apart) {
     const auto& [is_strong, information] = level.grip;
     const Expr is_weak = 1 - is_strong;
     Expr factor = 1 + stretch(block, level, is_apart ? is_weak * (1 - is_apart) : is_weak);
@@ -229,19 +246,26 @@ class CarryBuilder {
     }
     const Expr held = held_.at(level.effects->variables);
     carried_[level.effects->variables] = held * factor;
-    add_prior(*level.effects, sum(held->axes - is_strong->axes, square(held)) * square(factor));
+    if (const Expr location = level.effects->location) {
+      const Expr shift = broadcast(is_strong * (with(location, held_) - location), held->axes);
+      carried_[level.effects->variables] = held * factor + shift;
+      fit_ = fit_ + fit_of(block, shift);
+      add_held(*level.effects);
+    } else {
+      add_prior(*level.effects, sum(held->axes - is_strong->axes, square(held)) * square(factor));
+    }
     const Expr signal = information * square(with(level.effects->sd, carried_));
     log_density_ =
         log_density_ + sum(is_strong->axes, select(is_strong, log(-expm1(-signal)), -signal));
   }
 
-  void add_block(const ir::ColumnBlock& block, std::array<std::optional<Carry::Grip>, 2>& grips) {
+  void add_block(const ir::SweptColumns& block, std::array<std::optional<Carry::Grip>, 2>& grips) {
     std::vector<Level> carried;
     std::vector<const ir::ColumnEffects*> held;
     Expr coefficients = literal(fit_, 0);
     for (const ir::ColumnEffects* effects : block.levels()) {
       coefficients = coefficients + held_.at(effects->variables);
-      if (size_of(block.inner) == 1 || !reads(effects->sd, carry_.moved)) {
+      if (size_of(block.inner) == 1 || !(effects->location || reads(effects->sd, carry_.moved))) {
         held.push_back(effects);
         continue;
       }
@@ -268,7 +292,7 @@ class CarryBuilder {
 
   /// Of a column with the intercept's, in each group. That is not constant if the rows have
   /// weights.
-  Expr products_with_intercept(const ir::ColumnBlock& block) const {
+  Expr products_with_intercept(const ir::SweptColumns& block) const {
     const Expr products = block.weighted_design * intercept_->weighted_design;
     return scatter(broadcast(products, products->axes | ir::Axes{row_}), {row_},
                    {sweep_.group_of_row});
@@ -278,7 +302,7 @@ class CarryBuilder {
     return intercept_->local ? by_group : sum({group_}, by_group);
   }
 
-  Expr group_means(const ir::ColumnBlock& block) const {
+  Expr group_means(const ir::SweptColumns& block) const {
     return products_with_intercept(block) /
            for_each_intercept(products_with_intercept(*intercept_));
   }
@@ -298,12 +322,12 @@ class CarryBuilder {
     fit_ = fit_ + by_row(shift);
   }
 
-  const ir::ColumnSweep& sweep_;
+  const ir::SweptRegression& sweep_;
   bool is_packed_;
   ir::Axis row_;
   ir::Axis group_;
   const ir::Exprs& position_;
-  const ir::ColumnBlock* intercept_ = nullptr;
+  const ir::SweptColumns* intercept_ = nullptr;
   Carry carry_;
   ir::ExprMap held_;
   ir::ExprMap carried_;

@@ -108,10 +108,11 @@ Constrained in_own_units(const ir::Random& prior, Expr free) {
 
 }  // namespace
 
-ir::Program with_mixtures_as_scales(ir::Program program) {
+ir::Program with_mixtures_as_scales(ir::Program program,
+                                    const std::function<bool(Expr parameter)>& is_chosen) {
   std::vector<ir::Random> priors;
   for (const ir::Random& prior : program.priors) {
-    if (const auto components = components_of(prior)) {
+    if (const auto components = components_of(prior); components && is_chosen(prior.value)) {
       add_as_scale(priors, prior, *components);
     } else {
       priors.push_back(prior);
@@ -121,7 +122,7 @@ ir::Program with_mixtures_as_scales(ir::Program program) {
   return program;
 }
 
-ir::ExprSet find_local_scales(const ir::Program& program, const ir::ColumnBlock& block,
+ir::ExprSet find_local_scales(const ir::Program& program, const ir::SweptColumns& block,
                               ir::Axis group, ir::Exprs other_uses) {
   const ir::Axes cell = block.inner | ir::Axes{group};
   // Priors come after those that they depend on, so one pass backwards finds all that the sds need.
@@ -147,7 +148,7 @@ ir::ExprSet find_local_scales(const ir::Program& program, const ir::ColumnBlock&
   return scales;
 }
 
-ir::ExprMap take_local_scales(ir::Program& program, ir::ColumnBlock& block, ir::Axis group,
+ir::ExprMap take_local_scales(ir::Program& program, ir::SweptColumns& block, ir::Axis group,
                               const ir::ExprSet& scales) {
   const auto add = [&](const ir::Axes& axes, Expr log_density) {
     const Expr by_column = has(axes, group) ? sum({group}, log_density) : log_density;

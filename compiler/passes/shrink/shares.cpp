@@ -47,7 +47,7 @@ bool agree(const ir::Program& program, Expr one, Expr other) {
 }
 
 /// The sds, and what is required of them.
-std::vector<Expr*> readers_of(Expr shares, ir::Program& program, ir::ColumnBlock& block,
+std::vector<Expr*> readers_of(Expr shares, ir::Program& program, ir::SweptColumns& block,
                               Expr ir::Requirement::* part) {
   std::vector<Expr*> places;
   for (std::optional<ir::ColumnEffects>* level : {&block.shared, &block.local}) {
@@ -83,7 +83,7 @@ struct Absorption {
     return agree(program, ir::substitute({expr}, with_sum)[0], without_sum(expr));
   }
 
-  Unshared apply(ir::Program& program, ir::ColumnBlock& block) const {
+  Unshared apply(ir::Program& program, ir::SweptColumns& block) const {
     for (Expr* place : readers_of(variates.shares, program, block, &ir::Requirement::holds)) {
       *place = without_sum(*place);
     }
@@ -98,7 +98,7 @@ struct Absorption {
 
 }  // namespace
 
-std::optional<Unshared> unshare(ir::Program& program, ir::ColumnBlock& block,
+std::optional<Unshared> unshare(ir::Program& program, ir::SweptColumns& block,
                                 ir::Exprs other_uses) {
   const auto variates = std::ranges::find_if(program.priors, [&](const ir::Random& prior) {
     return prior.shares && prior.axes.size() == 1 && prior.axes == block.inner &&

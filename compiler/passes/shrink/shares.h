@@ -14,6 +14,7 @@ struct Unshared {
 
 /// Does that to the block's sds and the parameter's prior, if it can. `other_uses` is all that the
 /// density reads outside the program and those sds.
-std::optional<Unshared> unshare(ir::Program& program, ir::ColumnBlock& block, ir::Exprs other_uses);
+std::optional<Unshared> unshare(ir::Program& program, ir::SweptColumns& block,
+                                ir::Exprs other_uses);
 
 }  // namespace cenote::passes

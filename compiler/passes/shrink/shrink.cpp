@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/passes/gaussian/scale_mixture.h"
 #include "compiler/passes/gaussian/solver.h"
 #include "compiler/passes/linear_predictor.h"
 #include "compiler/passes/passes.h"
@@ -18,6 +19,8 @@ namespace {
 
 /// With fewer, NUTS and its learned centring do well enough, and better where columns correlate.
 constexpr std::size_t fewest_columns = 40;
+/// With fewer, a group's own effects and its noise pin each other.
+constexpr std::size_t fewest_rows_a_group = 3;
 /// Each is a function of generated code.
 constexpr std::size_t most_blocks = 32;
 
@@ -44,23 +47,58 @@ LatentGaussian with_one_flat_effect(const ir::Program& program, const LatentGaus
   });
 }
 
-std::optional<RegressionForm> regression_of(const ir::Program& program, std::size_t position) {
-  const std::optional<GaussianLikelihood> gaussian = as_gaussian(program.likelihoods[position]);
-  const std::optional<LinearLikelihood> linear =
-      gaussian ? LinearLikelihood{position, *gaussian} : with_stand_in(program, position);
-  if (!linear) {
-    return std::nullopt;
+/// An effect in the location of many columns' effects is left to NUTS. In a sweep it would move all
+/// their coefficients, and the data would pin it.
+LatentGaussian without_common_locations(const ir::Program& program, const LatentGaussian& latent) {
+  ir::ExprSet common;
+  for (const LinearTerm& term :
+       latent.effects.empty() ? std::vector<LinearTerm>() : latent.likelihoods[0].terms) {
+    if (!term.deviation || size_of(term.inner) == 1) {
+      continue;
+    }
+    for (const ir::Expr node : ir::reachable({location_of(latent.prior_of(term.effect()))})) {
+      if (!(term.inner - node->axes).empty()) {
+        common.insert(node);
+      }
+    }
   }
+  return without(program, latent, [&](ir::Expr effect) { return common.contains(effect); });
+}
+
+std::optional<RegressionForm> regression_of(const ir::Program& program,
+                                            const LinearLikelihood& linear) {
   const LatentGaussian latent =
-      with_one_flat_effect(program, find_latent_gaussian(program, {*linear}));
-  const std::optional<RegressionForm> form = deepest_form(program, latent);
+      with_one_flat_effect(program, find_latent_gaussian(program, {linear}));
+  return deepest_form(program, without_common_locations(program, latent));
+}
+
+/// Only the mixtures that are its effects become scales, since NUTS could not move a choice.
+ir::Program with_spikes_and_slabs(const ir::Program& program, const LinearLikelihood& linear) {
+  const auto form =
+      regression_of(with_mixtures_as_scales(program, [](ir::Expr) { return true; }), linear);
+  const ir::Exprs effects = form ? effects_of(*form) : ir::Exprs();
+  return with_mixtures_as_scales(
+      program, [&](ir::Expr parameter) { return std::ranges::count(effects, parameter) > 0; });
+}
+
+std::optional<std::string> why_unfit(const std::optional<RegressionForm>& form) {
+  if (!form || form->columns() == form->blocks.size()) {
+    return "has no block of columns left whose effects are Gaussian, under one noise for a group";
+  }
+  if (form->blocks.size() > most_blocks) {
+    return fmt::format("has more than {} terms with effects", most_blocks);
+  }
+  if (form->likelihood.row.extent < fewest_rows_a_group * form->groups.axis().extent) {
+    return fmt::format("has fewer than {} rows for each group", fewest_rows_a_group);
+  }
   const auto is_on_own_axis = [&](const ColumnBlock& block) {
     return !block.local || block.local->deviation->maps[0] == form->groups.group_of_row;
   };
-  return form && form->blocks.size() <= most_blocks &&
-                 std::ranges::all_of(form->blocks, is_on_own_axis)
-             ? form
-             : std::nullopt;
+  if (!std::ranges::all_of(form->blocks, is_on_own_axis)) {
+    return "has a factor with a level without rows, or one that is declared after its columns' "
+           "factor";
+  }
+  return std::nullopt;
 }
 
 /// The most that a gradient with the effects integrated out is worth. Where the effects can fit
@@ -110,14 +148,21 @@ bool is_better_integrated(const ir::Program& program, std::size_t position,
 /// Returns the reason, if it does nothing.
 std::optional<std::string> try_to_shrink(ir::Program& program, std::size_t position,
                                          const std::set<std::string>& disabled) {
-  ir::Program trial = with_mixtures_as_scales(program);
-  if (!as_gaussian(trial.likelihoods[position])) {
+  ir::Program trial = program;
+  const std::optional<GaussianLikelihood> gaussian = as_gaussian(trial.likelihoods[position]);
+  if (!gaussian) {
     ir::Exprs& arguments = trial.likelihoods[position].arguments;
     std::ranges::transform(arguments, arguments.begin(), under_one_exponential);
   }
-  const std::optional<RegressionForm> form = regression_of(trial, position);
-  if (!form || form->columns() == form->blocks.size()) {
-    return "has no block of columns with Gaussian effects, under noise that is one for a group";
+  const std::optional<LinearLikelihood> linear =
+      gaussian ? LinearLikelihood{position, *gaussian} : with_stand_in(trial, position);
+  if (!linear) {
+    return "has no linear predictor";
+  }
+  trial = with_spikes_and_slabs(trial, *linear);
+  const std::optional<RegressionForm> form = regression_of(trial, *linear);
+  if (std::optional<std::string> reason = why_unfit(form)) {
+    return reason;
   }
   ColumnSweepBuilder builder(std::move(trial), position, *form);
   const ColumnBlock* widest = builder.widest_with_scales();

@@ -65,12 +65,13 @@ ColumnSweepBuilder::ColumnSweepBuilder(ir::Program program, std::size_t likeliho
       sweep_{form_.groups.group_of_row} {
   program_.likelihoods.erase(program_.likelihoods.begin() +
                              static_cast<std::ptrdiff_t>(likelihood));
+  std::ranges::copy(effects_of(form_), std::inserter(effects_, effects_.end()));
   std::ranges::stable_sort(form_.blocks, {}, [](const ColumnBlock& block) {
     return std::tuple(size_of(block.inner), !block.design->is_literal(1), !block.local);
   });
   for (const ColumnBlock& block : form_.blocks) {
-    ir::ColumnBlock& swept =
-        sweep_.blocks.emplace_back(ir::ColumnBlock{block.inner, block.design, block.design});
+    ir::SweptColumns& swept =
+        sweep_.blocks.emplace_back(ir::SweptColumns{block.inner, block.design, block.design});
     if (const Expr mean = known_and_sampled_mean(program_, form_, block); !mean->is_literal(0)) {
       swept.mean = mean;
     }
@@ -101,7 +102,10 @@ ir::ColumnEffects ColumnSweepBuilder::take_effect(const LinearTerm& term) {
   const Expr factor =
       term.factor->varies() ? form_.groups.per_group(term.factor) + least_factor : term.factor;
   has_cauchy_tails_ = has_cauchy_tails_ || (size_of(term.inner) > 1 && lacks_mean(*prior));
-  values_[prior->value] = location_of(*prior) + variables / factor;
+  const Expr location = location_of(*prior);
+  const bool is_moved =
+      location->varies() && !term.factor->varies() && ir::dependents({location}, effects_).empty();
+  values_[prior->value] = location + variables / factor;
   variables_.push_back({prior->name, prior->span, prior->axes, variables, &ir::flat()});
   if (mixture.mixing) {
     *prior = *mixture.mixing;
@@ -109,7 +113,8 @@ ir::ColumnEffects ColumnSweepBuilder::take_effect(const LinearTerm& term) {
     program_.priors.erase(prior);
   }
   return {variables,
-          mixture.scale ? factor * (mixture.scale + least_factor) : literal(factor, HUGE_VAL)};
+          mixture.scale ? factor * (mixture.scale + least_factor) : literal(factor, HUGE_VAL),
+          is_moved ? factor * location : Expr()};
 }
 
 ir::Exprs ColumnSweepBuilder::uses_beside(std::size_t block) const {
@@ -143,7 +148,7 @@ bool ColumnSweepBuilder::favours_few_effects() const {
 
 Expr ColumnSweepBuilder::fit_of_columns() const {
   Expr fit = program_.graph->literal(0);
-  for (const ir::ColumnBlock& block : sweep_.blocks) {
+  for (const ir::SweptColumns& block : sweep_.blocks) {
     Expr coefficients = block.mean ? block.mean : literal(fit, 0);
     for (const ir::ColumnEffects* level : block.levels()) {
       coefficients = coefficients + level->variables;
@@ -163,7 +168,7 @@ ir::Random ColumnSweepBuilder::likelihood_at(Expr mean) const {
 }
 
 void ColumnSweepBuilder::add_priors_of_effects() {
-  for (const ir::ColumnBlock& block : sweep_.blocks) {
+  for (const ir::SweptColumns& block : sweep_.blocks) {
     for (const ir::ColumnEffects* level : block.levels()) {
       const Expr sd = level->sd;
       const ir::Axes& axes = level->variables->axes;
@@ -184,7 +189,7 @@ void ColumnSweepBuilder::add_rows(const std::set<std::string>& disabled) {
   if (as_gaussian(likelihood_)) {
     sweep_.response = (gaussian.response - offset()) / gaussian.known_scale;
     sweep_.folds = !disabled.contains(rewrite::fold) && form_.gains_from_folding();
-    for (ir::ColumnBlock& block : sweep_.blocks) {
+    for (ir::SweptColumns& block : sweep_.blocks) {
       block.weighted_design = block.design / gaussian.known_scale;
     }
     return;

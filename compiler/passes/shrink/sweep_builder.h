@@ -38,8 +38,9 @@ class ColumnSweepBuilder {
   ir::Random likelihood_;
   RegressionForm form_;
   ir::Axis group_;
-  ir::ColumnSweep sweep_;
+  ir::SweptRegression sweep_;
   std::vector<ir::ExprSet> scales_;  // by block
+  ir::ExprSet effects_;
   std::vector<ir::Random> variables_;
   bool has_cauchy_tails_ = false;
   ir::ExprMap values_;  // of the parameters that it replaces

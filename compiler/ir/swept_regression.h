@@ -11,10 +11,12 @@ namespace cenote::ir {
 struct ColumnEffects {
   Expr variables;  // a parameter, with a flat prior and its density among the terms
   Expr sd;         // an array over the columns, or over the groups too; infinite if flat
+  /// Where their prior is centred, if that is a function of what NUTS moves and no more.
+  Expr location;
 };
 
 /// Columns that one sum runs over. math/columns/model.h has the terms.
-struct ColumnBlock {
+struct SweptColumns {
   Axes inner;
   Expr design;           // over the rows and `inner`
   Expr weighted_design;  // over each row's known scale, as the response is
@@ -50,11 +52,11 @@ struct ColumnBlock {
 
 /// A likelihood whose effects are drawn one column at a time. All but the effects and their local
 /// scales is left to NUTS.
-struct ColumnSweep {
+struct SweptRegression {
   IndexMap group_of_row;
-  std::vector<ColumnBlock> blocks;  // the narrowest first
-  Expr response;                    // less the offsets
-  Expr precision;                   // of each group
+  std::vector<SweptColumns> blocks;  // the narrowest first
+  Expr response;                     // less the offsets
+  Expr precision;                    // of each group
   bool folds = false;
 
   Expr weights;         // of each row, under stand-ins

@@ -1,6 +1,7 @@
 """Many options: sweeps over their columns, and jumps between explanations."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -97,26 +98,25 @@ def report_kernel_like(bench: Workbench, options: int = wide.OPTIONS) -> None:
 
 def report_tall(bench: Workbench) -> None:
     """An earlier release runs one chain of the four, at 200 options."""
-    print_header(["Truth", "Options", "CPU s", "R-hat / bulk / tail", "Earlier, one chain, CPU s"])
-    for is_dense in (False, True):
+    print_header(["Truth", "Options", "CPU s", "R-hat / bulk / tail"])
+    largest = {}
+    for truth in ("sparse", "dense"):
+        largest[truth] = bench.scratch / f"{truth}.csv"
         for options in (100, 200):
-            words = ["partial_pooling", systems.saved(bench, tall_table(options, is_dense))]
-            summary, seconds, _ = measured_fit(bench, bench.cenote, *words)
-            earlier = ""
-            if bench.earlier and options == 200:
-                one_chain = measured_fit(
-                    bench, bench.earlier, *words, "--chains", 1, "--draws", 1000
-                )
-                earlier = f"{one_chain[1]:.0f}"
-            print_row(
-                [
-                    "dense" if is_dense else "sparse",
-                    options,
-                    f"{seconds:.1f}",
-                    verdict(summary),
-                    earlier,
-                ]
-            )
+            tall_table(options, truth == "dense").to_csv(largest[truth], index=False)
+            summary, seconds, _ = measured_fit(bench, bench.cenote, "partial_pooling", largest[truth])
+            print_row([truth, options, f"{seconds:.1f}", verdict(summary)])
+    if not bench.earlier:
+        return
+
+    def one_chain(table: Path) -> float:
+        flags = ["--chains", 1, "--draws", 1000, "--seed", 1, "-o", table.with_suffix(".nc")]
+        return run_measured([bench.earlier, "fit", "partial_pooling", table, *flags])[0]
+
+    print_header(["Truth", "Earlier, one chain, CPU s"])
+    with ThreadPoolExecutor(len(largest)) as pool:
+        for truth, seconds in zip(largest, pool.map(one_chain, largest.values()), strict=True):
+            print_row([truth, f"{seconds:.0f}"])
 
 
 def report_settings(bench: Workbench) -> None:

@@ -102,8 +102,8 @@ class ArithmeticEmitter {
       case Op::Log1p:
         return uses_vector_math() ? log1p(a) : call_routine(op, operands);
       case Op::LogNormalCdf:
-        return uses_vector_math() && vector_erfc() != nullptr ? log_normal_cdf(a)
-                                                              : call_routine(op, operands);
+        return uses_vector_math() && vector_erfc(lanes_) != nullptr ? log_normal_cdf(a)
+                                                                    : call_routine(op, operands);
       default:
         return call_routine(op, operands);
     }
@@ -176,7 +176,9 @@ class ArithmeticEmitter {
         builder_.CreateSelect(builder_.CreateFCmpOLT(x, number(HUGE_VAL)), result, x), at_or_below);
   }
 
-  bool uses_vector_math() const { return vector_math_ && lanes_ == native_lanes(); }
+  bool uses_vector_math() const {
+    return vector_math_ && lanes_ >= native_lanes() && lanes_ <= widest_lanes();
+  }
 
   /// The coefficients begin with the constant.
   Value* polynomial(Value* x, std::span<const double> coefficients) const {
@@ -197,7 +199,7 @@ class ArithmeticEmitter {
     Value* is_far = builder_.CreateFCmpOGT(distance, number(erfc_underflows));
     Value* argument = builder_.CreateFMul(builder_.CreateSelect(is_far, number(1), distance),
                                           number(1 / std::numbers::sqrt2));
-    Value* beyond = builder_.CreateFMul(call(vector_erfc(), {argument}),
+    Value* beyond = builder_.CreateFMul(call(vector_erfc(lanes_), {argument}),
                                         builder_.CreateSelect(is_far, number(0), number(0.5)));
     Value* inverse = builder_.CreateFDiv(number(1), distance);
     Value* far_ratio = builder_.CreateFMul(
@@ -237,7 +239,7 @@ class ArithmeticEmitter {
     for (Value*& operand : operands) {
       operand = llvm::isa<llvm::Constant>(operand) ? operand : in_live_lanes(operand, 1);
     }
-    if (const void* routine = uses_vector_math() ? vector_routine(op) : nullptr) {
+    if (const void* routine = uses_vector_math() ? vector_routine(op, lanes_) : nullptr) {
       return call(routine, operands);
     }
     return from_lanes([&](unsigned index) {

@@ -17,10 +17,11 @@ using ir::Op;
 
 const void* address(double (*function)(double)) { return reinterpret_cast<const void*>(function); }
 
-const void* from_libmvec(const char* name) {
+const void* from_libmvec(const char* name, std::size_t lanes) {
   static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
-  // The x86-64 vector function ABI's names, for AVX2 and for SSE.
-  const std::string symbol = fmt::format("_ZGV{}{}", native_lanes() == 4 ? "dN4" : "bN2", name);
+  // The x86-64 vector function ABI's letters, for SSE, AVX2 and AVX-512.
+  static const std::map<std::size_t, char> letters = {{2, 'b'}, {4, 'd'}, {8, 'e'}};
+  const std::string symbol = fmt::format("_ZGV{}N{}{}", letters.at(lanes), lanes, name);
   return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
 }
 
@@ -33,6 +34,15 @@ std::size_t native_lanes() {
   }
 #endif
   return 2;
+}
+
+std::size_t widest_lanes() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq")) {
+    return 8;
+  }
+#endif
+  return native_lanes();
 }
 
 const void* scalar_routine(Op op) {
@@ -74,15 +84,15 @@ const void* scalar_routine(Op op) {
   }
 }
 
-const void* vector_routine(Op op) {
+const void* vector_routine(Op op, std::size_t lanes) {
   static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},
                                                   {Op::Expm1, "v_expm1"},
                                                   {Op::Log, "v_log"},
                                                   {Op::Tanh, "v_tanh"},
                                                   {Op::Power, "vv_pow"}};
-  return names.contains(op) ? from_libmvec(names.at(op)) : nullptr;
+  return names.contains(op) ? from_libmvec(names.at(op), lanes) : nullptr;
 }
 
-const void* vector_erfc() { return from_libmvec("v_erfc"); }
+const void* vector_erfc(std::size_t lanes) { return from_libmvec("v_erfc", lanes); }
 
 }  // namespace cenote::codegen

@@ -21,10 +21,12 @@ class Places {
 
   void add(ir::Expr node) {
     add(scalar_routine(node->op), ir::name_of(node->op));
-    add(vector_routine(node->op), "vector_" + ir::name_of(node->op));
-    if (node->op == ir::Op::LogNormalCdf) {
-      add(vector_erfc(), "vector_erfc");
-      add(vector_routine(ir::Op::Log), "vector_log");
+    for (const std::size_t lanes : {native_lanes(), widest_lanes()}) {
+      add(vector_routine(node->op, lanes), "vector_" + ir::name_of(node->op));
+      if (node->op == ir::Op::LogNormalCdf) {
+        add(vector_erfc(lanes), "vector_erfc");
+        add(vector_routine(ir::Op::Log, lanes), "vector_log");
+      }
     }
     if (node->data) {
       add(node->data->storage(), "data_" + node->name,

@@ -138,7 +138,10 @@ class LoopEmitter {
     constexpr std::size_t short_body = 4;
     const bool unrolls =
         is_plain && kernel_.nodes.size() <= short_body && inner_.extent >= 4 * vector_slack;
-    return unrolls ? vector_slack : native_lanes();
+    if (unrolls) {
+      return vector_slack;
+    }
+    return inner_.extent >= 4 * vector_slack ? widest_lanes() : native_lanes();
   }
 
   bool accumulates_in_register(ir::Expr node) const {

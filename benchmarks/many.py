@@ -104,7 +104,9 @@ def report_tall(bench: Workbench) -> None:
         largest[truth] = bench.scratch / f"{truth}.csv"
         for options in (100, 200):
             tall_table(options, truth == "dense").to_csv(largest[truth], index=False)
-            summary, seconds, _ = measured_fit(bench, bench.cenote, "partial_pooling", largest[truth])
+            summary, seconds, _ = measured_fit(
+                bench, bench.cenote, "partial_pooling", largest[truth]
+            )
             print_row([truth, options, f"{seconds:.1f}", verdict(summary)])
     if not bench.earlier:
         return

@@ -45,20 +45,45 @@ BlockTerm::BlockTerm(const Posterior& fit, const Symbol& symbol,
   }
 }
 
+/// The draws of some options, setting by setting, where the setting is the first subscript.
+Vector BlockTerm::read_by_setting(std::size_t first, std::size_t count) const {
+  const std::size_t draws = fit_.all_draws();
+  Vector values(settings_.size() * count * draws);
+  // A file gives a few thousand neighbours as quickly as it gives one element.
+  if (constexpr std::size_t neighbours = 4096; options_.size() > neighbours) {
+    for (std::size_t setting = 0; setting < settings_.size(); ++setting) {
+      std::ranges::copy(
+          fit_.read_elements(fit_.first_element(name()) + setting * options_.size() + first, count),
+          &values[setting * count * draws]);
+    }
+    return values;
+  }
+  const LabelledShape& shape = fit_.shape(name());
+  const std::size_t size = shape.size();
+  constexpr std::size_t draws_together = 16;
+  for (std::size_t start = 0; start < draws; start += draws_together) {
+    const Vector whole = fit_.read_draws(shape, start, std::min(draws_together, draws - start));
+    for (std::size_t i = 0; i < settings_.size() * count; ++i) {
+      const std::size_t element = i / count * options_.size() + first + i % count;
+      for (std::size_t draw = 0; draw < whole.size() / size; ++draw) {
+        values[i * draws + start + draw] = whole[draw * size + element];
+      }
+    }
+  }
+  return values;
+}
+
 void BlockTerm::for_each_option(std::size_t threads, const Visit& visit) const {
   const std::size_t draws = fit_.all_draws();
   const std::size_t settings = std::max<std::size_t>(1, settings_.size());
   const std::size_t start = fit_.first_element(name());
   const bool is_by_setting = symbol_.dimensions[0] == factor_;
-  const std::size_t step = 1 + draws_a_read / (draws * settings);
+  const std::size_t step = (1 + draws_a_read / (draws * settings * threads)) * threads;
   for (std::size_t first = 0; first < options_.size(); first += step) {
     const std::size_t count = std::min(step, options_.size() - first);
-    Vector values =
-        is_by_setting ? Vector() : fit_.read_elements(start + first * settings, count * settings);
-    for (std::size_t setting = 0; is_by_setting && setting < settings; ++setting) {
-      const Vector part = fit_.read_elements(start + setting * options_.size() + first, count);
-      values.insert(values.end(), part.begin(), part.end());
-    }
+    const Vector values = is_by_setting
+                              ? read_by_setting(first, count)
+                              : fit_.read_elements(start + first * settings, count * settings);
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
       throw UserError(fmt::format("some draws of {} are not finite", quote(name())));
     }

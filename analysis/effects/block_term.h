@@ -49,6 +49,7 @@ class BlockTerm {
   Conversion conversion(std::size_t option, std::optional<std::size_t> setting) const;
 
  private:
+  Vector read_by_setting(std::size_t first, std::size_t count) const;
   std::size_t level_for(const Transform& step, std::optional<std::size_t> setting) const;
   double range_of(std::size_t option, std::optional<std::size_t> setting) const;
 

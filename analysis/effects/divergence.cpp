@@ -9,6 +9,7 @@
 #include <boost/math/distributions/normal.hpp>
 
 #include "math/log_of_product.h"
+#include "math/sorter.h"
 
 namespace cenote {
 namespace {
@@ -29,8 +30,7 @@ double at_share(const Vector& sorted, double share) {
 }  // namespace
 
 Sample::Sample(std::span<const double> draws, DivergenceEstimator estimator)
-    : estimator_(estimator), sorted_(draws.begin(), draws.end()) {
-  std::ranges::sort(sorted_);
+    : estimator_(estimator), sorted_(math::sorted(draws)) {
   if (estimator == DivergenceEstimator::HyPerf) {
     own_term_ = mean_log_distance(sorted_, true);
     return;

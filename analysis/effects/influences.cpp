@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "math/sorter.h"
 #include "runtime/diagnostics/diagnostics.h"
 #include "support/options.h"
 #include "support/parallel.h"
@@ -71,7 +72,7 @@ Effect effect_to_analyse(const Posterior& fit, const EffectOptions& options) {
 }
 
 Influence Influence::of(Vector draws) {
-  std::ranges::sort(draws);
+  draws = math::sorted(draws);
   const auto span = static_cast<std::size_t>(0.95 * draws.size());
   std::size_t best = 0;
   for (std::size_t i = 0; i + span < draws.size(); ++i) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <vector>
 
+#include "math/sorter.h"
 #include "math/vectors.h"
 
 /// The diagnostics of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), as ArviZ has them.
@@ -35,18 +35,8 @@ class Summariser {
   DrawSummary operator()(std::span<const double> values);
 
  private:
-  struct Ranked {
-    double value;
-    std::uint32_t place;
-  };
+  using Ranked = math::Ranked;
 
-  struct Keyed {
-    std::uint32_t key;
-    std::uint32_t place;
-  };
-
-  void sort(std::span<const double> values);
-  void order_equal_keys(std::span<const double> values);
   void split(std::span<const double> values);
   void fold_about_median();
   void score_ranks();
@@ -59,9 +49,7 @@ class Summariser {
   Vector work_;
   std::vector<Ranked> ranked_;
   std::vector<Ranked> spare_;
-  std::vector<Keyed> placed_;
-  std::vector<Keyed> dealt_;
-  std::vector<std::uint32_t> counts_;
+  math::Sorter sort_;
 };
 
 /// ESS and R-hat, where `values` holds equally long chains one after another.

@@ -46,7 +46,7 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
     return summary;
   }
   summary.mean = mean;
-  sort(values);
+  sort_(values, ranked_);
   const double unit = unit_of(std::max(mean - ranked_.front().value, ranked_.back().value - mean));
   const auto deviation = [mean, per_unit = 1 / unit](double value) {
     return (value - mean) * per_unit;
@@ -69,7 +69,7 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
 
   split(values);
   if (halves_.size() != values.size()) {
-    sort(halves_);
+    sort_(halves_, ranked_);
   }
   const std::size_t parts = 2 * chains_;
   std::ranges::transform(halves_, work_.begin(), deviation);
@@ -82,53 +82,6 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
   score_ranks();
   summary.rhat = std::max(summary.rhat, potential_scale_reduction(work_, parts));
   return summary;
-}
-
-/// Sorting takes most of a summary's time, and comparisons are slow because they cannot be
-/// predicted. So the draws are sorted by their place in their range, in two digits, and only those
-/// that share a place are compared.
-void Summariser::sort(std::span<const double> values) {
-  const auto digit_bits =
-      static_cast<unsigned>(std::min<std::size_t>(std::bit_width(values.size()) / 2 + 4, 15));
-  const std::uint32_t digits = 1U << digit_bits;
-  const auto [least, most] = math::range_of(values);
-  const double places_a_unit = (digits * digits - 1) / (most - least);
-  const bool can_place = std::isfinite(places_a_unit) && places_a_unit > 0;
-
-  placed_.resize(values.size());
-  dealt_.resize(values.size());
-  counts_.assign(std::size_t{2} * digits, 0);
-  const std::span<std::uint32_t> low = std::span(counts_).first(digits);
-  const std::span<std::uint32_t> high = std::span(counts_).last(digits);
-  for (std::uint32_t i = 0; i < values.size(); ++i) {
-    const std::uint32_t key =
-        can_place ? static_cast<std::uint32_t>((values[i] - least) * places_a_unit) : 0;
-    placed_[i] = {key, i};
-    ++low[key & (digits - 1)];
-    ++high[key >> digit_bits];
-  }
-  std::exclusive_scan(low.begin(), low.end(), low.begin(), 0U);
-  std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
-  for (const Keyed draw : placed_) {
-    dealt_[low[draw.key & (digits - 1)]++] = draw;
-  }
-  for (const Keyed draw : dealt_) {
-    placed_[high[draw.key >> digit_bits]++] = draw;
-  }
-  order_equal_keys(values);
-}
-
-void Summariser::order_equal_keys(std::span<const double> values) {
-  ranked_.resize(values.size());
-  std::ranges::transform(placed_, ranked_.begin(),
-                         [&](Keyed draw) { return Ranked{values[draw.place], draw.place}; });
-  for (std::size_t i = 1; i < ranked_.size(); ++i) {
-    if (ranked_[i].value < ranked_[i - 1].value) {
-      const auto same = std::ranges::equal_range(placed_, placed_[i].key, {}, &Keyed::key);
-      const auto first = ranked_.begin() + (same.begin() - placed_.begin());
-      std::ranges::sort(first, first + std::ssize(same), {}, &Ranked::value);
-    }
-  }
 }
 
 /// Cuts each chain into two halves. A chain of odd length loses its middle draw.

@@ -1,4 +1,4 @@
-"""Make the tables of the four examples whose true parameters are stated in README.md."""
+"""Make the tables of the examples whose true parameters are stated in README.md."""
 
 from pathlib import Path
 
@@ -33,7 +33,22 @@ def measurement_error(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"measured_load": measured, "watts": watts})
 
 
+def drift(rng: np.random.Generator) -> pd.DataFrame:
+    nights, cache = pd.date_range("2025-01-01", "2025-04-30"), rng.integers(0, 2, 120)
+    baseline = np.log(40) + rng.normal(0, 0.02, 120).cumsum()
+    seconds = np.exp(baseline - 0.05 * cache + rng.normal(0, 0.02, 120))
+    return pd.DataFrame({"night": nights.strftime("%Y-%m-%d"), "cache": cache, "seconds": seconds})
+
+
+def scalability(rng: np.random.Generator) -> pd.DataFrame:
+    n = np.tile(np.repeat([1, 2, 4, 8, 16, 32, 48, 64], 3), 2)
+    single, contention, coherency = np.repeat([[900, 0.02, 4e-4], [200, 0.1, 4e-3]], 24, axis=0).T
+    expected = single * n / (1 + contention * (n - 1) + coherency * n * (n - 1))
+    rows = pd.DataFrame({"workload": np.repeat(["reads", "writes"], 24), "threads": n})
+    return rows.assign(throughput=expected * rng.lognormal(0, 0.03, len(n)))
+
+
 if __name__ == "__main__":
-    for make in (timeouts, slopes, failures, measurement_error):
+    for make in (timeouts, slopes, failures, measurement_error, drift, scalability):
         path = Path(__file__).parent / make.__name__ / f"{make.__name__}.csv"
         make(np.random.default_rng(1)).round(2).to_csv(path, index=False)

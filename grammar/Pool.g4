@@ -2,18 +2,24 @@
 // between the lexer and the parser (see compiler/syntax/tokens.cpp).
 grammar Pool;
 
+// Words that are keywords only in some places, and names elsewhere. The lexer gives them as names.
+tokens { AS, BY, ELSE, FUNCTION, INCREASING, OPTIONAL, ORDERED, TO, WEIGHTED }
+
 program : NEWLINE* (statement NEWLINE+)* EOF;
 
 statement
     : USE (NAME | STRING)                                            # useStatement
-    | FACTOR NAME (ASSIGN (combination | STRING within?) | within)?  # factorStatement
-    | DIM NAME ASSIGN label (COMMA label)*                           # dimStatement
+    | FACTOR NAME levels? order? OPTIONAL?                           # factorStatement
+    | DIM NAME ASSIGN label (TO NUMBER | (COMMA label)*)             # dimStatement
+    | FUNCTION NAME LPAREN (NAME (COMMA NAME)*)? RPAREN ASSIGN expression  # functionStatement
     | DATA NAME subscripts? (ASSIGN STRING)? transforms?             # dataStatement
     | COLUMNS NAME subscripts origin?                                # columnsStatement
     | CONST NAME ASSIGN MINUS? NUMBER                                # constStatement
     | NAME subscripts? rightSide                                     # variableStatement
     ;
 
+levels : ASSIGN (combination | STRING within?) | within;
+order : ORDERED (BY label | AS label (COMMA label)*)?;
 combination : NAME (COLON NAME)+;
 
 within : IN (NAME | LPAREN label (COMMA label)* RPAREN);
@@ -22,7 +28,8 @@ label : NAME | STRING | NUMBER;
 
 origin : transforms | ASSIGN call;
 
-rightSide : TILDE call bounds? (censoring+ | correlation)? | ASSIGN expression;
+rightSide : TILDE law (ELSE law)? | ASSIGN expression (ELSE expression)?;
+law : call bounds? (INCREASING | censoring+ | correlation)? (WEIGHTED BY expression)?;
 
 bounds : IN LPAREN expression COMMA expression RPAREN;
 
@@ -33,7 +40,8 @@ correlation : CORRELATED NAME NAME;
 
 subscripts : LBRACKET subscript (COMMA subscript)* RBRACKET;
 
-subscript : NAME | STRING;
+subscript : NAME (MINUS lag)? | STRING | NUMBER;
+lag : NAME | NUMBER;
 
 transforms : WITH transform (COMMA transform)*;
 

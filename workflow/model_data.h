@@ -57,6 +57,8 @@ struct ModelData {
   std::map<std::string, std::map<std::string, std::string>> renamed_indicators;
   /// Whether release 0.1.0 read the table.
   bool is_of_first_release = false;
+  /// For each ordered factor, what gave its last level its place. A later level follows that.
+  std::map<std::string, std::string> last_keys;
 
   /// A text column's indicators, one for each label but the first.
   std::vector<std::string> indicators_of(const std::string& text_column) const;

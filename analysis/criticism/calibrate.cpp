@@ -124,6 +124,15 @@ Calibrator::Calibrator(const BoundModel& design, CalibrateOptions options)
       simulator_(record_, design_.table()) {
   option::simulations.require(options_.simulations);
   options_.fit.validate();
+  for (const ast::Statement& likelihood : design.model().likelihoods) {
+    for (const ast::Statement* side : likelihood.sides()) {
+      if (side->weight) {
+        throw UserError(side->weight->name.span,
+                        "a weighted likelihood is no distribution of the data, so there is nothing "
+                        "to calibrate against");
+      }
+    }
+  }
   if (design.model().likelihoods.empty()) {
     throw UserError("the model has no likelihood, so there are no data to simulate and fit");
   }

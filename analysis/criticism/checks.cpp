@@ -33,7 +33,8 @@ bool is_pooled_normal(const Model& model, const Symbol& parameter) {
   const ast::Statement& statement = parameter.statement;
   return has_population && statement.kind == ast::Statement::Kind::Random &&
          Law(statement).distribution->gaussian == ir::GaussianForm::OfValue &&
-         statement.bounds.empty() && statement.correlation.text.empty() &&
+         statement.bounds.empty() && !parameter.cycle && statement.otherwise.empty() &&
+         !statement.is_increasing && statement.correlation.text.empty() &&
          !parameter.dimensions.empty() && model.is_factor(parameter.dimensions[0]);
 }
 

@@ -72,6 +72,28 @@ void require_comparable(const std::vector<std::pair<std::string, const Posterior
   }
 }
 
+/// A model with a longer lag has terms in fewer rows, and would otherwise gain by that.
+void keep_common_terms(Comparison& comparison) {
+  std::size_t left_out = 0;
+  for (std::size_t row = 0; row < comparison.entries[0].loo.elpd.size(); ++row) {
+    const auto with_term = std::ranges::count_if(
+        comparison.entries,
+        [&](const Comparison::Entry& entry) { return entry.loo.has_term[row] != 0; });
+    if (with_term == 0 || with_term == std::ssize(comparison.entries)) {
+      continue;
+    }
+    ++left_out;
+    for (Comparison::Entry& entry : comparison.entries) {
+      entry.loo.elpd[row] = entry.loo.pareto_k[row] = 0;
+    }
+  }
+  if (left_out > 0) {
+    comparison.notes.push_back(
+        fmt::format("note: only some of the fits have a term in {}, so none is scored there",
+                    counted(left_out, "row")));
+  }
+}
+
 /// Of a sum of independent terms.
 double standard_error(Vector terms) {
   const double mean = math::mean(terms);
@@ -142,8 +164,11 @@ Comparison compare(const std::vector<std::pair<std::string, const Posterior*>>& 
   Comparison result;
   require_comparable(fits, result.notes);
   for (const auto& [name, fit] : fits) {
-    Comparison::Entry& entry =
-        result.entries.emplace_back(Comparison::Entry{name, leave_one_out(*fit, threads)});
+    result.entries.push_back({name, leave_one_out(*fit, threads)});
+  }
+  keep_common_terms(result);
+  for (Comparison::Entry& entry : result.entries) {
+    const std::string& name = entry.name;
     const Loo& loo = entry.loo;
     entry.elpd = std::reduce(loo.elpd.begin(), loo.elpd.end());
     // ArviZ divides this variance by n - 1, and that of a difference by n.

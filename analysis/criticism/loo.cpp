@@ -28,6 +28,12 @@ double efficiency_of(const Summary& summary) {
   return summary.chains == 1 ? 1 : sum / summary.elements.size();
 }
 
+bool may_lack_terms(const Model& model) {
+  return model.is_sequential() ||
+         std::ranges::any_of(model.likelihoods,
+                             [](const ast::Statement& it) { return it.weight.has_value(); });
+}
+
 /// A response's transform has seen the row that is left out.
 std::vector<std::string> describe_leaks(const FitRecord& record) {
   constexpr std::size_t enough_rows = 30;
@@ -60,8 +66,12 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
   const Summary summary = summarise(fit, threads);
   const double efficiency = efficiency_of(summary);
   const std::size_t draws = fit.all_draws();
-  Loo loo{Vector(record.data.rows), Vector(record.data.rows), 0,
-          std::min(1 - 1 / std::log10(draws), 0.7), describe_leaks(record)};
+  Loo loo{Vector(record.data.rows),
+          Vector(record.data.rows),
+          0,
+          std::min(1 - 1 / std::log10(draws), 0.7),
+          describe_leaks(record),
+          std::vector<std::uint8_t>(record.data.rows)};
   Vector in_sample(record.data.rows);
   Vector joint;
   for_each_log_likelihood(fit, threads, [&](const PredictedRows& rows) {
@@ -77,6 +87,11 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
     }
     parallel_for(rows.count, threads, [&](std::size_t i) {
       const std::span<const double> log_likelihood = std::span(joint).subspan(i * draws, draws);
+      if (std::ranges::count(log_likelihood, 0) == std::ssize(log_likelihood) &&
+          may_lack_terms(record.model)) {
+        return;
+      }
+      loo.has_term[rows.first + i] = 1;
       Vector weights(draws);
       math::add_scaled(weights, -1, log_likelihood);
       loo.pareto_k[rows.first + i] = smooth_log_weights(weights, efficiency);

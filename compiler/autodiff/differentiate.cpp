@@ -1,6 +1,7 @@
 #include "compiler/autodiff/differentiate.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "compiler/ir/build.h"
 #include "compiler/ir/known.h"
@@ -85,6 +86,14 @@ Expr partial(Expr node, std::size_t i) {
       return flat_at_zero(a, 0.5 * (1 / node));
     case Op::Tanh:
       return 1 - square(node);
+    case Op::Sin:
+      return elementwise(Op::Cos, {a});
+    case Op::Cos:
+      return -elementwise(Op::Sin, {a});
+    case Op::Atan2:
+      return (i == 0 ? b : -a) / (square(a) + square(b));
+    case Op::Erf:
+      return 2 * std::numbers::inv_sqrtpi * exp(-square(a));
     case Op::InvLogit:
       return node * inv_logit(-a);
     case Op::Lgamma:

@@ -15,13 +15,16 @@ Model check(const std::vector<ast::Statement>& statements, const SourceSpan& sta
 /// The symbols and likelihoods, with sound declarations.
 Model declare_symbols(const std::vector<ast::Statement>& statements);
 
+/// Tells a dimension that stands as a number from a reference to a variable.
+void mark_levels(Model& model);
 /// Names, subscripts, scopes and calls on every right side.
 void check_expressions(const Model& model);
 
 /// What a `~` may say, of a parameter and of data.
 void check_random_statements(const Model& model);
 
-std::vector<std::string> order_by_dependence(const Model& model);
+/// Finds the order of evaluation, and the cycles through lags.
+void order_by_dependence(Model& model);
 
 std::vector<std::string> find_warnings(const Model& model);
 
@@ -34,5 +37,12 @@ std::size_t position_of_label(const ast::Name& label, const std::string& dimensi
 
 /// Throws unless `name` is one of them.
 void require_dimension(const Model& model, const ast::Name& name);
+
+/// Of a dimension that stands as a number. Throws unless all its labels are numbers.
+std::vector<double> numbers_of_labels(const ast::Name& dimension,
+                                      const std::vector<std::string>& labels);
+
+/// Whether it is as `k < k_2`, which goes by the levels' order and not by their labels.
+bool compares_levels(const Model& model, const ast::Expression& expression);
 
 }  // namespace cenote

@@ -11,11 +11,12 @@ namespace {
 
 using ast::Statement;
 
-Symbol symbol_of(const Statement& statement) {
+Symbol symbol_of(const Statement& statement, bool is_response) {
   std::vector<std::string> dimensions;
   dimensions.reserve(statement.subscripts.size() + 1);
   for (const ast::Name& subscript : statement.subscripts) {
-    dimensions.push_back(subscript.text);
+    const bool is_second = std::ranges::count(dimensions, subscript.text) > 0;
+    dimensions.push_back(subscript.text + (is_second ? "_2" : ""));
   }
   switch (statement.kind) {
     case Statement::Kind::Factor:
@@ -25,29 +26,27 @@ Symbol symbol_of(const Statement& statement) {
     case Statement::Kind::Const:
       return {Symbol::Kind::Constant, statement};
     case Statement::Kind::Random:
-      if (is_correlation_matrix(statement)) {
-        if (dimensions.size() != 2 || dimensions[0] != dimensions[1] ||
-            dimensions[0] == row_dimension) {
-          throw messages::malformed_structure(statement.value.name,
-                                              is_correlation_matrix(statement));
-        }
-        dimensions[1] += "_2";
+      if (is_correlation_matrix(statement) &&
+          (dimensions.size() != 2 || statement.subscripts[1].text != dimensions[0] ||
+           dimensions[0] == row_dimension)) {
+        throw messages::malformed_structure(statement.value.name, true);
       }
       return {Symbol::Kind::Parameter, statement, dimensions};
     case Statement::Kind::Definition:
       return {Symbol::Kind::Definition, statement, dimensions};
     case Statement::Kind::Data:
-      if (dimensions.empty()) {
-        dimensions.emplace_back(row_dimension);
+      if (dimensions.size() != 1 || is_response) {
+        dimensions = {row_dimension};
       }
       return {Symbol::Kind::Data, statement, dimensions};
     case Statement::Kind::Columns:
       dimensions.insert(dimensions.begin(), row_dimension);
       return {Symbol::Kind::Block, statement, dimensions};
     case Statement::Kind::Use:
+    case Statement::Kind::Function:
       break;
   }
-  throw InternalError("imports are resolved before checking");
+  throw InternalError("imports and functions are written out before checking");
 }
 
 /// Variables and dimensions share one namespace.
@@ -82,8 +81,11 @@ void check_names(const Model& model) {
     }
   }
   for (const Symbol& symbol : model.symbols) {
-    if (is_correlation_matrix(symbol.statement) && taken.contains(symbol.dimensions[1])) {
-      throw messages::taken_by_matrix(*taken.at(symbol.dimensions[1]), symbol.name());
+    for (std::size_t i = 0; symbol.statement.is_variable() && i < symbol.dimensions.size(); ++i) {
+      const std::string& dimension = symbol.dimensions[i];
+      if (dimension != symbol.statement.subscripts[i].text && taken.contains(dimension)) {
+        throw messages::taken_by_matrix(*taken.at(dimension), symbol.name());
+      }
     }
   }
 }
@@ -105,6 +107,10 @@ void require_distinct(const std::vector<ast::Name>& names) {
 
 void check_parents(const Model& model, const Symbol& factor) {
   require_distinct(factor.statement.parents);
+  if (factor.statement.is_combination() &&
+      (factor.statement.is_optional || factor.statement.order != Statement::Order::None)) {
+    throw messages::combination_has_no_column(factor.statement.name);
+  }
   for (const ast::Name& parent : factor.statement.parents) {
     require_factor(model, parent);
     if (model.at(parent.text).statement.is_combination()) {
@@ -178,14 +184,17 @@ void check_derivation(const Model& model, const ast::Expression& call) {
 
 void check_column(const Model& model, const Symbol& column) {
   const Statement& statement = column.statement;
-  if (statement.subscripts.size() > 1) {
+  if (column.kind == Symbol::Kind::Block && statement.subscripts.size() > 1) {
     throw messages::one_subscript_only(statement.subscripts[1], statement);
   }
   if (column.is_derived()) {
     check_derivation(model, statement.value);
   }
-  if (!column.is_per_row()) {
-    require_factor(model, statement.subscripts[0]);
+  if (column.kind == Symbol::Kind::Data) {
+    require_distinct(statement.subscripts);
+    for (const ast::Name& subscript : statement.subscripts) {
+      require_factor(model, subscript);
+    }
   }
   for (const ast::Transform& transform : statement.transforms) {
     check_transform(model, column, transform);
@@ -193,10 +202,10 @@ void check_column(const Model& model, const Symbol& column) {
 }
 
 void check_left_side(const Model& model, const Statement& statement) {
-  std::set<std::string> seen;
+  std::map<std::string, int> seen;
   for (const ast::Name& subscript : statement.subscripts) {
     require_dimension(model, subscript);
-    if (!seen.insert(subscript.text).second && !is_correlation_matrix(statement)) {
+    if (++seen[subscript.text] > (subscript.text == row_dimension ? 1 : 2)) {
       throw messages::repeated_dimension(subscript);
     }
   }
@@ -210,11 +219,20 @@ void check_response(const Model& model, const Statement& likelihood) {
   if (column.kind != Symbol::Kind::Data || !column.is_per_row()) {
     throw messages::response_not_per_row(likelihood.name);
   }
-  for (const ast::Name& subscript : likelihood.subscripts) {
-    if (subscript.text != row_dimension) {
-      throw messages::response_subscripted(subscript, likelihood.name);
-    }
+  const std::vector<ast::Name>& written = likelihood.subscripts;
+  if (!written.empty() &&
+      !std::ranges::equal(written, column.written_dimensions(), {}, &ast::Name::text)) {
+    throw messages::response_subscripted(written[0], column);
   }
+}
+
+/// `data y[row]` is `data y`.
+Statement without_plain_row(Statement statement) {
+  if (statement.kind == Statement::Kind::Data && statement.subscripts.size() == 1 &&
+      statement.subscripts[0].text == row_dimension) {
+    statement.subscripts.clear();
+  }
+  return statement;
 }
 
 }  // namespace
@@ -244,12 +262,19 @@ void require_dimension(const Model& model, const ast::Name& name) {
 
 Model declare_symbols(const std::vector<Statement>& statements) {
   std::set<std::string> columns;
+  std::set<std::string> variables;
   for (const Statement& statement : statements) {
     require_distinct(statement.labels);
     for (const ast::Name& subscript : statement.subscripts) {
       if (subscript.is_label) {
         throw messages::label_on_the_left(subscript);
       }
+      if (!subscript.lag.empty()) {
+        throw messages::lag_on_the_left(subscript);
+      }
+    }
+    if (statement.is_variable()) {
+      variables.insert(statement.name.text);
     }
     if (statement.is_column()) {
       columns.insert(statement.name.text);
@@ -261,7 +286,8 @@ Model declare_symbols(const std::vector<Statement>& statements) {
       model.likelihoods.push_back(statement);
     } else {
       model.position_of_symbol.emplace(statement.name.text, model.symbols.size());
-      model.symbols.push_back(symbol_of(statement));
+      model.symbols.push_back(
+          symbol_of(without_plain_row(statement), variables.contains(statement.name.text)));
     }
   }
   check_names(model);

@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "compiler/check/check.h"
+#include "compiler/check/functions.h"
 #include "compiler/check/law.h"
 #include "compiler/check/messages.h"
 #include "compiler/ir/functions.h"
+#include "support/text.h"
 
 namespace cenote {
 namespace {
@@ -14,7 +16,7 @@ using Kind = Expression::Kind;
 class ExpressionChecker {
  public:
   ExpressionChecker(const Model& model, std::vector<std::string> scope)
-      : model_(model), scope_(std::move(scope)) {}
+      : model_(model), scope_(std::move(scope)), left_side_(scope_.size()) {}
 
   void check(const Expression& expression) {
     if (expression.kind == Kind::Label) {
@@ -22,6 +24,10 @@ class ExpressionChecker {
     }
     if (expression.kind == Kind::IsLabel) {
       check_comparison(expression);
+    } else if (expression.kind == Kind::Level) {
+      check_level_as_number(expression.name);
+    } else if (compares_levels(model_, expression)) {
+      check_levels_compared(expression);
     } else if (expression.kind == Kind::Reference) {
       check_reference(expression);
     } else if (expression.is_reduction()) {
@@ -36,18 +42,78 @@ class ExpressionChecker {
     }
   }
 
-  void check_random(const ast::Statement& statement) {
-    for (const Expression* argument : Law(statement).arguments) {
-      check(*argument);
+  void check(const ast::Statement& statement) {
+    for (const ast::Statement* side : statement.sides()) {
+      const bool is_random = side->kind == ast::Statement::Kind::Random;
+      for (const Expression* argument :
+           is_random ? Law(*side).arguments : std::vector{&side->value}) {
+        check(*argument);
+      }
+      for (const auto* clause : {&side->censored_below, &side->censored_above, &side->weight}) {
+        if (clause->has_value()) {
+          check(**clause);
+        }
+      }
     }
-    for (const auto* limit : {&statement.censored_below, &statement.censored_above}) {
-      if (limit->has_value()) {
-        check(**limit);
+    check_else(statement);
+  }
+
+ private:
+  static void check_else(const ast::Statement& statement) {
+    const ast::Name* lag = first_lag(statement);
+    if (statement.otherwise.empty()) {
+      if (lag != nullptr) {
+        throw messages::lag_needs_else(*lag, statement.kind == ast::Statement::Kind::Random);
+      }
+    } else if (lag == nullptr) {
+      throw messages::else_needs_lag(statement.otherwise[0].value.name);
+    } else if (const ast::Name* other = first_lag(statement.otherwise[0])) {
+      throw messages::lag_after_else(*other);
+    }
+  }
+
+  void check_level_as_number(const ast::Name& name) const {
+    if (!model_.is_ordered(name.text)) {
+      throw messages::dimension_as_number(name);
+    }
+    require_in_scope(name, name.text);
+    const Symbol& dimension = model_.at(model_.base_of(name.text));
+    if (dimension.kind == Symbol::Kind::Dimension) {
+      numbers_of_labels(name, dimension.labels());
+    }
+  }
+
+  void check_levels_compared(const Expression& comparison) const {
+    for (const Expression& level : comparison.operands) {
+      require_in_scope(level.name, level.name.text);
+      if (comparison.name.text != "==" && comparison.name.text != "!=" &&
+          !model_.is_ordered(level.name.text)) {
+        throw messages::not_ordered(level.name, model_.base_of(level.name.text));
       }
     }
   }
 
- private:
+  void check_lag(const ast::Name& subscript) const {
+    constexpr std::size_t most_lags = 100;
+    if (!model_.is_ordered(subscript.text)) {
+      throw messages::not_ordered(subscript, model_.base_of(subscript.text));
+    }
+    const std::span in_sums = std::span(scope_).subspan(left_side_);
+    if (std::ranges::count(in_sums, *model_.resolve(subscript.text, scope_)) > 0) {
+      throw messages::lag_in_sum(subscript);
+    }
+    const std::size_t lags = model_.lags_of(subscript).size();
+    if (lags == 0 || lags > most_lags) {
+      throw messages::unsound_lag(subscript, most_lags);
+    }
+    if (model_.find(subscript.lag) != nullptr) {
+      require_in_scope({subscript.lag, subscript.span}, subscript.lag);
+      if (std::ranges::count(scope_, subscript.lag) > 1) {
+        throw messages::lag_is_subscript(subscript);
+      }
+    }
+  }
+
   const Symbol& symbol_named(const ast::Name& name) const {
     const Symbol* symbol = model_.find(name.text);
     if (symbol != nullptr && !symbol->is_dimension()) {
@@ -72,7 +138,8 @@ class ExpressionChecker {
     const std::vector<std::string> dimensions = symbol.written_dimensions();
     std::span<const std::string> expected = dimensions;
     // A column's `row` goes without saying.
-    if (symbol.is_column() && symbol.is_per_row() && written.size() + 1 == expected.size()) {
+    if (symbol.is_column() && expected[0] == row_dimension &&
+        written.size() + 1 == expected.size()) {
       require_in_scope(reference.name, row_dimension);
       expected = expected.subspan(1);
     }
@@ -82,18 +149,25 @@ class ExpressionChecker {
     for (std::size_t i = 0; i < written.size(); ++i) {
       if (written[i].is_label) {
         check_label(written[i], expected[i]);
-      } else if (written[i].text == expected[i]) {
-        require_in_scope(written[i], expected[i]);
+      } else if (model_.base_of(written[i].text) == expected[i]) {
+        require_in_scope(written[i], written[i].text);
       } else {
         throw messages::wrong_subscripts(written[i], symbol);
+      }
+      if (!written[i].lag.empty()) {
+        check_lag(written[i]);
+        if (std::ranges::count(dimensions, written[i].lag) > 0) {
+          throw messages::lag_is_subscript(written[i]);
+        }
       }
     }
   }
 
   void check_comparison(const Expression& comparison) const {
-    require_dimension(model_, comparison.name);
+    const std::string dimension = model_.base_of(comparison.name.text);
+    require_dimension(model_, {dimension, comparison.name.span});
     require_in_scope(comparison.name, comparison.name.text);
-    check_label(comparison.subscripts[0], comparison.name.text);
+    check_label(comparison.subscripts[0], dimension);
   }
 
   /// The labels of a factor or a block wait for the table.
@@ -118,7 +192,8 @@ class ExpressionChecker {
         !call.operands[0].subscripts.empty()) {
       throw messages::malformed_reduction(call.name);
     }
-    require_dimension(model_, call.operands[0].name);
+    const ast::Name& dimension = call.operands[0].name;
+    require_dimension(model_, {model_.base_of(dimension.text), dimension.span});
     scope_.push_back(call.operands[0].name.text);
     check(call.operands[1]);
     scope_.pop_back();
@@ -139,7 +214,19 @@ class ExpressionChecker {
 
   const Model& model_;
   std::vector<std::string> scope_;
+  std::size_t left_side_;  // how many of the scope's dimensions it gave
 };
+
+void mark_levels_in(Expression& part, const Model& model,
+                    const std::vector<std::string>& dimensions) {
+  if (part.kind == Kind::Reference && part.subscripts.empty() &&
+      std::ranges::count(dimensions, model.base_of(part.name.text)) > 0) {
+    part.kind = Kind::Level;
+  }
+  for (std::size_t i = part.is_reduction() ? 1 : 0; i < part.operands.size(); ++i) {
+    mark_levels_in(part.operands[i], model, dimensions);
+  }
+}
 
 }  // namespace
 
@@ -152,19 +239,50 @@ std::size_t position_of_label(const ast::Name& label, const std::string& dimensi
   return found - labels.begin();
 }
 
+std::vector<double> numbers_of_labels(const ast::Name& dimension,
+                                      const std::vector<std::string>& labels) {
+  std::vector<double> numbers;
+  for (const std::string& label : labels) {
+    const std::optional<double> number = parse_number(label);
+    if (!number) {
+      throw messages::label_is_no_number(dimension, label);
+    }
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+bool compares_levels(const Model& model, const Expression& expression) {
+  const std::vector<Expression>& sides = expression.operands;
+  return expression.kind == Kind::Operator &&
+         expression.name.text.find_first_of("<=>") != std::string::npos &&
+         sides[0].kind == Kind::Level && sides[1].kind == Kind::Level &&
+         model.base_of(sides[0].name.text) == model.base_of(sides[1].name.text);
+}
+
+void mark_levels(Model& model) {
+  const std::vector<std::string> dimensions = dimension_names(model);
+  const auto mark = [&](Expression& root) { mark_levels_in(root, model, dimensions); };
+  for (Symbol& symbol : model.symbols) {
+    if (symbol.statement.is_variable()) {
+      change_expressions(symbol.statement, mark);
+    }
+  }
+  for (ast::Statement& likelihood : model.likelihoods) {
+    change_expressions(likelihood, mark);
+  }
+}
+
 void check_expressions(const Model& model) {
   for (const Symbol& symbol : model.symbols) {
     const bool is_matrix = is_correlation_matrix(symbol.statement);
-    ExpressionChecker checker(model, is_matrix ? std::vector<std::string>() : symbol.dimensions);
-    if (symbol.kind == Symbol::Kind::Definition) {
-      checker.check(symbol.statement.value);
-    }
-    if (symbol.kind == Symbol::Kind::Parameter) {
-      checker.check_random(symbol.statement);
+    if (symbol.statement.is_variable()) {
+      ExpressionChecker(model, is_matrix ? std::vector<std::string>() : symbol.dimensions)
+          .check(symbol.statement);
     }
   }
   for (const ast::Statement& likelihood : model.likelihoods) {
-    ExpressionChecker(model, {row_dimension}).check_random(likelihood);
+    ExpressionChecker(model, {row_dimension}).check(likelihood);
   }
 }
 

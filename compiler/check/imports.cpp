@@ -20,14 +20,21 @@ using Statements = std::vector<Statement>;
 constexpr std::size_t most_files = 256;
 
 /// A column's declaration and its `~` are replaced separately; a constant counts as a `=`.
-using Key = std::pair<std::string, bool>;
+enum class Namespace { Declarations, Variables, Functions };
+using Key = std::pair<std::string, Namespace>;
 
 bool is_declaration(const Statement& statement) {
   return statement.is_column() || statement.kind == Statement::Kind::Factor ||
          statement.kind == Statement::Kind::Dim;
 }
 
-Key key_of(const Statement& statement) { return {statement.name.text, is_declaration(statement)}; }
+Key key_of(const Statement& statement) {
+  if (statement.kind == Statement::Kind::Function) {
+    return {statement.name.text, Namespace::Functions};
+  }
+  return {statement.name.text,
+          is_declaration(statement) ? Namespace::Declarations : Namespace::Variables};
+}
 
 void require_each_name_once(const Statements& statements) {
   std::map<Key, const Statement*> seen;
@@ -56,6 +63,9 @@ void inherit_subscripts(Statement& replacement, const Statement& old) {
     return;
   }
   replacement.subscripts = old.subscripts;
+  for (Statement& side : replacement.otherwise) {
+    side.subscripts = old.subscripts;
+  }
   std::vector<std::string> names;
   names.reserve(old.subscripts.size());
   for (const ast::Name& subscript : old.subscripts) {
@@ -165,7 +175,7 @@ Statements override_statements(Statements statements, const std::vector<std::str
     const std::string& name = statement.name.text;
     // A new definition is a quantity to save, unless its name looks like a slip.
     const bool may_stand_alone =
-        is_declaration(statement) ||
+        is_declaration(statement) || statement.kind == Statement::Kind::Function ||
         (statement.kind == Statement::Kind::Definition && did_you_mean(name, known).empty());
     if (!may_stand_alone && !used.contains(name) && std::ranges::find(known, name) == known.end()) {
       throw messages::prior_replaces_nothing(statement.name, known);

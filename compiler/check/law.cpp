@@ -69,6 +69,23 @@ Law::Law(const ast::Statement& statement) {
   distribution = &ir::truncated(*untruncated, bounds);
 }
 
+Law law_of_response(const ast::Statement& likelihood) {
+  Law law(likelihood);
+  if (likelihood.otherwise.empty()) {
+    return law;
+  }
+  const ast::Statement& side = likelihood.otherwise[0];
+  Law other(side);
+  if (likelihood.ends_in_flat()) {
+    other.distribution = &ir::point();
+    other.arguments = {&side.value};
+  }
+  law.distribution = &ir::either(*law.distribution, *other.distribution);
+  law.arguments.insert(law.arguments.end(), other.arguments.begin(), other.arguments.end());
+  law.arguments.push_back(&side.value);
+  return law;
+}
+
 ir::DrawShape draw_shape_of(const ast::Statement& statement) {
   const ir::Distribution* found = statement.kind == ast::Statement::Kind::Random
                                       ? ir::find_distribution(statement.value.name.text)

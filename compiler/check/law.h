@@ -5,7 +5,8 @@
 
 namespace cenote {
 
-/// The right side of a `~`, with its mixtures and truncation but without its censoring.
+/// The right side of a `~` up to any `else`, with its mixtures and truncation but without its
+/// censoring.
 struct Law {
   /// Throws at a distribution that does not exist, has the wrong arguments, or cannot be mixed.
   explicit Law(const ast::Statement& statement);
@@ -16,6 +17,11 @@ struct Law {
   std::vector<const ast::Expression*> arguments;
   ir::Ends bounds;
 };
+
+/// The same with both sides of an `else`, whose arguments are as `ir::either` takes them. After
+/// `else flat()` a response is held at its data. An argument that is not written points at the
+/// call.
+Law law_of_response(const ast::Statement& likelihood);
 
 /// That of the distribution which any statement names, even an unchecked one; else `Element`.
 ir::DrawShape draw_shape_of(const ast::Statement& statement);

@@ -114,8 +114,13 @@ UserError response_not_per_row(const Name& name) {
   return at(name, "only a column with one value a row, as in 'data y', can stand before '~'");
 }
 
-UserError response_subscripted(const Name& subscript, const Name& response) {
-  return at(subscript, "a likelihood holds once for each row; write {1} ~ ...", response.text);
+UserError response_subscripted(const Name& subscript, const Symbol& response) {
+  if (response.has_cells()) {
+    return wrong_subscripts(subscript, response);
+  }
+  return at(subscript,
+            "a likelihood holds once for each row; write {1} ~ ..., or declare data {1}[{0}]",
+            response.name());
 }
 
 UserError no_parameters(const SourceSpan& start) {
@@ -124,6 +129,9 @@ UserError no_parameters(const SourceSpan& start) {
 
 UserError unknown_name(const Name& name, const Names& known) {
   const std::string suggestion = did_you_mean(name.text, known);
+  if (name.text == "pi") {
+    return at(name, "'pi' is not stated anywhere; write const pi = 3.141592653589793");
+  }
   return at(
       name, "'{0}' is not stated anywhere{1}",
       suggestion.empty() ? "; give it a prior, or declare it with: data " + name.text : suggestion);
@@ -145,7 +153,7 @@ UserError no_rows(const Name& row) {
 }
 
 UserError repeated_dimension(const Name& name) {
-  return at(name, "'{0}' stands twice in these subscripts");
+  return at(name, "'{0}' stands too often in these subscripts");
 }
 
 UserError wrong_subscripts(const Name& place, const Symbol& symbol) {
@@ -154,7 +162,8 @@ UserError wrong_subscripts(const Name& place, const Symbol& symbol) {
     std::erase(expected, row_dimension);
   }
   if (expected.empty()) {
-    return at(place, "'{1}' takes no subscripts", symbol.name());
+    return at(place, "'{1}' takes no subscripts{2}", symbol.name(),
+              symbol.kind == Symbol::Kind::Data ? ", unless it is declared with them" : "");
   }
   return at(place, "the subscripts do not fit; write {1}[{2}]", symbol.name(),
             join(expected, ", "));
@@ -280,6 +289,132 @@ UserError rows_are_independent(const Name& response) {
   return at(response,
             "'{0}' is data, whose rows are independent; lkj, dirichlet and 'correlated by' are for "
             "parameters");
+}
+
+UserError function_name_taken(const Name& name) {
+  return at(name, "'{0}' is a distribution or a reduction; give the function another name");
+}
+
+UserError function_calls_itself(const Name& call) {
+  return at(call,
+            "'{0}' calls itself, so it cannot be written out; for a recurrence, write x[t] = ... "
+            "x[t - 1] else ...");
+}
+
+UserError argument_needs_name(const Name& place, const std::string& argument) {
+  return at(place,
+            "the function gives '{1}' subscripts, or uses it as one, so it takes a bare name here",
+            argument);
+}
+
+UserError too_large_written_out(const Name& call, std::size_t limit) {
+  return at(
+      call,
+      "with '{0}' written out, the statement has over {1} parts; give some of them definitions",
+      limit);
+}
+
+UserError combination_has_no_column(const Name& factor) {
+  return at(
+      factor,
+      "'{0}' is a combination, which can be neither ordered nor optional; say that of its parts");
+}
+
+UserError lag_on_the_left(const Name& subscript) {
+  return at(subscript,
+            "a lag stands on the right side, as in x[{0}] ~ normal(x[{0} - 1], 1) else flat()");
+}
+
+UserError not_ordered(const Name& place, const std::string& dimension) {
+  return at(place, "'{1}' has no order; only a dim has one, or a factor such as: factor t ordered",
+            dimension);
+}
+
+UserError unsound_lag(const Name& subscript, std::size_t limit) {
+  return at(subscript,
+            "a lag is a whole number, or a dim of at most {1} of them, such as: dim k = 1 to 5",
+            limit);
+}
+
+UserError lag_is_subscript(const Name& subscript) {
+  return at(subscript,
+            "'{1}' cannot be both a lag and a subscript of one variable; give the lags a dim of "
+            "their own",
+            subscript.lag);
+}
+
+UserError lag_in_sum(const Name& subscript) {
+  return at(subscript,
+            "a lag cannot run along the dimension of a sum; define the terms first, as in d[{0}] = "
+            "x[{0}] - x[{0} - 1] else 0");
+}
+
+UserError lag_needs_else(const Name& subscript, bool is_random) {
+  return at(
+      subscript,
+      "the first levels of '{0}' have nothing before them; say what holds there, as in: else {1}",
+      is_random ? "normal(0, 10), or else flat()" : "0");
+}
+
+UserError else_needs_lag(const Name& place) {
+  return at(place,
+            "'else' says what holds where a lag reaches before the first level, and this statement "
+            "has no lag; to choose by a condition, write if(condition, a, b)");
+}
+
+UserError lag_after_else(const Name& subscript) {
+  return at(subscript,
+            "what follows 'else' holds at the first levels of '{0}', so it can have no lag");
+}
+
+UserError clause_after_flat(const Name& place) {
+  return at(place, "'else flat()' leaves those terms out, so no clause can follow it");
+}
+
+UserError sides_of_counts_and_reals(const Name& place) {
+  return at(place, "both sides of 'else' are of counts, or both are continuous");
+}
+
+UserError sides_censored_differently(const Name& place) {
+  return at(place,
+            "a response is recorded in one way; give both sides of 'else' the same censoring");
+}
+
+UserError cycle_leaves_its_steps(const Name& name, const std::string& dimension) {
+  return at(name,
+            "'{0}' is in a cycle through a lag along '{1}', so it needs '{1}' as one subscript, "
+            "outside any sum over that, and no other lag",
+            dimension);
+}
+
+UserError bound_in_cycle(const Name& use) {
+  return at(use,
+            "a bound cannot read '{0}', which is in the same cycle; for a rising series, write "
+            "'increasing', or add up positive steps");
+}
+
+UserError joint_with_lag(const Name& name) {
+  return at(name, "'{0}' is drawn as a whole, so it can have no lag and be in no cycle");
+}
+
+UserError nothing_to_increase_along(const Name& name) {
+  return at(name,
+            "'increasing' is for a parameter whose last subscript is a dim or an ordered factor, "
+            "as in mu[k] ~ normal(0, 5) increasing");
+}
+
+UserError parameter_weighted(const Name& name) {
+  return at(name, "only data can be weighted; if '{0}' is a column, declare it with: data {0}");
+}
+
+UserError unsound_weight(const Name& place) {
+  return at(place,
+            "a weight is a column that is no response, with one subscript at most and no lag");
+}
+
+UserError label_is_no_number(const Name& dimension, const std::string& label) {
+  return at(dimension, "'{0}' stands for its label as a number, but it has the label {1}",
+            quote(label));
 }
 
 UserError cycle(const Name& place, const Names& path) {

@@ -33,7 +33,7 @@ UserError label_as_number(const ast::Name& label);
 UserError derivation_needs_block(const Name& place);
 UserError column_defined(const Name& name);
 UserError response_not_per_row(const Name& name);
-UserError response_subscripted(const Name& subscript, const Name& response);
+UserError response_subscripted(const Name& subscript, const Symbol& response);
 UserError no_parameters(const SourceSpan& start);
 
 UserError unknown_name(const Name& name, const Names& known);
@@ -68,6 +68,29 @@ UserError lacks_correlated_dimension(const Name& matrix, const Symbol& effect,
 UserError malformed_structure(const Name& distribution, bool is_matrix);
 UserError lkj_shape_varies(const Name& use);
 UserError rows_are_independent(const Name& response);
+UserError function_name_taken(const Name& name);
+UserError function_calls_itself(const Name& call);
+UserError argument_needs_name(const Name& place, const std::string& argument);
+UserError too_large_written_out(const Name& call, std::size_t limit);
+UserError combination_has_no_column(const Name& factor);
+UserError lag_on_the_left(const Name& subscript);
+UserError not_ordered(const Name& place, const std::string& dimension);
+UserError unsound_lag(const Name& subscript, std::size_t limit);
+UserError lag_is_subscript(const Name& subscript);
+UserError lag_in_sum(const Name& subscript);
+UserError lag_needs_else(const Name& subscript, bool is_random);
+UserError else_needs_lag(const Name& place);
+UserError lag_after_else(const Name& subscript);
+UserError clause_after_flat(const Name& place);
+UserError sides_of_counts_and_reals(const Name& place);
+UserError sides_censored_differently(const Name& place);
+UserError cycle_leaves_its_steps(const Name& name, const std::string& dimension);
+UserError bound_in_cycle(const Name& use);
+UserError joint_with_lag(const Name& name);
+UserError nothing_to_increase_along(const Name& name);
+UserError parameter_weighted(const Name& name);
+UserError unsound_weight(const Name& place);
+UserError label_is_no_number(const Name& dimension, const std::string& label);
 UserError cycle(const Name& place, const Names& path);
 
 std::string touches_no_data(const Name& parameter);

@@ -1,8 +1,9 @@
 #include "compiler/check/model.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "compiler/check/law.h"
+#include "support/text.h"
 
 namespace cenote {
 
@@ -11,7 +12,12 @@ bool Symbol::is_per_row() const {
 }
 
 std::vector<std::string> Symbol::written_dimensions() const {
-  return is_correlation_matrix(statement) ? std::vector(2, dimensions[0]) : dimensions;
+  if (statement.subscripts.empty() || kind == Kind::Block) {
+    return dimensions;
+  }
+  std::vector<std::string> written(statement.subscripts.size());
+  std::ranges::transform(statement.subscripts, written.begin(), &ast::Name::text);
+  return written;
 }
 
 std::vector<std::string> Symbol::labels() const {
@@ -56,6 +62,51 @@ bool Model::is_factor(const std::string& name) const {
 bool Model::is_response(const std::string& name) const {
   return std::ranges::any_of(
       likelihoods, [&](const ast::Statement& likelihood) { return likelihood.name.text == name; });
+}
+
+std::string Model::base_of(const std::string& dimension) const {
+  constexpr std::string_view suffix = "_2";
+  const auto is_stated = [&](const std::string& name) {
+    return std::ranges::any_of(symbols, [&](const Symbol& symbol) {
+      return symbol.kind == Symbol::Kind::Block ? symbol.dimensions[1] == name
+                                                : symbol.is_dimension() && symbol.name() == name;
+    });
+  };
+  if (!dimension.ends_with(suffix) || find(dimension) != nullptr || is_stated(dimension)) {
+    return dimension;
+  }
+  const std::string base = dimension.substr(0, dimension.size() - suffix.size());
+  return is_stated(base) ? base : dimension;
+}
+
+bool Model::is_ordered(const std::string& dimension) const {
+  const Symbol* symbol = find(base_of(dimension));
+  return symbol != nullptr && (symbol->kind == Symbol::Kind::Dimension ||
+                               symbol->statement.order != ast::Statement::Order::None);
+}
+
+bool Model::is_sequential() const {
+  return std::ranges::any_of(symbols,
+                             [](const Symbol& symbol) {
+                               return symbol.cycle || symbol.has_cells() ||
+                                      symbol.statement.is_increasing;
+                             }) ||
+         std::ranges::any_of(likelihoods, &ast::Statement::ends_in_flat);
+}
+
+std::vector<std::size_t> Model::lags_of(const ast::Name& subscript) const {
+  constexpr double longest = 1e9;
+  const Symbol* dim = find(subscript.lag);
+  const bool is_dim = dim != nullptr && dim->kind == Symbol::Kind::Dimension;
+  std::vector<std::size_t> lags;
+  for (const std::string& label : is_dim ? dim->labels() : std::vector{subscript.lag}) {
+    const double lag = parse_number(label).value_or(-1);
+    if (lag < 0 || lag > longest || lag != std::floor(lag)) {
+      return {};
+    }
+    lags.push_back(static_cast<std::size_t>(lag));
+  }
+  return lags;
 }
 
 bool Model::reaches(const std::string& from, const std::string& to) const {

@@ -17,12 +17,27 @@ struct Symbol {
   Kind kind = Kind::Factor;
   ast::Statement statement;
   /// Those of its values: `row` for a plain column, `row` and its own for a block. The second of a
-  /// correlation matrix has `_2` after its name.
+  /// dimension that stands twice has `_2` after its name.
   std::vector<std::string> dimensions;
+
+  /// Of a variable that depends on itself through a lag.
+  struct Cycle {
+    std::string name;  // of one member, and the same for all
+    std::string dimension;
+    /// A definition that needs its own earlier values, even given all parameters.
+    bool is_recurrence;
+  };
+  std::optional<Cycle> cycle;
 
   const std::string& name() const { return statement.name.text; }
   bool is_column() const { return statement.is_column(); }
   bool is_per_row() const;
+  /// A column that is kept by row, but read by its subscripts: it has several, or is a response.
+  bool has_cells() const {
+    return kind == Kind::Data && !statement.subscripts.empty() && is_per_row();
+  }
+  /// Whether it has a value before its statement is lowered, so that its cycle can read it.
+  bool is_read_ahead() const { return cycle && (kind == Kind::Parameter || cycle->is_recurrence); }
   bool is_dimension() const { return kind == Kind::Factor || kind == Kind::Dimension; }
   /// Whether a column of the table, or several, is bound to it.
   bool is_read() const {
@@ -43,7 +58,7 @@ struct Symbol {
 struct Model {
   std::vector<Symbol> symbols;  // as written
   std::vector<ast::Statement> likelihoods;
-  /// Parameters and definitions, each after those that it uses.
+  /// Parameters and definitions, each after those that it uses, but for those that are read ahead.
   std::vector<std::string> evaluation_order;
   std::vector<std::string> warnings;
   /// One file without `use` that states the same model.
@@ -58,6 +73,14 @@ struct Model {
   bool reads_table() const;
   bool is_factor(const std::string& name) const;
   bool is_response(const std::string& name) const;
+  /// `k` for `k_2`, and for any other name itself.
+  std::string base_of(const std::string& dimension) const;
+  bool is_ordered(const std::string& dimension) const;
+  /// Whether some values are drawn given others of the same variable, or read from other rows.
+  bool is_sequential() const;
+  /// What a subscript's lag can be: its number, or each label of its `dim`. It is empty unless all
+  /// are whole numbers.
+  std::vector<std::size_t> lags_of(const ast::Name& subscript) const;
 
   /// Whether each label of dimension `from` has one label of `to`: a row has one of each factor,
   /// and a nested or combined factor's level one of each parent.

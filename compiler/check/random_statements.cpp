@@ -36,7 +36,7 @@ void check_limit(const Model& model, const Expression& limit) {
                                               (symbol->kind == Symbol::Kind::Data &&
                                                symbol->statement.transforms.empty() &&
                                                !model.is_response(symbol->name())));
-  if (!is_known && !limit.as_number()) {
+  if ((!is_known && !limit.as_number()) || ast::first_lag({.value = limit}) != nullptr) {
     throw messages::unsound_limit(limit.name);
   }
 }
@@ -71,39 +71,100 @@ void check_joint(const Model& model, const Symbol& parameter) {
   });
 }
 
+void check_weight(const Model& model, const Expression& weight) {
+  const Symbol* column =
+      weight.kind == Expression::Kind::Reference ? model.find(weight.name.text) : nullptr;
+  if (column == nullptr || column->kind != Symbol::Kind::Data || column->has_cells() ||
+      model.is_response(column->name()) || ast::first_lag({.value = weight}) != nullptr) {
+    throw messages::unsound_weight(weight.name);
+  }
+}
+
+void check_prior(const Model& model, const Symbol& parameter, const Statement& side) {
+  const Law law(side);
+  check_literals(side, law);
+  if (law.distribution->is_discrete()) {
+    throw messages::discrete_parameter(side.value.name, side.name);
+  }
+  if (side.is_censored()) {
+    throw messages::parameter_censored(side.name);
+  }
+  if (side.weight) {
+    throw messages::parameter_weighted(side.name);
+  }
+  if ((is_joint(side) || side.is_increasing || !side.correlation.text.empty()) &&
+      !parameter.statement.otherwise.empty()) {
+    throw messages::joint_with_lag(side.name);
+  }
+  if (side.is_increasing && (is_joint(side) || parameter.dimensions.empty() ||
+                             !model.is_ordered(parameter.dimensions.back()))) {
+    throw messages::nothing_to_increase_along(side.name);
+  }
+  if (is_joint(side)) {
+    check_joint(model, parameter);
+  }
+  if (!side.correlation.text.empty()) {
+    check_correlation(model, parameter);
+  }
+}
+
+void check_likelihood(const Model& model, const Statement& side) {
+  const Law law(side);
+  check_literals(side, law);
+  if (!side.correlation.text.empty() || is_joint(side)) {
+    throw messages::rows_are_independent(side.name);
+  }
+  if (side.is_increasing) {
+    throw messages::nothing_to_increase_along(side.name);
+  }
+  if (!law.untruncated->is_proper()) {
+    throw messages::improper_likelihood(side.value.name);
+  }
+  for (const auto* limit : {&side.censored_below, &side.censored_above}) {
+    if (limit->has_value()) {
+      check_limit(model, **limit);
+    }
+  }
+  if (side.weight) {
+    check_weight(model, *side.weight);
+  }
+}
+
+bool is_same_limit(const std::optional<Expression>& a, const std::optional<Expression>& b) {
+  return a && b ? a->name.text == b->name.text && a->as_number() == b->as_number() : !a && !b;
+}
+
+void check_other_side(const Model& model, const Statement& likelihood) {
+  const Statement& other = likelihood.otherwise[0];
+  if (likelihood.ends_in_flat()) {
+    if (Law(other).distribution != &ir::flat() || other.expressions().size() > 1 ||
+        other.is_increasing || !other.correlation.text.empty()) {
+      throw messages::clause_after_flat(other.value.name);
+    }
+    return;
+  }
+  check_likelihood(model, other);
+  if (Law(likelihood).distribution->is_discrete() != Law(other).distribution->is_discrete()) {
+    throw messages::sides_of_counts_and_reals(other.value.name);
+  }
+  if (!is_same_limit(likelihood.censored_below, other.censored_below) ||
+      !is_same_limit(likelihood.censored_above, other.censored_above)) {
+    throw messages::sides_censored_differently(other.value.name);
+  }
+}
+
 }  // namespace
 
 void check_random_statements(const Model& model) {
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
-    const Statement& statement = parameter->statement;
-    const Law law(statement);
-    check_literals(statement, law);
-    if (law.distribution->is_discrete()) {
-      throw messages::discrete_parameter(statement.value.name, statement.name);
-    }
-    if (statement.is_censored()) {
-      throw messages::parameter_censored(statement.name);
-    }
-    if (is_joint(statement)) {
-      check_joint(model, *parameter);
-    }
-    if (!statement.correlation.text.empty()) {
-      check_correlation(model, *parameter);
+    for (const Statement* side : parameter->statement.sides()) {
+      check_prior(model, *parameter, *side);
     }
   }
   for (const Statement& likelihood : model.likelihoods) {
-    const Law law(likelihood);
-    check_literals(likelihood, law);
-    if (!likelihood.correlation.text.empty() || is_joint(likelihood)) {
-      throw messages::rows_are_independent(likelihood.name);
-    }
-    if (!law.untruncated->is_proper()) {
-      throw messages::improper_likelihood(likelihood.value.name);
-    }
-    for (const auto* limit : {&likelihood.censored_below, &likelihood.censored_above}) {
-      if (limit->has_value()) {
-        check_limit(model, **limit);
-      }
+    check_likelihood(model, likelihood);
+    if (!likelihood.otherwise.empty()) {
+      check_other_side(model, likelihood);
     }
   }
 }

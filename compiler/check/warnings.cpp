@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "compiler/check/check.h"
 #include "compiler/check/law.h"
@@ -17,10 +18,13 @@ NameSet names_that_touch_data(const Model& model) {
   for (const ast::Statement& likelihood : model.likelihoods) {
     ast::for_each_reference(likelihood, add);
   }
-  for (std::size_t i = model.evaluation_order.size(); i-- > 0;) {
-    const std::string& name = model.evaluation_order[i];
-    if (touching.contains(name)) {
-      ast::for_each_reference(model.at(name).statement, add);
+  // A cycle may need more than one round.
+  for (std::size_t known = 0; std::exchange(known, touching.size()) < touching.size();) {
+    for (std::size_t i = model.evaluation_order.size(); i-- > 0;) {
+      const std::string& name = model.evaluation_order[i];
+      if (touching.contains(name)) {
+        ast::for_each_reference(model.at(name).statement, add);
+      }
     }
   }
   return touching;
@@ -45,8 +49,8 @@ bool can_be_negative(const Expression& expression, const NameSet& signed_names) 
   if (name == "-" && expression.operands.size() == 1) {
     return true;
   }
-  static const NameSet keep_sign = {"+",    "-",   "*",    "/",     "sum",
-                                    "mean", "min", "tanh", "expm1", "log1p"};
+  static const NameSet keep_sign = {"+",   "-",    "*",     "/",     "sum", "mean",
+                                    "min", "tanh", "expm1", "log1p", "sin", "erf"};
   return keep_sign.contains(name) && std::ranges::any_of(expression.operands, is_signed);
 }
 
@@ -79,8 +83,8 @@ NameSet names_that_can_be_negative(const Model& model) {
 std::vector<std::string> find_warnings(const Model& model) {
   std::vector<std::string> warnings;
   const NameSet signed_names = names_that_can_be_negative(model);
-  const auto check_scales = [&](const ast::Statement& statement) {
-    const Law law(statement);
+  const auto check_scales = [&](const ast::Statement* side) {
+    const Law law(*side);
     for (std::size_t i = 0; i < law.untruncated->arguments.size(); ++i) {
       if (law.distribution->arguments[i].range != ir::Range::Real &&
           can_be_negative(*law.arguments[i], signed_names)) {
@@ -91,13 +95,13 @@ std::vector<std::string> find_warnings(const Model& model) {
   };
   const NameSet touching = names_that_touch_data(model);
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
-    check_scales(parameter->statement);
+    std::ranges::for_each(parameter->statement.sides(), check_scales);
     if (!model.likelihoods.empty() && !touching.contains(parameter->name())) {
       warnings.push_back(messages::touches_no_data(parameter->statement.name));
     }
   }
   for (const ast::Statement& likelihood : model.likelihoods) {
-    check_scales(likelihood);
+    std::ranges::for_each(likelihood.sides(), check_scales);
   }
   return warnings;
 }

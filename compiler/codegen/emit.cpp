@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/listing.h"
 #include "compiler/codegen/loop_emitter.h"
+#include "compiler/codegen/recurrence_emitter.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/primitive.h"
 
@@ -27,6 +28,12 @@ void emit_call(const FunctionScope& scope, ir::Expr call) {
     arrays.push_back(result);
   }
 
+  // A long step is interpreted, since LLVM's time grows with its square.
+  const auto* loop = dynamic_cast<const ir::Loop*>(call->primitive.get());
+  if (loop != nullptr && loop->nodes().size() <= 2 * nodes_compiled_together) {
+    RecurrenceEmitter(scope, *loop, arrays).emit();
+    return;
+  }
   llvm::Type* pointer = builder.getPtrTy();
   Builder at_entry(&function->getEntryBlock(), function->getEntryBlock().begin());
   Value* list = at_entry.CreateAlloca(pointer, builder.getInt64(arrays.size()));

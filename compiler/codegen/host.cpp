@@ -57,6 +57,14 @@ const void* scalar_routine(Op op) {
       return address(::log1p);
     case Op::Tanh:
       return address(::tanh);
+    case Op::Sin:
+      return address(::sin);
+    case Op::Cos:
+      return address(::cos);
+    case Op::Erf:
+      return address(::erf);
+    case Op::Atan2:
+      return reinterpret_cast<const void*>(static_cast<double (*)(double, double)>(::atan2));
     case Op::Lgamma:
       return address(math::log_gamma);
     case Op::Digamma:
@@ -85,11 +93,9 @@ const void* scalar_routine(Op op) {
 }
 
 const void* vector_routine(Op op, std::size_t lanes) {
-  static const std::map<Op, const char*> names = {{Op::Exp, "v_exp"},
-                                                  {Op::Expm1, "v_expm1"},
-                                                  {Op::Log, "v_log"},
-                                                  {Op::Tanh, "v_tanh"},
-                                                  {Op::Power, "vv_pow"}};
+  static const std::map<Op, const char*> names = {
+      {Op::Exp, "v_exp"}, {Op::Expm1, "v_expm1"}, {Op::Log, "v_log"},   {Op::Tanh, "v_tanh"},
+      {Op::Sin, "v_sin"}, {Op::Cos, "v_cos"},     {Op::Power, "vv_pow"}};
   return names.contains(op) ? from_libmvec(names.at(op), lanes) : nullptr;
 }
 

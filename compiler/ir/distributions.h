@@ -180,6 +180,8 @@ struct Distribution {
   bool is_composite = false;
   /// The two of a mixture.
   std::vector<const Distribution*> parts;
+  /// The two of an `else`.
+  std::vector<const Distribution*> sides;
   /// The bounds of a truncation.
   std::function<Interval(const Exprs& arguments)> truncation;
   /// Their positions. A role would not tell them from the bounds of a truncated uniform.
@@ -250,6 +252,10 @@ std::vector<std::string> distribution_names();
 /// The improper uniform distribution on the real line.
 const Distribution& flat();
 const Distribution& normal();
+/// All its mass is at its argument, and its log density counts as 0.
+const Distribution& point();
+/// As `flat`, for a Gaussian walk whose density has been given the form of a likelihood.
+const Distribution& walk();
 /// `normal(location, scale) correlated by matrix`, with those three arguments.
 const Distribution& correlated_normal();
 
@@ -262,5 +268,10 @@ const Distribution& truncated(const Distribution& whole, Ends ends);
 /// Its arguments, then for each end the limit and whether the value is at or beyond it. It has a
 /// density only.
 const Distribution& censored(const Distribution& observed, Ends ends);
+
+/// The arguments of each, then a flag that is 1 where the second holds.
+const Distribution& either(const Distribution& first, const Distribution& second);
+/// Its arguments, then a number that multiplies its log density. It has a density only.
+const Distribution& weighted(const Distribution& unweighted);
 
 }  // namespace cenote::ir

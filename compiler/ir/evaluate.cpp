@@ -47,6 +47,14 @@ namespace {
       return std::floor(a);
     case Op::Tanh:
       return std::tanh(a);
+    case Op::Sin:
+      return std::sin(a);
+    case Op::Cos:
+      return std::cos(a);
+    case Op::Atan2:
+      return std::atan2(a, b);
+    case Op::Erf:
+      return std::erf(a);
     case Op::InvLogit:
       return math::inv_logit(a);
     case Op::Lgamma:

@@ -27,6 +27,11 @@ const std::vector<Function>& functions() {
       {"inv_logit", {"x"}, builder(Op::InvLogit)},
       {"softplus", {"x"}, [](const Exprs& a) { return softplus(a[0]); }},
       {"tanh", {"x"}, builder(Op::Tanh)},
+      {"sin", {"x"}, builder(Op::Sin)},
+      {"cos", {"x"}, builder(Op::Cos)},
+      {"atan2", {"y", "x"}, builder(Op::Atan2)},
+      {"erf", {"x"}, builder(Op::Erf)},
+      {"normal_cdf", {"z"}, [](const Exprs& a) { return exp(elementwise(Op::LogNormalCdf, a)); }},
       {"lgamma", {"x"}, builder(Op::Lgamma)},
       {"if", {"condition", "then", "otherwise"}, builder(Op::Select)},
   };

@@ -78,6 +78,10 @@ enum class Op {
   Abs,
   Floor,
   Tanh,
+  Sin,
+  Cos,
+  Atan2,  // y, x
+  Erf,
   InvLogit,
   Lgamma,
   Digamma,

@@ -17,7 +17,8 @@ Expr Random::log_density() const {
 
 Expr Random::written_log_density() const {
   const Expr own = distribution->log_density(value, arguments);
-  return correction ? own + correction : own;
+  const Expr whole = correction ? own + correction : own;
+  return weight ? zero_where_zero(weight, weight * whole) : whole;
 }
 
 bool Program::has_fired(const std::string& rewrite) const {
@@ -55,6 +56,9 @@ std::vector<Expr*> expressions_in(Program& program) {
       places.push_back(&statement.value);
       for (Expr& argument : statement.arguments) {
         places.push_back(&argument);
+      }
+      if (statement.weight) {
+        places.push_back(&statement.weight);
       }
     }
   }

@@ -49,6 +49,22 @@ struct Random {
   /// Then the elements over their total, as the splitting of joint priors left them.
   Expr shares;
 
+  /// Of a likelihood as written: what multiplies each row's log density, unless that is always 1.
+  /// It is 0 in a row that has no term.
+  Expr weight;
+  /// Of a likelihood over some of the table's rows: which one each is.
+  const IndexTable* table_rows = nullptr;
+
+  /// Of a variable as written that depends on its own earlier values. Its arguments may then read
+  /// it, and later priors of the same cycle. A recurrence among definitions is a `point` prior.
+  struct Cycle {
+    std::string name;
+    Axis time;
+  };
+  std::optional<Cycle> cycle;
+  /// Of a prior as written.
+  std::optional<Axis> increases_along;
+
   /// The name under which its draws are stored.
   const std::string& variable() const { return part_of ? part_of->variable : name; }
   /// The first argument with this role, or nothing.
@@ -77,6 +93,17 @@ struct Observed {
   // Only those that depend on parameters. Of several locations, the first.
   Expr location;
   Exprs scales;
+  const IndexTable* table_rows = nullptr;
+
+  std::size_t table_row(std::size_t own) const { return IndexMap{.table = table_rows}.at(own); }
+};
+
+/// A column as an array over its subscripts. Where the table lacks a cell, any value stands in.
+struct Cells {
+  Expr array;
+  Indices first_row;  // of each cell; -1 if it is absent
+  Indices last_row;
+  Indices of_row;
 };
 
 /// Where `holds` is 0 the density is zero, because `value` is not as `message` says it must be.
@@ -146,6 +173,7 @@ struct Program {
 
   std::vector<Random> priors;  // each after those that it depends on
   std::vector<Random> likelihoods;
+  std::map<std::string, Cells> cells;
   Exprs terms;  // passes only append to them
   std::vector<Requirement> requirements;
   std::vector<Quantity> saved;

@@ -5,9 +5,10 @@
 #include <fmt/format.h>
 
 #include "compiler/check/check.h"
-#include "compiler/check/law.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/functions.h"
+#include "compiler/ir/layout.h"
+#include "compiler/ir/sides.h"
 
 namespace cenote::lowering {
 
@@ -41,7 +42,9 @@ Expressions::Expressions(const Model& model, const Dataset& data, ir::Program& p
   add_dimensions();
   for (const Symbol& symbol : model_.symbols) {
     const std::string& name = symbol.name();
-    if (symbol.is_column()) {
+    if (symbol.has_cells()) {
+      values_[name] = add_cells(symbol);
+    } else if (symbol.is_column()) {
       values_[name] = graph_.data(name, axes_of(symbol.dimensions), data_.values.at(name));
     }
     if (symbol.kind == Symbol::Kind::Constant) {
@@ -70,12 +73,52 @@ void Expressions::add_dimensions() {
     add(block->dimensions[1], Axis::Rank::Block);
   }
   for (const Symbol& symbol : model_.symbols) {
-    if (is_correlation_matrix(symbol.statement) &&
-        !program_.dimensions.contains(symbol.dimensions[1])) {
-      program_.dimensions[symbol.dimensions[1]] = graph_.add_axis(
-          symbol.dimensions[1], axis_of(symbol.dimensions[0]).extent, Axis::Rank::Block);
+    axes_of(symbol.dimensions);
+  }
+}
+
+Axis Expressions::axis_of(const std::string& dimension) const {
+  if (!program_.dimensions.contains(dimension)) {
+    program_.dimensions[dimension] =
+        graph_.add_axis(dimension, labels_of(dimension).size(), Axis::Rank::Block);
+  }
+  return program_.dimensions.at(dimension);
+}
+
+const std::vector<std::string>& Expressions::labels_of(const std::string& dimension) const {
+  return data_.labels.at(model_.base_of(dimension));
+}
+
+Expr Expressions::add_cells(const Symbol& column) {
+  constexpr double most_cells = 1e8;
+  const ir::Axes axes = ir::as_set(axes_of(column.written_dimensions()));
+  double count = 1;
+  for (const Axis& axis : axes) {
+    count *= static_cast<double>(axis.extent);
+  }
+  if (count > most_cells) {
+    throw UserError(
+        column.statement.name.span,
+        fmt::format("the subscripts of '{}' have {:.3g} combinations, and the limit is {:g}",
+                    column.name(), count, most_cells));
+  }
+  const Numbers& by_row = *data_.values.at(column.name());
+  ir::Cells cells{{}, Indices(size_of(axes), -1), Indices(size_of(axes), -1)};
+  std::vector<double> values(size_of(axes), by_row[0]);
+  ir::IndexMaps levels;
+  for (const std::string& factor : column.written_dimensions()) {
+    levels.push_back(program_.factor_of_row.at(factor));
+  }
+  cells.of_row = elements_read(axes, levels, {axis_of(row_dimension)});
+  for (std::int32_t row = 0; std::cmp_less(row, cells.of_row.size()); ++row) {
+    const std::int32_t cell = cells.of_row[row];
+    if (std::exchange(cells.last_row[cell], row) < 0) {
+      cells.first_row[cell] = row;
+      values[cell] = by_row[row];
     }
   }
+  cells.array = graph_.data(column.name(), axes, values);
+  return (program_.cells[column.name()] = std::move(cells)).array;
 }
 
 std::vector<Axis> Expressions::axes_of(const std::vector<std::string>& dimensions) const {
@@ -109,11 +152,16 @@ Expr Expressions::lower(const Expression& expression, const Scope& scope) {
     case Expression::Kind::Reference:
       return lower_reference(expression, scope);
     case Expression::Kind::IsLabel:
-      return gather(
-          indicator(graph_, axis_of(name),
-                    position_of_label(expression.subscripts[0], name, data_.labels.at(name))),
-          {look_up(name, *model_.resolve(name, scope))});
+      return in_scope(indicator(graph_, axis_of(name),
+                                position_of_label(expression.subscripts[0], name, labels_of(name))),
+                      name, scope);
+    case Expression::Kind::Level:
+      return label_as_number(expression.name, scope);
     case Expression::Kind::Operator:
+      if (compares_levels(model_, expression)) {
+        return ir::apply_operator(name, {position_of(expression.operands[0].name.text, scope),
+                                         position_of(expression.operands[1].name.text, scope)});
+      }
       return ir::apply_operator(name, lower_operands(expression, scope));
     case Expression::Kind::Call:
       return expression.is_reduction()
@@ -125,20 +173,83 @@ Expr Expressions::lower(const Expression& expression, const Scope& scope) {
   throw InternalError("unknown expression");
 }
 
+Expr Expressions::in_scope(Expr along_dimension, const std::string& dimension, const Scope& scope) {
+  return gather(along_dimension, {look_up(dimension, *model_.resolve(dimension, scope))});
+}
+
+Expr Expressions::position_of(const std::string& dimension, const Scope& scope) {
+  return in_scope(positions_along(graph_, axis_of(dimension)), dimension, scope);
+}
+
+Expr Expressions::label_as_number(const ast::Name& dimension, const Scope& scope) {
+  const std::string& name = dimension.text;
+  if (!values_.contains(name)) {
+    values_[name] =
+        graph_.data(name, {axis_of(name)}, numbers_of_labels(dimension, labels_of(name)));
+  }
+  return in_scope(values_[name], name, scope);
+}
+
+Expr Expressions::is_at_start(const ast::Statement& statement, const Scope& scope) {
+  Expr is_before;
+  const auto add = [&](const ast::Name& subscript) {
+    // A `dim` of the left side gives each element one lag, and that of a sum gives it all.
+    const bool is_own = std::ranges::count(scope, subscript.lag) > 0;
+    const Expr lag =
+        is_own ? label_as_number({subscript.lag, subscript.span}, scope)
+               : graph_.literal(static_cast<double>(std::ranges::max(model_.lags_of(subscript))));
+    const Expr reaches = less(position_of(subscript.text, scope), lag);
+    is_before = is_before ? elementwise(ir::Op::Max, {is_before, reaches}) : reaches;
+  };
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Expression* root : statement.expressions()) {
+    ast::for_each_part(*root, [&](const Expression& part) {
+      for (const ast::Name& subscript : part.subscripts) {
+        if (!subscript.lag.empty() && seen.emplace(subscript.text, subscript.lag).second) {
+          add(subscript);
+        }
+      }
+    });
+  }
+  return is_before;
+}
+
+/// A lag that is a `dim` is a choice among those that its labels give.
+Expr Expressions::looking_back(Expr value, Axis axis, const ast::Name& subscript) {
+  const std::vector<std::size_t> lags = model_.lags_of(subscript);
+  if (model_.find(subscript.lag) == nullptr) {
+    return lagged(value, axis, lags[0]);
+  }
+  Expr chosen = graph_.literal(0);
+  for (std::size_t i = 0; i < lags.size(); ++i) {
+    const Expr is_its = indicator(graph_, axis_of(subscript.lag), i);
+    const Expr earlier = lagged(value, axis, lags[i]);
+    // A product is linear in a parameter, as the rewrites need.
+    chosen = chosen + (value->varies() ? is_its * earlier : zero_where_zero(is_its, earlier));
+  }
+  return chosen;
+}
+
 Expr Expressions::lower_reference(const Expression& reference, const Scope& scope) {
   const Symbol& symbol = model_.at(reference.name.text);
   const std::vector<std::string> written = symbol.written_dimensions();
+  const std::size_t unsaid = written.size() - reference.subscripts.size();
   Expr value = values_.at(symbol.name());
   ir::IndexMaps maps;
   for (std::size_t i = 0; i < written.size(); ++i) {
-    const Axis axis = axis_of(symbol.dimensions[i]);
-    if (const ast::Name* label = reference.label_for(i, written.size())) {
+    const Axis axis = axis_of(symbol.has_cells() ? written[i] : symbol.dimensions[i]);
+    const ast::Name subscript =
+        i < unsaid ? ast::Name{row_dimension} : reference.subscripts[i - unsaid];
+    if (subscript.is_label) {
       value = at_label(symbol.name(), value, axis,
-                       position_of_label(*label, written[i], data_.labels.at(written[i])));
-    } else {
-      maps.push_back(look_up(written[i], *model_.resolve(written[i], scope)));
-      maps.back().target = axis;
+                       position_of_label(subscript, written[i], labels_of(written[i])));
+      continue;
     }
+    if (!subscript.lag.empty()) {
+      value = looking_back(value, axis, subscript);
+    }
+    maps.push_back(look_up(subscript.text, *model_.resolve(subscript.text, scope)));
+    maps.back().target = axis;
   }
   return gather(value, maps);
 }
@@ -162,6 +273,9 @@ Expr Expressions::at_label(const std::string& name, Expr value, Axis axis, std::
 
 /// The level of `target` for each label of `source`, which reaches it.
 ir::IndexMap Expressions::look_up(const std::string& target, const std::string& source) {
+  if (source == row_dimension) {
+    row_lookups_.insert(target);
+  }
   if (source == target) {
     return {axis_of(target), axis_of(source)};
   }
@@ -182,7 +296,7 @@ Expr Expressions::lower_reduction(const Expression& call, Scope scope) {
   require_few_terms(call, axes_of(scope));
   Expr body = lower(call.operands[1], scope);
 
-  const auto training = data_.training_extents.find(dimension);
+  const auto training = data_.training_extents.find(model_.base_of(dimension));
   const std::size_t count =
       training != data_.training_extents.end() ? training->second : axis.extent;
   if (count < axis.extent) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <utility>
+
 #include "compiler/lower.h"
 
 namespace cenote::lowering {
@@ -10,7 +13,8 @@ class Expressions {
   /// Adds the model's dimensions, columns and constants to the program.
   Expressions(const Model& model, const Dataset& data, ir::Program& program);
 
-  ir::Axis axis_of(const std::string& dimension) const { return program_.dimensions.at(dimension); }
+  /// One such as `k_2` is added when it is first asked for.
+  ir::Axis axis_of(const std::string& dimension) const;
   std::vector<ir::Axis> axes_of(const std::vector<std::string>& dimensions) const;
 
   ir::Expr value_of(const std::string& name) const { return values_.at(name); }
@@ -18,9 +22,21 @@ class Expressions {
   void define(const ir::Random& prior);
 
   ir::Expr lower(const ast::Expression& expression, const std::vector<std::string>& scope);
+  /// 1 where a lag of the statement reaches before the first level, and else 0.
+  ir::Expr is_at_start(const ast::Statement& statement, const std::vector<std::string>& scope);
+
+  /// The dimensions that were found from `row` since this was last called.
+  std::set<std::string> take_row_lookups() { return std::exchange(row_lookups_, {}); }
 
  private:
   void add_dimensions();
+  ir::Expr add_cells(const Symbol& column);
+  const std::vector<std::string>& labels_of(const std::string& dimension) const;
+  ir::Expr in_scope(ir::Expr along_dimension, const std::string& dimension,
+                    const std::vector<std::string>& scope);
+  ir::Expr position_of(const std::string& dimension, const std::vector<std::string>& scope);
+  ir::Expr label_as_number(const ast::Name& dimension, const std::vector<std::string>& scope);
+  ir::Expr looking_back(ir::Expr value, ir::Axis axis, const ast::Name& subscript);
   ir::Exprs lower_operands(const ast::Expression& expression,
                            const std::vector<std::string>& scope);
   ir::Expr lower_reference(const ast::Expression& reference, const std::vector<std::string>& scope);
@@ -37,6 +53,7 @@ class Expressions {
   ir::ExprSet effects_;
   /// All reads of one label of a correlated parameter are one node.
   std::map<std::pair<std::string, std::size_t>, ir::Expr> labels_read_;
+  std::set<std::string> row_lookups_;
 };
 
 }  // namespace cenote::lowering

@@ -6,7 +6,8 @@
 
 #include "compiler/check/law.h"
 #include "compiler/ir/build.h"
-#include "compiler/lower/expressions.h"
+#include "compiler/lower/absent_cells.h"
+#include "compiler/lower/likelihoods.h"
 
 namespace cenote {
 namespace {
@@ -28,14 +29,16 @@ class Lowering {
 
   ir::Program run() {
     program_.has_stored_draws = data_.has_stored_draws;
+    for (const Symbol& symbol : model_.symbols) {
+      if (symbol.is_read_ahead()) {
+        declare_ahead(symbol);
+      }
+    }
     for (const std::string& name : model_.evaluation_order) {
       add_variable(model_.at(name));
       require_few_operations(graph(), model_.at(name).statement.name.span);
     }
-    for (const ast::Statement& likelihood : model_.likelihoods) {
-      add_likelihood(likelihood);
-      require_few_operations(graph(), likelihood.name.span);
-    }
+    add_likelihoods(model_, data_, expressions_, program_);
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.kind == Symbol::Kind::Parameter ||
           (symbol.kind == Symbol::Kind::Definition && !symbol.is_per_row())) {
@@ -43,28 +46,110 @@ class Lowering {
                                   expressions_.value_of(symbol.name())});
       }
     }
-    return std::move(program_);
+    return data_.has_stored_draws ? std::move(program_)
+                                  : lowering::guard_absent_cells(std::move(program_));
   }
 
  private:
   ir::Graph& graph() const { return *program_.graph; }
 
+  void declare_ahead(const Symbol& symbol) {
+    const auto is_positive = [](const ast::Statement* side) {
+      return Law(*side).distribution->support != ir::Range::Real;
+    };
+    const bool has_sign = symbol.kind == Symbol::Kind::Parameter &&
+                          std::ranges::all_of(symbol.statement.sides(), is_positive);
+    expressions_.define(
+        symbol.name(),
+        graph().argument(symbol.name(), ir::as_set(expressions_.axes_of(symbol.dimensions)),
+                         has_sign ? ir::Sign::Positive : ir::Sign::Any));
+  }
+
   void add_variable(const Symbol& symbol) {
     const ast::Statement& statement = symbol.statement;
     require_bounded(symbol);
-    if (symbol.kind == Symbol::Kind::Definition) {
-      expressions_.define(symbol.name(), expressions_.lower(statement.value, symbol.dimensions));
+    ir::Random prior{symbol.name(), statement.name.span,
+                     ir::as_set(expressions_.axes_of(symbol.dimensions))};
+    if (symbol.kind == Symbol::Kind::Parameter) {
+      add_law(prior, symbol);
+    } else if (symbol.is_read_ahead()) {
+      prior.distribution = &ir::point();
+      prior.arguments = {definition_of(symbol)};
+    } else {
+      expressions_.define(symbol.name(), definition_of(symbol));
       return;
     }
-    ir::Random prior = random_statement(statement, symbol.dimensions);
-    if (!statement.correlation.text.empty()) {
+    if (symbol.cycle) {
+      prior.cycle = {symbol.cycle->name, expressions_.axis_of(symbol.cycle->dimension)};
+      prior.value = expressions_.value_of(symbol.name());
+    } else {
+      prior.value = graph().argument(symbol.name(), prior.axes, sign_of(prior));
+    }
+    expressions_.define(prior);
+    program_.priors.push_back(std::move(prior));
+  }
+
+  Expr definition_of(const Symbol& symbol) {
+    const ast::Statement& statement = symbol.statement;
+    const Expr usual = expressions_.lower(statement.value, symbol.dimensions);
+    if (statement.otherwise.empty()) {
+      return usual;
+    }
+    const Expr is_at_start = expressions_.is_at_start(statement, symbol.dimensions);
+    return select(is_at_start, expressions_.lower(statement.otherwise[0].value, symbol.dimensions),
+                  usual);
+  }
+
+  void add_law(ir::Random& prior, const Symbol& symbol) {
+    const ast::Statement& statement = symbol.statement;
+    const Expr is_at_start = expressions_.is_at_start(statement, symbol.dimensions);
+    const ir::Side usual =
+        laws_.lower(statement, symbol.dimensions, is_at_start ? 1 - is_at_start : Expr());
+    prior.distribution = usual.distribution;
+    prior.arguments = usual.arguments;
+    if (is_at_start) {
+      const ir::Side other = laws_.lower(statement.otherwise[0], symbol.dimensions, is_at_start);
+      set_sides(prior, usual, other);
+      require_same_ends(prior, usual, other);
+    } else if (statement.is_increasing) {
+      make_increasing(prior, expressions_.axis_of(symbol.dimensions.back()));
+    } else if (!statement.correlation.text.empty()) {
       correlate(prior, statement.correlation.text);
     } else if (prior.distribution->is_joint()) {
       prior.draw_axes = draw_axes_of(symbol, *prior.distribution);
     }
-    prior.value = graph().argument(symbol.name(), prior.axes, sign_of(prior));
-    expressions_.define(prior);
-    program_.priors.push_back(std::move(prior));
+  }
+
+  /// All elements of a parameter have one kind of map to unconstrained space.
+  void require_same_ends(const ir::Random& prior, const ir::Side& usual,
+                         const ir::Side& other) const {
+    const auto ends_of = [&](const auto& law) {
+      const auto [lower, upper] = law.distribution->interval(graph(), law.arguments);
+      return std::pair(static_cast<bool>(lower), static_cast<bool>(upper));
+    };
+    if (ends_of(prior) != ends_of(usual) ||
+        (other.distribution != &ir::flat() && ends_of(prior) != ends_of(other))) {
+      throw UserError(prior.span,
+                      "both sides of 'else' need a lower bound if one has, and likewise an upper; "
+                      "add one with in (lower, upper)");
+    }
+  }
+
+  void make_increasing(ir::Random& prior, ir::Axis axis) const {
+    const auto differs = [&](Expr value) { return value && has(value->axes, axis); };
+    const auto [lower, upper] = prior.distribution->interval(graph(), prior.arguments);
+    if (differs(lower) || differs(upper)) {
+      throw UserError(prior.span, "what is increasing has the same bounds for all its labels");
+    }
+    if (std::ranges::any_of(prior.arguments, differs) &&
+        std::ranges::any_of(prior.arguments, [](Expr argument) { return argument->varies(); })) {
+      throw UserError(
+          prior.span,
+          fmt::format("the chance that '{}' increases would depend on parameters, since its prior "
+                      "differs by {} and has some; let it do only one of those",
+                      prior.name, graph().name_of(axis)));
+    }
+    prior.increases_along = prior.closed_along = axis;
   }
 
   ir::Sign sign_of(const ir::Random& prior) const {
@@ -118,131 +203,11 @@ class Lowering {
     }
   }
 
-  void add_likelihood(const ast::Statement& statement) {
-    const Law law(statement);
-    ir::Random likelihood = random_statement(statement, {row_dimension});
-    likelihood.value = expressions_.value_of(likelihood.name);
-    const Dataset::Response& response = data_.responses.at(likelihood.name);
-    const Expr original = response.steps.empty()
-                              ? likelihood.value
-                              : graph().data(likelihood.name, likelihood.axes, response.original);
-
-    const ir::Interval bounds = law.distribution->truncation
-                                    ? law.distribution->truncation(likelihood.arguments)
-                                    : ir::Interval();
-    for (const std::size_t bound : law.distribution->truncating_arguments) {
-      likelihood.arguments[bound] = transform(response, likelihood.arguments[bound]).value;
-    }
-    const Expr is_censored = add_censoring(statement, likelihood, original);
-    likelihood.correction =
-        select(is_censored, graph().literal(0), transform(response, original).log_jacobian);
-
-    const auto require_response = [&](Expr holds, Expr value, const std::string& condition) {
-      require(statement.name.span, holds ? select(is_censored, is_censored, holds) : holds, value,
-              fmt::format("under {}, '{}' must be {}", law.untruncated->name, likelihood.name,
-                          condition));
-    };
-    const ir::Distribution& whole = *law.untruncated;
-    require_response(whole.admits(likelihood.value, likelihood.arguments), likelihood.value,
-                     describe(whole.support));
-    if (whole.limits) {
-      require_response(
-          whole.limits(likelihood.arguments).contains(likelihood.value), likelihood.value,
-          whole.position_of(ir::Role::Trials) ? "no more than the trials" : "within the bounds");
-    }
-    require_response(bounds.contains(original), original, "within the bounds");
-    program_.likelihoods.push_back(std::move(likelihood));
-  }
-
-  /// Returns 1 for the rows that are censored. They are found in original units, where a value that
-  /// equals its limit does so exactly.
-  Expr add_censoring(const ast::Statement& statement, ir::Random& likelihood, Expr original) {
-    Expr is_censored = graph().literal(0);
-    for (const auto* written : {&statement.censored_below, &statement.censored_above}) {
-      if (!written->has_value()) {
-        continue;
-      }
-      const Expr limit = expressions_.lower(**written, {row_dimension});
-      const Expr is_beyond = written == &statement.censored_below ? less_equal(original, limit)
-                                                                  : less_equal(limit, original);
-      likelihood.arguments.insert(
-          likelihood.arguments.end(),
-          {transform(data_.responses.at(likelihood.name), limit).value, is_beyond});
-      is_censored = is_censored + is_beyond;
-    }
-    require(statement.name.span, less(is_censored, graph().literal(2)), original,
-            "no row can be censored both above and below");
-    likelihood.distribution =
-        &ir::censored(*likelihood.distribution,
-                      {statement.censored_below.has_value(), statement.censored_above.has_value()});
-    return is_censored;
-  }
-
-  struct Transformed {
-    Expr value;
-    Expr log_jacobian;
-  };
-
-  /// What the response's transforms make of a value. A bound of 0 or less has the log -infinity.
-  Transformed transform(const Dataset::Response& response, Expr value) const {
-    const Expr zero = graph().literal(0);
-    Expr log_jacobian = zero;
-    for (const Dataset::Step& step : response.steps) {
-      if (step.scale.empty()) {
-        value = select(less(zero, value), log(value),
-                       graph().literal(-std::numeric_limits<double>::infinity()));
-        log_jacobian = log_jacobian - value;
-        continue;
-      }
-      const auto by_row = [&](const std::vector<double>& values) {
-        if (step.factor.empty()) {
-          return graph().literal(values[0]);
-        }
-        const ir::IndexMap& level = program_.factor_of_row.at(step.factor);
-        return gather(graph().data("transform", {level.target}, values), {level});
-      };
-      value = (value - by_row(step.shift)) / by_row(step.scale);
-      log_jacobian = log_jacobian - log(by_row(step.scale));
-    }
-    return {value, log_jacobian};
-  }
-
-  ir::Random random_statement(const ast::Statement& statement,
-                              const std::vector<std::string>& scope) {
-    const Law law(statement);
-    const ir::Distribution& distribution = *law.distribution;
-    ir::Exprs arguments;
-    for (std::size_t i = 0; i < law.arguments.size(); ++i) {
-      const Expr argument = arguments.emplace_back(expressions_.lower(*law.arguments[i], scope));
-      const SourceSpan& span = law.arguments[i]->name.span;
-      require(span, contains(distribution.arguments[i].range, argument), argument,
-              distribution.requirement(i));
-      if (i > 0 && distribution.arguments[i - 1].role == ir::Role::LowerBound &&
-          distribution.arguments[i].role == ir::Role::UpperBound) {
-        require(span,
-                distribution.is_discrete() ? less_equal(arguments[i - 1], argument)
-                                           : less(arguments[i - 1], argument),
-                argument, distribution.describe_argument(i) + " must be above the lower");
-      }
-    }
-    return {statement.name.text,
-            statement.name.span,
-            ir::as_set(expressions_.axes_of(scope)),
-            {},
-            &distribution,
-            arguments};
-  }
-
-  void require(const SourceSpan& span, Expr holds, Expr value, std::string message) {
-    if (holds && !holds->is_literal(1)) {
-      program_.requirements.push_back({span, std::move(message), holds, value});
-    }
-  }
-
   const Model& model_;
   const Dataset& data_;
   ir::Program program_{std::make_shared<ir::Graph>()};
   lowering::Expressions expressions_;
+  lowering::Laws laws_{expressions_, program_};
   std::size_t saved_elements_ = 0;
 };
 

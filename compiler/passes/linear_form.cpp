@@ -36,18 +36,29 @@ class Expansion {
       effects.insert(effect);
     }
     with_effects_ = ir::dependents(roots, effects);
-    for (const Expr node : ir::reachable(roots)) {
+    expand_under(roots);
+  }
+
+  const Terms& of(Expr node) const { return terms_.at(node); }
+
+ private:
+  void expand_under(const ir::Exprs& roots) {
+    for (const Expr node : ir::reachable(roots, [&](Expr it) { return !terms_.contains(it); })) {
+      if (terms_.contains(node)) {
+        continue;
+      }
+      // An earlier rewrite may have given an effect a location that is newer than it.
+      if (locations_.contains(node) && !terms_.contains(locations_.at(node))) {
+        expand_under({locations_.at(node)});
+      }
       const bool is_worth_expanding =
-          with_effects_.contains(node) || (node->varies() && has(node->axes, row));
+          with_effects_.contains(node) || (node->varies() && has(node->axes, row_));
       Terms terms = is_worth_expanding ? expand(node) : Terms();
       terms_[node] =
           terms.empty() || terms.size() > most_terms ? Terms{whole(node)} : std::move(terms);
     }
   }
 
-  const Terms& of(Expr node) const { return terms_.at(node); }
-
- private:
   /// Nothing if the node is not linear.
   Terms expand(Expr node) const {
     const Expr one = literal(node, 1);
@@ -73,7 +84,6 @@ class Expansion {
     }
   }
 
-  /// A location that varies is older than its parameter, and so expanded already.
   Terms of_location(Expr location) const {
     return location->varies() ? of(location) : Terms{whole(location)};
   }

@@ -75,7 +75,7 @@ ir::Program noncentre(ir::Program program) {
     location = sampled_location;
     scale = sampled_scale;
   }
-  if (replacements.empty()) {
+  if (!program.has_fired(rewrite::noncentre)) {
     program.notes.push_back({rewrite::noncentre, false,
                              "no sampled parameter has a parameter for its location or scale"});
   }

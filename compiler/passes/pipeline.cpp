@@ -7,6 +7,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
+#include "compiler/passes/sequences/sequences.h"
 
 namespace cenote::passes {
 namespace {
@@ -137,6 +138,7 @@ ir::Observed observed_in(const ir::Random& likelihood) {
   const ir::Distribution& distribution = *likelihood.distribution;
   ir::Observed observed{likelihood.name, likelihood.span, likelihood.axes[0], likelihood.value,
                         distribution.link};
+  observed.table_rows = likelihood.table_rows;
   for (std::size_t i = 0; i < likelihood.arguments.size(); ++i) {
     const ir::Expr argument = likelihood.arguments[i];
     const ir::Role role = argument->varies() ? distribution.arguments[i].role : ir::Role::Other;
@@ -147,6 +149,35 @@ ir::Observed observed_in(const ir::Random& likelihood) {
     }
   }
   return observed;
+}
+
+ir::Program solve_jointly(ir::Program program, const std::set<std::string>& disabled) {
+  if (!disabled.contains(rewrite::log_scale)) {
+    program = take_logarithms(std::move(program));
+  }
+  if (!disabled.contains(rewrite::marginalise) && !disabled.contains(rewrite::marginalise_shared)) {
+    program = marginalise_jointly(std::move(program), disabled);
+  }
+  return disabled.contains(rewrite::stand_in) ? program : add_stand_ins(std::move(program));
+}
+
+/// A Gaussian walk is offered to the sparse factor. One that it does not take is sampled instead,
+/// and the others are offered again.
+ir::Program solve_with_walks(const ir::Program& program, const std::set<std::string>& disabled) {
+  const bool noncentres = !disabled.contains(rewrite::noncentre);
+  for (std::set<std::string> as_rows = gaussian_walks(program);;) {
+    ir::Program solved =
+        solve_jointly(solve_recurrences(open_cycles(program, as_rows, noncentres)), disabled);
+    const std::size_t offered = as_rows.size();
+    for (const ir::Random& prior : solved.priors) {
+      if (prior.distribution == &ir::walk()) {
+        as_rows.erase(prior.name);
+      }
+    }
+    if (as_rows.size() == offered) {
+      return solved;
+    }
+  }
 }
 
 std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
@@ -181,16 +212,9 @@ std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
+  program = merge_sides(add_up_increasing(split_likelihoods(std::move(program))));
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
-  if (is_on(rewrite::log_scale)) {
-    program = take_logarithms(std::move(program));
-  }
-  if (is_on(rewrite::marginalise) && is_on(rewrite::marginalise_shared)) {
-    program = marginalise_jointly(std::move(program), disabled);
-  }
-  if (is_on(rewrite::stand_in)) {
-    program = add_stand_ins(std::move(program));
-  }
+  program = solve_with_walks(program, disabled);
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::shrink)) {
     program = sweep_columns(std::move(program), disabled);

@@ -55,6 +55,9 @@ class Splitter {
         places.push_back(&statement.correction);
       }
     }
+    for (auto& [name, cells] : program.cells) {
+      places.push_back(&cells.array);
+    }
     for (ir::Observed& likelihood : program.observed) {
       places.push_back(&likelihood.response);
     }

@@ -27,14 +27,50 @@ void for_each_reference(const Expression& expression, const Visit& visit) {
   }
 }
 
-void for_each_reference(const Statement& statement, const Visit& visit) {
-  for_each_reference(statement.value, visit);
-  for (const Expression& bound : statement.bounds) {
-    for_each_reference(bound, visit);
+std::vector<const Statement*> Statement::sides() const {
+  return otherwise.empty() ? std::vector{this} : std::vector{this, otherwise.data()};
+}
+
+std::vector<const Expression*> Statement::expressions() const {
+  std::vector all{&value};
+  for (const Expression& bound : bounds) {
+    all.push_back(&bound);
   }
-  for (const auto* limit : {&statement.censored_below, &statement.censored_above}) {
-    if (limit->has_value()) {
-      for_each_reference(**limit, visit);
+  for (const auto* clause : {&censored_below, &censored_above, &weight}) {
+    if (clause->has_value()) {
+      all.push_back(&**clause);
+    }
+  }
+  return all;
+}
+
+bool Statement::ends_in_flat() const {
+  return kind == Kind::Random && !otherwise.empty() && otherwise[0].value.name.text == "flat";
+}
+
+void for_each_part(const Expression& expression, const Visit& visit) {
+  visit(expression);
+  for (const Expression& operand : expression.operands) {
+    for_each_part(operand, visit);
+  }
+}
+
+const Name* first_lag(const Statement& side) {
+  const Name* found = nullptr;
+  for (const Expression* expression : side.expressions()) {
+    for_each_part(*expression, [&](const Expression& part) {
+      for (const Name& subscript : part.subscripts) {
+        found = found == nullptr && !subscript.lag.empty() ? &subscript : found;
+      }
+    });
+  }
+  return found;
+}
+
+void for_each_reference(const Statement& statement, const Visit& visit) {
+  for (const Statement* side : statement.sides()) {
+    for (const Expression* expression : side->expressions()) {
+      for_each_reference(*expression, visit);
     }
   }
   if (!statement.correlation.text.empty()) {

@@ -13,6 +13,7 @@ struct Name {
   std::string text;
   SourceSpan span;
   bool is_label = false;  // a subscript in quotes, which `text` is without
+  std::string lag;        // of a subscript: the number or the `dim` after its minus, if it has one
 };
 
 struct Expression {
@@ -23,6 +24,7 @@ struct Expression {
     IsLabel,    // name == "label": a dimension, with the label as its subscript
     Call,       // name(operands): a function, a reduction or a distribution
     Operator,   // name is its symbol; one operand or two
+    Level,      // name is a dimension, and the value its label
   };
   Kind kind = Kind::Number;
   Name name;
@@ -48,7 +50,8 @@ struct Transform {
 };
 
 struct Statement {
-  enum class Kind { Use, Factor, Dim, Data, Columns, Const, Random, Definition };
+  enum class Kind { Use, Factor, Dim, Data, Columns, Const, Random, Definition, Function };
+  enum class Order { None, ByLabel, ByColumn, ByRow, AsListed };
   Kind kind = Kind::Use;
   Name name;
   std::vector<Name> subscripts;
@@ -63,6 +66,20 @@ struct Statement {
   std::string text;  // as written
   Name column;       // as in `data y = "time (ms)"`; empty text if it reads that of its name
 
+  Order order = Order::None;  // of a factor's levels
+  Name order_column;
+  bool is_optional = false;
+  bool is_increasing = false;
+  std::optional<Expression> weight;
+  std::vector<Name> arguments;  // of a function
+  /// What follows `else`, if anything does, as a statement with the same left side.
+  std::vector<Statement> otherwise;
+
+  /// Itself, and what follows `else`.
+  std::vector<const Statement*> sides() const;
+  /// Those of this side: its value, bounds, limits and weight.
+  std::vector<const Expression*> expressions() const;
+  bool ends_in_flat() const;  // `else flat()`
   bool is_column() const { return kind == Kind::Data || kind == Kind::Columns; }
   bool is_variable() const { return kind == Kind::Random || kind == Kind::Definition; }
   bool is_nested() const { return parents.size() == 1; }
@@ -75,5 +92,11 @@ using Visit = std::function<void(const Expression&)>;
 /// Calls `visit` on each use of a variable, a column or a constant.
 void for_each_reference(const Expression& expression, const Visit& visit);
 void for_each_reference(const Statement& statement, const Visit& visit);
+
+/// Calls `visit` on the expression, and on all within it.
+void for_each_part(const Expression& expression, const Visit& visit);
+
+/// The first subscript with a lag on this side of the statement, or null.
+const Name* first_lag(const Statement& side);
 
 }  // namespace cenote::ast

@@ -1,6 +1,7 @@
 #include "compiler/syntax/parse.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include <PoolParser.h>
@@ -61,7 +62,14 @@ class AstBuilder {
       return factor_statement(*factor);
     }
     if (auto* dim = dynamic_cast<Parser::DimStatementContext*>(context)) {
-      return {.kind = Kind::Dim, .name = name(dim->NAME()), .labels = names(dim->label())};
+      return {.kind = Kind::Dim, .name = name(dim->NAME()), .labels = labels(*dim)};
+    }
+    if (auto* function = dynamic_cast<Parser::FunctionStatementContext*>(context)) {
+      const std::vector<ast::Name> all = names(function->NAME());
+      return {.kind = Kind::Function,
+              .name = all[0],
+              .value = expression(function->expression()),
+              .arguments = {all.begin() + 1, all.end()}};
     }
     if (auto* data = dynamic_cast<Parser::DataStatementContext*>(context)) {
       return {.kind = Kind::Data,
@@ -79,20 +87,63 @@ class AstBuilder {
       return {.kind = Kind::Const, .name = name(constant->NAME()), .value = value};
     }
     auto& variable = dynamic_cast<Parser::VariableStatementContext&>(*context);
-    Statement result{Kind::Definition, name(variable.NAME()), names(variable.subscripts())};
-    if (variable.rightSide()->call() != nullptr) {
-      add_distribution(result, *variable.rightSide());
-    } else {
-      result.value = expression(variable.rightSide()->expression());
+    Statement result = side(variable, 0);
+    if (variable.rightSide()->ELSE() != nullptr) {
+      result.otherwise.push_back(side(variable, 1));
     }
     return result;
   }
 
  private:
+  Statement side(Parser::VariableStatementContext& context, std::size_t which) const {
+    Statement result{Statement::Kind::Definition, name(context.NAME()),
+                     names(context.subscripts())};
+    if (context.rightSide()->TILDE() != nullptr) {
+      add_distribution(result, *context.rightSide()->law(which));
+    } else {
+      result.value = expression(context.rightSide()->expression(which));
+    }
+    return result;
+  }
+
+  std::vector<ast::Name> labels(Parser::DimStatementContext& context) const {
+    constexpr double largest_label = 100'000;
+    std::vector<ast::Name> all = names(context.label());
+    if (context.TO() == nullptr) {
+      return all;
+    }
+    const SourceSpan span = all[0].span;
+    const double first = parse_number(all[0].text).value_or(-1);
+    const double last = number(context.NUMBER()).number;
+    if (first < 0 || last < first || last > largest_label || first != std::floor(first) ||
+        last != std::floor(last)) {
+      throw UserError(
+          span,
+          fmt::format("a range runs up through whole numbers from 0 to {}, as in dim k = 1 to 5",
+                      largest_label));
+    }
+    all.clear();
+    for (int label = static_cast<int>(first); label <= last; ++label) {
+      all.push_back({std::to_string(label), span});
+    }
+    return all;
+  }
+
   Statement factor_statement(Parser::FactorStatementContext& context) const {
     Statement factor{.kind = Statement::Kind::Factor,
                      .name = name(context.NAME()),
-                     .column = column(context.STRING())};
+                     .is_optional = context.OPTIONAL() != nullptr};
+    if (context.levels() != nullptr) {
+      add_levels(factor, *context.levels());
+    }
+    if (context.order() != nullptr) {
+      add_order(factor, *context.order());
+    }
+    return factor;
+  }
+
+  void add_levels(Statement& factor, Parser::LevelsContext& context) const {
+    factor.column = column(context.STRING());
     if (context.combination() != nullptr) {
       factor.parents = names(context.combination()->NAME());
     } else if (context.within() != nullptr && context.within()->NAME() != nullptr) {
@@ -100,7 +151,21 @@ class AstBuilder {
     } else if (context.within() != nullptr) {
       factor.labels = names(context.within()->label());
     }
-    return factor;
+  }
+
+  void add_order(Statement& factor, Parser::OrderContext& context) const {
+    using Order = Statement::Order;
+    const std::vector<ast::Name> given = names(context.label());
+    factor.order = Order::ByLabel;
+    if (context.BY() != nullptr) {
+      factor.order = given[0].text == "row" && !given[0].is_label ? Order::ByRow : Order::ByColumn;
+      factor.order_column = given[0];
+    } else if (context.AS() != nullptr && !factor.labels.empty()) {
+      throw UserError(given[0].span, "'ordered as' lists all the labels, so leave out 'in (...)'");
+    } else if (context.AS() != nullptr) {
+      factor.order = Order::AsListed;
+      factor.labels = given;
+    }
   }
 
   ast::Name column(TerminalNode* quoted) const {
@@ -114,8 +179,12 @@ class AstBuilder {
     return found;
   }
 
-  void add_distribution(Statement& statement, Parser::RightSideContext& context) const {
+  void add_distribution(Statement& statement, Parser::LawContext& context) const {
     statement.kind = Statement::Kind::Random;
+    statement.is_increasing = context.INCREASING() != nullptr;
+    if (context.WEIGHTED() != nullptr) {
+      statement.weight = expression(context.expression());
+    }
     statement.value = call(context.call()->NAME(), context.call()->arguments());
     if (context.bounds() != nullptr) {
       for (Parser::ExpressionContext* bound : context.bounds()->expression()) {
@@ -184,7 +253,14 @@ class AstBuilder {
   }
 
   std::vector<ast::Name> names(Parser::SubscriptsContext* context) const {
-    return context != nullptr ? names(context->subscript()) : std::vector<ast::Name>();
+    std::vector<ast::Name> all;
+    for (std::size_t i = 0; context != nullptr && i < context->subscript().size(); ++i) {
+      Parser::SubscriptContext* subscript = context->subscript(i);
+      ast::Name& found = all.emplace_back(name_or_label(subscript));
+      found.is_label = subscript->NAME() == nullptr;
+      found.lag = subscript->lag() != nullptr ? subscript->lag()->getText() : "";
+    }
+    return all;
   }
 
   std::vector<ast::Transform> steps(Parser::TransformsContext* context) const {

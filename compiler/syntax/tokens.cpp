@@ -4,8 +4,10 @@
 #include <map>
 #include <optional>
 
+#include <PoolParser.h>
 #include <fmt/format.h>
 
+#include "compiler/syntax/keywords.h"
 #include "support/text.h"
 
 namespace cenote::syntax {
@@ -13,6 +15,7 @@ namespace {
 
 using antlr4::Token;
 using Lexer = pool_grammar::PoolLexer;
+using Word = pool_grammar::PoolParser;  // has the types of the contextual keywords
 
 // Parsing, checking and lowering recurse over a statement, so its size bounds the stack.
 constexpr std::size_t deepest_brackets = 100;
@@ -95,7 +98,9 @@ std::string_view usage_of(const Token& first) {
     case Lexer::FACTOR:
       return "write factor setting, factor workload in family, or factor cell = version:machine";
     case Lexer::DIM:
-      return "write dim k = intercept, slope";
+      return "write dim k = intercept, slope, or dim k = 1 to 5";
+    case Word::FUNCTION:
+      return "write function amdahl(p, n) = 1 / (1 - p + p / n)";
     case Lexer::DATA:
       return "write data y, data y with log, or data uranium[county]";
     case Lexer::COLUMNS:
@@ -112,6 +117,8 @@ std::string_view clause_usage(const std::vector<const Token*>& line) {
   static const std::map<std::size_t, std::string_view> usages = {
       {Lexer::IN, "write y ~ normal(0, 1) in (0, inf), before any 'censored'"},
       {Lexer::CENSORED, "write y ~ lognormal(mu, sigma) censored above limit"},
+      {Word::WEIGHTED, "write y ~ normal(mu, sigma) weighted by w, after bounds and censoring"},
+      {Word::INCREASING, "write mu[k] ~ normal(0, 5) increasing, after any bounds"},
       {Lexer::CORRELATED, "write beta[group, k] ~ normal(mu[k], sd[k]) correlated by rho"}};
   for (std::size_t i = line.size(); i-- > 1;) {
     if (usages.contains(line[i]->getType()) && line[i - 1]->getType() == Lexer::RPAREN) {
@@ -159,6 +166,9 @@ std::string advice_for(const std::vector<const Token*>& line) {
   if (line.size() == 1) {
     return is_operator(bad) ? "to go on with a statement, end the line before with the operator"
                             : "a statement starts with a name";
+  }
+  if (count(Lexer::LBRACKET) > count(Lexer::RBRACKET) && is_operator(bad)) {
+    return "a subscript can only look back, by a whole number or a dim, as in x[t - 1]";
   }
   if (const std::string_view usage = clause_usage(line); !usage.empty()) {
     return std::string(usage);
@@ -228,7 +238,7 @@ std::vector<std::unique_ptr<Token>> statement_tokens(Lexer& lexer, const Source&
     throw UserError(span_of(source, *kept.back()),
                     fmt::format("something must follow this '{}'", kept.back()->getText()));
   }
-  return kept;
+  return with_contextual_keywords(std::move(kept));
 }
 
 void report_unexpected(antlr4::TokenStream& tokens, std::size_t position, const Source& source) {
@@ -239,7 +249,11 @@ void report_unexpected(antlr4::TokenStream& tokens, std::size_t position, const 
   std::ranges::reverse(line);
 
   const Token& bad = *line.back();
-  const std::string_view usage = usage_of(*line[0]);
+  const bool has_order = std::ranges::any_of(
+      line, [](const Token* token) { return token->getType() == Word::ORDERED; });
+  const std::string_view usage = has_order ? "write factor t ordered, factor commit ordered by "
+                                             "date, or factor grade ordered as low, fair, high"
+                                           : usage_of(*line[0]);
   if (!usage.empty() && line.size() == 2 &&
       (is_operator(bad) || bad.getType() == Lexer::LBRACKET)) {
     throw UserError(span_of(source, *line[0]),

@@ -53,7 +53,8 @@ std::string variable(const ast::Name& name, const std::vector<ast::Name>& subscr
                                         : word(name.text);
   std::vector<std::string> below(subscripts.size());
   std::ranges::transform(subscripts, below.begin(), [](const ast::Name& it) {
-    return as_text(it.is_label ? "``" + it.text + "''" : it.text);
+    return as_text(it.is_label ? "``" + it.text + "''" : it.text) +
+           (it.lag.empty() ? "" : " - " + as_text(it.lag));
   });
   return below.empty() ? text : fmt::format("{}_{{{}}}", text, join(below, ",\\,"));
 }
@@ -133,10 +134,8 @@ std::string formula(const Expression& expression) {
   }
 }
 
-std::string equation(const ast::Statement& statement) {
-  std::string text = fmt::format("  {} &{} {}", variable(statement.name, statement.subscripts),
-                                 statement.kind == ast::Statement::Kind::Random ? "\\sim" : "=",
-                                 formula(statement.value));
+std::string right_side(const ast::Statement& statement) {
+  std::string text = formula(statement.value);
   if (!statement.bounds.empty()) {
     text += fmt::format(R"~(\ \text{{in}}\ ({},\ {}))~", formula(statement.bounds[0]),
                         formula(statement.bounds[1]));
@@ -150,7 +149,22 @@ std::string equation(const ast::Statement& statement) {
   if (!statement.correlation.text.empty()) {
     text += R"(\ \text{correlated by}\ )" + variable(statement.correlation, {});
   }
+  if (statement.is_increasing) {
+    text += R"(\ \text{increasing})";
+  }
+  if (statement.weight) {
+    text += R"(\ \text{weighted by}\ )" + formula(*statement.weight);
+  }
+  for (const ast::Statement& side : statement.otherwise) {
+    text += R"(\ \text{else}\ )" + right_side(side);
+  }
   return text;
+}
+
+std::string equation(const ast::Statement& statement) {
+  return fmt::format("  {} &{} {}", variable(statement.name, statement.subscripts),
+                     statement.kind == ast::Statement::Kind::Random ? "\\sim" : "=",
+                     right_side(statement));
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ std::string listed(const Items& items, std::string_view separator, const Text& t
 }
 
 std::string spelt(const ast::Name& name) {
-  return name.is_label ? '"' + printable(name.text) + '"' : name.text;
+  return name.is_label ? '"' + printable(name.text) + '"'
+                       : name.text + (name.lag.empty() ? "" : " - " + name.lag);
 }
 
 std::string subscripted(const ast::Name& name, const std::vector<ast::Name>& subscripts) {
@@ -65,6 +66,12 @@ std::string describe_random(const Statement& statement) {
   if (!statement.correlation.text.empty()) {
     text += ", correlated by " + statement.correlation.text;
   }
+  if (statement.is_increasing) {
+    text += ", and increasing along " + statement.subscripts.back().text;
+  }
+  if (statement.weight) {
+    text += ", weighted by " + as_pool(*statement.weight);
+  }
   if (statement.censored_above) {
     text += fmt::format("; a value of {} or more only says \"at least that\"",
                         as_pool(*statement.censored_above));
@@ -76,15 +83,39 @@ std::string describe_random(const Statement& statement) {
   return text;
 }
 
+std::string describe_side(const Statement& side) {
+  return side.kind == Statement::Kind::Random ? describe_random(side) : as_pool(side.value);
+}
+
 std::string describe_variable(const Model& model, const Statement& statement) {
-  std::vector<std::string> scope = model.at(statement.name.text).dimensions;
+  const Symbol& symbol = model.at(statement.name.text);
+  std::vector<std::string> scope =
+      symbol.has_cells() ? symbol.written_dimensions() : symbol.dimensions;
   if (is_correlation_matrix(statement)) {
     scope.clear();
   }
-  return fmt::format("{}{} is {}.", scope.empty() ? "" : "For each " + join(scope, " and ") + ", ",
-                     subscripted(statement.name, statement.subscripts),
-                     statement.kind == Statement::Kind::Random ? describe_random(statement)
-                                                               : as_pool(statement.value));
+  const std::string text =
+      fmt::format("{}{} is {}.", scope.empty() ? "" : "For each " + join(scope, " and ") + ", ",
+                  subscripted(statement.name, statement.subscripts), describe_side(statement));
+  if (statement.otherwise.empty()) {
+    return text;
+  }
+  const bool is_held = statement.ends_in_flat() && symbol.is_column();
+  return fmt::format("{} Where a lag reaches before the first level, it {}.", text,
+                     is_held ? "has no term" : "is " + describe_side(statement.otherwise[0]));
+}
+
+std::string describe_order(const Statement& factor) {
+  switch (factor.order) {
+    case Statement::Order::None:
+      return "";
+    case Statement::Order::ByLabel:
+      return ", in the order of its labels";
+    case Statement::Order::AsListed:
+      return ", in the order " + listed(factor.labels, ", ", spelt);
+    default:
+      return ", in the order of " + spelt(factor.order_column);
+  }
 }
 
 std::string describe_transforms(const Statement& statement) {
@@ -103,13 +134,16 @@ std::string describe_declaration(const Symbol& symbol) {
       return statement.is_combination()
                  ? "each combination of " + listed(statement.parents, " and ", spelt) +
                        " that occurs"
-                 : "a label of each row" + (statement.is_nested()
-                                                ? ", and lies in one " + statement.parents[0].text
-                                                : "");
+                 : "a label of each row" +
+                       (statement.is_nested() ? ", and lies in one " + statement.parents[0].text
+                                              : "") +
+                       describe_order(statement) +
+                       (statement.is_optional ? ", or has one level if the table lacks it" : "");
     case Symbol::Kind::Dimension:
       return "one of " + listed(statement.labels, ", ", spelt);
     case Symbol::Kind::Data:
-      return "a number of each " + symbol.dimensions[0] + describe_transforms(statement);
+      return "a number of each " + join(symbol.written_dimensions(), " and ") +
+             describe_transforms(statement);
     case Symbol::Kind::Block:
       return "a column for each " + symbol.dimensions[1] +
              (symbol.is_derived() ? ": " + as_pool(statement.value)
@@ -120,7 +154,7 @@ std::string describe_declaration(const Symbol& symbol) {
 }
 
 void add_tree(const Expression& node, std::size_t depth, std::string& text) {
-  constexpr std::array kinds{"number", "label", "name", "comparison", "call", "operator"};
+  constexpr std::array kinds{"number", "label", "name", "comparison", "call", "operator", "level"};
   text += fmt::format("{:{}}{} {}\n", "", 2 * depth, kinds[static_cast<std::size_t>(node.kind)],
                       node.operands.empty() ? as_pool(node) : node.name.text);
   for (const Expression& operand : node.operands) {
@@ -160,6 +194,15 @@ void add_tree(const Statement& statement, std::string& text) {
   }
   if (!statement.correlation.text.empty()) {
     text += "  correlated by " + statement.correlation.text + "\n";
+  }
+  if (statement.is_increasing) {
+    text += "  increasing\n";
+  }
+  if (statement.weight) {
+    add_clause("weighted by", *statement.weight);
+  }
+  for (const Statement& side : statement.otherwise) {
+    add_tree(side, text += "else ");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/lower.h"
+#include "compiler/passes/sequences/sequences.h"
 #include "table/csv.h"
 #include "workflow/models.h"
 
@@ -19,7 +20,8 @@ Case::Case(const std::string& source, const std::string& csv, const Rewrites& di
     : model(load_model({"test.pool", source})),
       data(bind_table(model, csv.empty() ? Table() : parse_csv(csv, "test.csv"))),
       constants(constants_of(model)),
-      written(passes::split_joint_priors(lower(model, to_dataset(model, data)))),
+      written(passes::split_joint_priors(
+          passes::solve_recurrences(lower(model, to_dataset(model, data))))),
       compiled(std::make_shared<const CompiledModel>(
           passes::run_pipeline(lower(model, to_dataset(model, data)), disabled), jit)),
       density(compiled, constants) {}

@@ -65,6 +65,14 @@ double compute(Op op, const Values& operands) {
       return std::floor(a);
     case Op::Tanh:
       return std::tanh(a);
+    case Op::Sin:
+      return std::sin(a);
+    case Op::Cos:
+      return std::cos(a);
+    case Op::Atan2:
+      return std::atan2(a, b);
+    case Op::Erf:
+      return std::erf(a);
     case Op::InvLogit:
       return 1 / (1 + std::exp(-a));
     case Op::Lgamma:
@@ -162,7 +170,10 @@ double Interpreter::log_density(const ir::Program& program) {
   double total = 0;
   for (const auto* statements : {&program.priors, &program.likelihoods}) {
     for (const ir::Random& statement : *statements) {
-      for (const double term : (*this)(broadcast(statement.log_density(), statement.axes))) {
+      const ir::Expr own = statement.log_density();
+      const ir::Expr terms =
+          statement.weight ? zero_where_zero(statement.weight, statement.weight * own) : own;
+      for (const double term : (*this)(broadcast(terms, statement.axes))) {
         total += term;
       }
     }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace cenote::test {
 namespace {
@@ -55,6 +56,33 @@ std::vector<Term> terms() {
       {"w[f] ~ logistic(0, 1)",
        "if(u > 1, log(u - 1) * w[f], min(w[f], 0.1)) + max(w[f], u - 2) + hypot(w[f], u)"},
       {"lo ~ logistic(0, 1)\nhi ~ uniform(lo, lo + 2)", "hi * (level[g] <= 0)"},
+  };
+}
+
+std::vector<Term> terms_of_series() {
+  return {
+      {"b0 ~ normal(0.3, 2)", "b0"},
+      {"as ~ {0}\na[t] ~ normal(a[t - 1], as) else normal(1, 2)", "a[t]"},
+      {"cs ~ {0}\ncp ~ uniform(-1, 1)\ncm ~ normal(0, 1)\nc[g, t] ~ normal(cm + cp * (c[g, t - 1] "
+       "- cm), cs) else normal(cm, 1)",
+       "c[g, t] * u"},
+      {"d[t] ~ normal(-sum(k, d[t - k]), 0.7) else normal(0, width)", "d[t]"},
+      {"es ~ {0}\ne[t] ~ logistic(0.5 * e[t - 1], es) else normal(0, 1)", "e[t]"},
+      {"f[t] ~ gamma(4, 4 / f[t - 1]) else exponential(1)", "log(f[t])"},
+      {"hp ~ beta(2, 2)\nh[g, t] = hp * h[g, t - 1] + sin(y[g, t - 1] * hp) else hp", "h[g, t]"},
+      {"ia ~ normal(0, 1)\nib ~ normal(0, 1)\ni[t] = ia * j[t - 2] + 1 else ib\nj[t] = tanh(i[t] - "
+       "ib * j[t - 1]) else ia",
+       "i[t] - j[t]"},
+      {"m[k, k] ~ normal(0.2 * (k == k_2), 0.5)\nl[t, k] = sum(k_2, m[k, k_2] * erf(l[t - 1, "
+       "k_2])) + t else k",
+       "0.1 * l[t, 1]"},
+      {"o[g, k] ~ normal(0, width) increasing\nq[k] ~ beta(2, k) increasing",
+       "o[g, 2] * q[1] - o[g, 1]"},
+      {"p[k] ~ normal(0, 0.5)\npast[g, t, k] = y[g, t - k] else 1", "sum(k, p[k] * past[g, t, k])"},
+      {"n[g, t] = n[g, t - 1] + y[g, t - 1] else 0\nr ~ normal(0, 0.2)", "r * n[g, t]"},
+      {"s[t] ~ normal(0, 1)\nv[t] ~ normal(s[t - 1], 1) else normal(2, 3)", "v[t] + s[t]"},
+      {"function bend(x, by) = atan2(x, 1 + by^2) + normal_cdf(by) * cos(x)\nz ~ logistic(0, 1)",
+       "bend(u * z, z)"},
   };
 }
 
@@ -116,6 +144,41 @@ std::string random_program(Rng& rng) {
     mean += fmt::format(" + {}", term.expression);
   }
   return text + fmt::format("mu[row] = {}\n{}\n", mean, likelihood(rng));
+}
+
+std::string random_series(Rng& rng) {
+  const std::size_t steps = 3 + below(rng, 4);
+  std::vector<std::string> rows;
+  for (std::size_t g = 0, groups = 1 + below(rng, 3); g < groups; ++g) {
+    for (std::size_t t = 0, length = g == 0 ? steps : 1 + below(rng, steps); t < length; ++t) {
+      rows.push_back(fmt::format("{},{},{},{},{}", g, 0.1 * t * t, 0.5 + rng.uniform(),
+                                 t == 2 ? 1.5 : 0.5 * below(rng, 5), 0.1 + rng.exponential()));
+    }
+  }
+  rng.shuffle(rows);
+  return fmt::format("g,t,u,w,y\n{}", fmt::join(rows, "\n"));
+}
+
+std::string random_program_of_series(Rng& rng) {
+  std::string text =
+      "factor g\nfactor t ordered\ndim k = 1 to 2\ndata u\ndata w\ndata y[g, t]\nconst width = "
+      "1.5\nphi ~ normal(0, 0.5)\nnoise ~ " +
+      positive_prior(rng) + "\n";
+  std::string mean = "0.1 * u";
+  for (const Term& term : terms_of_series()) {
+    if (rng.uniform() < 0.2) {
+      text += fmt::format(fmt::runtime(term.statements), positive_prior(rng)) + "\n";
+      mean += fmt::format(" + {}", term.expression);
+    }
+  }
+  const std::string law = one_of(
+      rng, {"normal(mu[row], noise)", "normal(mu[row], noise * u) weighted by w",
+            "lognormal(mu[row], noise) weighted by w", "logistic(mu[row], noise) weighted by w",
+            "normal(mu[row] + phi * y[g, t - 1], noise) else flat()",
+            "normal(mu[row] + phi * y[g, t - 2], noise) else normal(mu[row], 2)",
+            "normal(mu[row] + phi * y[g, t - 1], noise) censored above 2 else flat()",
+            "normal(mu[row], noise * y[g, t - 1]) else gamma(2, exp(-mu[row] / 4)) weighted by w"});
+  return text + fmt::format("mu[row] = {}\ny[g, t] ~ {}\n", mean, law);
 }
 
 }  // namespace cenote::test

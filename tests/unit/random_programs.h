@@ -13,4 +13,9 @@ std::string random_table(Rng& rng);
 /// priors, so the density is quadratic in those that enter linearly.
 std::string random_program(Rng& rng);
 
+/// Series over an ordered factor, some of them short, in rows of any order.
+std::string random_series(Rng& rng);
+/// For such a table: walks, recurrences, lagged responses, weights and functions.
+std::string random_program_of_series(Rng& rng);
+
 }  // namespace cenote::test

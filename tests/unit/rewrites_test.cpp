@@ -179,6 +179,30 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, testing::Range(0, 80));
 
+class RandomSeries : public testing::TestWithParam<int> {};
+
+TEST_P(RandomSeries, HaveTheWrittenPosteriorIntegratedNoncentredAndCentred) {
+  Rng rng(GetParam());
+  const std::string table = random_series(rng);
+  const std::string source = random_program_of_series(rng);
+  for (const Rewrites& disabled : {Rewrites{}, Rewrites{"sparse", "stand-in"}, all_rewrites()}) {
+    SCOPED_TRACE(source + table + "\nwithout " + testing::PrintToString(disabled));
+    Case subject(source, table, disabled);
+    expect_same_posterior(subject, rng);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomSeries, testing::Range(0, 60));
+
+TEST(Recurrences, WithAStepTooLongToCompileAreInterpreted) {
+  Rng rng(1);
+  Case subject(
+      "factor t ordered\ndim k = 1 to 300\ndata u\na ~ normal(0, 1)\n"
+      "x[t, k] = sin(a * k / 300 + mean(k, x[t - 1, k])) else a\nu ~ normal(x[t, 7], 1)",
+      random_series(rng));
+  expect_same_posterior(subject, rng);
+}
+
 TEST(RandomPrograms, ExerciseEveryRewrite) {
   std::map<std::string, int> fired;
   for (int seed = 0; seed < 80; ++seed) {

@@ -13,6 +13,7 @@
 #include "workflow/binding/derived_blocks.h"
 #include "workflow/binding/exclusive_pairs.h"
 #include "workflow/binding/limits.h"
+#include "workflow/binding/order.h"
 #include "workflow/model_data.h"
 
 namespace cenote {
@@ -47,13 +48,9 @@ class TableReader {
   ModelData run() {
     data_.rows = table_.rows();
     for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
-      if (!factor->is_read()) {
-        continue;
+      if (factor->is_read()) {
+        read_factor(*factor);
       }
-      const std::string& column = columns_.at(factor->name())[0];
-      data_.factors[factor->name()] = {column, read_labels(column)};
-      require_listed_labels(*factor, data_.factors.at(factor->name()).levels, table_, column);
-      warn(suspect_na(table_, column, data_.factors.at(factor->name()).levels.labels));
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.statement.is_nested()) {
@@ -97,6 +94,27 @@ class TableReader {
       std::ranges::copy(matching_columns(table_, pattern), std::back_inserter(all));
     }
     return all;
+  }
+
+  void read_factor(const Symbol& factor) {
+    FactorData& data = data_.factors[factor.name()];
+    if (columns_.at(factor.name()).empty()) {
+      data.levels = {{"all"}, Indices(data_.rows)};
+      return;
+    }
+    data.column = columns_.at(factor.name())[0];
+    data.levels = read_labels(data.column);
+    require_listed_labels(factor, data.levels, table_, data.column);
+    warn(suspect_na(table_, data.column, data.levels.labels));
+    if (!model_.is_ordered(factor.name())) {
+      return;
+    }
+    OrderedLevels ordered = in_order(factor, data.levels, table_, data.column);
+    data.levels = std::move(ordered.levels);
+    warn(ordered.warnings);
+    if (!ordered.keys.empty()) {
+      data_.last_keys[factor.name()] = ordered.keys.back();
+    }
   }
 
   Levels read_labels(const std::string& column) {
@@ -236,6 +254,9 @@ class TableReader {
       columns.push_back({column, values});
       current.push_back(std::move(values));
     }
+    if (symbol.has_cells()) {
+      require_one_value_a_cell(symbol, data_, table_);
+    }
     for (const ast::Transform& step : symbol.statement.transforms) {
       if (step.name.text == "drop_redundant") {
         drop_redundant(symbol, current);
@@ -341,6 +362,13 @@ ModelData bind_design(const Model& model, const Table& table, const BindOptions&
     ColumnData& column = data.columns.at(likelihood.name.text)[0];
     if (table.has(column.column)) {
       continue;
+    }
+    if (likelihood.ends_in_flat()) {
+      throw UserError(
+          likelihood.otherwise[0].value.name.span,
+          fmt::format("where this holds, '{}' keeps its data, and {} has no column {}; add one, or "
+                      "give those terms a distribution",
+                      likelihood.name.text, printable(table.origin()), quote(column.column)));
     }
     for (const auto& [name, factor] : model.at(likelihood.name.text).statement.transforms) {
       const std::size_t levels = name.text == "log" ? 0

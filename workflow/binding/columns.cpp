@@ -94,8 +94,13 @@ class Binder {
         throw UserError(fmt::format("{} has no column {}{}\n{}{}", printable(table_.origin()),
                                     quote(column), did_you_mean(column, table_.names()),
                                     table_.describe_columns({column}), advice_if_wide()));
+      } else if (symbol.statement.is_optional) {
+        bound_[symbol.name()] = {};
       } else {
         missing.push_back(column);
+      }
+      if (const std::string by = order_column_of(symbol); !by.empty() && table_.has(by)) {
+        taken_.insert(table_.at(by).name);
       }
     }
     table_.require_distinct(asked);
@@ -245,6 +250,11 @@ void require_listed_labels(const Symbol& factor, const Levels& levels, const Tab
                                   quote_all(listed)));
     }
   }
+}
+
+std::string order_column_of(const Symbol& factor) {
+  const ast::Statement& statement = factor.statement;
+  return statement.order == ast::Statement::Order::ByColumn ? statement.order_column.text : "";
 }
 
 Names response_columns(const Model& model, const BindOptions& options) {

@@ -30,13 +30,17 @@ class MissingBinding : public UserError {
   std::shared_ptr<const std::map<std::string, std::string>> guesses_;
 };
 
-/// The table's columns for each factor, column and block of the model.
+/// The table's columns for each factor, column and block of the model. An optional factor may have
+/// none.
 using ColumnsByName = std::map<std::string, std::vector<std::string>>;
 
 /// Throws at the first row whose label is not among those that the factor's declaration lists, if
 /// it lists any.
 void require_listed_labels(const Symbol& factor, const Levels& levels, const Table& table,
                            const std::string& column);
+
+/// As in `factor commit ordered by date`; else empty.
+std::string order_column_of(const Symbol& factor);
 
 /// For each likelihood, whether a table has it or not.
 std::vector<std::string> response_columns(const Model& model, const BindOptions& options);

@@ -33,6 +33,9 @@ Table completed(Table table, const Table& whole, const Model& model, const BindO
   }
   for (const auto& [name, columns] : resolve_columns(model, whole, options)) {
     std::ranges::copy(columns, std::back_inserter(list_for(model.at(name), used)));
+    if (const std::string by = order_column_of(model.at(name)); !by.empty()) {
+      used.labels.push_back(by);
+    }
     if (is_limit(model, model.at(name))) {
       table = with_infinities(std::move(table), columns[0]);
     }

@@ -47,8 +47,12 @@ bool is_limit(const Model& model, const Symbol& column) {
     others.push_back(&likelihood);
   }
   return std::ranges::any_of(others, [&](const auto* it) { return reads_any(*it, carriers); }) &&
-         std::ranges::none_of(others,
-                              [&](const auto* it) { return reads_any(it->value, carriers); });
+         std::ranges::none_of(others, [&](const auto* it) {
+           return std::ranges::any_of(it->sides(), [&](const ast::Statement* side) {
+             return reads_any(side->value, carriers) ||
+                    (side->weight && reads_any(*side->weight, carriers));
+           });
+         });
 }
 
 Table with_infinities(Table table, const std::string& column) {

@@ -203,9 +203,8 @@ Dataset to_dataset(const Model& model, const ModelData& data) {
 
 LabelledShape shape_of(const Model& model, const ModelData& data, const Symbol& symbol) {
   LabelledShape shape{symbol.name()};
-  const std::vector<std::string> written = symbol.written_dimensions();
-  for (std::size_t i = 0; i < written.size(); ++i) {
-    shape.dimensions.push_back({symbol.dimensions[i], labels_of(model, data, written[i])});
+  for (const std::string& dimension : symbol.dimensions) {
+    shape.dimensions.push_back({dimension, labels_of(model, data, model.base_of(dimension))});
   }
   return shape;
 }

@@ -12,7 +12,8 @@ bool has_row_reduction(const ast::Expression& expression) {
 
 bool statement_reduces_over_rows(const ast::Statement& statement) {
   return has_row_reduction(statement.value) ||
-         std::ranges::any_of(statement.bounds, has_row_reduction);
+         std::ranges::any_of(statement.bounds, has_row_reduction) ||
+         std::ranges::any_of(statement.otherwise, statement_reduces_over_rows);
 }
 
 }  // namespace
@@ -20,18 +21,19 @@ bool statement_reduces_over_rows(const ast::Statement& statement) {
 Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : model_(model) {
   for (const ast::Statement& likelihood : likelihoods) {
     add_needs(likelihood);
-    for (const ast::Transform& step : model_.at(likelihood.name.text).statement.transforms) {
+    const Symbol& response = model_.at(likelihood.name.text);
+    for (const ast::Transform& step : response.statement.transforms) {
       needed_.insert(step.factor.text);
+    }
+    if (response.has_cells()) {
+      add_limits(likelihood);  // later terms read it as it is recorded
+      std::ranges::copy(response.written_dimensions(), std::inserter(needed_, needed_.end()));
     }
     reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(likelihood);
   }
-  for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
-    const Symbol& symbol = model_.at(model_.evaluation_order[i]);
-    if (needed_.contains(symbol.name())) {
-      add_needs(symbol.statement);
-    }
-    reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(symbol.statement);
-  }
+  add_needs_of_variables();
+  reduces_over_rows_ =
+      reduces_over_rows_ || std::ranges::any_of(model_.symbols, &Symbol::has_cells);
   for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
     if (!factor->statement.is_combination() || !needed_.contains(factor->name())) {
       continue;
@@ -40,6 +42,21 @@ Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : 
       needed_.insert(part.text);
     }
   }
+}
+
+/// A cycle may need more than one round.
+void Needs::add_needs_of_variables() {
+  std::size_t known = 0;
+  do {
+    known = needed_.size();
+    for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
+      const Symbol& symbol = model_.at(model_.evaluation_order[i]);
+      if (needed_.contains(symbol.name())) {
+        add_needs(symbol.statement);
+      }
+      reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(symbol.statement);
+    }
+  } while (known < needed_.size());
 }
 
 void Needs::add_limits(const ast::Statement& likelihood) {
@@ -56,6 +73,9 @@ void Needs::add_needs(const ast::Statement& statement) {
   for (const ast::Expression& bound : statement.bounds) {
     add_needs(bound);
   }
+  for (const ast::Statement& side : statement.otherwise) {
+    add_needs(side);
+  }
 }
 
 /// What a reduction over `row` reads comes from the training table.
@@ -63,13 +83,15 @@ void Needs::add_needs(const ast::Expression& expression) {
   if (expression.kind == ast::Expression::Kind::Reference) {
     const Symbol& symbol = model_.at(expression.name.text);
     add_need(symbol);
-    for (std::size_t i = 0; i < symbol.dimensions.size(); ++i) {
-      if (expression.label_for(i, symbol.dimensions.size()) == nullptr) {
-        needed_.insert(symbol.dimensions[i]);
+    const std::vector<std::string> written = symbol.written_dimensions();
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (expression.label_for(i, written.size()) == nullptr) {
+        needed_.insert(written[i]);
       }
     }
   }
-  if (expression.kind == ast::Expression::Kind::IsLabel) {
+  if (expression.kind == ast::Expression::Kind::IsLabel ||
+      expression.kind == ast::Expression::Kind::Level) {
     needed_.insert(expression.name.text);
   }
   if (!expression.is_reduction()) {
@@ -85,8 +107,10 @@ void Needs::add_need(const Symbol& symbol) {
   if (symbol.is_derived()) {
     add_need(model_.at(symbol.source()));
   }
-  needed_.insert(symbol.name());
-
+  // A response with subscripts is drawn wherever the fit lacks it.
+  if (!symbol.has_cells() || !model_.is_response(symbol.name())) {
+    needed_.insert(symbol.name());
+  }
   for (const ast::Transform& step : symbol.statement.transforms) {
     needed_.insert(step.factor.text);
   }

@@ -18,10 +18,11 @@ class Needs {
   void add_limits(const ast::Statement& likelihood);
 
   bool contains(const std::string& name) const { return needed_.contains(name); }
-  /// Then it needs the training rows too.
+  /// Then it needs the training rows too. So it does if it reads a column by its subscripts.
   bool reduces_over_rows() const { return reduces_over_rows_; }
 
  private:
+  void add_needs_of_variables();
   void add_needs(const ast::Statement& statement);
   void add_needs(const ast::Expression& expression);
   void add_need(const Symbol& symbol);

@@ -31,23 +31,26 @@ using nlohmann::json;
 
 std::string write_metadata(const FitRecord& record, const std::vector<std::string>& saved) {
   const std::optional<double>& target = record.sampler.target_acceptance;
-  const json metadata = {{"data", record.data},
-                         {"centres", record.data.centres},
-                         {"exclusive_pairs", record.data.exclusive_pairs},
-                         {"units", record.data.units},
-                         {"renamed_indicators", record.data.renamed_indicators},
-                         {"constants", record.constants},
-                         {"seed", record.seed},
-                         {"warmup", record.sampler.warmup},
-                         {"target_accept", target ? json(*target) : json()},
-                         {"max_depth", record.sampler.max_depth},
-                         {"rewrites", record.rewrites},
-                         {"prior_only", record.is_prior_only},
-                         {"partial", record.is_partial},
-                         {"largest_rhat", record.largest_rhat},
-                         {"search", record.modes},
-                         {"seconds", record.seconds},
-                         {"saved", saved}};
+  json metadata = {{"data", record.data},
+                   {"centres", record.data.centres},
+                   {"exclusive_pairs", record.data.exclusive_pairs},
+                   {"units", record.data.units},
+                   {"renamed_indicators", record.data.renamed_indicators},
+                   {"constants", record.constants},
+                   {"seed", record.seed},
+                   {"warmup", record.sampler.warmup},
+                   {"target_accept", target ? json(*target) : json()},
+                   {"max_depth", record.sampler.max_depth},
+                   {"rewrites", record.rewrites},
+                   {"prior_only", record.is_prior_only},
+                   {"partial", record.is_partial},
+                   {"largest_rhat", record.largest_rhat},
+                   {"search", record.modes},
+                   {"seconds", record.seconds},
+                   {"saved", saved}};
+  if (!record.data.last_keys.empty()) {
+    metadata["last_keys"] = record.data.last_keys;
+  }
   return metadata.dump();
 }
 
@@ -62,6 +65,7 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     record.data.is_of_first_release = !metadata.contains("units");
     metadata.value("units", json::object()).get_to(record.data.units);
     metadata.value("renamed_indicators", json::object()).get_to(record.data.renamed_indicators);
+    metadata.value("last_keys", json::object()).get_to(record.data.last_keys);
     metadata.at("constants").get_to(record.constants);
     metadata.at("seed").get_to(record.seed);
     metadata.at("warmup").get_to(record.sampler.warmup);

@@ -30,7 +30,8 @@ void keep_only(ir::Program& program, const std::vector<std::string>& keep) {
 
 void require_proper_priors(const ir::Program& program) {
   for (const ir::Random& prior : program.priors) {
-    if (!prior.distribution->is_proper()) {
+    if (!prior.distribution->is_proper() ||
+        !std::ranges::all_of(prior.distribution->sides, &ir::Distribution::is_proper)) {
       throw UserError(prior.span, "with no data, a flat prior gives nothing to sample; give " +
                                       quote(prior.name) + " a proper one");
     }

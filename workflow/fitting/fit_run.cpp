@@ -66,7 +66,8 @@ FitResult FitRun::sample(SpooledPosterior& posterior, Checkpoint* checkpoint) co
             "the noise of {} has no lower bound: the model fits some rows exactly, such "
             "as {}, so their scale falls towards 0 and there is no posterior. Give the "
             "noise a floor at the measurements' resolution, as in hypot(SCALE, RESOLUTION).",
-            quote(vanished.fit.likelihood->name), bound_.table().place(vanished.fit.row)));
+            quote(vanished.fit.likelihood->name),
+            bound_.table().place(vanished.fit.likelihood->table_row(vanished.fit.row))));
   } catch (const NoStartingPoint&) {
     require_finite_density(options_.is_prior_only ? prior_of(bound_) : bound_);
     throw UserError(

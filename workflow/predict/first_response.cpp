@@ -84,11 +84,19 @@ Expr mean_of(RowModel& rows, const ir::Distribution& law, const ir::Exprs& argum
 }  // namespace
 
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood) {
-  const Law law(model.likelihoods[likelihood]);
+  const Law law = law_of_response(model.likelihoods[likelihood]);
   ir::Random statement = program.likelihoods[likelihood];
   statement.distribution = law.distribution;
   statement.arguments.resize(law.arguments.size());
   return statement;
+}
+
+std::vector<ir::Random> all_uncensored(const Model& model, const ir::Program& program) {
+  std::vector<ir::Random> statements(program.likelihoods.size());
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    statements[i] = uncensored(model, program, i);
+  }
+  return statements;
 }
 
 ir::Exprs Mediator::inputs() const {

@@ -9,6 +9,7 @@ namespace cenote {
 
 /// A likelihood without its censoring, as predictions take it.
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood);
+std::vector<ir::Random> all_uncensored(const Model& model, const ir::Program& program);
 
 /// A random statement, without its censoring. A response is read as it was recorded, so one that is
 /// censored has both limits, of which one may be infinite.

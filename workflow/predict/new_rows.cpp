@@ -13,6 +13,7 @@
 #include "workflow/binding/derived_blocks.h"
 #include "workflow/binding/exclusive_pairs.h"
 #include "workflow/binding/limits.h"
+#include "workflow/binding/order.h"
 #include "workflow/predict/extrapolation.h"
 #include "workflow/predict/row_model.h"
 
@@ -40,7 +41,9 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   std::ranges::stable_sort(factors, std::greater<>(),
                            [&](const Symbol* factor) { return nesting_depth(model, factor); });
   for (const Symbol* factor : factors) {
-    if (factor->is_read()) {
+    if (factor->is_read() && data_.factors.at(factor->name()).column.empty()) {
+      data_.factors.at(factor->name()).levels.of_row.assign(table.rows(), 0);  // an optional one
+    } else if (factor->is_read()) {
       read_factor(*factor);
     }
   }
@@ -60,6 +63,11 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   for (const Symbol* block : model.all(Symbol::Kind::Block)) {
     if (needed_.contains(block->name())) {
       require_binary_source(model, data_, *block, table_);
+    }
+  }
+  for (const Symbol& symbol : model.symbols) {
+    if (symbol.has_cells() && needed_.contains(symbol.name())) {
+      require_one_value_a_cell(symbol, slice(0, table.rows()), table_);
     }
   }
 }
@@ -96,7 +104,7 @@ void NewRows::require_column(const std::string& column) const {
 /// A column that no prediction needs may have gaps, and then counts as absent.
 bool NewRows::is_given(const std::string& factor) const {
   const std::string& column = data_.factors.at(factor).column;
-  if (!table_.has(column)) {
+  if (column.empty() || !table_.has(column)) {
     return false;
   }
   const TextColumn& cells = table_.column(column);
@@ -123,7 +131,7 @@ void NewRows::read_factor(const Symbol& factor) {
   for (const std::string& label : labels) {
     level_of.emplace(label, level_of.size());
   }
-  const Levels found = table_.levels(data.column);
+  const Levels found = later_last(factor, table_.levels(data.column), level_of);
   Indices matched;
   for (const std::string& label : found.labels) {
     const std::string other = other_spelling(label);
@@ -141,6 +149,32 @@ void NewRows::read_factor(const Symbol& factor) {
   if (needed_.contains(factor.name())) {
     require_listed_labels(factor, data.levels, table_, data.column);
   }
+}
+
+/// The unseen levels of an ordered factor are a forecast, so they come in order, after the fit's.
+Levels NewRows::later_last(const Symbol& factor, const Levels& found,
+                           const std::unordered_map<std::string, std::int32_t>& seen) const {
+  const auto is_seen = [&](const std::string& label) {
+    return seen.contains(label) || seen.contains(other_spelling(label));
+  };
+  if (!model_.is_ordered(factor.name()) || !needed_.contains(factor.name()) ||
+      std::ranges::all_of(found.labels, is_seen)) {
+    return found;
+  }
+  const FactorData& fitted = training_.factors.at(factor.name());
+  const auto [levels, keys, warnings] = in_order(factor, found, table_, fitted.column);
+  const auto last = training_.last_keys.find(factor.name());
+  for (std::size_t row = 0; last != training_.last_keys.end() && row < table_.rows(); ++row) {
+    const std::int32_t level = levels.of_row[row];
+    if (!is_seen(levels.labels[level]) && !is_later_key(keys[level], last->second)) {
+      throw UserError(
+          fmt::format("{}: the {} {} is not in the fit, and does not come after its last, {}. Only "
+                      "a later level can be forecast.",
+                      table_.place(row, fitted.column), factor.name(), quote(levels.labels[level]),
+                      quote(fitted.levels.labels.back())));
+    }
+  }
+  return levels;
 }
 
 /// The training table says which family a workload is in, so a new one need not. Empty if no
@@ -209,8 +243,12 @@ std::vector<std::string> NewRows::notes() const {
     }
     const std::size_t unseen =
         factor.levels.labels.size() - training_.factors.at(name).levels.labels.size();
-    lines.push_back(fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
-                                describe_unseen(name), counted(unseen, "new level"), name));
+    lines.push_back(
+        model_.is_ordered(name)
+            ? fmt::format("note: {}\nThe model runs on for {} of {}, one step each.",
+                          describe_unseen(name), counted(unseen, "later level"), name)
+            : fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
+                          describe_unseen(name), counted(unseen, "new level"), name));
   }
   const std::vector<std::string> doubts = describe_extrapolations();
   lines.insert(lines.end(), doubts.begin(), doubts.end());
@@ -266,12 +304,29 @@ void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {
   } else if (is_needed) {
     require_column(column.column);
     column.values = table_.numbers(column.column);
+  } else if (is_held(symbol)) {
+    column.values = any_numbers(column.column);
   } else {
     column.values = Numbers(table_.rows());
   }
   if (is_needed) {
     require_transformable(symbol, column);
   }
+}
+
+bool NewRows::is_held(const Symbol& symbol) const {
+  return std::ranges::any_of(model_.likelihoods, [&](const ast::Statement& likelihood) {
+    return likelihood.name.text == symbol.name() && likelihood.ends_in_flat();
+  });
+}
+
+/// NaN where the table has none.
+Numbers NewRows::any_numbers(const std::string& column) const {
+  std::vector<double> values(table_.rows(), std::nan(""));
+  for (std::size_t row = 0; table_.has(column) && row < values.size(); ++row) {
+    values[row] = table_.at(column).value(row);
+  }
+  return Numbers(values);
 }
 
 void NewRows::read_level_values(const Symbol& symbol, ColumnData& column) const {

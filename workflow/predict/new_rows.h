@@ -32,6 +32,10 @@ class NewRows {
   bool is_given(const std::string& factor) const;
   std::vector<std::string> describe_extrapolations() const;
   void read_factor(const Symbol& factor);
+  Levels later_last(const Symbol& factor, const Levels& found,
+                    const std::unordered_map<std::string, std::int32_t>& seen) const;
+  bool is_held(const Symbol& symbol) const;
+  Numbers any_numbers(const std::string& column) const;
   void read_nesting(const Symbol& factor);
   Indices derive_from_nested(const std::string& factor) const;
   void read_column(const Symbol& symbol, ColumnData& column) const;

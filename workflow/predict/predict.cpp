@@ -12,6 +12,7 @@
 #include "support/parallel.h"
 #include "support/text.h"
 #include "workflow/predict/first_response.h"
+#include "workflow/predict/forecast.h"
 #include "workflow/predict/new_rows.h"
 #include "workflow/predict/replay.h"
 
@@ -36,7 +37,7 @@ class ResponseStep {
   ResponseStep(const ast::Statement& likelihood, const Slice& slice,
                std::span<const std::vector<double>> arguments, bool in_original_units)
       : likelihood_(likelihood),
-        law_(likelihood),
+        law_(law_of_response(likelihood)),
         distribution_(*law_.distribution),
         slice_(slice),
         arguments_(arguments) {
@@ -183,26 +184,25 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     return all.describe_unseen(factor);
   };
   const auto likelihoods_arguments = [&](const ir::Program& program) {
-    std::vector<ir::Random> statements(program.likelihoods.size());
-    for (std::size_t i = 0; i < statements.size(); ++i) {
-      statements[i] = uncensored(model, program, i);
-    }
-    return Replay::Targets{all_arguments(statements), program.likelihoods[0].axes,
-                           all.training_rows()};
+    return Replay::Targets{all_arguments(all_uncensored(model, program)),
+                           program.likelihoods[0].axes, all.training_rows()};
   };
 
   bool all_exist = true;
-  const std::size_t rows_a_slice = 1 + draws_a_slice / draws;
+  // The rows of a forecast depend on one another.
+  const std::size_t rows_a_slice = model.is_sequential() ? table.rows() : 1 + draws_a_slice / draws;
   for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
     const std::size_t count = std::min(rows_a_slice, table.rows() - first);
     const ModelData rows = all.slice(first, count);
-    const std::vector<std::vector<double>> arguments =
-        Replay(fit, {rows, all.training_rows(), describe_unseen}, likelihoods_arguments)
-            .run(seed, stride, threads);
+    const Replay::Input input{rows, all.training_rows(), describe_unseen};
+    const std::vector<Vector> arguments =
+        model.is_sequential()
+            ? forecast_arguments(fit, input, table, seed, stride, threads)
+            : Replay(fit, input, likelihoods_arguments).run(seed, stride, threads);
     std::span<const std::vector<double>> unused = arguments;
     std::vector<double> values(count * draws);
     for (std::size_t i = 0; i < model.likelihoods.size(); ++i) {
-      const std::size_t arity = Law(model.likelihoods[i]).arguments.size();
+      const std::size_t arity = law_of_response(model.likelihoods[i]).arguments.size();
       const ResponseStep step(model.likelihoods[i], {table, rows, first, all.training_rows()},
                               unused.first(arity), options.in_original_units);
       unused = unused.subspan(arity);

@@ -132,7 +132,12 @@ void Replay::choose_parameters(const Input& input) {
         program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
         stored_elements(*program_.graph, prior, stored, input.training_rows)};
     if (std::ranges::count(parameter.source, -1) > 0) {
-      require_population(prior, input);
+      require_population(fit_.record().data, program_, prior, input);
+      if (prior.cycle || prior.increases_along) {
+        throw NoPopulation(fmt::format(
+            "{} is drawn step by step, which only predict and simulate do for a new level",
+            quote(prior.name)));
+      }
       use(parameter.prior_arguments = prior.arguments);
     }
     parameters_.push_back(std::move(parameter));
@@ -140,13 +145,13 @@ void Replay::choose_parameters(const Input& input) {
   std::ranges::reverse(parameters_);
 }
 
-void Replay::require_population(const ir::Random& prior, const Input& input) const {
-  const ModelData& training = fit_.record().data;
+void require_population(const ModelData& training, const ir::Program& program,
+                        const ir::Random& prior, const Replay::Input& input) {
   for (const ir::Axis& axis : prior.axes) {
-    const std::string& factor = program_.graph->name_of(axis);
+    const std::string& factor = program.graph->name_of(axis);
     const bool has_unseen_levels = training.factors.contains(factor) &&
                                    axis.extent > training.factors.at(factor).levels.labels.size();
-    if (has_unseen_levels && !has_population(program_, prior, axis)) {
+    if (has_unseen_levels && !has_population(program, prior, axis)) {
       throw NoPopulation(fmt::format(
           "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
           "from. "

@@ -58,7 +58,7 @@ class Replay {
   };
 
   void choose_parameters(const Input& input);
-  void require_population(const ir::Random& prior, const Input& input) const;
+
   void compile();
   std::vector<double> read(const LabelledShape& stored, const Batch& batch) const;
   void load(const Parameter& parameter, Machine& machine, const Batch& batch,
@@ -75,6 +75,10 @@ class Replay {
 
 /// Whether the model says what a parameter is like in an unseen level of a factor.
 bool has_population(const ir::Program& program, const ir::Random& prior, ir::Axis factor);
+
+/// For a parameter of which some elements must be drawn afresh.
+void require_population(const ModelData& training, const ir::Program& program,
+                        const ir::Random& prior, const Replay::Input& input);
 
 /// For each element of a parameter, its number in `stored`; or -1 beyond the training levels or
 /// rows.

@@ -99,11 +99,15 @@ Routine RowModel::routine_for(const ir::Random& prior) const {
   Routine routine;
   std::vector<Unpooled> unpooled;
   if (std::ranges::count(elements, -1) > 0) {
-    routine = drawing(*prior.distribution, prior.arguments, prior.value->id);
+    const bool is_stepwise = prior.cycle || prior.increases_along;
+    if (!is_stepwise) {
+      routine = drawing(*prior.distribution, prior.arguments, prior.value->id);
+    }
     ir::for_each_stride(prior.axes, [&](ir::Axis axis, std::size_t stride) {
       const auto factor = fit_.record().data.factors.find(graph().name_of(axis));
       if (factor != fit_.record().data.factors.end() &&
-          (!has_population(program_, prior, axis) || is_bare_exponent(program_, prior))) {
+          (is_stepwise || !has_population(program_, prior, axis) ||
+           is_bare_exponent(program_, prior))) {
         unpooled.push_back({factor->second.levels.labels.size(), axis.extent, stride});
       }
     });
@@ -116,6 +120,9 @@ Routine RowModel::routine_for(const ir::Random& prior) const {
     }
     return elements[element];
   };
+  if (!routine.compute) {
+    routine.compute = [](const double*, Rng*) { return std::nan(""); };
+  }
   return routine;
 }
 

@@ -11,6 +11,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/lower.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/sequences/sequences.h"
 #include "runtime/first_point.h"
 #include "support/text.h"
 
@@ -65,8 +66,8 @@ std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
 }  // namespace
 
 void require_finite_density(const BoundModel& bound) {
-  ir::Program written =
-      passes::split_joint_priors(lower(bound.model(), to_dataset(bound.model(), bound.data())));
+  ir::Program written = passes::split_joint_priors(
+      passes::solve_recurrences(lower(bound.model(), to_dataset(bound.model(), bound.data()))));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;

@@ -74,7 +74,13 @@ Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
   }
   const FitRecord& record = fit.record();
   Simulation result{response_columns(record)};
-  const Table design = with_placeholders(table, result.columns);
+  std::vector<std::string> drawn_throughout;
+  for (std::size_t i = 0; i < result.columns.size(); ++i) {
+    if (!record.model.likelihoods[i].ends_in_flat()) {
+      drawn_throughout.push_back(result.columns[i]);
+    }
+  }
+  const Table design = with_placeholders(table, drawn_throughout);
   // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.
   result.notes = predict_draws(
       fit, design,

@@ -41,19 +41,29 @@ ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
 }  // namespace
 
 Simulator::Simulator(const FitRecord& record, const Table& table, const GivenValues& given)
-    : record_(record),
-      table_(table),
-      rows_(record.data),
-      machine_(compile(lower_with(record, given), record.data.rows, true), record.constants) {}
+    : record_(record), table_(table), rows_(record.data) {
+  prepare(lower_with(record, given), record.data.rows, true);
+}
 
 Simulator::Simulator(const FitRecord& record, const Table& table, const ModelData& rows,
                      std::size_t training_rows)
-    : record_(record),
-      table_(table),
-      rows_(rows),
-      leading_(training_rows),
-      machine_(compile(lower_after_training(record, rows, training_rows), training_rows, false),
-               record.constants) {}
+    : record_(record), table_(table), rows_(rows), leading_(training_rows) {
+  prepare(lower_after_training(record, rows, training_rows), training_rows, false);
+}
+
+void Simulator::prepare(ir::Program program, std::size_t stored_rows, bool saves) {
+  for (const ast::Statement& likelihood : record_.model.likelihoods) {
+    censorings_.emplace_back(record_, likelihood, table_);
+  }
+  for (std::size_t i = 0; saves && i < program.saved.size(); ++i) {
+    shapes_.push_back(shape_of(record_.model, rows_, record_.model.at(program.saved[i].name)));
+  }
+  if (record_.model.is_sequential()) {
+    sequence_.emplace(record_, table_, std::move(program), leading_, stored_rows, saves);
+  } else {
+    machine_.emplace(compile(program, stored_rows, saves), record_.constants);
+  }
+}
 
 std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
                                                      std::size_t stored_rows, bool saves) {
@@ -75,7 +85,6 @@ std::shared_ptr<const Executable> Simulator::compile(const ir::Program& program,
     drawn.push_back(statement.value);
   }
   for (std::size_t i = 0; saves && i < program.saved.size(); ++i) {
-    shapes_.push_back(shape_of(record_.model, rows_, record_.model.at(program.saved[i].name)));
     saved_.push_back(laid_out(program.saved[i].value, program.saved[i].order));
   }
   functions.push_back({"saved", saved_});
@@ -111,13 +120,12 @@ void Simulator::add_likelihoods(const ir::Program& program) {
   std::vector<Step> waiting;
   for (const ir::Random& likelihood : program.likelihoods) {
     const ast::Statement& statement = record_.model.likelihoods[waiting.size()];
-    const Law law(statement);
+    const Law law = law_of_response(statement);
     Step& step = waiting.emplace_back(
         Step{likelihood, std::vector<std::int64_t>(rows_.rows, -1), waiting.size()});
     std::iota(step.source.begin(), step.source.begin() + static_cast<std::ptrdiff_t>(leading_), 0);
     step.statement.distribution = law.distribution;
     step.statement.arguments.resize(law.arguments.size());
-    censorings_.emplace_back(record_, statement, table_);
   }
   ir::ExprMap simulated;
   while (!waiting.empty()) {
@@ -140,6 +148,9 @@ void Simulator::add_likelihoods(const ir::Program& program) {
 }
 
 std::vector<std::string> Simulator::parameters() const {
+  if (sequence_) {
+    return sequence_->parameters();
+  }
   std::vector<std::string> names;
   for (const Step& step : steps_) {
     if (!step.likelihood) {
@@ -152,11 +163,11 @@ std::vector<std::string> Simulator::parameters() const {
 void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
   const Step& step = steps_[number];
   const ir::Distribution& distribution = *step.statement.distribution;
-  machine_.run("arguments of " + step.statement.name);
+  machine_->run("arguments of " + step.statement.name);
   std::vector<std::span<double>> results(step.results.size());
   std::ranges::transform(step.results, results.begin(),
-                         [&](ir::Expr result) { return machine_[result]; });
-  const std::span<double> values = machine_[step.statement.value];
+                         [&](ir::Expr result) { return (*machine_)[result]; });
+  const std::span<double> values = (*machine_)[step.statement.value];
   Vector own(step.statement.arguments.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto fail = [&](const std::string& cause) {
@@ -186,28 +197,28 @@ void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
   }
 }
 
-/// In original units and censored. Later likelihoods read it as it is recorded, as they do in a
-/// fit.
-Vector Simulator::record_response(const Step& step) {
-  const std::span<double> drawn = machine_[step.statement.value];
-  const std::vector<Transform>& transforms = rows_.columns.at(step.statement.name)[0].transforms;
+/// Of the table's rows, in original units and censored. Later likelihoods read it as it is
+/// recorded, as they do in a fit, so `drawn` is censored too.
+Vector Simulator::record_response(std::size_t likelihood, std::span<double> drawn) const {
+  const std::string& name = record_.model.likelihoods[likelihood].name.text;
+  const std::vector<Transform>& transforms = rows_.columns.at(name)[0].transforms;
   std::vector<Indices> levels(transforms.size());
   std::ranges::transform(transforms, levels.begin(), [&](const Transform& it) {
     return levels_along(record_.model, rows_, row_dimension, it.factor);
   });
   Vector recorded;
-  for (std::size_t row = leading_; row < drawn.size(); ++row) {
+  for (std::size_t row = 0; row < drawn.size(); ++row) {
     double value = drawn[row];
     for (std::size_t i = transforms.size(); i-- > 0;) {
-      value = transforms[i].invert(value, levels[i][row]);
+      value = transforms[i].invert(value, levels[i][leading_ + row]);
     }
-    recorded.push_back(censorings_[*step.likelihood](value, row - leading_));
+    recorded.push_back(censorings_[likelihood](value, row));
     if (recorded.back() == value) {
       continue;
     }
     drawn[row] = recorded.back();
     for (std::size_t i = 0; i < transforms.size(); ++i) {
-      drawn[row] = transforms[i].apply(drawn[row], levels[i][row]);
+      drawn[row] = transforms[i].apply(drawn[row], levels[i][leading_ + row]);
     }
   }
   return recorded;
@@ -215,17 +226,27 @@ Vector Simulator::record_response(const Step& step) {
 
 Simulator::Draw Simulator::draw(Rng& rng, const GivenValues& given) {
   Draw result{{}, std::vector<Vector>(censorings_.size())};
+  if (sequence_) {
+    sequence_->begin(rng, given);
+    for (std::size_t i = 0; i < result.responses.size(); ++i) {
+      Vector drawn = sequence_->response(i);
+      result.responses[i] = record_response(i, drawn);
+    }
+    result.elements = sequence_->saved();
+    return result;
+  }
   for (std::size_t number = 0; number < steps_.size(); ++number) {
     const Step& step = steps_[number];
     const auto values = given.find(step.statement.variable());
     run(number, rng, values != given.end() ? &values->second : nullptr);
     if (step.likelihood) {
-      result.responses[*step.likelihood] = record_response(step);
+      result.responses[*step.likelihood] =
+          record_response(*step.likelihood, (*machine_)[step.statement.value].subspan(leading_));
     }
   }
-  machine_.run("saved");
+  machine_->run("saved");
   for (const ir::Expr quantity : saved_) {
-    std::ranges::copy(machine_[quantity], std::back_inserter(result.elements));
+    std::ranges::copy((*machine_)[quantity], std::back_inserter(result.elements));
   }
   return result;
 }

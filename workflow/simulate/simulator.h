@@ -4,6 +4,7 @@
 #include "compiler/ir/program.h"
 #include "workflow/simulate/censoring.h"
 #include "workflow/simulate/given.h"
+#include "workflow/simulate/sequence.h"
 
 namespace cenote {
 
@@ -41,12 +42,13 @@ class Simulator {
     ir::Exprs results;
   };
 
+  void prepare(ir::Program program, std::size_t stored_rows, bool saves);
   std::shared_ptr<const Executable> compile(const ir::Program& program, std::size_t stored_rows,
                                             bool saves);
   void add_priors(const ir::Program& program, std::size_t stored_rows, bool saves);
   void add_likelihoods(const ir::Program& program);
   void run(std::size_t number, Rng& rng, const Vector* given);
-  Vector record_response(const Step& step);
+  Vector record_response(std::size_t likelihood, std::span<double> drawn) const;
 
   const FitRecord& record_;
   const Table& table_;
@@ -56,7 +58,9 @@ class Simulator {
   std::vector<Censoring> censorings_;
   std::vector<Step> steps_;
   ir::Exprs saved_;
-  Machine machine_;
+  // One of these runs the model.
+  std::optional<Machine> machine_;
+  std::optional<SequenceSimulator> sequence_;
 };
 
 }  // namespace cenote

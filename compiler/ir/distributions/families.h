@@ -27,6 +27,9 @@ const Distribution& remembered(const std::string& name, const std::function<Dist
 /// A composite's start: the arguments and the support of `part`, and none of its structure.
 Distribution composite_of(const Distribution& part, std::string name);
 
+/// The least that holds both.
+Range joint_support(Range first, Range second);
+
 inline Distribution::Argument location_argument() {
   return {"location", Range::Real, Role::Location};
 }

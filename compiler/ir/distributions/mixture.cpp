@@ -18,15 +18,6 @@ Expr log_sum(Expr a, Expr b) {
          log1p(exp(select(equal(smaller, literal(a, -infinity)), smaller, smaller - larger)));
 }
 
-Range joint_support(Range first, Range second) {
-  for (const Range widest : {Range::Real, Range::Count, Range::NonNegative, Range::Positive}) {
-    if (first == widest || second == widest) {
-      return widest;
-    }
-  }
-  return first;
-}
-
 Expr log_density_anywhere(const Distribution& part, Expr x, const Exprs& given) {
   Expr density = part.log_density(x, given);
   const Exprs conditions{part.admits(x, given),
@@ -130,6 +121,15 @@ Distribution make_mixture(const Parts& parts, std::string name) {
 }
 
 }  // namespace
+
+Range joint_support(Range first, Range second) {
+  for (const Range widest : {Range::Real, Range::Count, Range::NonNegative, Range::Positive}) {
+    if (first == widest || second == widest) {
+      return widest;
+    }
+  }
+  return first;
+}
 
 const Distribution& mixture(const Distribution& first, const Distribution& second) {
   const std::string name = fmt::format("mixture({}, {})", first.name, second.name);

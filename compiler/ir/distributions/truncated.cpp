@@ -125,6 +125,7 @@ Distribution make_censored(const Distribution& observed, Ends ends, std::string 
     }
   }
   result.link = observed.link;
+  result.sides = observed.sides;
   result.log_density = [&observed, ends, own_count](Expr x, const Exprs& a) {
     const Exprs own = part_of(a, 0, own_count);
     Expr density = observed.log_density(x, own);

@@ -138,7 +138,7 @@ bool LatentGaussian::has_funnel() const {
   return std::ranges::any_of(effects, [&](const ir::Random& prior) {
     const Expr scale = prior.argument(ir::Role::Scale);
     const auto is_scaled_by_hand = [](const LinearTerm* term) { return term->factor->varies(); };
-    return (scale && scale->varies()) ||
+    return (scale && scale->varies()) || prior.distribution == &ir::walk() ||
            std::ranges::any_of(terms_with(prior.value), is_scaled_by_hand);
   });
 }

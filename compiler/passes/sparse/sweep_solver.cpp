@@ -214,6 +214,9 @@ Answer solve_by_sweeps(const ir::Program& program, const LatentGaussian& valid,
       })) {
     return Refusal{"has too many effects that are multiplied by parameters"};
   }
+  if (std::ranges::count(latent.effects, &ir::walk(), &ir::Random::distribution) > 0) {
+    return Refusal{"has a walk among its effects"};
+  }
   const double most_operations = largest_cost_ratio * cost_of_sampling(latent);
   Refusal too_dear{"has effects whose blocks would cost too much"};
   const std::vector<ir::ExprSet> blocks = split_into_blocks(latent, most_operations);

@@ -21,6 +21,7 @@ struct Observed {
     for (const ast::Statement& likelihood : record.model.likelihoods) {
       const Vector own = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
       values.insert(own);
+      add_weights(record, likelihood);
       counted_responses += Law(likelihood).distribution->is_discrete() ? 1 : 0;
       if (!likelihood.is_censored()) {
         continue;
@@ -34,7 +35,17 @@ struct Observed {
     }
   }
 
+  void add_weights(const FitRecord& record, const ast::Statement& likelihood) {
+    for (const ast::Statement* side : likelihood.sides()) {
+      if (side->weight) {
+        const Symbol& column = record.model.at(side->weight->name.text);
+        weights.insert(transformed_values(record.model, record.data, column).to_vector());
+      }
+    }
+  }
+
   std::multiset<Vector> values;
+  std::set<Vector> weights;
   std::multiset<std::pair<std::size_t, double>> limits;  // of the rows that are censored
   std::size_t counted_responses = 0;
 };
@@ -57,6 +68,11 @@ void require_comparable(const std::vector<std::pair<std::string, const Posterior
                       fit->record().data.rows != rows
                           ? fmt::format("{} and {} of them", rows, fit->record().data.rows)
                           : "their responses differ, in value or in order"));
+    }
+    if (own.weights != first.weights) {
+      throw UserError(both +
+                      " weight the rows differently, and smaller weights alone give a better "
+                      "score; give both the same weights");
     }
     if (own.limits != first.limits) {
       throw UserError(both +

@@ -136,6 +136,10 @@ Sensitivity power_scale(const Posterior& fit, const PowerScalingOptions& options
   }
   for_each_element(fit, options.threads, [&](std::size_t number, std::span<const double> draws) {
     Sensitivity::Element& element = result.elements[number];
+    if (std::ranges::all_of(draws, [](double draw) { return std::isnan(draw); })) {
+      element.to_prior = element.to_likelihood = std::nan("");  // as where a series has ended
+      return;
+    }
     if (!std::ranges::all_of(draws, [](double draw) { return std::isfinite(draw); })) {
       throw UserError(fmt::format("some draws of {} are not finite", quote(element.name)));
     }

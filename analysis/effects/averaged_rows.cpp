@@ -6,8 +6,11 @@
 #include <fmt/format.h>
 
 #include "compiler/check/law.h"
+#include "compiler/ir/known.h"
+#include "compiler/ir/sides.h"
 #include "support/partition.h"
 #include "workflow/predict/first_response.h"
+#include "workflow/predict/replay.h"
 
 namespace cenote {
 namespace {
@@ -41,6 +44,17 @@ Partition alike_in_all_predictors(const FitRecord& record) {
       record.data.rows, factors.size() + numbers.size(), [&](std::size_t row, std::size_t j) {
         return j < factors.size() ? (*factors[j])[row] : (*numbers[j - factors.size()])[row];
       });
+}
+
+/// After `else flat()` a response keeps its data, whatever the options are.
+std::vector<bool> rows_held(const FitRecord& record) {
+  std::vector<bool> is_held(record.data.rows);
+  if (record.model.likelihoods[0].ends_in_flat()) {
+    const ir::Program program = lower_after_training(record, record.data, record.data.rows);
+    const Vector flags = known_values(sides_of(program.likelihoods[0])[1].holds).value();
+    is_held.assign(flags.begin(), flags.end());
+  }
+  return is_held;
 }
 
 /// About how many columns one change touches, those of derived blocks among them.
@@ -85,13 +99,23 @@ AveragedRows::AveragedRows(const Posterior& fit, const std::string& factor,
   const double share = work_with_all_rows * stride / work;
 
   Vector counts(distinct);
-  for (const std::int32_t each : alike.class_of_row) {
-    ++counts[each];
+  const std::vector<bool> is_held = rows_held(record);
+  for (std::size_t row = 0; row < is_held.size(); ++row) {
+    counts[alike.class_of_row[row]] += is_held[row] ? 0 : 1;
   }
   std::vector<std::vector<std::size_t>> by_setting(settings);
   for (std::size_t each = 0; each < distinct; ++each) {
-    by_setting[levels[alike.first_row[each]]].push_back(each);
+    if (counts[each] > 0) {
+      by_setting[levels[alike.first_row[each]]].push_back(each);
+    }
   }
+  if (std::ranges::count(by_setting, std::vector<std::size_t>()) > 0) {
+    throw UserError(fmt::format(
+        "some {} has no row with a term, so it shows no influence; leave it out of the table",
+        factor));
+  }
+  const auto with_terms =
+      static_cast<std::size_t>(std::ssize(counts) - std::ranges::count(counts, 0));
   Rng rng(0, Rng::Purpose::Candidates);
   for (std::vector<std::size_t>& own : by_setting) {
     const double all = own.size();
@@ -106,10 +130,10 @@ AveragedRows::AveragedRows(const Posterior& fit, const std::string& factor,
       setting_of_row.push_back(levels[rows.back()]);
     }
   }
-  if (rows.size() < distinct) {
+  if (rows.size() < with_terms) {
     notes.push_back(
         fmt::format("note: the influences are averaged over a random {} of the {} distinct rows",
-                    rows.size(), distinct));
+                    rows.size(), with_terms));
   }
   const double doubles_an_option = 2.0 * (settings + 1) * fit.all_draws() / stride +
                                    4 * columns * rows.size() + samples * doubles_a_sample;

@@ -95,7 +95,9 @@ ir::Program guard_absent_cells(ir::Program program) {
       const Expr of_terms = statement.weight ? zero_where_zero(statement.weight, count) : count;
       program.requirements.push_back(
           {statement.span,
-           fmt::format("'{}' reads cells that the table lacks: their number must be 0",
+           fmt::format("a lag of '{}' reaches a cell that the table lacks. Each series needs every "
+                       "level from the first, so number its steps from its own start. The count of "
+                       "such cells must be 0",
                        statement.name),
            equal(of_terms, literal(count, 0)), count});
     }

@@ -161,6 +161,18 @@ class LikelihoodLowering {
     return graph().data("is_first", likelihood_.axes, is_first);
   }
 
+  /// A lag reads a censored cell as it stands, and a forecast puts the limit there.
+  void require_recorded_at(Expr limit, bool is_below) {
+    const Expr excess = is_below ? limit - original_ : original_ - limit;
+    const bool is_count = likelihood_.distribution->is_discrete();
+    laws_.require(
+        likelihood_.span,
+        is_count ? less(excess, literal(limit, 1)) : less_equal(excess, literal(limit, 0)),
+        original_,
+        fmt::format("lags can read '{}', so a censored value must be recorded as its limit",
+                    likelihood_.name));
+  }
+
   /// Returns 1 for the rows that are censored. They are found in original units, where a value that
   /// equals its limit does so exactly.
   Expr add_censoring() {
@@ -175,6 +187,9 @@ class LikelihoodLowering {
       likelihood_.arguments.insert(likelihood_.arguments.end(),
                                    {transform(limit).value, is_beyond});
       is_censored = is_censored + is_beyond;
+      if (column_.has_cells()) {
+        require_recorded_at(limit, written == &statement_.censored_below);
+      }
     }
     laws_.require(likelihood_.span, less(is_censored, graph().literal(2)), original_,
                   "no row can be censored both above and below");

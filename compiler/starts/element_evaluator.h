@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "compiler/constants.h"
+#include "compiler/ir/cursor.h"
 #include "compiler/ir/node.h"
 
 namespace cenote {
@@ -24,16 +25,12 @@ class ElementEvaluator {
   const std::vector<const double*>& arguments_read() const { return arguments_read_; }
 
  private:
-  std::size_t& position_along(ir::Axis axis);
-  void move_to(const ir::Axes& axes, std::size_t element);
-  std::size_t element_of(ir::Expr leaf);
   double value_of(ir::Expr expr);
-  double gathered(ir::Expr gather);
   double summed(ir::Expr sum);
 
   const ConstantValues& constants_;
   std::unordered_map<ir::Expr, std::span<const double>> arguments_;
-  std::vector<std::size_t> positions_;  // by axis
+  ir::Cursor cursor_;
   std::vector<const double*> arguments_read_;
   std::size_t operations_left_ = 0;
 };

@@ -32,6 +32,13 @@ def test_a_weight_is_a_power_of_a_rows_density(cenote, source, law):
     assert_moments(summary.loc["a"], law)
 
 
+def test_fits_with_different_weights_are_not_compared(cenote):
+    source = "data y\ndata w\na ~ normal(0, 1)\ny ~ normal(a, 1)"
+    cenote.fit_text(source, WEIGHTED, "-o", "plain.nc")
+    cenote.fit_text(source + " weighted by w", WEIGHTED)
+    assert "weight the rows differently" in cenote.error("compare", "plain.nc", "fit.nc")
+
+
 def test_weights_cannot_be_calibrated(cenote):
     model = cenote.write("m.pool", "data y\ndata w\na ~ gamma(2, 1)\ny ~ poisson(a) weighted by w")
     assert "nothing to calibrate" in cenote.error(

@@ -160,7 +160,8 @@ def test_columns_that_the_intercept_reproduces_but_for_rounding_give_a_warning(c
     "priors",
     [
         "p ~ normal(5, 1)\nl[j] ~ half_cauchy(1)\nbeta[j] ~ normal(0, l[j] / abs(p))\ns = 1",
-        "p ~ half_normal(1)\nl[j] ~ normal(1, 0.2)\nbeta[j] ~ normal(0, p * abs(l[j] - 0.6))\ns = 1",
+        "p ~ half_normal(1)\nl[j] ~ normal(1, 0.2)\n"
+        "beta[j] ~ normal(0, p * abs(l[j] - 0.6))\ns = 1",
         "p ~ mixture(0.5, normal(0, 0.5), normal(0, 2))\nbeta[j] ~ laplace(0, 1)\ns = exp(p)",
         "p ~ normal(0, 1)\nt ~ half_normal(1)\nbeta[j] ~ student_t(4, p, t)\ns = 0.01",
     ],

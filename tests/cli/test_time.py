@@ -214,7 +214,7 @@ def test_series_may_differ_in_length_and_a_repeated_cell_is_one_term(cenote):
 def test_a_lag_to_an_absent_cell_is_an_error_at_its_row(cenote, source):
     table = cenote.write("d.csv", "run,t,y\na,1,1\na,2,2\na,3,1\nb,1,1\nb,3,2\n")
     message = cenote.error("fit", cenote.write("m.pool", source), table)
-    assert "cells that the table lacks" in message
+    assert "a cell that the table lacks" in message
     assert "line 6" in message
 
 
@@ -249,6 +249,8 @@ def test_levels_are_in_the_order_that_is_asked_for(cenote, order, expected, late
     [
         ("ordered", "t,y\nrun2,1\nrun10,2\n", "'run10' comes before 'run2'"),
         ("ordered", "t,y\n12/31/2025,1\n01/01/2026,2\n", "not by their year first"),
+        ("ordered", "t,y\nJan,1\nFeb,2\n", "not by their year first"),
+        ("ordered", "t,y\n1.9,1\n1.10,2\n", "'1.10' looks like a version"),
         ("ordered by day", "t,day,y\na,1,1\nb,1,2\n", "their order is not known"),
         ("ordered by day", "t,day,y\na,1,1\na,2,1\n", "needs one value for each t"),
         ("ordered by day", "t,y\na,1\nb,2\n", "has no column 'day'"),
@@ -257,8 +259,51 @@ def test_levels_are_in_the_order_that_is_asked_for(cenote, order, expected, late
 )
 def test_a_doubtful_order_is_named(cenote, order, table, message):
     words = [cenote.write("m.pool", AR1.replace("ordered", order)), cenote.write("d.csv", table)]
-    is_warning = "run10" in table or "2026" in table
+    is_warning = any(label in table for label in ("run10", "2026", "Jan", "1.10"))
     assert message in cenote("check", *words, code=0 if is_warning else 2).stderr
+
+
+def test_a_level_that_loses_all_its_rows_is_named(cenote):
+    words = [cenote.write("m.pool", AR1), cenote.write("d.csv", "t,y\n1,1\n2,\n3,2\n4,1\n")]
+    assert "no row of '2' is left" in cenote("check", *words, "--drop-missing").stderr
+
+
+STEERED = (
+    SERIES
+    + """data x\nb ~ normal(1, 1e-4)
+    y[t] ~ normal(y[t - 1] + b * x, 0.01) else flat()"""
+)
+
+
+def test_rows_without_a_term_do_not_dilute_an_influence(cenote):
+    cenote.fit_text(STEERED, "t,x,y\n1,0,10\n2,1,11\n3,2,13\n")
+    assert cenote.table("influences", "fit.nc")["mean"][0] == pytest.approx(2, abs=0.01)
+
+
+def test_a_step_may_have_several_candidates_but_a_series_has_one_past(cenote):
+    cenote.fit_text(STEERED, "t,x,y\n1,0,10\n2,1,11\n3,2,13\n")
+    assert list(cenote.predict("t,x\n4,0\n4,2\n")["mean"]) == pytest.approx([13, 15], abs=0.01)
+    assert "in two ways" in cenote.error("simulate", "fit.nc", "new.csv")
+    assert cenote.predict("t,x\n4,2\n4,2\n5,1\n")["mean"][2] == pytest.approx(16, abs=0.01)
+    for rows, message in {"4,0\n4,2\n5,0": "in two ways", "4,0\nlast,0": "Only a later"}.items():
+        assert message in cenote.error("predict", "fit.nc", cenote.write("new.csv", "t,x\n" + rows))
+
+
+def test_a_censored_value_that_lags_read_is_recorded_at_its_limit(cenote):
+    model = cenote.write("m.pool", AR1.replace(" else", " censored above 4 else"))
+    message = cenote.error("fit", model, cenote.write("d.csv", "t,y\n1,3\n2,40\n3,3\n"))
+    assert "recorded as its limit, but it is 40 at d.csv, line 3" in message
+
+
+def test_later_innovations_are_drawn_from_their_prior_and_a_sum_says_that_it_omits_them(cenote):
+    source = (
+        SERIES
+        + """e[t] ~ normal(0, 1)\ntotal = sum(t, e[t])
+        y[t] ~ normal(e[t] + 2 * e[t - 1], 1) else normal(e[t], 1)"""
+    )
+    cenote.fit_text(source, series([1, 2, 0]))
+    assert_forecast(cenote.predict("t\n4\n5\n")[1:], 0, np.sqrt([6]))
+    assert "leaves out the new ones" in cenote("predict", "fit.nc", "new.csv").stderr
 
 
 def test_the_drifting_example_finds_its_saving_and_has_a_report(cenote):
@@ -324,7 +369,8 @@ def test_posteriordb_reference(cenote, shared, name):
 def test_dogs_learn_more_from_avoiding_a_shock(cenote, shared):
     y = np.array(more_of(shared, "dogs")["y"])
     dog, trial = np.indices(y.shape).reshape(2, -1)
-    source = """factor dog\nfactor trial ordered\ndata y[dog, trial]\ndim k = start, avoided, shocked
+    source = """factor dog\nfactor trial ordered\ndata y[dog, trial]
+        dim k = start, avoided, shocked
         b[k] ~ normal(0, 100)
         shocks[dog, trial] = shocks[dog, trial - 1] + y[dog, trial - 1] else 0
         y[dog, trial] ~ bernoulli_logit(b["start"] + b["avoided"] * (trial - shocks[dog, trial])

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -23,6 +24,21 @@ std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
   return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
 }
 
+void warn_of_lost_levels(const Table& table, Table& rest, const std::string& column) {
+  const std::vector<std::string> labels = rest.levels(column).labels;
+  const std::set<std::string_view> kept(labels.begin(), labels.end());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (const Column& cells = table.at(column);
+        !cells.lacks_label(row) && !kept.contains(cells.cells[row])) {
+      rest.notes.push_back(
+          fmt::format("warning: {}: no row of {} is left, so a lag takes the levels on either side "
+                      "of it for neighbours",
+                      table.place(row, column), quote(cells.cells[row])));
+      return;
+    }
+  }
+}
+
 /// The columns are bound in `whole`, which is the table with any responses that it lacks.
 Table completed(Table table, const Table& whole, const Model& model, const BindOptions& options) {
   UsedColumns used;
@@ -31,7 +47,11 @@ Table completed(Table table, const Table& whole, const Model& model, const BindO
       std::ranges::none_of(table.columns(), has_remark)) {
     return table;
   }
+  std::vector<std::string> ordered;
   for (const auto& [name, columns] : resolve_columns(model, whole, options)) {
+    if (model.is_sequential() && model.is_ordered(name)) {
+      std::ranges::copy(columns, std::back_inserter(ordered));
+    }
     std::ranges::copy(columns, std::back_inserter(list_for(model.at(name), used)));
     if (const std::string by = order_column_of(model.at(name)); !by.empty()) {
       used.labels.push_back(by);
@@ -40,7 +60,11 @@ Table completed(Table table, const Table& whole, const Model& model, const BindO
       table = with_infinities(std::move(table), columns[0]);
     }
   }
-  return without_missing(std::move(table), used);
+  Table rest = without_missing(table, used);
+  for (const std::string& column : ordered) {
+    warn_of_lost_levels(table, rest, column);
+  }
+  return rest;
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "workflow/binding/order.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
+#include <regex>
 
 #include <fmt/format.h>
 
@@ -86,34 +88,43 @@ bool is_early_only_as_text(const std::string& first, const std::string& second) 
   return end_of_digits(first) > end_of_digits(second) && end_of_digits(second) > same;
 }
 
-/// As "12/31/2025" and "31.12.2025" do.
-bool ends_in_a_year(const std::string& text) {
-  const std::string date = text.substr(0, text.find(' '));
-  const std::size_t last_mark = date.find_last_of("/.-");
-  return date.find_first_not_of("0123456789/.-") == std::string::npos &&
-         date.find_first_of("/.-") <= 2 && date.find_first_of("/.-") < last_mark &&
-         date.size() - last_mark == 5;
+bool misleads_as_text(const std::string& key) {
+  static const std::regex date_without_year_first(
+      R"(^(\d\d?[/-]\d\d?[/-]\d\d|\d\d?\.\d\d?\.\d{4})|\b(Jan(uary)?|Feb(ruary)?|Mar(ch)?|Apr(il)?|May|June?|July?|Aug(ust)?|Sep(tember)?|Oct(ober)?|Nov(ember)?|Dec(ember)?)\b)");
+  constexpr std::size_t longest_date = 40;
+  return std::regex_search(key.substr(0, longest_date), date_without_year_first);
 }
 
-std::vector<std::string> doubts_about(const std::vector<std::string>& keys, const Table& table,
-                                      const std::string& column) {
-  const auto is_number = [](const std::string& key) { return parse_number(key).has_value(); };
-  if (keys.size() < 2 || std::ranges::all_of(keys, is_number)) {
-    return {};
+/// As 1.10 is beside 1.9: a number would have no such zero, unless all had as many decimals.
+bool is_version(const std::string& key, const std::vector<std::string>& keys) {
+  const auto decimals = [](const std::string& text) {
+    return text.size() - std::min(text.size(), text.rfind('.') + 1);
+  };
+  return key.find('.') != std::string::npos && key.ends_with('0') && decimals(key) > 1 &&
+         std::ranges::any_of(std::array{keys.front(), keys.back()}, [&](const std::string& other) {
+           return decimals(other) < decimals(key);
+         });
+}
+
+/// Why the order may not be the one that was meant; empty if nothing suggests that.
+std::string doubt_about(const std::vector<std::string>& keys) {
+  if (std::ranges::all_of(keys,
+                          [](const std::string& key) { return parse_number(key).has_value(); })) {
+    const auto version =
+        std::ranges::find_if(keys, [&](const std::string& key) { return is_version(key, keys); });
+    return version == keys.end()
+               ? ""
+               : fmt::format("its cells are ordered as numbers, though {} looks like a version",
+                             quote(*version));
   }
-  const std::string place = fmt::format("{}, column {}", printable(table.origin()), quote(column));
-  const char* advice = "If that is wrong, sort the rows and write 'ordered by row'.";
-  if (ends_in_a_year(keys[0])) {
-    return {fmt::format(
-        "warning: {}: dates such as {} are ordered as text, and so not by their year first. {}",
-        place, quote(keys[0]), advice)};
+  if (keys.size() > 1 && misleads_as_text(keys[0])) {
+    return fmt::format("dates such as {} are ordered as text, and so not by their year first",
+                       quote(keys[0]));
   }
   const auto early = std::ranges::adjacent_find(keys, is_early_only_as_text);
-  if (early == keys.end()) {
-    return {};
-  }
-  return {fmt::format("warning: {}: its cells are ordered as text, so {} comes before {}. {}",
-                      place, quote(early[0]), quote(early[1]), advice)};
+  return early == keys.end() ? ""
+                             : fmt::format("its cells are ordered as text, so {} comes before {}",
+                                           quote(early[0]), quote(early[1]));
 }
 
 }  // namespace
@@ -136,16 +147,19 @@ OrderedLevels in_order(const Symbol& factor, const Levels& levels, const Table& 
   for (std::int32_t& level : result.levels.of_row) {
     level = place_of[level];
   }
-  const bool is_by_column = factor.statement.order == Order::ByColumn;
-  result.warnings =
-      doubts_about(result.keys, table, is_by_column ? factor.statement.order_column.text : column);
+  if (const std::string doubt = doubt_about(result.keys); !doubt.empty()) {
+    const std::string by = order_column_of(factor);
+    result.warnings.push_back(fmt::format(
+        "warning: {}, column {}: {}. If that is wrong, sort the rows and write 'ordered by row'.",
+        printable(table.origin()), quote(by.empty() ? column : by), doubt));
+  }
   return result;
 }
 
 bool is_later_key(const std::string& key, const std::string& than) {
   const std::optional<double> number = parse_number(key);
   const std::optional<double> other = parse_number(than);
-  return number && other ? *number > *other : key > than;
+  return other ? number && *number > *other : key > than;
 }
 
 void require_one_value_a_cell(const Symbol& symbol, const ModelData& data, const Table& table) {

@@ -16,7 +16,7 @@ struct OrderedLevels {
 OrderedLevels in_order(const Symbol& factor, const Levels& levels, const Table& table,
                        const std::string& column);
 
-/// By value if both are numbers, and else as text.
+/// After a number comes only a larger one, and after a text any that sorts later.
 bool is_later_key(const std::string& key, const std::string& than);
 
 /// Throws at the first row whose value differs from that of an earlier row with the same

@@ -50,7 +50,7 @@ std::vector<Vector> forecast_arguments(const Posterior& fit, const Replay::Input
       parameters_under(arguments, program, record, input.training_rows);
   for (const auto& [prior, source] : parameters) {
     if (std::ranges::count(source, -1) > 0) {
-      require_population(record.data, program, *prior, input);
+      require_population(record, program, *prior, input);
     }
   }
   const std::size_t draws = fit.all_draws() / stride;

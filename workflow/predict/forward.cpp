@@ -5,11 +5,11 @@
 #include <limits>
 #include <utility>
 
-#include <boost/container/small_vector.hpp>
 #include <fmt/format.h>
 
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/layout.h"
+#include "compiler/passes/row_groups.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -18,6 +18,23 @@ namespace {
 
 constexpr std::uint64_t always = std::numeric_limits<std::uint64_t>::max();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+bool differ(const passes::RowKeys& keys, std::size_t first, std::size_t second) {
+  const auto in_level = [&](const ir::IndexMap& factor) {
+    return factor.at(first) != factor.at(second);
+  };
+  const auto in_value = [&](ir::Expr column) {
+    const std::size_t width = column->data->size() / column->axes[0].extent;
+    for (std::size_t j = 0; j < width; ++j) {
+      if (std::islessgreater((*column->data)[first * width + j],
+                             (*column->data)[second * width + j])) {
+        return true;
+      }
+    }
+    return false;
+  };
+  return std::ranges::any_of(keys.factors, in_level) || std::ranges::any_of(keys.columns, in_value);
+}
 
 }  // namespace
 
@@ -41,6 +58,7 @@ Forward::Forward(const ir::Program& program, const std::vector<ir::Random>& resp
     if (column != columns_.end()) {
       column->variable = variables_.size();
       memory_[column->cells.array->id].changes = true;
+      find_rivals(*column, responses[i]);
     }
     if (column != columns_.end() || options_.is_simulation) {
       add_variable(
@@ -54,6 +72,28 @@ Forward::Forward(const ir::Program& program, const std::vector<ir::Random>& resp
       memory_[id].changes = memory_[id].changes || memory_[operand->id].changes;
     }
   }
+}
+
+void Forward::find_rivals(Column& column, const ir::Random& response) const {
+  const std::optional<passes::RowKeys> keys =
+      passes::row_keys(response.arguments, response.axes[0]);
+  for (std::size_t row = options_.training_rows; row < column.cells.of_row.size(); ++row) {
+    const std::size_t cell = column.cells.of_row[row];
+    const std::size_t last = column.cells.last_row[cell];
+    if (row != last && (!keys || differ(*keys, row, last))) {
+      column.rivals.emplace(cell, last);
+    }
+  }
+  if (options_.is_simulation && !column.rivals.empty()) {
+    fail_at_rival(column, column.rivals.begin()->second);
+  }
+}
+
+void Forward::fail_at_rival(const Column& column, std::size_t row) const {
+  throw UserError(fmt::format(
+      "{}: an earlier row is of the same cell of {}, and differs in what the model reads, so the "
+      "series could go on in two ways. Give each cell one row, or take one step at a time.",
+      options_.place(row - options_.training_rows), quote(column.name)));
 }
 
 void Forward::add_variable(Variable variable) {
@@ -93,7 +133,7 @@ void Forward::give(ir::Expr parameter, const std::vector<std::int64_t>& source,
 double Forward::operator()(ir::Expr expr, const ir::Axes& axes, std::size_t element) {
   while (true) {
     attempt_ = ++clock_;
-    move_to(axes, element);
+    cursor_.move_to(axes, element);
     const double value = value_of(expr);
     if (waiting_.empty()) {
       return value;
@@ -117,37 +157,19 @@ double Forward::response(std::size_t likelihood, std::size_t row) {
   return read(element);
 }
 
-std::size_t& Forward::position_along(ir::Axis axis) {
-  positions_.resize(std::max<std::size_t>(positions_.size(), axis.id + 1));
-  return positions_[axis.id];
-}
-
-void Forward::move_to(const ir::Axes& axes, std::size_t element) {
-  ir::for_each_stride(axes, [&](ir::Axis axis, std::size_t stride) {
-    position_along(axis) = element / stride % axis.extent;
-  });
-}
-
-std::size_t Forward::element_of(ir::Expr node) {
-  std::size_t element = 0;
-  ir::for_each_stride(node->axes, [&](ir::Axis axis, std::size_t stride) {
-    element += stride * position_along(axis);
-  });
-  return element;
-}
-
 double Forward::value_of(ir::Expr node) {
   const Memory& memory = memory_[node->id];
   if (memory.variable) {
-    return recorded({*memory.variable, element_of(node)});
+    return recorded({*memory.variable, cursor_.element_of(node->axes)});
   }
   switch (node->op) {
     case ir::Op::Literal:
       return node->literal;
     case ir::Op::Data:
-      return memory.column ? read_cell(columns_[*memory.column]) : (*node->data)[element_of(node)];
+      return memory.column ? read_cell(columns_[*memory.column])
+                           : (*node->data)[cursor_.element_of(node->axes)];
     case ir::Op::Gather:
-      return gathered(node);
+      return cursor_.through(node->maps, [&] { return value_of(node->operands[0]); });
     default:
       return remembered(node);
   }
@@ -155,7 +177,7 @@ double Forward::value_of(ir::Expr node) {
 
 double Forward::remembered(ir::Expr node) {
   Memory& memory = memory_of(node);
-  const std::size_t element = element_of(node);
+  const std::size_t element = cursor_.element_of(node->axes);
   const std::uint64_t valid = memory.changes ? draw_ : always;
   if (memory.stamps[element] == attempt_) {
     ++misses_;
@@ -188,45 +210,31 @@ double Forward::computed(ir::Expr node) {
              : ir::compute(node->op, operands);
 }
 
-double Forward::gathered(ir::Expr node) {
-  // Every source is read before any target is set, since one axis may be both.
-  boost::container::small_vector<std::size_t, 4> others;
-  for (const ir::IndexMap& map : node->maps) {
-    others.push_back(map.at(position_along(map.source)));
-  }
-  const auto swap_positions = [&] {
-    for (std::size_t i = 0; i < others.size(); ++i) {
-      std::swap(others[i], position_along(node->maps[i].target));
-    }
-  };
-  swap_positions();
-  const double value = value_of(node->operands[0]);
-  swap_positions();
-  return value;
-}
-
 /// With maps, only the terms that fall on the present element count.
 double Forward::summed(ir::Expr node) {
-  const std::vector<std::size_t> outside = positions_;
+  ir::Cursor outside = cursor_;
   double total = 0;
   for (std::size_t term = 0; term < size_of(node->summed); ++term) {
-    move_to(node->summed, term);
+    cursor_.move_to(node->summed, term);
     const auto falls_here = [&](const ir::IndexMap& map) {
-      return map.at(position_along(map.source)) == outside[map.target.id];
+      return map.at(cursor_.along(map.source)) == outside.along(map.target);
     };
     total += std::ranges::all_of(node->maps, falls_here) ? value_of(node->operands[0]) : 0;
   }
-  positions_ = outside;
+  cursor_ = outside;
   return total;
 }
 
 double Forward::read_cell(const Column& column) {
   const ir::Cells& cells = column.cells;
-  const std::size_t cell = element_of(cells.array);
+  const std::size_t cell = cursor_.element_of(cells.array->axes);
   const std::int32_t row = (options_.is_simulation ? cells.last_row : cells.first_row)[cell];
   if (row < 0) {
     absent_from_ = column.name;
     return not_a_number;
+  }
+  if (std::cmp_greater_equal(row, options_.training_rows) && column.rivals.contains(cell)) {
+    fail_at_rival(column, column.rivals.at(cell));
   }
   return column.variable ? recorded({*column.variable, static_cast<std::size_t>(row)})
                          : (*cells.array->data)[cell];
@@ -258,16 +266,16 @@ double Forward::recorded(const Element& element) {
   if (!lower && !upper) {
     return value;
   }
-  const std::vector<std::size_t> outside = positions_;
+  const ir::Cursor outside = cursor_;
   const bool is_count = variable.statement.distribution->is_discrete();
-  move_to(variable.statement.axes, element.number);
+  cursor_.move_to(variable.statement.axes, element.number);
   if (lower) {
     value = std::max(value, is_count ? std::floor(value_of(lower)) : value_of(lower));
   }
   if (upper) {
     value = std::min(value, is_count ? std::ceil(value_of(upper)) : value_of(upper));
   }
-  std::ranges::copy(outside, positions_.begin());
+  cursor_ = outside;
   return value;
 }
 
@@ -292,7 +300,7 @@ void Forward::settle() {
 
 Vector Forward::arguments_of(const Element& element) {
   const ir::Random& statement = variables_[element.variable].statement;
-  move_to(statement.axes, element.number);
+  cursor_.move_to(statement.axes, element.number);
   Vector arguments(statement.arguments.size());
   std::ranges::transform(statement.arguments, arguments.begin(),
                          [&](ir::Expr argument) { return value_of(argument); });
@@ -368,7 +376,9 @@ void Forward::keep(const Element& element, double value) {
 /// Without a cause, it is an absent cell.
 void Forward::fail(const ir::Random& statement, std::size_t element, std::string cause) const {
   if (cause.empty()) {
-    cause = fmt::format("this reads a cell of {} that no row has", quote(absent_from_));
+    cause =
+        fmt::format("a lag reaches a cell of {} that no row has; add rows for the levels between",
+                    quote(absent_from_));
   }
   const bool is_by_row = statement.value->op == ir::Op::Data && element >= options_.training_rows;
   throw UserError(

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "compiler/constants.h"
+#include "compiler/ir/cursor.h"
 #include "compiler/ir/program.h"
 #include "math/vectors.h"
 
@@ -59,6 +60,8 @@ class Forward {
     std::string name;
     ir::Cells cells;
     std::optional<std::size_t> variable;
+    /// For each cell with new rows that differ in what its term reads: the second of them.
+    std::map<std::size_t, std::size_t> rivals;
   };
   struct Element {
     std::size_t variable;
@@ -66,15 +69,13 @@ class Forward {
   };
 
   void add_variable(Variable variable);
+  void find_rivals(Column& column, const ir::Random& response) const;
+  [[noreturn]] void fail_at_rival(const Column& column, std::size_t row) const;
   Memory& memory_of(ir::Expr node);
-  std::size_t& position_along(ir::Axis axis);
-  void move_to(const ir::Axes& axes, std::size_t element);
-  std::size_t element_of(ir::Expr node);
 
   double value_of(ir::Expr node);
   double remembered(ir::Expr node);
   double computed(ir::Expr node);
-  double gathered(ir::Expr node);
   double summed(ir::Expr node);
   double read_cell(const Column& column);
   double read(const Element& element);
@@ -95,7 +96,7 @@ class Forward {
   std::vector<std::size_t> variable_of_likelihood_;
   std::vector<Column> columns_;
   std::vector<Memory> memory_;  // by the nodes' ids
-  std::vector<std::size_t> positions_;
+  ir::Cursor cursor_;
 
   Rng* rng_ = nullptr;
   // Draws, and attempts at a value, are stamped from one clock.

@@ -20,6 +20,20 @@
 namespace cenote {
 namespace {
 
+bool has_sum_over(const Model& model, const std::string& factor) {
+  bool is_found = false;
+  const auto look_in = [&](const ast::Statement& statement) {
+    for (const ast::Statement* side : statement.sides()) {
+      ast::for_each_part(side->value, [&](const ast::Expression& part) {
+        is_found |= part.is_reduction() && model.base_of(part.operands[0].name.text) == factor;
+      });
+    }
+  };
+  std::ranges::for_each(model.symbols, look_in, &Symbol::statement);
+  std::ranges::for_each(model.likelihoods, look_in);
+  return is_found;
+}
+
 std::size_t nesting_depth(const Model& model, const Symbol* factor) {
   return factor->statement.is_nested()
              ? 1 + nesting_depth(model, &model.at(factor->statement.parents[0].text))
@@ -153,7 +167,7 @@ void NewRows::read_factor(const Symbol& factor) {
 
 /// The unseen levels of an ordered factor are a forecast, so they come in order, after the fit's.
 Levels NewRows::later_last(const Symbol& factor, const Levels& found,
-                           const std::unordered_map<std::string, std::int32_t>& seen) const {
+                           const std::unordered_map<std::string, std::int32_t>& seen) {
   const auto is_seen = [&](const std::string& label) {
     return seen.contains(label) || seen.contains(other_spelling(label));
   };
@@ -163,6 +177,7 @@ Levels NewRows::later_last(const Symbol& factor, const Levels& found,
   }
   const FactorData& fitted = training_.factors.at(factor.name());
   const auto [levels, keys, warnings] = in_order(factor, found, table_, fitted.column);
+  std::ranges::copy(warnings, std::back_inserter(doubts_of_order_));
   const auto last = training_.last_keys.find(factor.name());
   for (std::size_t row = 0; last != training_.last_keys.end() && row < table_.rows(); ++row) {
     const std::int32_t level = levels.of_row[row];
@@ -232,11 +247,11 @@ std::string NewRows::describe_unseen(const std::string& factor) const {
   return fmt::format(
       "{}: the {} {} is not in the fit{}",
       data.column.empty() ? table_.place(position) : table_.place(position, data.column), factor,
-      quote(label), did_you_mean(label, seen));
+      quote(label), model_.is_ordered(factor) ? "" : did_you_mean(label, seen));
 }
 
 std::vector<std::string> NewRows::notes() const {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = doubts_of_order_;
   for (const auto& [name, factor] : data_.factors) {
     if (!needed_.contains(name) || !has_unseen_levels(name)) {
       continue;
@@ -249,6 +264,12 @@ std::vector<std::string> NewRows::notes() const {
                           describe_unseen(name), counted(unseen, "later level"), name)
             : fmt::format("note: {}\nEffects for {} of {} are drawn from the population.",
                           describe_unseen(name), counted(unseen, "new level"), name));
+    if ((model_.is_sequential() || model_.is_ordered(name)) && has_sum_over(model_, name)) {
+      lines.push_back(
+          fmt::format("warning: a sum or a mean over {} runs over the fit's levels alone, and so "
+                      "leaves out the new ones",
+                      name));
+    }
   }
   const std::vector<std::string> doubts = describe_extrapolations();
   lines.insert(lines.end(), doubts.begin(), doubts.end());

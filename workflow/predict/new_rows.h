@@ -33,7 +33,7 @@ class NewRows {
   std::vector<std::string> describe_extrapolations() const;
   void read_factor(const Symbol& factor);
   Levels later_last(const Symbol& factor, const Levels& found,
-                    const std::unordered_map<std::string, std::int32_t>& seen) const;
+                    const std::unordered_map<std::string, std::int32_t>& seen);
   bool is_held(const Symbol& symbol) const;
   Numbers any_numbers(const std::string& column) const;
   void read_nesting(const Symbol& factor);
@@ -49,6 +49,7 @@ class NewRows {
   Table table_;  // with the indicators
   Needs needed_;
   ModelData data_;
+  std::vector<std::string> doubts_of_order_;
 };
 
 }  // namespace cenote

@@ -132,7 +132,7 @@ void Replay::choose_parameters(const Input& input) {
         program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
         stored_elements(*program_.graph, prior, stored, input.training_rows)};
     if (std::ranges::count(parameter.source, -1) > 0) {
-      require_population(fit_.record().data, program_, prior, input);
+      require_population(fit_.record(), program_, prior, input);
       if (prior.cycle || prior.increases_along) {
         throw NoPopulation(fmt::format(
             "{} is drawn step by step, which only predict and simulate do for a new level",
@@ -145,13 +145,21 @@ void Replay::choose_parameters(const Input& input) {
   std::ranges::reverse(parameters_);
 }
 
-void require_population(const ModelData& training, const ir::Program& program,
+void require_population(const FitRecord& record, const ir::Program& program,
                         const ir::Random& prior, const Replay::Input& input) {
+  const ModelData& training = record.data;
   for (const ir::Axis& axis : prior.axes) {
     const std::string& factor = program.graph->name_of(axis);
     const bool has_unseen_levels = training.factors.contains(factor) &&
                                    axis.extent > training.factors.at(factor).levels.labels.size();
-    if (has_unseen_levels && !has_population(program, prior, axis)) {
+    if (has_unseen_levels && prior.increases_along == axis) {
+      throw NoPopulation(fmt::format(
+          "{}\n{} increases over the fit's levels, and the model says nothing of another.",
+          input.describe_unseen(factor), quote(prior.name)));
+    }
+    // A later step has a draw of its own from the prior, as an innovation does.
+    const bool is_step = record.model.is_ordered(factor) && prior.closed_along != axis;
+    if (has_unseen_levels && !is_step && !has_population(program, prior, axis)) {
       throw NoPopulation(fmt::format(
           "{}\nThe model does not pool {} over {}, so there is no population to draw a new one "
           "from. "

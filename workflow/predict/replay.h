@@ -77,7 +77,7 @@ class Replay {
 bool has_population(const ir::Program& program, const ir::Random& prior, ir::Axis factor);
 
 /// For a parameter of which some elements must be drawn afresh.
-void require_population(const ModelData& training, const ir::Program& program,
+void require_population(const FitRecord& record, const ir::Program& program,
                         const ir::Random& prior, const Replay::Input& input);
 
 /// For each element of a parameter, its number in `stored`; or -1 beyond the training levels or

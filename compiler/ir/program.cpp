@@ -28,6 +28,16 @@ bool Program::has_fired(const std::string& rewrite) const {
 
 namespace {
 
+void add_places(Random& statement, std::vector<Expr*>& places) {
+  places.push_back(&statement.value);
+  for (Expr& argument : statement.arguments) {
+    places.push_back(&argument);
+  }
+  if (statement.weight) {
+    places.push_back(&statement.weight);
+  }
+}
+
 void add_places(SweptRegression& sweep, std::vector<Expr*>& places) {
   std::vector<Expr*> optional{&sweep.response, &sweep.precision, &sweep.log_likelihood,
                               &sweep.coupling};
@@ -53,13 +63,7 @@ std::vector<Expr*> expressions_in(Program& program) {
   std::vector<Expr*> places;
   for (auto* statements : {&program.priors, &program.likelihoods}) {
     for (Random& statement : *statements) {
-      places.push_back(&statement.value);
-      for (Expr& argument : statement.arguments) {
-        places.push_back(&argument);
-      }
-      if (statement.weight) {
-        places.push_back(&statement.weight);
-      }
+      add_places(statement, places);
     }
   }
   for (Expr& term : program.terms) {

@@ -1,5 +1,6 @@
 #include "compiler/ir/sides.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "compiler/ir/build.h"

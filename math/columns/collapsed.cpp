@@ -134,7 +134,7 @@ void Collapsed::choose_companions(std::size_t block) {
 void Collapsed::find_products() {
   const Design& design = residual_.design();
   const auto products = [&](const std::vector<Companion>& companions,
-                            std::vector<std::size_t> with) {
+                            const std::vector<std::size_t>& with) {
     std::vector<Vector> by_group(groups_);
     for (const Companion& companion : companions) {
       const Vector weighted = residual_.weighted_column(column_of(companion));

@@ -94,7 +94,7 @@ std::string describe_variable(const Model& model, const Statement& statement) {
   if (is_correlation_matrix(statement)) {
     scope.clear();
   }
-  const std::string text =
+  std::string text =
       fmt::format("{}{} is {}.", scope.empty() ? "" : "For each " + join(scope, " and ") + ", ",
                   subscripted(statement.name, statement.subscripts), describe_side(statement));
   if (statement.otherwise.empty()) {

@@ -56,7 +56,7 @@ struct Prior {
   Values (*uniforms)(const ValuesByName& draw, double tau, std::size_t j, std::size_t c);
 };
 
-const std::array priors{
+constexpr std::array priors{
     Prior{"Laplace", "beta[j] ~ laplace(0, tau)", "beta[j]",
           [](const ValuesByName& draw, double tau, std::size_t j, std::size_t) {
             return Values{laplace_cdf(draw.at("beta")[j] / tau)};

@@ -1,5 +1,6 @@
 #include "workflow/simulate/sequence.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/format.h>

@@ -1,5 +1,6 @@
 // What `else` and `weighted by` make of distributions.
 
+#include <algorithm>
 #include <numbers>
 
 #include "compiler/ir/distributions/families.h"

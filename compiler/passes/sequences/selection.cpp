@@ -1,5 +1,6 @@
 #include "compiler/passes/sequences/selection.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "compiler/ir/build.h"

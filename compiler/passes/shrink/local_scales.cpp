@@ -128,7 +128,8 @@ ir::ExprSet find_local_scales(const ir::Program& program, const ir::SweptColumns
   // Priors come after those that they depend on, so one pass backwards finds all that the sds need.
   ir::Exprs needed = block.sds();
   ir::ExprSet scales;
-  for (auto prior = program.priors.rbegin(); prior != program.priors.rend(); ++prior) {
+  for (std::size_t i = program.priors.size(); i-- > 0;) {
+    const ir::Random* prior = &program.priors[i];
     const bool has_shape = prior->axes == block.inner || (block.local && prior->axes == cell);
     if (has_shape && !ir::dependents(needed, {prior->value}).empty()) {
       scales.insert(prior->value);

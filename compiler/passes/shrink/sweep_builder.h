@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "compiler/ir/build.h"
 #include "compiler/passes/gaussian/regression_form.h"
 
 namespace cenote::passes {

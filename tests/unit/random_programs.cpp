@@ -1,5 +1,6 @@
 #include "random_programs.h"
 
+#include <algorithm>
 #include <vector>
 
 #include <fmt/format.h>
@@ -152,7 +153,8 @@ std::string random_series(Rng& rng) {
   for (std::size_t g = 0, groups = 1 + below(rng, 3); g < groups; ++g) {
     for (std::size_t t = 0, length = g == 0 ? steps : 1 + below(rng, steps); t < length; ++t) {
       rows.push_back(fmt::format("{},{},{},{},{}", g, 0.1 * t * t, 0.5 + rng.uniform(),
-                                 t == 2 ? 1.5 : 0.5 * below(rng, 5), 0.1 + rng.exponential()));
+                                 t == 2 ? 1.5 : 0.5 * below(rng, 5),
+                                 std::min(2.0, 0.1 + rng.exponential())));
     }
   }
   rng.shuffle(rows);

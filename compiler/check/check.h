@@ -28,6 +28,9 @@ void order_by_dependence(Model& model);
 
 std::vector<std::string> find_warnings(const Model& model);
 
+/// Throws at the first name that repeats an earlier one.
+void require_distinct(const std::vector<ast::Name>& names);
+
 /// `row`, the factors, each `dim` and the blocks' dimensions.
 std::vector<std::string> dimension_names(const Model& model);
 

@@ -96,15 +96,6 @@ void require_factor(const Model& model, const ast::Name& name) {
   }
 }
 
-void require_distinct(const std::vector<ast::Name>& names) {
-  std::map<std::string, const ast::Name*> seen;
-  for (const ast::Name& name : names) {
-    if (const auto [first, is_new] = seen.emplace(name.text, &name); !is_new) {
-      throw messages::stated_twice(name, *first->second);
-    }
-  }
-}
-
 void check_parents(const Model& model, const Symbol& factor) {
   require_distinct(factor.statement.parents);
   if (factor.statement.is_combination() &&
@@ -236,6 +227,15 @@ Statement without_plain_row(Statement statement) {
 }
 
 }  // namespace
+
+void require_distinct(const std::vector<ast::Name>& names) {
+  std::map<std::string, const ast::Name*> seen;
+  for (const ast::Name& name : names) {
+    if (const auto [first, is_new] = seen.emplace(name.text, &name); !is_new) {
+      throw messages::stated_twice(name, *first->second);
+    }
+  }
+}
 
 std::vector<std::string> dimension_names(const Model& model) {
   std::vector<std::string> names = model.names(Symbol::Kind::Factor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/check/check.h"
 #include "compiler/check/law.h"
 #include "compiler/check/messages.h"
 
@@ -19,12 +20,7 @@ class FunctionWriter {
     if (name == "sum" || name == "mean" || std::ranges::count(law_names(), name) > 0) {
       throw messages::function_name_taken(function.name);
     }
-    std::map<std::string, const ast::Name*> seen;
-    for (const ast::Name& argument : function.arguments) {
-      if (const auto [first, is_new] = seen.emplace(argument.text, &argument); !is_new) {
-        throw messages::stated_twice(argument, *first->second);
-      }
-    }
+    require_distinct(function.arguments);
     functions_.emplace(name, function);
   }
 

@@ -37,6 +37,28 @@ struct FunctionScope {
   }
 };
 
+/// A counted loop of at least one step.
+/// `body` gets the counter, and the block before the loop or null if there is one step only.
+template <typename Body>
+void emit_loop(Builder& builder, std::size_t extent, std::size_t step, const Body& body) {
+  if (extent <= step) {
+    body(builder.getInt64(0), nullptr);
+    return;
+  }
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  auto* loop = llvm::BasicBlock::Create(builder.getContext(), "loop", before->getParent());
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  llvm::PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2);
+  counter->addIncoming(builder.getInt64(0), before);
+  body(counter, before);
+  Value* next = builder.CreateNSWAdd(counter, builder.getInt64(step));
+  counter->addIncoming(next, builder.GetInsertBlock());
+  auto* after = llvm::BasicBlock::Create(builder.getContext(), "after", before->getParent());
+  builder.CreateCondBr(builder.CreateICmpSLT(next, builder.getInt64(extent)), loop, after);
+  builder.SetInsertPoint(after);
+}
+
 /// Emits one kernel as a nest of loops, the innermost on vectors. That loop has no scalar tail: it
 /// runs past the end of a row, where stores are overwritten by the next row or land in the slack
 /// after the array, and sums mask those lanes out.
@@ -152,30 +174,9 @@ class LoopEmitter {
                                            node->summed == ir::Axes{inner_});
   }
 
-  /// `body` gets the counter, and the block before the loop or null if there is one step only.
-  template <typename Body>
-  void emit_loop(std::size_t extent, std::size_t step, const Body& body) {
-    if (extent <= step) {
-      body(builder_.getInt64(0), nullptr);
-      return;
-    }
-    llvm::BasicBlock* before = builder_.GetInsertBlock();
-    auto* loop = llvm::BasicBlock::Create(builder_.getContext(), "loop", before->getParent());
-    builder_.CreateBr(loop);
-    builder_.SetInsertPoint(loop);
-    llvm::PHINode* counter = builder_.CreatePHI(builder_.getInt64Ty(), 2);
-    counter->addIncoming(builder_.getInt64(0), before);
-    body(counter, before);
-    Value* next = builder_.CreateNSWAdd(counter, builder_.getInt64(step));
-    counter->addIncoming(next, builder_.GetInsertBlock());
-    auto* after = llvm::BasicBlock::Create(builder_.getContext(), "after", before->getParent());
-    builder_.CreateCondBr(builder_.CreateICmpSLT(next, builder_.getInt64(extent)), loop, after);
-    builder_.SetInsertPoint(after);
-  }
-
   void emit_nest(std::size_t depth) {
     if (depth + 1 < kernel_.domain.size()) {
-      emit_loop(kernel_.domain[depth].extent, 1, [&](Value* counter, llvm::BasicBlock*) {
+      emit_loop(builder_, kernel_.domain[depth].extent, 1, [&](Value* counter, llvm::BasicBlock*) {
         counters_[kernel_.domain[depth].id] = counter;
         emit_nest(depth + 1);
       });
@@ -184,7 +185,7 @@ class LoopEmitter {
     for (auto& [id, access] : accesses_) {
       access.row_start = advance(access, scope_.address_of(access.array), access.outer, 0);
     }
-    emit_loop(inner_.extent, lanes_,
+    emit_loop(builder_, inner_.extent, lanes_,
               [&](Value* counter, llvm::BasicBlock* before) { emit_body(counter, before); });
     for (const ir::Expr node : kernel_.nodes) {
       if (accumulates_in_register(node)) {

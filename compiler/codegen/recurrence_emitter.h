@@ -39,24 +39,9 @@ class RecurrenceEmitter {
  private:
   template <typename Body>
   void repeat(std::size_t count, const Body& body) {
-    if (count <= 1) {
-      if (count == 1) {
-        body(builder_.getInt64(0));
-      }
-      return;
+    if (count > 0) {
+      emit_loop(builder_, count, 1, [&](Value* index, llvm::BasicBlock*) { body(index); });
     }
-    llvm::BasicBlock* before = builder_.GetInsertBlock();
-    auto* top = llvm::BasicBlock::Create(builder_.getContext(), "step", before->getParent());
-    builder_.CreateBr(top);
-    builder_.SetInsertPoint(top);
-    llvm::PHINode* index = builder_.CreatePHI(builder_.getInt64Ty(), 2);
-    index->addIncoming(builder_.getInt64(0), before);
-    body(index);
-    Value* next = builder_.CreateAdd(index, builder_.getInt64(1));
-    index->addIncoming(next, builder_.GetInsertBlock());
-    auto* after = llvm::BasicBlock::Create(builder_.getContext(), "after", before->getParent());
-    builder_.CreateCondBr(builder_.CreateICmpULT(next, builder_.getInt64(count)), top, after);
-    builder_.SetInsertPoint(after);
   }
 
   Value* advanced(Value* address, Value* elements) const {

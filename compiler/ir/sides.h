@@ -9,8 +9,6 @@ struct Side {
   const Distribution* distribution;
   Exprs arguments;
   Expr holds;  // 1 or 0
-
-  Expr argument(Role role) const { return distribution->argument(role, arguments); }
 };
 
 /// Gives the statement both sides; it goes by where the second holds. Elsewhere a side's arguments

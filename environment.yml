@@ -19,6 +19,7 @@ dependencies:
   - gtest=1.11.0
   - gmock=1.11.0
   - eigen=5.0.1
+  - openblas=0.3.34=openmp*  # the build with pthreads starts threads in every process that loads it
   - libboost-headers=1.91.0
   - cereal=1.3.2
   - cli11=2.7.2

@@ -5,6 +5,7 @@ gradient  one gradient of partial_pooling beside CmdStan's, and with ten times t
 latency   whole processes: source to first gradient, and eight schools from source to summary
 race      the smallest effective sample size a second on HyPerf's tables, beside every peer
 programs  the same on five textbook models, beside CmdStan
+language  the same on nine with time, hidden states and processes
 threads   those tables on two threads beside one
 mixed     nine mixed models of real data, beside CmdStan and lme4
 noise     partial_pooling with Student-t noise, and with censored rows
@@ -47,6 +48,7 @@ import race
 import suggestions
 import systems
 import wide
+from language_cases import POSTERIORS, language_case
 from mixed_cases import CASES
 from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
@@ -70,6 +72,7 @@ PARTS = (
     "race",
     "programs",
     "threads",
+    "language",
     "mixed",
     "noise",
     "hybrids",
@@ -148,6 +151,9 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
     elif part == "mixed":
         names = list(filter(is_chosen, CASES))
         mixed.report_race(bench, shared / "mixed", names, arguments.seeds, arguments.jobs)
+    elif part == "language":
+        raced = [language_case(shared, it, bench.scratch) for it in filter(is_chosen, POSTERIORS)]
+        race.run(bench, raced, [race.YARDSTICK], [DEFAULTS], arguments.seeds, arguments.jobs)
     elif part == "noise":
         table = shared / "bench" / "tables" / "x264-3.csv"
         mixed.report_other_noise(bench, table, arguments.seeds, arguments.jobs)

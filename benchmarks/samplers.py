@@ -73,6 +73,12 @@ class Run:
         return Run(speed, float(rhat), int(divergences))
 
 
+def in_order(array: xr.DataArray, labels: list[str]) -> xr.DataArray:
+    """A fit labels its rows by numbers, and all else by text."""
+    dimension = array.dims[2]
+    return array.assign_coords({dimension: array[dimension].astype(str)}).sel({dimension: labels})
+
+
 def cenote(bench: Workbench, case: Case, seed: int, _: Settings) -> Run:
     flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed} --format csv"
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
@@ -81,7 +87,7 @@ def cenote(bench: Workbench, case: Case, seed: int, _: Settings) -> Run:
         with xr.open_datatree(output, engine="h5netcdf") as fit:
             arrays = [fit["posterior"][name] for name in case.parameters]
             draws = [
-                (it.sel({it.dims[2]: case.labels[it.name]}) if it.name in case.labels else it)
+                (in_order(it, case.labels[it.name]) if it.name in case.labels else it)
                 for it in arrays
             ]
             divergences = int(fit["sample_stats"]["diverging"].sum())

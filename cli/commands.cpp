@@ -44,13 +44,15 @@ std::size_t largest_shown(const Summary& summary) {
 
 void print_outcome(const Arguments& arguments, const FitResult& result, double seconds) {
   const Summary& summary = result.summary;
+  constexpr double least_probability_shown = 0.05;
   const bool is_for_people = arguments.format == TableFormat::Aligned;
   const ResultTable table =
-      is_for_people ? summary_table(summary, largest_shown(summary)) : summary_table(summary);
+      is_for_people ? summary_table(summary, largest_shown(summary), least_probability_shown)
+                    : summary_table(summary);
   print_table(table, arguments.format);
-  if (table.rows.size() < summary.elements.size()) {
-    fmt::print(stderr, "... and {} more: cenote summary {}\n",
-               summary.elements.size() - table.rows.size(), shell_word(arguments.fit_file));
+  if (table.rows.size() < summary.lines()) {
+    fmt::print(stderr, "... and {} more: cenote summary {}\n", summary.lines() - table.rows.size(),
+               shell_word(arguments.fit_file));
   }
   fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
              printable(arguments.fit_file), counted(summary.chains, "chain"),

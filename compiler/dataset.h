@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,10 @@ struct Dataset {
   /// Then, how many leading positions of a dimension come from the training table. Reductions run
   /// over those alone, so that they keep their training values.
   std::map<std::string, std::size_t> training_extents;
+  /// Even then, a process of one of these names has no stored values.
+  std::set<std::string> unstored_processes;
+  /// The responses after the training rows will be drawn, and are not data.
+  bool draws_responses = false;
 };
 
 }  // namespace cenote

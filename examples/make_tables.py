@@ -48,7 +48,30 @@ def scalability(rng: np.random.Generator) -> pd.DataFrame:
     return rows.assign(throughput=expected * rng.lognormal(0, 0.03, len(n)))
 
 
+def warmup(rng: np.random.Generator) -> pd.DataFrame:
+    run, iteration = np.indices((6, 60)).reshape(2, -1)
+    steady, warm_from = 12 * rng.lognormal(0, 0.03, 6), np.array([8, 15, 11, 31, 20, 13])
+    ms = steady[run] * np.where(iteration + 1 < warm_from[run], 2.5, 1)
+    rows = pd.DataFrame({"run": run + 1, "iteration": iteration + 1})
+    return rows.assign(ms=ms * rng.lognormal(0, 0.15, len(ms)))
+
+
+def throttling(rng: np.random.Generator) -> pd.DataFrame:
+    is_throttled = [False]
+    for chance in rng.uniform(size=299):
+        is_throttled.append(chance < (0.85 if is_throttled[-1] else 0.05))
+    ms = np.where(is_throttled, 14, 10) * rng.lognormal(0, 0.1, 300)
+    return pd.DataFrame({"second": np.arange(1, 301), "ms": ms})
+
+
+def tail_latency(rng: np.random.Generator) -> pd.DataFrame:
+    load = np.repeat(np.arange(50, 901, 50), 8)
+    p99_ms = 8 / (1 - load / 1000) * np.exp(rng.gumbel(0, 0.08, len(load)))
+    return pd.DataFrame({"load": load, "p99_ms": p99_ms})
+
+
 if __name__ == "__main__":
-    for make in (timeouts, slopes, failures, measurement_error, drift, scalability):
+    MAKERS = (timeouts, slopes, failures, measurement_error, drift, scalability)
+    for make in (*MAKERS, warmup, throttling, tail_latency):
         path = Path(__file__).parent / make.__name__ / f"{make.__name__}.csv"
         make(np.random.default_rng(1)).round(2).to_csv(path, index=False)

@@ -3,7 +3,7 @@
 grammar Pool;
 
 // Words that are keywords only in some places, and names elsewhere. The lexer gives them as names.
-tokens { AS, BY, ELSE, FUNCTION, INCREASING, OPTIONAL, ORDERED, TO, WEIGHTED }
+tokens { AS, BY, ELSE, FUNCTION, INCREASING, OPTIONAL, ORDERED, TO, WEIGHTED, WITHIN }
 
 program : NEWLINE* (statement NEWLINE+)* EOF;
 
@@ -12,7 +12,7 @@ statement
     | FACTOR NAME levels? order? OPTIONAL?                           # factorStatement
     | DIM NAME ASSIGN label (TO NUMBER | (COMMA label)*)             # dimStatement
     | FUNCTION NAME LPAREN (NAME (COMMA NAME)*)? RPAREN ASSIGN expression  # functionStatement
-    | DATA NAME subscripts? (ASSIGN STRING)? transforms?             # dataStatement
+    | DATA NAME subscripts? (ASSIGN STRING)? transforms? OPTIONAL?   # dataStatement
     | COLUMNS NAME subscripts origin?                                # columnsStatement
     | CONST NAME ASSIGN MINUS? NUMBER                                # constStatement
     | NAME subscripts? rightSide                                     # variableStatement
@@ -36,11 +36,11 @@ bounds : IN LPAREN expression COMMA expression RPAREN;
 // 'above', 'below' and 'by' are no keywords, so that they stay free as names.
 censoring : CENSORED NAME expression;
 
-correlation : CORRELATED NAME NAME;
+correlation : CORRELATED NAME product (WITHIN NAME)?;
 
 subscripts : LBRACKET subscript (COMMA subscript)* RBRACKET;
 
-subscript : NAME (MINUS lag)? | STRING | NUMBER;
+subscript : NAME (MINUS lag | subscripts)? | STRING | NUMBER;
 lag : NAME | NUMBER;
 
 transforms : WITH transform (COMMA transform)*;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include <boost/random/binomial_distribution.hpp>
@@ -26,6 +27,16 @@ std::mt19937_64 seeded_engine(std::uint64_t seed, std::uint64_t purpose, std::ui
 
 Rng::Rng(std::uint64_t seed, Purpose purpose, std::uint64_t stream)
     : engine_(seeded_engine(seed, static_cast<std::uint64_t>(purpose), stream)) {}
+
+std::size_t Rng::categorical(std::span<const double> weights) {
+  double left = uniform() * std::reduce(weights.begin(), weights.end());
+  std::size_t chosen = 0;
+  for (std::size_t i = 0; i < weights.size() && left > 0; ++i) {
+    chosen = weights[i] > 0 ? i : chosen;
+    left -= weights[i];
+  }
+  return chosen;
+}
 
 std::string Rng::state() const {
   std::ostringstream text;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <random>
+#include <span>
 #include <string>
 
 namespace cenote {
@@ -41,6 +42,8 @@ class Rng {
   double beta(double first, double second);
   double binomial(double trials, double probability);
   double poisson(double rate);
+  /// A position, with a chance in proportion to its weight. One with a weight of 0 is never drawn.
+  std::size_t categorical(std::span<const double> weights);
 
   std::string state() const;
   void restore(const std::string& state);

@@ -64,12 +64,19 @@ ResultTable simulated_table(const Simulation& simulation, const Table& design) {
   if (is_numbered) {
     table.columns.push_back({number, Style::Whole});
   }
+  std::vector<Vector> codes(simulation.columns.size());
+  std::ranges::transform(simulation.labels, codes.begin(), codes_of_labels);
   for (std::size_t draw = 0; draw < simulation.draws.size(); ++draw) {
     for (std::size_t row = 0; row < design.rows(); ++row) {
       table.input_rows.push_back(row);
       std::vector<Cell>& cells = table.rows.emplace_back();
-      for (const Vector& response : simulation.draws[draw].responses) {
-        cells.emplace_back(response[row]);
+      for (std::size_t i = 0; i < simulation.columns.size(); ++i) {
+        const double value = simulation.draws[draw].responses[i][row];
+        cells.push_back(
+            codes[i].empty()
+                ? Cell(value)
+                : Cell(
+                      simulation.labels[i][std::ranges::find(codes[i], value) - codes[i].begin()]));
       }
       if (is_numbered) {
         cells.emplace_back(draw + 1.0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -38,9 +39,34 @@ std::string columns_of(const Symbol& symbol, const ModelData& data) {
   return quote_all(names, 5);
 }
 
+void add_probabilities(ResultTable& table, const ResponsePredictions& predicted) {
+  const std::size_t count = predicted.labels.size();
+  for (std::size_t k = 0; k < count; ++k) {
+    std::string name = predicted.response + "=" + predicted.labels[k];
+    while (table.input->has(name)) {
+      name.insert(0, "p_");
+    }
+    table.columns.push_back({name});
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      table.rows[row].emplace_back(predicted.probabilities[row * count + k]);
+    }
+  }
+}
+
+/// Of the indicator of one label, with the diagnostics of its element.
+DrawSummary as_indicator(DrawSummary element, double probability) {
+  const auto quantile = [&](double share) { return probability > 1 - share ? 1.0 : 0.0; };
+  const double sd = std::sqrt(probability * (1 - probability));
+  return {probability,      sd,
+          quantile(0.05),   quantile(0.5),
+          quantile(0.95),   sd / std::sqrt(element.ess_bulk),
+          element.ess_bulk, element.ess_tail,
+          element.rhat};
+}
+
 }  // namespace
 
-ResultTable summary_table(const Summary& summary, std::size_t largest) {
+ResultTable summary_table(const Summary& summary, std::size_t largest, double least_probability) {
   ResultTable table{{{"parameter"},
                      {"mean"},
                      {"sd"},
@@ -51,12 +77,26 @@ ResultTable summary_table(const Summary& summary, std::size_t largest) {
                      {"ess_bulk", Style::Whole},
                      {"ess_tail", Style::Whole},
                      {"rhat", Style::ThreeDecimals}}};
+  const auto add = [&](const std::string& name, const DrawSummary& row) {
+    table.rows.push_back({name, row.mean, row.sd, row.q05, row.q50, row.q95, row.mcse_mean,
+                          row.ess_bulk, row.ess_tail, row.rhat});
+  };
   std::size_t first = 0;
   for (const LabelledShape& shape : summary.shapes) {
+    const auto labelled = summary.label_probabilities.find(shape.name);
     for (std::size_t i = 0; shape.size() <= largest && i < shape.size(); ++i) {
-      const DrawSummary& row = summary.elements[first + i];
-      table.rows.push_back({shape.element_name(i), row.mean, row.sd, row.q05, row.q50, row.q95,
-                            row.mcse_mean, row.ess_bulk, row.ess_tail, row.rhat});
+      if (labelled == summary.label_probabilities.end()) {
+        add(shape.element_name(i), summary.elements[first + i]);
+        continue;
+      }
+      const auto& [labels, probabilities] = labelled->second;
+      for (std::size_t k = 0; k < labels.size(); ++k) {
+        if (const double probability = probabilities[i * labels.size() + k];
+            probability >= least_probability) {
+          add(shape.element_name(i) + "=" + labels[k],
+              as_indicator(summary.elements[first + i], probability));
+        }
+      }
     }
     first += shape.size();
   }
@@ -71,7 +111,12 @@ ResultTable prediction_table(const Table& input,
                     &input,
                     std::vector<std::size_t>(input.rows())};
   std::iota(table.input_rows.begin(), table.input_rows.end(), 0);
-  for (const auto& [response, rows] : predictions) {
+  for (const ResponsePredictions& predicted : predictions) {
+    const auto& [response, rows, labels, probabilities] = predicted;
+    if (!labels.empty()) {
+      add_probabilities(table, predicted);
+      continue;
+    }
     std::string prefix = predictions.size() > 1 ? response + "_" : "";
     while (std::ranges::any_of(statistics,
                                [&](const std::string& name) { return input.has(prefix + name); })) {

@@ -9,8 +9,10 @@
 namespace cenote {
 
 /// A row for each element of each variable that has at most `largest` elements.
+/// A parameter whose values are labels has a row for each that is so probable.
 ResultTable summary_table(const Summary& summary,
-                          std::size_t largest = std::numeric_limits<std::size_t>::max());
+                          std::size_t largest = std::numeric_limits<std::size_t>::max(),
+                          double least_probability = 0);
 
 /// The input's columns, then mean, q05, q50 and q95. Those are prefixed with the response's name
 /// where there are several responses, or the input has such columns already.

@@ -121,6 +121,7 @@ class RowDropper {
 
 Table without_missing(Table table, const UsedColumns& used) {
   make_remarks(table, used.numbers, false);
+  make_remarks(table, used.with_gaps, false);
   make_remarks(table, used.of_blocks, true);
   if (const std::optional<double> fill = table.missing.fill) {
     fill_blocks(table, used.of_blocks, *fill);

@@ -10,6 +10,7 @@ struct UsedColumns {
   std::vector<std::string> labels;
   std::vector<std::string> numbers;
   std::vector<std::string> of_blocks;
+  std::vector<std::string> with_gaps;  // numbers whose missing cells stay as they are
 };
 
 /// Applies the table's policy to the missing cells of these columns, and adds notes that count

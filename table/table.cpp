@@ -146,7 +146,9 @@ std::string Table::place(std::size_t row, const std::string& name) const {
                      quote(column != nullptr ? column->name : name));
 }
 
-Numbers Table::numbers(const std::string& name) const {
+Numbers Table::numbers(const std::string& name) const { return numbers(name, false); }
+
+Numbers Table::numbers(const std::string& name, bool has_gaps) const {
   const Column& column = at(name);
   if (!column.doubt.empty()) {
     throw UserError(column.doubt);
@@ -154,7 +156,7 @@ Numbers Table::numbers(const std::string& name) const {
   Numbers values(rows());
   for (std::size_t row = 0; row < rows(); ++row) {
     const double value = column.value(row);
-    if (std::isnan(value)) {
+    if (std::isnan(value) && !(has_gaps && column.is_missing(row))) {
       throw not_a_number(place(row, name), column.cells[row]);
     }
     values.set(row, value);
@@ -162,8 +164,14 @@ Numbers Table::numbers(const std::string& name) const {
   return values;
 }
 
-Numbers Table::measurements(const std::string& name) const {
-  Numbers values = numbers(name);
+Numbers Table::measurements(const std::string& name) const { return measurements(name, false); }
+
+Numbers Table::measurements_with_gaps(const std::string& name) const {
+  return measurements(name, true);
+}
+
+Numbers Table::measurements(const std::string& name, bool has_gaps) const {
+  Numbers values = numbers(name, has_gaps);
   if (const std::optional<std::size_t> row = at(name).stray_truth_value()) {
     throw UserError(
         fmt::format("{}: {} stands among numbers other than 0 and 1; write the number that is "

@@ -62,6 +62,8 @@ class Table {
   Numbers numbers(const std::string& name) const;
   /// So is a truth value among numbers other than 0 and 1: FALSE is no time of 0 seconds.
   Numbers measurements(const std::string& name) const;
+  /// The same, but a missing cell is NaN.
+  Numbers measurements_with_gaps(const std::string& name) const;
   /// Labels are sorted, by value if all are numbers, so that the order of rows does not matter.
   Levels levels(const std::string& name) const;
 
@@ -70,6 +72,9 @@ class Table {
   MissingPolicy missing;
 
  private:
+  Numbers numbers(const std::string& name, bool has_gaps) const;
+  Numbers measurements(const std::string& name, bool has_gaps) const;
+
   const Column* find(const std::string& name) const;
 
   std::string origin_;

@@ -89,6 +89,21 @@ Numbers transformed_values(const Model& model, const ModelData& data, const Symb
 /// Applies the transforms, and derives blocks.
 Dataset to_dataset(const Model& model, const ModelData& data);
 
+/// Those in which an optional column has no value; of each cell, the first.
+std::vector<std::size_t> missing_rows(const ModelData& data, const Symbol& column);
+
+/// A factor that is a response is also a column, of its labels' codes.
+Numbers codes_of_rows(const Levels& levels);
+
+/// Of a factor, or of a parameter whose values are labels; none for any other variable.
+std::vector<std::string> labels_taken_by(const Model& model, const ModelData& data,
+                                         const std::string& variable);
+
+/// The table with some valid value in each of the responses' columns that it lacks. `columns` has
+/// one for each likelihood, or an empty name to pass it over. `training` may be null.
+Table with_stand_in_responses(const Model& model, const ModelData* training, const Table& table,
+                              const std::vector<std::string>& columns);
+
 /// With the labels of its dimensions. Rows are labelled from 1.
 LabelledShape shape_of(const Model& model, const ModelData& data, const Symbol& symbol);
 

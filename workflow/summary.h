@@ -29,6 +29,15 @@ struct Summary {
   /// The chains whose step does not fit the posterior, by their number from 0.
   std::map<std::size_t, Health> sick_chains;
   ModeReport modes;
+  /// Of each parameter whose values are labels. Its `elements` are of their codes.
+  struct LabelProbabilities {
+    std::vector<std::string> labels;
+    Vector probabilities;  // element by element
+  };
+  std::map<std::string, LabelProbabilities> label_probabilities;
+
+  /// One for each element; or if its values are labels, for each of those.
+  std::size_t lines() const;
 
   std::string element_name(std::size_t element) const;
 

@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "workflow/fitting/many_fits.h"
 #include "workflow/predict/pointwise.h"
+#include "workflow/simulate/simulate.h"
 
 namespace cenote {
 namespace {
@@ -33,8 +34,35 @@ double rank_of(double truth, std::span<const double> draws, Rng& rng) {
 
 using Trial = Calibrator::Trial;
 
-double log_likelihood_at(const FitRecord& record, const std::vector<LabelledShape>& shapes,
-                         const Vector& elements) {
+FitRecord with_responses(FitRecord record, const std::vector<Vector>& responses) {
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    const std::string& name = record.model.likelihoods[i].name.text;
+    record.data.columns.at(name)[0].values = Numbers(responses[i]);
+    if (record.model.is_factor(name)) {
+      Levels& levels = record.data.factors.at(name).levels;
+      const Vector codes = codes_of_labels(levels.labels);
+      std::ranges::transform(responses[i], levels.of_row.begin(), [&](double code) {
+        return std::ranges::find(codes, code) - codes.begin();
+      });
+    }
+  }
+  return record;
+}
+
+/// `complete` has the true values of the missing cells.
+double log_likelihood_at(const FitRecord& record, const FitRecord& complete,
+                         std::vector<LabelledShape> shapes, Vector elements) {
+  for (const Symbol& symbol : record.model.symbols) {
+    if (symbol.imputed_column.empty()) {
+      continue;
+    }
+    const Symbol& column = record.model.at(symbol.imputed_column);
+    const Numbers values = transformed_values(record.model, complete.data, column);
+    shapes.push_back(shape_of(record.model, record.data, symbol));
+    for (const std::size_t row : missing_rows(record.data, column)) {
+      elements.push_back(values[row]);
+    }
+  }
   SpooledPosterior truth(record, std::filesystem::temp_directory_path(), 1, shapes);
   truth.spool().append(0, {}, elements);
   truth.spool().flush(0);
@@ -45,20 +73,24 @@ Trial run_trial(FitRecord record, Simulator simulator, const BoundModel& design,
                 const CalibrateOptions& options, const FitOptions& own) {
   Rng rng(own.seed.value_or(0), Rng::Purpose::Simulation);
   const Simulator::Draw truth = simulator.draw(rng);
-  for (std::size_t i = 0; i < truth.responses.size(); ++i) {
-    record.data.columns.at(record.model.likelihoods[i].name.text)[0].values =
-        Numbers(truth.responses[i]);
-  }
+  const FitRecord complete = with_responses(record, truth.responses);
+  std::vector<Vector> responses = truth.responses;
+  keep_gaps(record, responses);
+  record = with_responses(std::move(record), responses);
   const BoundModel simulated =
       design.rebound(record.model, record.data)
           .with_code(options.compiler(record.model, record.data, own), own);
   const SampledFit fit = sample_posterior(simulated, own, std::filesystem::temp_directory_path());
   Trial trial{Vector(truth.elements.size()), !(fit.result.summary.largest_rhat() > tolerable_rhat)};
   for_each_element(*fit.posterior, 1, [&](std::size_t i, std::span<const double> draws) {
-    trial.ranks[i] = rank_of(truth.elements[i], draws, rng);
+    // Imputed cells come last, and are judged through the likelihood alone.
+    if (i < trial.ranks.size()) {
+      trial.ranks[i] = rank_of(truth.elements[i], draws, rng);
+    }
   });
-  trial.ranks.push_back(rank_of(log_likelihood_at(record, simulator.shapes(), truth.elements),
-                                total_log_likelihood(*fit.posterior, 1), rng));
+  trial.ranks.push_back(
+      rank_of(log_likelihood_at(record, complete, simulator.shapes(), truth.elements),
+              total_log_likelihood(*fit.posterior, 1), rng));
   return trial;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/criticism/checks.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/decisions/candidates.h"
 #include "compiler/check/law.h"
@@ -34,8 +35,8 @@ bool is_pooled_normal(const Model& model, const Symbol& parameter) {
   return has_population && statement.kind == ast::Statement::Kind::Random &&
          Law(statement).distribution->gaussian == ir::GaussianForm::OfValue &&
          statement.bounds.empty() && !parameter.cycle && statement.otherwise.empty() &&
-         !statement.is_increasing && statement.correlation.text.empty() &&
-         !parameter.dimensions.empty() && model.is_factor(parameter.dimensions[0]);
+         !statement.is_increasing && !statement.is_correlated() && !parameter.dimensions.empty() &&
+         model.is_factor(parameter.dimensions[0]);
 }
 
 }  // namespace
@@ -63,6 +64,9 @@ std::vector<PredictiveCheck> check_predictions(const Posterior& fit, std::size_t
                   PredictiveCheck& check = checks[rows.response];
                   const Censoring censored(record, record.model.likelihoods[rows.response], table);
                   for (std::size_t i = 0; i < rows.count; ++i) {
+                    if (std::isnan(check.observed[rows.first + i])) {
+                      continue;
+                    }
                     const std::span<double> draws = rows.draws(i);
                     for (double& draw : draws) {
                       draw = censored(draw, rows.first + i);
@@ -73,6 +77,9 @@ std::vector<PredictiveCheck> check_predictions(const Posterior& fit, std::size_t
                     check.predicted.push_back(Prediction::of(draws));
                   }
                 });
+  for (PredictiveCheck& check : checks) {
+    std::erase_if(check.observed, [](double value) { return std::isnan(value); });
+  }
   return checks;
 }
 
@@ -83,9 +90,10 @@ std::vector<LevelMeans> level_means(const Posterior& fit, std::size_t threads) {
   const ColumnData& column = data.columns.at(response.name())[0];
   std::vector<LevelMeans> all;
   // A response that is centred in each level has no means to shrink, and a censored one hides them.
-  if (data.factors.empty() || model.likelihoods[0].is_censored() ||
-      std::ranges::any_of(column.transforms,
-                          [](const Transform& step) { return !step.factor.empty(); })) {
+  if (data.factors.empty() || model.likelihoods[0].is_censored() || !response.is_column() ||
+      response.may_have_gaps() || std::ranges::any_of(column.transforms, [](const Transform& step) {
+        return !step.factor.empty();
+      })) {
     return all;
   }
   const Numbers observed = transformed_values(model, data, response);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -19,10 +20,16 @@ namespace {
 struct Observed {
   explicit Observed(const FitRecord& record) {
     for (const ast::Statement& likelihood : record.model.likelihoods) {
-      const Vector own = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
+      Vector own = record.data.columns.at(likelihood.name.text)[0].values.to_vector();
+      // So that gaps are equal to one another.
+      std::ranges::replace_if(
+          own, [](double value) { return std::isnan(value); },
+          std::numeric_limits<double>::denorm_min());
       values.insert(own);
       add_weights(record, likelihood);
-      counted_responses += Law(likelihood).distribution->is_discrete() ? 1 : 0;
+      const ir::Distribution& law = *Law(likelihood).distribution;
+      counted_responses += law.is_discrete() ? 1 : 0;
+      hurdles += law.is_discrete() ? 0 : law.atoms.size();
       if (!likelihood.is_censored()) {
         continue;
       }
@@ -48,6 +55,7 @@ struct Observed {
   std::set<Vector> weights;
   std::multiset<std::pair<std::size_t, double>> limits;  // of the rows that are censored
   std::size_t counted_responses = 0;
+  std::size_t hurdles = 0;
 };
 
 void require_comparable(const std::vector<std::pair<std::string, const Posterior*>>& fits,
@@ -78,6 +86,12 @@ void require_comparable(const std::vector<std::pair<std::string, const Posterior
       throw UserError(both +
                       " censor the rows differently, so they predict different things; give both "
                       "the same limits");
+    }
+    if (own.hurdles != first.hurdles) {
+      notes.push_back(
+          fmt::format("warning: one of {} has a hurdle that the other lacks, and its probability "
+                      "does not compare with a density",
+                      both));
     }
     if (own.counted_responses != first.counted_responses) {
       notes.push_back(

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "analysis/criticism/psis.h"
+#include "compiler/check/law.h"
 #include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -29,7 +30,7 @@ double efficiency_of(const Summary& summary) {
 }
 
 bool may_lack_terms(const Model& model) {
-  return model.is_sequential() ||
+  return model.is_sequential() || std::ranges::any_of(model.symbols, &Symbol::may_have_gaps) ||
          std::ranges::any_of(model.likelihoods,
                              [](const ast::Statement& it) { return it.weight.has_value(); });
 }
@@ -103,7 +104,8 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
   loo.effective_parameters = std::reduce(in_sample.begin(), in_sample.end()) -
                              std::reduce(loo.elpd.begin(), loo.elpd.end());
   for (const Symbol* parameter : record.model.all(Symbol::Kind::Parameter)) {
-    if (parameter->is_per_row()) {
+    if (parameter->is_per_row() && !parameter->is_process() &&
+        !Law(parameter->statement).distribution->is_discrete()) {
       loo.warnings.push_back(quote(parameter->name()) +
                              " has a value for each row, which remembers the row that is left out; "
                              "integrate it out of the model, or use " +

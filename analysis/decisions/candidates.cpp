@@ -80,6 +80,7 @@ Mediation mediation_of_candidates(const FitRecord& record) {
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
     const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take) {
+  require_numeric_response(fit.record().model);
   const auto take_each = [&](const PredictedRows& rows) {
     for (std::size_t i = 0; rows.response == 0 && i < rows.count; ++i) {
       take(rows.first + i, rows.draws(i));

@@ -161,7 +161,7 @@ Counterfactuals::NewColumns Counterfactuals::derive(const Symbol& block,
     }
   }
   const Numbers& before = *leaves_.at(block.name())->data;
-  const Numbers after = DerivedBlock(block, rows_.data()).values(source);
+  const Numbers after = derived_values(block, rows_.data(), source);
   const std::size_t width = after.size() / rows;
   std::vector<char> differs(width);
   for (std::size_t row = 0; row < rows; ++row) {

@@ -8,6 +8,8 @@
 #include "compiler/check/law.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/wording.h"
+#include "workflow/predict/predict.h"
 #include "workflow/predict/replay.h"
 #include "workflow/predict/row_model.h"
 
@@ -17,6 +19,14 @@ namespace {
 ir::Program outline_of(const FitRecord& record) {
   if (record.model.likelihoods.empty()) {
     throw UserError("this needs a likelihood, and the fit's model has none");
+  }
+  require_numeric_response(record.model);
+  if (record.model.has_process() ||
+      std::ranges::any_of(record.model.symbols, &Symbol::may_have_gaps)) {
+    throw UserError(
+        "influences cannot be found through a process or an optional column; compare predictions "
+        "with " +
+        wording().command("contrast"));
   }
   return lower_after_training(record, with_rows(record.model, record.data, {0}), 0);
 }

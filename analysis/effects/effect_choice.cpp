@@ -13,7 +13,7 @@ namespace {
 
 bool may_be_effect(const Model& model, const Symbol& symbol) {
   return symbol.statement.is_variable() && block_along(model, symbol) != nullptr &&
-         !symbol.is_per_row() &&
+         !block_along(model, symbol)->is_basis() && !symbol.is_per_row() &&
          symbol.dimensions.size() == (factor_along(model, symbol).empty() ? 1 : 2);
 }
 

@@ -56,6 +56,7 @@ Learner Learner::of(const std::string& name, Model model) {
     throw UserError(
         fmt::format("the model {} has no likelihood, so there is nothing to predict", quote(name)));
   }
+  require_numeric_response(model);
   return {name, Kind::Bayesian, std::move(model)};
 }
 

@@ -19,10 +19,12 @@ Model check(const std::vector<ast::Statement>& statements, const SourceSpan& sta
   check_expressions(model);
   check_random_statements(model);
   order_by_dependence(model);
+  model.warnings = find_warnings(model);
+  std::ranges::copy(find_label_switching(model), std::back_inserter(model.warnings));
+  add_imputations(model);
   if (model.all(Symbol::Kind::Parameter).empty()) {
     throw messages::no_parameters(start);
   }
-  model.warnings = find_warnings(model);
   for (const ast::Statement& statement : statements) {
     model.source += statement.text + "\n";
   }

@@ -15,7 +15,8 @@ Model check(const std::vector<ast::Statement>& statements, const SourceSpan& sta
 /// The symbols and likelihoods, with sound declarations.
 Model declare_symbols(const std::vector<ast::Statement>& statements);
 
-/// Tells a dimension that stands as a number from a reference to a variable.
+/// Tells a dimension that stands as a number from a reference to a variable, and a parameter that
+/// stands as a label from a dimension.
 void mark_levels(Model& model);
 /// Names, subscripts, scopes and calls on every right side.
 void check_expressions(const Model& model);
@@ -27,6 +28,12 @@ void check_random_statements(const Model& model);
 void order_by_dependence(Model& model);
 
 std::vector<std::string> find_warnings(const Model& model);
+
+/// A warning for each dimension whose labels a discrete parameter takes, and nothing tells apart.
+std::vector<std::string> find_label_switching(const Model& model);
+
+/// Adds a parameter for the missing cells of each optional response that something reads.
+void add_imputations(Model& model);
 
 /// Throws at the first name that repeats an earlier one.
 void require_distinct(const std::vector<ast::Name>& names);

@@ -20,7 +20,10 @@ Symbol symbol_of(const Statement& statement, bool is_response) {
   }
   switch (statement.kind) {
     case Statement::Kind::Factor:
-      return {Symbol::Kind::Factor, statement};
+      if (is_response) {
+        dimensions = {row_dimension};
+      }
+      return {Symbol::Kind::Factor, statement, dimensions};
     case Statement::Kind::Dim:
       return {Symbol::Kind::Dimension, statement};
     case Statement::Kind::Const:
@@ -107,6 +110,9 @@ void check_parents(const Model& model, const Symbol& factor) {
     if (model.at(parent.text).statement.is_combination()) {
       throw messages::combination_as_parent(parent);
     }
+    if (model.is_response(parent.text) || model.is_response(factor.name())) {
+      throw messages::response_has_parent(parent);
+    }
   }
   std::set<std::string> seen{factor.name()};
   for (const Statement* child = &factor.statement; child->is_nested();
@@ -154,8 +160,31 @@ bool has_degree_or_terms(const ast::Expression& call) {
       [](const ast::Expression& term) { return term.kind == ast::Expression::Kind::Label; });
 }
 
+void check_basis(const Model& model, const ast::Expression& call) {
+  constexpr double most_columns = 100;
+  const bool is_spline = call.name.text == "spline";
+  const double least = is_spline ? 2 : 0;
+  const double count = call.operands.size() == 2 ? call.operands[1].as_number().value_or(-1) : -1;
+  if (count < least || count > most_columns || count != std::floor(count)) {
+    throw messages::malformed_basis(call.name, least, most_columns);
+  }
+  const ast::Expression& argument = call.operands[0];
+  const Symbol* source = argument.is_bare_name() ? model.find(argument.name.text) : nullptr;
+  if (is_spline &&
+      (source == nullptr || source->kind != Symbol::Kind::Data || !source->is_per_row() ||
+       source->may_have_gaps() || model.is_response(source->name()))) {
+    throw messages::spline_needs_column(argument.name);
+  }
+}
+
 void check_derivation(const Model& model, const ast::Expression& call) {
-  if (call.name.text == "parities") {
+  if (call.name.text == "spline") {
+    check_basis(model, call);
+    return;
+  }
+  if (call.name.text == "steps") {
+    check_basis(model, call);
+  } else if (call.name.text == "parities") {
     if (!has_degree_or_terms(call)) {
       throw messages::malformed_parities(call.name);
     }
@@ -165,9 +194,7 @@ void check_derivation(const Model& model, const ast::Expression& call) {
     throw messages::wrong_argument_count(call, {"block"});
   }
   const ast::Expression& argument = call.operands[0];
-  const bool is_name =
-      argument.kind == ast::Expression::Kind::Reference && argument.subscripts.empty();
-  const Symbol* source = is_name ? model.find(argument.name.text) : nullptr;
+  const Symbol* source = argument.is_bare_name() ? model.find(argument.name.text) : nullptr;
   if (source == nullptr || source->kind != Symbol::Kind::Block || source->is_derived()) {
     throw messages::derivation_needs_block(argument.name);
   }
@@ -185,6 +212,9 @@ void check_column(const Model& model, const Symbol& column) {
     require_distinct(statement.subscripts);
     for (const ast::Name& subscript : statement.subscripts) {
       require_factor(model, subscript);
+    }
+    if (column.may_have_gaps() && !column.is_per_row()) {
+      throw messages::optional_by_level(statement.name);
     }
   }
   for (const ast::Transform& transform : statement.transforms) {
@@ -207,13 +237,25 @@ void check_response(const Model& model, const Statement& likelihood) {
   if (likelihood.kind == Statement::Kind::Definition) {
     throw messages::column_defined(likelihood.name);
   }
-  if (column.kind != Symbol::Kind::Data || !column.is_per_row()) {
+  if (column.kind == Symbol::Kind::Block || !column.is_per_row()) {
     throw messages::response_not_per_row(likelihood.name);
   }
   const std::vector<ast::Name>& written = likelihood.subscripts;
   if (!written.empty() &&
       !std::ranges::equal(written, column.written_dimensions(), {}, &ast::Name::text)) {
     throw messages::response_subscripted(written[0], column);
+  }
+}
+
+void require_plain_name(const ast::Name& subscript) {
+  if (subscript.is_label) {
+    throw messages::label_on_the_left(subscript);
+  }
+  if (subscript.is_variable) {
+    throw messages::variable_on_the_left(subscript);
+  }
+  if (!subscript.lag.empty()) {
+    throw messages::lag_on_the_left(subscript);
   }
 }
 
@@ -263,20 +305,22 @@ void require_dimension(const Model& model, const ast::Name& name) {
 Model declare_symbols(const std::vector<Statement>& statements) {
   std::set<std::string> columns;
   std::set<std::string> variables;
+  std::set<std::string> with_labels;
   for (const Statement& statement : statements) {
     require_distinct(statement.labels);
-    for (const ast::Name& subscript : statement.subscripts) {
-      if (subscript.is_label) {
-        throw messages::label_on_the_left(subscript);
-      }
-      if (!subscript.lag.empty()) {
-        throw messages::lag_on_the_left(subscript);
-      }
-    }
+    std::ranges::for_each(statement.subscripts, require_plain_name);
     if (statement.is_variable()) {
       variables.insert(statement.name.text);
     }
+    if (statement.kind == Statement::Kind::Random && statement.value.is_law_of_labels()) {
+      with_labels.insert(statement.name.text);
+    }
     if (statement.is_column()) {
+      columns.insert(statement.name.text);
+    }
+  }
+  for (const Statement& statement : statements) {
+    if (statement.kind == Statement::Kind::Factor && with_labels.contains(statement.name.text)) {
       columns.insert(statement.name.text);
     }
   }

@@ -129,14 +129,17 @@ Members cycle_through(const std::string& variable, const Uses& uses) {
 void check_steps(const ast::Expression& part, const Members& members, const std::string& along,
                  bool is_in_sum) {
   if (part.kind == ast::Expression::Kind::Reference && members.contains(part.name.text)) {
-    const auto is_step = [&](const ast::Name& it) { return it.text == along && !it.is_label; };
+    const auto is_step = [&](const ast::Name& it) {
+      return it.text == along && !it.is_label && !it.is_variable;
+    };
     const auto lags_another = [&](const ast::Name& it) { return !it.lag.empty() && !is_step(it); };
     if (is_in_sum || std::ranges::count_if(part.subscripts, is_step) != 1 ||
         std::ranges::any_of(part.subscripts, lags_another)) {
       throw messages::cycle_leaves_its_steps(part.name, along);
     }
   }
-  is_in_sum = is_in_sum || (part.is_reduction() && part.operands[0].name.text == along);
+  is_in_sum = is_in_sum ||
+              (part.bound_dimension() != nullptr && part.bound_dimension()->name.text == along);
   for (const ast::Expression& operand : part.operands) {
     check_steps(operand, members, along, is_in_sum);
   }
@@ -160,7 +163,7 @@ void check_member(const Symbol& member, const Members& members, const std::strin
   if (std::ranges::count(member.written_dimensions(), along) != 1 || member.is_per_row()) {
     throw messages::cycle_leaves_its_steps(statement.name, along);
   }
-  if (is_joint(statement) || statement.is_increasing || !statement.correlation.text.empty()) {
+  if (is_joint(statement) || statement.is_increasing || statement.is_correlated()) {
     throw messages::joint_with_lag(statement.name);
   }
   for (const ast::Statement* side : statement.sides()) {

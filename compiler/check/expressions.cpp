@@ -30,6 +30,7 @@ class ExpressionChecker {
       check_levels_compared(expression);
     } else if (expression.kind == Kind::Reference) {
       check_reference(expression);
+      require_numbers(expression.name, model_.dimension_of_value(expression));
     } else if (expression.is_reduction()) {
       check_reduction(expression);
     } else {
@@ -44,10 +45,13 @@ class ExpressionChecker {
 
   void check(const ast::Statement& statement) {
     for (const ast::Statement* side : statement.sides()) {
-      const bool is_random = side->kind == ast::Statement::Kind::Random;
-      for (const Expression* argument :
-           is_random ? Law(*side).arguments : std::vector{&side->value}) {
-        check(*argument);
+      if (side->kind == ast::Statement::Kind::Random) {
+        check_law(*side);
+      } else {
+        check(side->value);
+      }
+      if (side->kernel) {
+        check_kernel(*side->kernel);
       }
       for (const auto* clause : {&side->censored_below, &side->censored_above, &side->weight}) {
         if (clause->has_value()) {
@@ -59,6 +63,65 @@ class ExpressionChecker {
   }
 
  private:
+  void check_law(const ast::Statement& side) {
+    const Expression* bound = side.value.bound_dimension();
+    for (const Expression* argument : Law(side).arguments) {
+      if (bound != nullptr && argument == &side.value.operands.back()) {
+        check_within(bound->name, *argument);
+      } else {
+        check(*argument);
+      }
+    }
+  }
+
+  void check_kernel(const Expression& kernel) {
+    if (kernel.kind == Kind::Operator && kernel.name.text == "*") {
+      check_kernel(kernel.operands[0]);
+      check_kernel(kernel.operands[1]);
+      return;
+    }
+    if (!kernel.is_kernel()) {
+      throw messages::not_a_kernel(kernel.name, ast::kernel_names());
+    }
+    const Expression* bound = kernel.bound_dimension();
+    const std::size_t expected = bound != nullptr || kernel.name.text == "periodic" ? 2 : 1;
+    if (kernel.operands.size() != expected || (bound != nullptr && !bound->is_bare_name())) {
+      throw messages::malformed_kernel(kernel.name);
+    }
+    if (bound != nullptr) {
+      check_within(bound->name, kernel.operands[1]);
+      return;
+    }
+    for (const Expression& operand : kernel.operands) {
+      check(operand);
+    }
+  }
+
+  void check_within(const ast::Name& dimension, const Expression& body) {
+    require_dimension(model_, {model_.base_of(dimension.text), dimension.span});
+    scope_.push_back(dimension.text);
+    check(body);
+    scope_.pop_back();
+  }
+
+  /// The labels of a factor or a block wait for the table.
+  void require_numbers(const ast::Name& place, const std::string& dimension) const {
+    const Symbol* symbol = model_.find(dimension);
+    if (symbol != nullptr && symbol->kind == Symbol::Kind::Dimension) {
+      numbers_of_labels(place, symbol->labels());
+    }
+  }
+
+  /// Returns the dimension of its labels.
+  std::string check_label_value(const Expression& reference) const {
+    check_reference(reference);
+    const std::string dimension = model_.dimension_of_value(reference);
+    if (dimension.empty()) {
+      throw messages::value_is_no_label(reference.name);
+    }
+    return dimension;
+  }
+
   static void check_else(const ast::Statement& statement) {
     const ast::Name* lag = first_lag(statement);
     if (statement.otherwise.empty()) {
@@ -77,18 +140,20 @@ class ExpressionChecker {
       throw messages::dimension_as_number(name);
     }
     require_in_scope(name, name.text);
-    const Symbol& dimension = model_.at(model_.base_of(name.text));
-    if (dimension.kind == Symbol::Kind::Dimension) {
-      numbers_of_labels(name, dimension.labels());
-    }
+    require_numbers(name, model_.base_of(name.text));
   }
 
   void check_levels_compared(const Expression& comparison) const {
     for (const Expression& level : comparison.operands) {
-      require_in_scope(level.name, level.name.text);
+      if (level.kind == Kind::Level) {
+        require_in_scope(level.name, level.name.text);
+      } else {
+        check_reference(level);
+      }
+      const std::string dimension = model_.dimension_of_value(level);
       if (comparison.name.text != "==" && comparison.name.text != "!=" &&
-          !model_.is_ordered(level.name.text)) {
-        throw messages::not_ordered(level.name, model_.base_of(level.name.text));
+          !model_.is_ordered(dimension)) {
+        throw messages::not_ordered(level.name, dimension);
       }
     }
   }
@@ -146,9 +211,14 @@ class ExpressionChecker {
     if (written.size() != expected.size()) {
       throw messages::wrong_subscripts(reference.name, symbol);
     }
+    auto variable = reference.operands.begin();
     for (std::size_t i = 0; i < written.size(); ++i) {
       if (written[i].is_label) {
         check_label(written[i], expected[i]);
+      } else if (written[i].is_variable) {
+        if (const std::string given = check_label_value(*variable++); given != expected[i]) {
+          throw messages::labels_of_another(written[i], given, expected[i]);
+        }
       } else if (model_.base_of(written[i].text) == expected[i]) {
         require_in_scope(written[i], written[i].text);
       } else {
@@ -164,6 +234,10 @@ class ExpressionChecker {
   }
 
   void check_comparison(const Expression& comparison) const {
+    if (!comparison.operands.empty()) {
+      check_label(comparison.subscripts[0], check_label_value(comparison.operands[0]));
+      return;
+    }
     const std::string dimension = model_.base_of(comparison.name.text);
     require_dimension(model_, {dimension, comparison.name.span});
     require_in_scope(comparison.name, comparison.name.text);
@@ -188,21 +262,19 @@ class ExpressionChecker {
   }
 
   void check_reduction(const Expression& call) {
-    if (call.operands.size() != 2 || call.operands[0].kind != Kind::Reference ||
-        !call.operands[0].subscripts.empty()) {
+    if (call.operands.size() != 2 || !call.operands[0].is_bare_name()) {
       throw messages::malformed_reduction(call.name);
     }
-    const ast::Name& dimension = call.operands[0].name;
-    require_dimension(model_, {model_.base_of(dimension.text), dimension.span});
-    scope_.push_back(call.operands[0].name.text);
-    check(call.operands[1]);
-    scope_.pop_back();
+    check_within(call.operands[0].name, call.operands[1]);
   }
 
   static void check_function(const Expression& call) {
     const ir::Function* function = ir::find_function(call.name.text);
     if (function == nullptr && std::ranges::count(law_names(), call.name.text) > 0) {
       throw messages::distribution_as_function(call.name);
+    }
+    if (call.is_kernel()) {
+      throw messages::kernel_as_function(call.name);
     }
     if (function == nullptr) {
       throw messages::unknown_function(call.name, ir::function_names());
@@ -217,14 +289,36 @@ class ExpressionChecker {
   std::size_t left_side_;  // how many of the scope's dimensions it gave
 };
 
+bool takes_labels(const Model& model, const ast::Name& name) {
+  return !name.is_label && name.lag.empty() && model.find(name.text) != nullptr &&
+         !model.at(name.text).label_dimension().empty();
+}
+
+/// Only the model tells the `z` of `mu[z]` from a dimension.
+void mark_label_values(Expression& part, const Model& model) {
+  if (part.kind == Kind::IsLabel && part.operands.empty() && takes_labels(model, part.name)) {
+    part.operands.push_back({Kind::Reference, part.name});
+  }
+  auto next = part.operands.begin();
+  for (ast::Name& subscript : part.subscripts) {
+    if (!subscript.is_variable && takes_labels(model, subscript)) {
+      next = part.operands.insert(next, {Kind::Reference, subscript});
+      subscript.is_variable = true;
+    }
+    next += subscript.is_variable ? 1 : 0;
+  }
+}
+
 void mark_levels_in(Expression& part, const Model& model,
                     const std::vector<std::string>& dimensions) {
-  if (part.kind == Kind::Reference && part.subscripts.empty() &&
-      std::ranges::count(dimensions, model.base_of(part.name.text)) > 0) {
+  if (part.is_bare_name() && std::ranges::count(dimensions, model.base_of(part.name.text)) > 0) {
     part.kind = Kind::Level;
   }
-  for (std::size_t i = part.is_reduction() ? 1 : 0; i < part.operands.size(); ++i) {
-    mark_levels_in(part.operands[i], model, dimensions);
+  mark_label_values(part, model);
+  for (Expression& operand : part.operands) {
+    if (&operand != part.bound_dimension()) {
+      mark_levels_in(operand, model, dimensions);
+    }
   }
 }
 
@@ -256,8 +350,8 @@ bool compares_levels(const Model& model, const Expression& expression) {
   const std::vector<Expression>& sides = expression.operands;
   return expression.kind == Kind::Operator &&
          expression.name.text.find_first_of("<=>") != std::string::npos &&
-         sides[0].kind == Kind::Level && sides[1].kind == Kind::Level &&
-         model.base_of(sides[0].name.text) == model.base_of(sides[1].name.text);
+         !model.dimension_of_value(sides[0]).empty() &&
+         model.dimension_of_value(sides[0]) == model.dimension_of_value(sides[1]);
 }
 
 void mark_levels(Model& model) {

@@ -17,7 +17,8 @@ class FunctionWriter {
  public:
   void add(const ast::Statement& function) {
     const std::string& name = function.name.text;
-    if (name == "sum" || name == "mean" || std::ranges::count(law_names(), name) > 0) {
+    if (name == "sum" || name == "mean" || std::ranges::count(law_names(), name) > 0 ||
+        std::ranges::count(ast::kernel_names(), name) > 0) {
       throw messages::function_name_taken(function.name);
     }
     require_distinct(function.arguments);
@@ -108,7 +109,8 @@ void change_expressions(ast::Statement& statement,
                         const std::function<void(ast::Expression&)>& change) {
   change(statement.value);
   std::ranges::for_each(statement.bounds, change);
-  for (auto* clause : {&statement.censored_below, &statement.censored_above, &statement.weight}) {
+  for (auto* clause : {&statement.censored_below, &statement.censored_above, &statement.weight,
+                       &statement.kernel}) {
     if (clause->has_value()) {
       change(**clause);
     }

@@ -46,14 +46,31 @@ void require_each_name_once(const Statements& statements) {
   }
 }
 
+void add_bare_names(const ast::Expression& part, std::set<std::string>& used) {
+  if (part.kind == ast::Expression::Kind::IsLabel) {
+    used.insert(part.name.text);
+  }
+  for (const ast::Name& subscript : part.subscripts) {
+    if (!subscript.is_label) {
+      used.insert(subscript.text);
+    }
+  }
+}
+
 std::set<std::string> used_names(const Statements& statements) {
   std::set<std::string> used;
   for (const Statement& statement : statements) {
-    if (statement.is_column()) {
+    if (is_declaration(statement)) {
       used.insert(statement.name.text);  // so its `~` counts as used
     }
     ast::for_each_reference(
         statement, [&](const ast::Expression& reference) { used.insert(reference.name.text); });
+    // A subscript, or what is compared with a label, may be a parameter too.
+    for (const Statement* side : statement.sides()) {
+      for (const ast::Expression* root : side->expressions()) {
+        ast::for_each_part(*root, [&](const ast::Expression& part) { add_bare_names(part, used); });
+      }
+    }
   }
   return used;
 }

@@ -12,6 +12,34 @@ using ast::Expression;
 
 const ir::Distribution& resolve(const Expression& call, std::vector<const Expression*>& arguments);
 
+const ir::Distribution& resolve_plain(const ir::Distribution& law, const Expression& call,
+                                      std::vector<const Expression*>& arguments) {
+  if (call.operands.size() != law.arguments.size()) {
+    throw messages::wrong_argument_count(call, law.argument_names());
+  }
+  for (const Expression& operand : call.operands) {
+    arguments.push_back(&operand);
+  }
+  return law;
+}
+
+const ir::Distribution& resolve_labels(const Expression& call, std::vector<double> outcomes,
+                                       std::vector<const Expression*>& arguments) {
+  const ir::LabelsBy by = labels_by(call);
+  const bool has_cuts = by == ir::LabelsBy::CutPoints;
+  if (call.operands.size() != (has_cuts ? 3 : 2) || !call.bound_dimension()->is_bare_name()) {
+    throw messages::malformed_law_of_labels(call.name);
+  }
+  if (outcomes.empty()) {
+    outcomes = has_cuts ? std::vector{0.0, 1.0} : std::vector{0.0};
+  }
+  arguments.assign(outcomes.size(), &call.operands.back());
+  if (has_cuts) {
+    arguments[0] = call.operands.data();
+  }
+  return ir::of_labels(by, outcomes);
+}
+
 const ir::Distribution& resolve_mixture(const Expression& call,
                                         std::vector<const Expression*>& arguments) {
   if (call.operands.size() != 3) {
@@ -22,6 +50,12 @@ const ir::Distribution& resolve_mixture(const Expression& call,
     if (part.kind != Expression::Kind::Call) {
       throw messages::not_a_component(part.name);
     }
+    if (part.name.text == "point") {
+      return resolve_plain(ir::atom(), part, arguments);
+    }
+    if (part.is_law_of_labels()) {
+      throw messages::not_a_component(part.name);
+    }
     const ir::Distribution& found = resolve(part, arguments);
     if (!found.is_proper() || found.is_joint()) {
       throw messages::not_a_component(part.name);
@@ -30,7 +64,8 @@ const ir::Distribution& resolve_mixture(const Expression& call,
   };
   const ir::Distribution& first = resolve_part(call.operands[1]);
   const ir::Distribution& second = resolve_part(call.operands[2]);
-  if (first.is_discrete() != second.is_discrete()) {
+  if (first.is_discrete() != second.is_discrete() && &first != &ir::atom() &&
+      &second != &ir::atom()) {
     throw messages::mixes_counts_and_reals(call.name);
   }
   return ir::mixture(first, second);
@@ -42,21 +77,30 @@ const ir::Distribution& resolve(const Expression& call, std::vector<const Expres
   }
   const ir::Distribution* found = ir::find_distribution(call.name.text);
   if (found == nullptr) {
-    throw messages::unknown_distribution(call.name, law_names());
+    throw call.name.text == "point" ? messages::misplaced_point(call.name)
+                                    : messages::unknown_distribution(call.name, law_names());
   }
-  if (call.operands.size() != found->arguments.size()) {
-    throw messages::wrong_argument_count(call, found->argument_names());
-  }
-  for (const Expression& operand : call.operands) {
-    arguments.push_back(&operand);
-  }
-  return *found;
+  return resolve_plain(*found, call, arguments);
 }
 
 }  // namespace
 
-Law::Law(const ast::Statement& statement) {
-  untruncated = &resolve(statement.value, arguments);
+ir::LabelsBy labels_by(const Expression& call) {
+  if (call.name.text == "categorical") {
+    return ir::LabelsBy::Weights;
+  }
+  return call.name.text == "categorical_logit" ? ir::LabelsBy::Scores : ir::LabelsBy::CutPoints;
+}
+
+Law::Law(const ast::Statement& statement, const std::vector<double>& outcomes) {
+  untruncated = statement.value.is_law_of_labels()
+                    ? &resolve_labels(statement.value, outcomes, arguments)
+                    : &resolve(statement.value, arguments);
+  const bool lacks_tails = untruncated->draw && !untruncated->log_tail;
+  if ((!statement.bounds.empty() && (lacks_tails || !untruncated->atoms.empty())) ||
+      (statement.is_censored() && lacks_tails)) {
+    throw messages::takes_no_bounds(statement.value.name, lacks_tails);
+  }
   for (std::size_t i = 0; i < statement.bounds.size(); ++i) {
     const double value = statement.bounds[i].as_number().value_or(0);
     if (!std::isinf(value)) {
@@ -69,13 +113,13 @@ Law::Law(const ast::Statement& statement) {
   distribution = &ir::truncated(*untruncated, bounds);
 }
 
-Law law_of_response(const ast::Statement& likelihood) {
-  Law law(likelihood);
+Law law_of_response(const ast::Statement& likelihood, const std::vector<double>& outcomes) {
+  Law law(likelihood, outcomes);
   if (likelihood.otherwise.empty()) {
     return law;
   }
   const ast::Statement& side = likelihood.otherwise[0];
-  Law other(side);
+  Law other(side, outcomes);
   if (likelihood.ends_in_flat()) {
     other.distribution = &ir::point();
     other.arguments = {&side.value};
@@ -96,6 +140,8 @@ ir::DrawShape draw_shape_of(const ast::Statement& statement) {
 std::vector<std::string> law_names() {
   std::vector<std::string> names = ir::distribution_names();
   names.emplace_back("mixture");
+  names.emplace_back("point");
+  std::ranges::copy(ast::names_of_laws_of_labels(), std::back_inserter(names));
   return names;
 }
 

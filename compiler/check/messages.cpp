@@ -89,7 +89,9 @@ UserError transform_factor_too_fine(const Name& factor, const Symbol& column) {
 }
 
 UserError unknown_derivation(const Name& name) {
-  return at(name, "'{0}' derives no block; write columns z[pair] = pairs(x), or parities(x, 2)");
+  return at(name,
+            "'{0}' derives no block; write columns z[pair] = pairs(x), parities(x, 2), "
+            "steps(x, 6) or spline(x, 8)");
 }
 
 UserError malformed_parities(const Name& name) {
@@ -198,8 +200,8 @@ UserError malformed_reduction(const Name& name) {
 
 UserError discrete_parameter(const Name& distribution, const Name& parameter) {
   return at(distribution,
-            "'{0}' is for counts, and parameters are continuous; if '{1}' is a column, declare "
-            "it with: data {1}",
+            "'{0}' is for counts here, and a discrete parameter comes from a plain categorical or "
+            "bernoulli; if '{1}' is a column, declare it with: data {1}",
             parameter.text);
 }
 
@@ -417,8 +419,131 @@ UserError label_is_no_number(const Name& dimension, const std::string& label) {
             quote(label));
 }
 
+UserError response_has_parent(const Name& parent) {
+  return at(parent, "a factor that is a response is not nested in another or combined with one");
+}
+
+UserError malformed_basis(const Name& call, double least, double most) {
+  return at(call, "write {0}(x, 6), with a whole number from {1} to {2}", least, most);
+}
+
+UserError spline_needs_column(const Name& place) {
+  return at(place,
+            "a spline is of one column that has no gaps and is no response, as after: data x");
+}
+
+UserError optional_by_level(const Name& column) {
+  return at(column, "only a column of the rows, or a response, can be optional");
+}
+
+UserError variable_on_the_left(const Name& subscript) {
+  return at(subscript, "a subscript on the left is a dimension, and has no subscripts itself");
+}
+
+UserError cannot_be_imputed(const Name& column) {
+  return at(
+      column,
+      "other statements read '{0}', so its missing cells would be parameters; those cannot be "
+      "counts other than 0 or 1, or have a weight or a hurdle");
+}
+
+UserError taken_by_imputation(const Name& column, const std::string& name) {
+  return at(column, "the missing cells of '{0}' need the name '{1}'; choose another for that",
+            name);
+}
+
+UserError malformed_law_of_labels(const Name& call) {
+  return at(call, "write {0}({1}), where k is a dimension",
+            call.text == "ordered_logistic" ? "eta, k, cut[k]" : "k, p[k]");
+}
+
+UserError misplaced_point(const Name& place) {
+  return at(place,
+            "a point is only a part of a response's mixture, as in y ~ mixture(p, point(0), "
+            "lognormal(mu, sigma))");
+}
+
+UserError unsound_point(const Name& place) {
+  return at(
+      place,
+      "a point is a number, a const or a column, and neither it nor its response has transforms");
+}
+
+UserError takes_no_bounds(const Name& law, bool nor_censoring) {
+  return at(law, "this {0} takes no bounds{1}", nor_censoring ? " and no censoring" : "");
+}
+
+UserError not_a_kernel(const Name& place, const Names& known) {
+  return at(
+      place,
+      "a process is correlated by a kernel, as in rbf(x / length), or by a product of kernels{1}",
+      suggestion_or_list(place, known));
+}
+
+UserError malformed_kernel(const Name& call) {
+  return at(
+      call,
+      call.text == "periodic"
+          ? "write periodic(u, period)"
+          : "write {0}(x / length), or for several inputs {0}(option, x[option] / length[option])");
+}
+
+UserError kernel_as_function(const Name& call) {
+  return at(call, "'{0}' is a kernel, and stands only after 'correlated by'");
+}
+
+UserError process_needs_subscript(const Name& name) {
+  return at(name, "a process runs over its first subscript, so give it one, as in {0}[row]");
+}
+
+UserError within_is_no_factor(const Name& within, const std::string& dimension) {
+  return at(within, "'{0}' must be a factor of which each {1} has one level", dimension);
+}
+
+UserError value_is_no_label(const Name& place) {
+  return at(place,
+            "'{0}' is a number, and only a parameter from categorical or categorical_logit is a "
+            "label; to choose by a number, write if({0}, a, b)");
+}
+
+UserError labels_of_another(const Name& subscript, const std::string& given,
+                            const std::string& expected) {
+  return at(subscript, "'{0}' is a label of {1}, but this subscript is one of {2}", given,
+            expected);
+}
+
+UserError labels_of_no_parameter(const Name& law, const Name& parameter) {
+  return at(law,
+            "a parameter takes the labels of a dim, a factor or a block, from categorical or "
+            "categorical_logit; if '{1}' is a column, declare it with: factor {1} ordered",
+            parameter.text);
+}
+
+UserError sides_have_other_values(const Name& place) {
+  return at(
+      place,
+      "both sides of 'else' must give the same kind of value: numbers, 0 or 1, or the labels of "
+      "one dimension");
+}
+
+UserError response_is_no_factor(const Name& law, const std::string& column) {
+  return at(law, "'{0}' gives a label, so declare its response with: factor {1} ordered", column);
+}
+
+UserError response_has_own_labels(const Name& place, const std::string& factor) {
+  return at(place, "a factor takes one of its own labels, so write '{1}' here", factor);
+}
+
 UserError cycle(const Name& place, const Names& path) {
   return at(place, "'{0}' depends on itself: {1}", join(path, " uses "));
+}
+
+std::string labels_can_switch(const Name& parameter, const std::string& dimension,
+                              const std::string& anchor) {
+  return annotate(parameter.span, "warning",
+                  fmt::format("nothing tells the labels of {} apart, so they can switch places and "
+                              "chains may disagree; put them in order, as in: {} increasing",
+                              dimension, printable(anchor)));
 }
 
 std::string touches_no_data(const Name& parameter) {

@@ -91,9 +91,34 @@ UserError nothing_to_increase_along(const Name& name);
 UserError parameter_weighted(const Name& name);
 UserError unsound_weight(const Name& place);
 UserError label_is_no_number(const Name& dimension, const std::string& label);
+UserError response_has_parent(const Name& parent);
+UserError malformed_basis(const Name& call, double least, double most);
+UserError spline_needs_column(const Name& place);
+UserError optional_by_level(const Name& column);
+UserError variable_on_the_left(const Name& subscript);
+UserError cannot_be_imputed(const Name& column);
+UserError taken_by_imputation(const Name& column, const std::string& name);
+UserError malformed_law_of_labels(const Name& call);
+UserError misplaced_point(const Name& place);
+UserError unsound_point(const Name& place);
+UserError takes_no_bounds(const Name& law, bool nor_censoring);
+UserError not_a_kernel(const Name& place, const Names& known);
+UserError malformed_kernel(const Name& call);
+UserError kernel_as_function(const Name& call);
+UserError process_needs_subscript(const Name& name);
+UserError within_is_no_factor(const Name& within, const std::string& dimension);
+UserError value_is_no_label(const Name& place);
+UserError labels_of_another(const Name& subscript, const std::string& given,
+                            const std::string& expected);
+UserError labels_of_no_parameter(const Name& law, const Name& parameter);
+UserError sides_have_other_values(const Name& place);
+UserError response_is_no_factor(const Name& law, const std::string& column);
+UserError response_has_own_labels(const Name& place, const std::string& factor);
 UserError cycle(const Name& place, const Names& path);
 
 std::string touches_no_data(const Name& parameter);
+std::string labels_can_switch(const Name& parameter, const std::string& dimension,
+                              const std::string& anchor);
 std::string can_be_negative(const Name& place, const std::string& argument);
 
 }  // namespace cenote::messages

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <set>
 
+#include "compiler/check/law.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -18,6 +21,27 @@ std::vector<std::string> Symbol::written_dimensions() const {
   std::vector<std::string> written(statement.subscripts.size());
   std::ranges::transform(statement.subscripts, written.begin(), &ast::Name::text);
   return written;
+}
+
+std::string Symbol::label_dimension() const {
+  const ast::Expression& law = statement.value;
+  return kind == Kind::Parameter && law.is_law_of_labels() && law.bound_dimension() != nullptr
+             ? law.bound_dimension()->name.text
+             : "";
+}
+
+std::vector<double> codes_of_labels(const std::vector<std::string>& labels) {
+  std::vector<double> codes;
+  for (const std::string& label : labels) {
+    if (const std::optional<double> number = parse_number(label)) {
+      codes.push_back(*number);
+    }
+  }
+  if (std::set(codes.begin(), codes.end()).size() < labels.size()) {
+    codes.resize(labels.size());
+    std::iota(codes.begin(), codes.end(), 0);
+  }
+  return codes;
 }
 
 std::vector<std::string> Symbol::labels() const {
@@ -62,6 +86,28 @@ bool Model::is_factor(const std::string& name) const {
 bool Model::is_response(const std::string& name) const {
   return std::ranges::any_of(
       likelihoods, [&](const ast::Statement& likelihood) { return likelihood.name.text == name; });
+}
+
+bool Model::has_process() const { return std::ranges::any_of(symbols, &Symbol::is_process); }
+
+bool Model::has_discrete_parameter() const {
+  return std::ranges::any_of(all(Symbol::Kind::Parameter), [](const Symbol* parameter) {
+    return Law(parameter->statement).distribution->is_discrete();
+  });
+}
+
+const Symbol* Model::imputation_of(const std::string& column) const {
+  const auto found = std::ranges::find(symbols, column, &Symbol::imputed_column);
+  return found == symbols.end() ? nullptr : &*found;
+}
+
+std::string Model::dimension_of_value(const ast::Expression& expression) const {
+  if (expression.kind == ast::Expression::Kind::Level) {
+    return base_of(expression.name.text);
+  }
+  const Symbol* symbol =
+      expression.kind == ast::Expression::Kind::Reference ? find(expression.name.text) : nullptr;
+  return symbol != nullptr ? base_of(symbol->label_dimension()) : "";
 }
 
 std::string Model::base_of(const std::string& dimension) const {

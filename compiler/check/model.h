@@ -28,6 +28,9 @@ struct Symbol {
     bool is_recurrence;
   };
   std::optional<Cycle> cycle;
+  /// Of the parameter `x_missing`: the column `x`, whose missing cells it stands for. Its dimension
+  /// is those rows.
+  std::string imputed_column;
 
   const std::string& name() const { return statement.name.text; }
   bool is_column() const { return statement.is_column(); }
@@ -43,6 +46,10 @@ struct Symbol {
   bool is_read() const {
     return is_column() ? !is_derived() : kind == Kind::Factor && !statement.is_combination();
   }
+  /// Of a parameter whose values are labels, their dimension; else empty.
+  std::string label_dimension() const;
+  bool is_process() const { return statement.kernel.has_value(); }
+  bool may_have_gaps() const { return kind == Kind::Data && statement.is_optional; }
   std::vector<std::string> written_dimensions() const;
   std::vector<std::string> labels() const;  // of a `dim`, or those that a factor lists
 
@@ -51,8 +58,17 @@ struct Symbol {
     return kind == Kind::Block && statement.value.kind == ast::Expression::Kind::Call;
   }
   bool is_parities() const { return is_derived() && statement.value.name.text == "parities"; }
+  /// A `spline` or `steps`, whose columns are no products.
+  bool is_basis() const {
+    return is_derived() &&
+           (statement.value.name.text == "spline" || statement.value.name.text == "steps");
+  }
   const std::string& source() const { return statement.value.operands[0].name.text; }
 };
+
+/// The numbers that stand for labels as values: their own if all are numbers that differ, and else
+/// their positions from 0.
+std::vector<double> codes_of_labels(const std::vector<std::string>& labels);
 
 /// A Pool program that has passed every check that needs no data.
 struct Model {
@@ -73,6 +89,16 @@ struct Model {
   bool reads_table() const;
   bool is_factor(const std::string& name) const;
   bool is_response(const std::string& name) const;
+  bool is_response_factor(const std::string& name) const {
+    return is_factor(name) && is_response(name);
+  }
+  bool has_process() const;
+  bool has_discrete_parameter() const;
+  /// The parameter that stands for a column's missing cells; null unless it is optional, a
+  /// response, and read.
+  const Symbol* imputation_of(const std::string& column) const;
+  /// Of a `Level`, or of a reference to a parameter whose values are labels; else empty.
+  std::string dimension_of_value(const ast::Expression& expression) const;
   /// `k` for `k_2`, and for any other name itself.
   std::string base_of(const std::string& dimension) const;
   bool is_ordered(const std::string& dimension) const;

@@ -29,16 +29,16 @@ void check_literals(const Statement& statement, const Law& law) {
   }
 }
 
-void check_limit(const Model& model, const Expression& limit) {
+/// Whether it is a number, a const, or a column as the table has it.
+bool is_plainly_known(const Model& model, const Expression& limit) {
   const Symbol* symbol =
       limit.kind == Expression::Kind::Reference ? model.find(limit.name.text) : nullptr;
-  const bool is_known = symbol != nullptr && (symbol->kind == Symbol::Kind::Constant ||
-                                              (symbol->kind == Symbol::Kind::Data &&
-                                               symbol->statement.transforms.empty() &&
-                                               !model.is_response(symbol->name())));
-  if ((!is_known && !limit.as_number()) || ast::first_lag({.value = limit}) != nullptr) {
-    throw messages::unsound_limit(limit.name);
-  }
+  const bool is_known =
+      symbol != nullptr && !symbol->may_have_gaps() &&
+      (symbol->kind == Symbol::Kind::Constant ||
+       (symbol->kind == Symbol::Kind::Data && symbol->statement.transforms.empty() &&
+        !model.is_response(symbol->name())));
+  return (is_known || limit.as_number()) && ast::first_lag({.value = limit}) == nullptr;
 }
 
 void check_correlation(const Model& model, const Symbol& effect) {
@@ -75,16 +75,88 @@ void check_weight(const Model& model, const Expression& weight) {
   const Symbol* column =
       weight.kind == Expression::Kind::Reference ? model.find(weight.name.text) : nullptr;
   if (column == nullptr || column->kind != Symbol::Kind::Data || column->has_cells() ||
-      model.is_response(column->name()) || ast::first_lag({.value = weight}) != nullptr) {
+      column->may_have_gaps() || model.is_response(column->name()) ||
+      ast::first_lag({.value = weight}) != nullptr) {
     throw messages::unsound_weight(weight.name);
+  }
+}
+
+void check_process(const Model& model, const Symbol& process) {
+  const Statement& statement = process.statement;
+  if (Law(statement).distribution != &ir::normal()) {
+    throw messages::only_normals_correlate(statement.value.name);
+  }
+  if (process.dimensions.empty()) {
+    throw messages::process_needs_subscript(statement.name);
+  }
+  const ast::Name& within = statement.within;
+  if (!within.text.empty() &&
+      (!model.is_factor(within.text) || !model.reaches(process.dimensions[0], within.text))) {
+    throw messages::within_is_no_factor(within, process.dimensions[0]);
+  }
+}
+
+std::string dimension_drawn_by(const Model& model, const Statement& side) {
+  return side.value.is_law_of_labels() ? model.base_of(side.value.bound_dimension()->name.text)
+                                       : "";
+}
+
+void check_discrete_prior(const Model& model, const Symbol& parameter, const Statement& side) {
+  const ir::Distribution& law = *Law(side).distribution;
+  const bool has_cuts =
+      side.value.is_law_of_labels() && labels_by(side.value) == ir::LabelsBy::CutPoints;
+  if (has_cuts || dimension_drawn_by(model, side) == row_dimension) {
+    throw messages::labels_of_no_parameter(side.value.name, side.name);
+  }
+  if (law.is_discrete() && law.outcomes.empty()) {
+    throw messages::discrete_parameter(side.value.name, side.name);
+  }
+  const Statement& first = parameter.statement;
+  if (law.is_discrete() != Law(first).distribution->is_discrete() ||
+      dimension_drawn_by(model, side) != dimension_drawn_by(model, first)) {
+    throw messages::sides_have_other_values(side.value.name);
+  }
+  if (law.is_discrete() && side.is_increasing) {
+    throw messages::nothing_to_increase_along(side.name);
+  }
+}
+
+/// A factor has a distribution of its own labels, and only a factor has.
+void check_labels_of_response(const Model& model, const Statement& side) {
+  const std::string& name = side.name.text;
+  if (!model.is_factor(name)) {
+    if (side.value.is_law_of_labels()) {
+      throw messages::response_is_no_factor(side.value.name, name);
+    }
+    return;
+  }
+  if (!side.value.is_law_of_labels()) {
+    throw messages::sides_have_other_values(side.value.name);
+  }
+  if (labels_by(side.value) != ir::LabelsBy::CutPoints) {
+    if (side.value.bound_dimension()->name.text != name) {
+      throw messages::response_has_own_labels(side.value.bound_dimension()->name, name);
+    }
+  } else if (!model.is_ordered(name)) {
+    throw messages::not_ordered(side.name, name);
+  }
+}
+
+void check_hurdle(const Model& model, const Statement& side, const Law& law) {
+  for (const std::size_t atom : law.distribution->atoms) {
+    if (!is_plainly_known(model, *law.arguments[atom]) ||
+        !model.at(side.name.text).statement.transforms.empty()) {
+      throw messages::unsound_point(law.arguments[atom]->name);
+    }
   }
 }
 
 void check_prior(const Model& model, const Symbol& parameter, const Statement& side) {
   const Law law(side);
   check_literals(side, law);
-  if (law.distribution->is_discrete()) {
-    throw messages::discrete_parameter(side.value.name, side.name);
+  check_discrete_prior(model, parameter, side);
+  if (!law.distribution->atoms.empty()) {
+    throw messages::misplaced_point(side.value.name);
   }
   if (side.is_censored()) {
     throw messages::parameter_censored(side.name);
@@ -92,7 +164,7 @@ void check_prior(const Model& model, const Symbol& parameter, const Statement& s
   if (side.weight) {
     throw messages::parameter_weighted(side.name);
   }
-  if ((is_joint(side) || side.is_increasing || !side.correlation.text.empty()) &&
+  if ((is_joint(side) || side.is_increasing || side.is_correlated()) &&
       !parameter.statement.otherwise.empty()) {
     throw messages::joint_with_lag(side.name);
   }
@@ -106,12 +178,17 @@ void check_prior(const Model& model, const Symbol& parameter, const Statement& s
   if (!side.correlation.text.empty()) {
     check_correlation(model, parameter);
   }
+  if (side.kernel) {
+    check_process(model, parameter);
+  }
 }
 
 void check_likelihood(const Model& model, const Statement& side) {
   const Law law(side);
   check_literals(side, law);
-  if (!side.correlation.text.empty() || is_joint(side)) {
+  check_labels_of_response(model, side);
+  check_hurdle(model, side, law);
+  if (side.is_correlated() || is_joint(side)) {
     throw messages::rows_are_independent(side.name);
   }
   if (side.is_increasing) {
@@ -121,8 +198,8 @@ void check_likelihood(const Model& model, const Statement& side) {
     throw messages::improper_likelihood(side.value.name);
   }
   for (const auto* limit : {&side.censored_below, &side.censored_above}) {
-    if (limit->has_value()) {
-      check_limit(model, **limit);
+    if (limit->has_value() && !is_plainly_known(model, **limit)) {
+      throw messages::unsound_limit((*limit)->name);
     }
   }
   if (side.weight) {
@@ -136,7 +213,7 @@ bool is_same_limit(const std::optional<Expression>& a, const std::optional<Expre
 
 void check_other_side(const Model& model, const Statement& likelihood) {
   const Statement& other = likelihood.otherwise[0];
-  if (likelihood.ends_in_flat()) {
+  if (likelihood.ends_in_flat() && !model.is_factor(likelihood.name.text)) {
     if (Law(other).distribution != &ir::flat() || other.expressions().size() > 1 ||
         other.is_increasing || !other.correlation.text.empty()) {
       throw messages::clause_after_flat(other.value.name);

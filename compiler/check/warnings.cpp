@@ -62,7 +62,7 @@ bool can_be_negative(const Law& law, const NameSet& signed_names) {
       return false;
     }
   }
-  return prior.support == ir::Range::Real;
+  return prior.support == ir::Range::Real && !prior.is_discrete();
 }
 
 NameSet names_that_can_be_negative(const Model& model) {

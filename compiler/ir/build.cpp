@@ -83,6 +83,52 @@ Expr at(Expr array, Axis axis, std::size_t position) {
       gather(array, {array->graph->index_map(axis, one, {static_cast<std::int32_t>(position)})}));
 }
 
+Expr at_from_leaves(Expr array, Axis axis, std::size_t position) {
+  const auto passes_through = [&](Expr node) {
+    return node->op != Op::Broadcast && !node->is_leaf() && node->op != Op::Result &&
+           !has(sources_of(node->maps) | targets_of(node->maps), axis);
+  };
+  return rewrite({array}, [&](Expr node, const Exprs& operands) {
+    if (!has(node->axes, axis)) {
+      return node;
+    }
+    return passes_through(node) ? rebuild(node, operands) : at(node, axis, position);
+  })[0];
+}
+
+Expr near_largest(Expr values, Axis axis) {
+  constexpr std::size_t at_a_time = 4;
+  Graph& graph = *values->graph;
+  // It is found in rounds of a few at a time.
+  const Axis::Rank rank = axis.rank == Axis::Rank::Outer ? axis.rank : Axis::Rank::Block;
+  while (axis.extent > 1) {
+    const Axis fewer = graph.add_axis("round", (axis.extent + at_a_time - 1) / at_a_time, rank);
+    Expr largest;
+    for (std::size_t offset = 0; offset < at_a_time; ++offset) {
+      Indices chosen(fewer.extent);
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        chosen[i] = static_cast<std::int32_t>(std::min(i * at_a_time + offset, axis.extent - 1));
+      }
+      const Expr rival = gather(values, {graph.index_map(axis, fewer, chosen)});
+      largest = largest ? elementwise(Op::Max, {largest, rival}) : rival;
+    }
+    values = largest;
+    axis = fewer;
+  }
+  return sum({axis}, elementwise(Op::Floor, {values}));
+}
+
+Expr log_sum_exp(Axis axis, Expr values) {
+  const Expr shift = near_largest(values, axis);
+  return shift + log(sum({axis}, exp(values - shift)));
+}
+
+Expr scatter_onto(const Axes& array, Expr a, const Axes& domain, const IndexMaps& maps) {
+  IndexMaps moving = maps;
+  std::erase_if(moving, is_trivial);
+  return scatter(a, domain - (array - targets_of(moving)), moving);
+}
+
 Expr indicator(Graph& graph, Axis axis, std::size_t position) {
   std::vector<double> values(axis.extent);
   values[position] = 1;

@@ -66,6 +66,17 @@ Expr scatter(Expr a, const Axes& summed, const IndexMaps& maps);
 /// summed over it.
 Expr at(Expr array, Axis axis, std::size_t position);
 
+/// The same, but taken as near to the leaves as it goes, so that no work is done along the axis.
+Expr at_from_leaves(Expr array, Axis axis, std::size_t position);
+
+/// A whole number near the largest element along an axis. It has no gradient.
+Expr near_largest(Expr values, Axis axis);
+Expr log_sum_exp(Axis axis, Expr values);
+
+/// The adjoint of a gather: adds `a`, over all of `domain`, onto the elements of an array with
+/// these axes that the maps reach.
+Expr scatter_onto(const Axes& array, Expr a, const Axes& domain, const IndexMaps& maps);
+
 /// 1 at one position along `axis`, and 0 at the others.
 Expr indicator(Graph& graph, Axis axis, std::size_t position);
 

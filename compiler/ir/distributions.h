@@ -145,7 +145,8 @@ struct Distribution {
   Range support;
   /// With its normalising constant, for arguments and values in range. Null if joint.
   std::function<Expr(Expr value, const Exprs& arguments)> log_density;
-  /// For a value that has some of the mass on each side. Null if improper or joint, as `draw` is.
+  /// For a value that has some of the mass on each side. Null if improper or joint, as `draw` is,
+  /// and for a few others, which then take no bounds.
   std::function<Expr(Tail tail, Expr value, const Exprs& arguments)> log_tail;
   std::function<double(Rng& rng, const double* arguments)> draw;
 
@@ -205,11 +206,23 @@ struct Distribution {
   /// the form of those in math/tails.h. `computed_log_cdf` calls it from an expression.
   double (*unit_log_cdf)(double by, double shape, double z) = nullptr;
 
+  /// All its values, if they are a fixed few: 0 and 1, or the codes of labels.
+  std::vector<double> outcomes;
+  /// Of a distribution of labels: writes the probability of each outcome.
+  std::function<void(const double* arguments, std::span<double> into)> probabilities;
+  /// Of one whose argument is an array along this axis: the same with a number for each label.
+  const Distribution* by_label = nullptr;
+  Axis label_axis;
+  /// The positions of the arguments that are values with a mass of their own, as in a hurdle.
+  std::vector<std::size_t> atoms;
+
   /// The elements of one draw depend on one another.
   bool is_joint() const { return draw_shape != DrawShape::Element; }
-  bool is_proper() const { return draw != nullptr || is_joint(); }
-  bool is_discrete() const { return support == Range::Binary || support == Range::Count; }
-  bool is_unbounded() const { return support == Range::Real && !limits; }
+  bool is_proper() const { return draw != nullptr || is_joint() || by_label != nullptr; }
+  bool is_discrete() const {
+    return support == Range::Binary || support == Range::Count || !outcomes.empty();
+  }
+  bool is_unbounded() const { return support == Range::Real && !limits && outcomes.empty(); }
   /// The variable, or its logarithm, is the location plus the scale times symmetric noise.
   bool has_symmetric_noise() const { return is_symmetric || gaussian != GaussianForm::None; }
 
@@ -254,10 +267,15 @@ const Distribution& flat();
 const Distribution& normal();
 /// All its mass is at its argument, and its log density counts as 0.
 const Distribution& point();
+/// `point(value)` as a part of a mixture.
+const Distribution& atom();
 /// As `flat`, for a Gaussian walk whose density has been given the form of a likelihood.
 const Distribution& walk();
 /// `normal(location, scale) correlated by matrix`, with those three arguments.
 const Distribution& correlated_normal();
+/// A Gaussian process. Its arguments are the location, the scale, the correlation of each two
+/// distinct inputs, and 1 for each element that a fit has stored.
+const Distribution& process_normal();
 
 // Composites take their parts' arguments in one list, and live as long as the process.
 

@@ -12,7 +12,7 @@ namespace cenote::ir {
 /// An index variable. Arrays are laid out, and loops nested, in the order of their axes, so the
 /// last axis is the one that vector code runs along.
 struct Axis {
-  enum class Rank { Row, Factor, Block, Inner };
+  enum class Rank { Outer, Row, Factor, Block, Inner };
   Rank rank = Rank::Row;
   int id = -1;
   std::size_t extent = 0;

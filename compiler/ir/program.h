@@ -65,6 +65,18 @@ struct Random {
   /// Of a prior as written.
   std::optional<Axis> increases_along;
 
+  /// Of a Gaussian process over `input_of.source`. Elements with equal inputs are one value.
+  struct Process {
+    IndexMap input_of;
+    IndexMap first_with;  // the first element that has each input
+    Axis other;           // the inputs again, as the correlation's second axis
+
+    Axis input() const { return input_of.target; }
+  };
+  std::optional<Process> process;
+  /// It stands for a column's missing cells.
+  bool is_imputed = false;
+
   /// The name under which its draws are stored.
   const std::string& variable() const { return part_of ? part_of->variable : name; }
   /// The first argument with this role, or nothing.
@@ -174,7 +186,16 @@ struct Program {
   std::vector<Random> priors;  // each after those that it depends on
   std::vector<Random> likelihoods;
   std::map<std::string, Cells> cells;
+  /// For each column with missing cells that nothing stands for: its array, and 1 where they are.
+  std::vector<std::pair<Expr, Expr>> gaps;
   Exprs terms;  // passes only append to them
+  /// The terms that are sums over a discrete parameter.
+  struct Sum {
+    std::string name;
+    SourceSpan span;
+    std::size_t term;
+  };
+  std::vector<Sum> sums;
   std::vector<Requirement> requirements;
   std::vector<Quantity> saved;
 

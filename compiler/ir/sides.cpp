@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/build.h"
+#include "compiler/ir/layout.h"
 
 namespace cenote::ir {
 namespace {
@@ -66,6 +67,18 @@ Expr lagged(Expr array, Axis time, std::size_t lag) {
   Indices earlier(time.extent);
   std::iota(earlier.begin() + static_cast<std::ptrdiff_t>(lag), earlier.end(), 0);
   return gather(array, {array->graph->index_map(time, time, std::move(earlier))});
+}
+
+IndexMaps positions_of(Graph& graph, const Axes& array, Axis source, const Indices& elements) {
+  IndexMaps maps;
+  for_each_stride(array, [&](Axis axis, std::size_t stride) {
+    Indices positions = elements;
+    for (std::int32_t& position : positions) {
+      position = static_cast<std::int32_t>(position / stride % axis.extent);
+    }
+    maps.push_back(graph.index_map(axis, source, std::move(positions)));
+  });
+  return maps;
 }
 
 Expr positions_along(Graph& graph, Axis axis) {

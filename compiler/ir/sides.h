@@ -21,6 +21,9 @@ std::vector<Side> sides_of(const Random& statement);
 /// `array` at the level `lag` before each along `time`; at the first level where there is none.
 Expr lagged(Expr array, Axis time, std::size_t lag);
 
+/// For each axis of an array, the position along it of some elements, which `source` numbers.
+IndexMaps positions_of(Graph& graph, const Axes& array, Axis source, const Indices& elements);
+
 /// 0, 1, 2 and so on.
 Expr positions_along(Graph& graph, Axis axis);
 

@@ -1,14 +1,17 @@
 #include "compiler/lower/expressions.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "compiler/check/check.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/functions.h"
+#include "compiler/ir/labels.h"
 #include "compiler/ir/layout.h"
 #include "compiler/ir/sides.h"
+#include "compiler/lower/gaps.h"
 
 namespace cenote::lowering {
 
@@ -42,14 +45,26 @@ Expressions::Expressions(const Model& model, const Dataset& data, ir::Program& p
   add_dimensions();
   for (const Symbol& symbol : model_.symbols) {
     const std::string& name = symbol.name();
-    if (symbol.has_cells()) {
-      values_[name] = add_cells(symbol);
-    } else if (symbol.is_column()) {
-      values_[name] = graph_.data(name, axes_of(symbol.dimensions), data_.values.at(name));
+    if (symbol.is_column() || model_.is_response_factor(name)) {
+      add_column(symbol);
     }
     if (symbol.kind == Symbol::Kind::Constant) {
       values_[name] = program_.constants[name] = graph_.constant(name);
     }
+  }
+}
+
+void Expressions::add_column(const Symbol& column) {
+  const std::string& name = column.name();
+  // A prediction that reads a missing cell fails by its NaN.
+  const bool is_filled =
+      column.may_have_gaps() && (!data_.has_stored_draws || model_.is_response(name));
+  const std::shared_ptr<const Numbers> by_row =
+      is_filled ? with_gaps_filled(data_.values.at(name)) : data_.values.at(name);
+  values_[name] = column.has_cells() ? add_cells(column, *by_row)
+                                     : graph_.data(name, axes_of(column.dimensions), by_row);
+  if (!column.has_cells()) {
+    columns_[name] = values_[name];
   }
 }
 
@@ -73,7 +88,9 @@ void Expressions::add_dimensions() {
     add(block->dimensions[1], Axis::Rank::Block);
   }
   for (const Symbol& symbol : model_.symbols) {
-    axes_of(symbol.dimensions);
+    if (symbol.imputed_column.empty()) {
+      axes_of(symbol.dimensions);
+    }
   }
 }
 
@@ -89,7 +106,7 @@ const std::vector<std::string>& Expressions::labels_of(const std::string& dimens
   return data_.labels.at(model_.base_of(dimension));
 }
 
-Expr Expressions::add_cells(const Symbol& column) {
+Expr Expressions::add_cells(const Symbol& column, const Numbers& by_row) {
   constexpr double most_cells = 1e8;
   const ir::Axes axes = ir::as_set(axes_of(column.written_dimensions()));
   double count = 1;
@@ -102,7 +119,7 @@ Expr Expressions::add_cells(const Symbol& column) {
         fmt::format("the subscripts of '{}' have {:.3g} combinations, and the limit is {:g}",
                     column.name(), count, most_cells));
   }
-  const Numbers& by_row = *data_.values.at(column.name());
+
   ir::Cells cells{{}, Indices(size_of(axes), -1), Indices(size_of(axes), -1)};
   std::vector<double> values(size_of(axes), by_row[0]);
   ir::IndexMaps levels;
@@ -150,19 +167,13 @@ Expr Expressions::lower(const Expression& expression, const Scope& scope) {
     case Expression::Kind::Number:
       return graph_.literal(expression.number);
     case Expression::Kind::Reference:
-      return lower_reference(expression, scope);
+      return as_number(expression, scope);
     case Expression::Kind::IsLabel:
-      return in_scope(indicator(graph_, axis_of(name),
-                                position_of_label(expression.subscripts[0], name, labels_of(name))),
-                      name, scope);
+      return lower_is_label(expression, scope);
     case Expression::Kind::Level:
       return label_as_number(expression.name, scope);
     case Expression::Kind::Operator:
-      if (compares_levels(model_, expression)) {
-        return ir::apply_operator(name, {position_of(expression.operands[0].name.text, scope),
-                                         position_of(expression.operands[1].name.text, scope)});
-      }
-      return ir::apply_operator(name, lower_operands(expression, scope));
+      return lower_operator(expression, scope);
     case Expression::Kind::Call:
       return expression.is_reduction()
                  ? lower_reduction(expression, scope)
@@ -173,21 +184,97 @@ Expr Expressions::lower(const Expression& expression, const Scope& scope) {
   throw InternalError("unknown expression");
 }
 
+Expr Expressions::lower_is_label(const Expression& comparison, const Scope& scope) {
+  const Expression subject = comparison.operands.empty()
+                                 ? Expression{Expression::Kind::Level, comparison.name}
+                                 : comparison.operands[0];
+  const std::string dimension =
+      comparison.operands.empty() ? comparison.name.text : model_.dimension_of_value(subject);
+  const std::size_t position =
+      position_of_label(comparison.subscripts[0], dimension, labels_of(dimension));
+  return at_value(indicator(graph_, axis_of(dimension), position), subject, scope);
+}
+
+Expr Expressions::lower_operator(const Expression& operation, const Scope& scope) {
+  if (!compares_levels(model_, operation)) {
+    return ir::apply_operator(operation.name.text, lower_operands(operation, scope));
+  }
+  ir::Exprs positions;
+  for (const Expression& side : operation.operands) {
+    const std::string dimension =
+        side.kind == Expression::Kind::Level ? side.name.text : model_.dimension_of_value(side);
+    positions.push_back(at_value(positions_along(graph_, axis_of(dimension)), side, scope));
+  }
+  return ir::apply_operator(operation.name.text, positions);
+}
+
+/// `value` is a level, or a parameter whose values are labels.
+Expr Expressions::at_value(Expr along_dimension, const Expression& value, const Scope& scope) {
+  return value.kind == Expression::Kind::Level
+             ? in_scope(along_dimension, value.name.text, scope)
+             : at_code(along_dimension, model_.dimension_of_value(value),
+                       lower_reference(value, scope));
+}
+
+Expr Expressions::at_code(Expr along_dimension, const std::string& dimension, Expr code) const {
+  const ir::IndexMap choice = choice_among(dimension);
+  return pick(gather(along_dimension, {choice}),
+              codes_along(graph_, choice.source, codes_of(dimension)), code);
+}
+
+Expr Expressions::as_number(const Expression& reference, const Scope& scope) {
+  const std::string dimension = model_.dimension_of_value(reference);
+  return dimension.empty() ? lower_reference(reference, scope)
+                           : at_value(numbers_along(reference.name, dimension), reference, scope);
+}
+
+std::size_t Expressions::training_extent(const std::string& dimension) const {
+  const auto training = data_.training_extents.find(model_.base_of(dimension));
+  return training != data_.training_extents.end() ? training->second : axis_of(dimension).extent;
+}
+
+std::vector<double> Expressions::codes_of(const std::string& dimension) const {
+  const std::span labels = std::span(labels_of(dimension)).first(training_extent(dimension));
+  return codes_of_labels({labels.begin(), labels.end()});
+}
+
+ir::IndexMap Expressions::choice_among(const std::string& dimension) const {
+  Indices labels(training_extent(dimension));
+  std::iota(labels.begin(), labels.end(), 0);
+  const Axis choice = graph_.add_axis(model_.base_of(dimension), labels.size(), Axis::Rank::Block);
+  return graph_.index_map(axis_of(dimension), choice, std::move(labels));
+}
+
+/// Where a factor is drawn, what reads it must follow its value, and not the table's levels.
+bool Expressions::is_picked_by_response(const std::string& dimension, const Scope& scope) {
+  if (!model_.is_response_factor(dimension) || model_.resolve(dimension, scope) != row_dimension) {
+    return false;
+  }
+  row_lookups_.insert(dimension);
+  return data_.has_stored_draws || data_.draws_responses;
+}
+
 Expr Expressions::in_scope(Expr along_dimension, const std::string& dimension, const Scope& scope) {
-  return gather(along_dimension, {look_up(dimension, *model_.resolve(dimension, scope))});
+  return is_picked_by_response(dimension, scope)
+             ? at_code(along_dimension, dimension, values_.at(dimension))
+             : gather(along_dimension, {look_up(dimension, *model_.resolve(dimension, scope))});
 }
 
 Expr Expressions::position_of(const std::string& dimension, const Scope& scope) {
   return in_scope(positions_along(graph_, axis_of(dimension)), dimension, scope);
 }
 
-Expr Expressions::label_as_number(const ast::Name& dimension, const Scope& scope) {
-  const std::string& name = dimension.text;
-  if (!values_.contains(name)) {
-    values_[name] =
-        graph_.data(name, {axis_of(name)}, numbers_of_labels(dimension, labels_of(name)));
+Expr Expressions::numbers_along(const ast::Name& place, const std::string& dimension) {
+  Expr& numbers = numbers_[dimension];
+  if (!numbers) {
+    numbers = graph_.data(dimension, {axis_of(dimension)},
+                          numbers_of_labels(place, labels_of(dimension)));
   }
-  return in_scope(values_[name], name, scope);
+  return numbers;
+}
+
+Expr Expressions::label_as_number(const ast::Name& dimension, const Scope& scope) {
+  return in_scope(numbers_along(dimension, dimension.text), dimension.text, scope);
 }
 
 Expr Expressions::is_at_start(const ast::Statement& statement, const Scope& scope) {
@@ -236,6 +323,8 @@ Expr Expressions::lower_reference(const Expression& reference, const Scope& scop
   const std::size_t unsaid = written.size() - reference.subscripts.size();
   Expr value = values_.at(symbol.name());
   ir::IndexMaps maps;
+  std::vector<std::pair<Expr, Expr>> picks;  // the codes of a choice, and the one chosen
+  auto variable = reference.operands.begin();
   for (std::size_t i = 0; i < written.size(); ++i) {
     const Axis axis = axis_of(symbol.has_cells() ? written[i] : symbol.dimensions[i]);
     const ast::Name subscript =
@@ -248,10 +337,21 @@ Expr Expressions::lower_reference(const Expression& reference, const Scope& scop
     if (!subscript.lag.empty()) {
       value = looking_back(value, axis, subscript);
     }
-    maps.push_back(look_up(subscript.text, *model_.resolve(subscript.text, scope)));
+    if (subscript.is_variable || is_picked_by_response(subscript.text, scope)) {
+      maps.push_back(choice_among(written[i]));
+      const Expr codes = codes_along(graph_, maps.back().source, codes_of(written[i]));
+      picks.emplace_back(codes, subscript.is_variable ? lower_reference(*variable++, scope)
+                                                      : values_.at(subscript.text));
+    } else {
+      maps.push_back(look_up(subscript.text, *model_.resolve(subscript.text, scope)));
+    }
     maps.back().target = axis;
   }
-  return gather(value, maps);
+  value = gather(value, maps);
+  for (const auto& [codes, chosen] : picks) {
+    value = pick(value, codes, chosen);
+  }
+  return value;
 }
 
 Expr Expressions::at_label(const std::string& name, Expr value, Axis axis, std::size_t position) {
@@ -296,9 +396,7 @@ Expr Expressions::lower_reduction(const Expression& call, Scope scope) {
   require_few_terms(call, axes_of(scope));
   Expr body = lower(call.operands[1], scope);
 
-  const auto training = data_.training_extents.find(model_.base_of(dimension));
-  const std::size_t count =
-      training != data_.training_extents.end() ? training->second : axis.extent;
+  const std::size_t count = training_extent(dimension);
   if (count < axis.extent) {
     std::vector<double> is_training(count, 1);
     is_training.resize(axis.extent);

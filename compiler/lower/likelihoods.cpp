@@ -18,14 +18,17 @@ using ir::Expr;
 class LikelihoodLowering {
  public:
   LikelihoodLowering(const Model& model, const Dataset& data, Expressions& expressions,
-                     ir::Program& program, const ast::Statement& statement)
+                     ir::Program& program, const ast::Statement& statement,
+                     const Imputation* imputation)
       : model_(model),
         data_(data),
         expressions_(expressions),
         program_(program),
-        laws_(expressions, program),
         statement_(statement),
         column_(model.at(statement.name.text)),
+        imputation_(imputation),
+        is_present_(is_present(column_, data, program)),
+        laws_(model, expressions, program, imputation != nullptr ? Expr() : is_present_),
         response_(data.responses.at(column_.name())),
         likelihood_{column_.name(), statement.name.span, expressions.axes_of({row_dimension})} {}
 
@@ -35,10 +38,10 @@ class LikelihoodLowering {
     std::vector<ir::Side> sides{
         laws_.lower(statement_, {row_dimension}, is_at_start ? 1 - is_at_start : Expr())};
     likelihood_.value =
-        column_.has_cells() ? copy_of_column() : expressions_.value_of(column_.name());
+        column_.has_cells() ? copy_of_column() : expressions_.column_of(column_.name());
     original_ = response_.steps.empty()
                     ? likelihood_.value
-                    : graph().data(likelihood_.name, likelihood_.axes, response_.original);
+                    : graph().data(likelihood_.name, likelihood_.axes, filled(response_.original));
     std::vector<ir::Interval> bounds{transform_bounds(sides[0])};
     likelihood_.distribution = sides[0].distribution;
     likelihood_.arguments = sides[0].arguments;
@@ -48,6 +51,14 @@ class LikelihoodLowering {
       sides.push_back(laws_.lower(statement_.otherwise[0], {row_dimension}, is_at_start));
       bounds.push_back(transform_bounds(sides[1]));
       set_sides(likelihood_, sides[0], sides[1]);
+    }
+    if (model_.is_factor(column_.name()) &&
+        expressions_.take_row_lookups().contains(column_.name())) {
+      throw UserError(likelihood_.span,
+                      fmt::format("the distribution of '{}' reads its own label", column_.name()));
+    }
+    if (imputation_ != nullptr) {
+      add_imputed_prior(sides, is_at_start);
     }
     const Expr is_censored = add_censoring();
     likelihood_.correction =
@@ -62,19 +73,33 @@ class LikelihoodLowering {
  private:
   ir::Graph& graph() const { return *program_.graph; }
 
+  std::shared_ptr<const Numbers> filled(const std::shared_ptr<const Numbers>& values) const {
+    return is_present_ ? with_gaps_filled(values) : values;
+  }
+
   Expr copy_of_column() const {
-    return graph().data(column_.name(), likelihood_.axes, data_.values.at(column_.name()));
+    return graph().data(column_.name(), likelihood_.axes, filled(data_.values.at(column_.name())));
+  }
+
+  void add_imputed_prior(std::vector<ir::Side> sides, Expr is_at_start) {
+    if (statement_.ends_in_flat()) {
+      sides.push_back({&ir::flat(), {}, is_at_start});
+    }
+    program_.priors.push_back(imputation_->prior(std::move(sides), column_));
   }
 
   /// What the table has. A new row that repeats a cell of the fit's has that cell's value.
   Expr held_values() const {
+    const auto& column = data_.values.at(column_.name());
+    // What is missing cannot be held, and fails a prediction by its NaN.
+    const std::shared_ptr<const Numbers> by_row = data_.has_stored_draws ? column : filled(column);
     if (!column_.has_cells()) {
-      return copy_of_column();
+      return graph().data(column_.name(), likelihood_.axes, by_row);
     }
     const ir::Cells& cells = program_.cells.at(column_.name());
     std::vector<double> values(data_.rows);
     std::ranges::transform(cells.of_row, values.begin(),
-                           [&](std::int32_t cell) { return (*cells.array->data)[cell]; });
+                           [&](std::int32_t cell) { return (*by_row)[cells.first_row[cell]]; });
     return graph().data(column_.name(), likelihood_.axes, values);
   }
 
@@ -94,7 +119,8 @@ class LikelihoodLowering {
       laws_.require(
           likelihood_.span, holds ? select(is_censored, is_censored, holds) : holds, value,
           fmt::format("under {}, '{}' must be {}", whole.name, likelihood_.name, condition),
-          side.holds);
+          is_present_ && side.holds ? is_present_ * side.holds
+                                    : (is_present_ ? is_present_ : side.holds));
     };
     const Expr y = likelihood_.value;
     require(whole.admits(y, side.arguments), y, describe(whole.support));
@@ -126,13 +152,17 @@ class LikelihoodLowering {
     if (column_.has_cells()) {
       weight = weight * is_first_of_its_cell();
     }
+    if (is_present_) {
+      weight = weight * is_present_;
+    }
     likelihood_.weight = weight->is_literal(1) ? Expr() : weight;
-    if (!data_.has_stored_draws && is_known_within(weight, 0, 0)) {
+    if (!data_.has_stored_draws && !data_.draws_responses && is_known_within(weight, 0, 0)) {
       throw UserError(
           likelihood_.span,
-          fmt::format("no row gives '{}' a term: each has a weight of 0, or comes before "
-                      "all that its lags reach",
-                      likelihood_.name));
+          fmt::format(
+              "no row gives '{}' a term: each is missing, has a weight of 0, or comes before "
+              "all that its lags reach",
+              likelihood_.name));
     }
   }
 
@@ -232,9 +262,11 @@ class LikelihoodLowering {
   const Dataset& data_;
   Expressions& expressions_;
   ir::Program& program_;
-  Laws laws_;
   const ast::Statement& statement_;
   const Symbol& column_;
+  const Imputation* imputation_;  // or null
+  Expr is_present_;               // or nothing
+  Laws laws_;
   const Dataset::Response& response_;
   ir::Random likelihood_;
   Expr original_;  // the response, before its transforms
@@ -243,10 +275,13 @@ class LikelihoodLowering {
 }  // namespace
 
 void add_likelihoods(const Model& model, const Dataset& data, Expressions& expressions,
-                     ir::Program& program) {
+                     ir::Program& program, const std::map<std::string, Imputation>& imputations) {
   for (const ast::Statement& statement : model.likelihoods) {
+    const auto imputed = imputations.find(statement.name.text);
     program.likelihoods.push_back(
-        LikelihoodLowering(model, data, expressions, program, statement).run());
+        LikelihoodLowering(model, data, expressions, program, statement,
+                           imputed != imputations.end() ? &imputed->second : nullptr)
+            .run());
     require_few_operations(*program.graph, statement.name.span);
   }
 }

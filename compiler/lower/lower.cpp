@@ -9,6 +9,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/lower/absent_cells.h"
 #include "compiler/lower/likelihoods.h"
+#include "compiler/lower/processes.h"
 
 namespace cenote {
 namespace {
@@ -30,6 +31,7 @@ class Lowering {
 
   ir::Program run() {
     program_.has_stored_draws = data_.has_stored_draws;
+    const auto imputations = fill_gaps(model_, data_, expressions_, program_);
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.is_read_ahead()) {
         declare_ahead(symbol);
@@ -39,10 +41,16 @@ class Lowering {
       add_variable(model_.at(name));
       require_few_operations(graph(), model_.at(name).statement.name.span);
     }
-    add_likelihoods(model_, data_, expressions_, program_);
+    add_likelihoods(model_, data_, expressions_, program_, imputations);
+    lowering::order_priors_by_dependence(program_);
     for (const Symbol& symbol : model_.symbols) {
-      if (symbol.kind == Symbol::Kind::Parameter ||
-          (symbol.kind == Symbol::Kind::Definition && !symbol.is_per_row())) {
+      if (!symbol.imputed_column.empty()) {
+        if (const auto found = imputations.find(symbol.imputed_column);
+            found != imputations.end()) {
+          program_.saved.push_back({symbol.name(), found->second.value->axes, found->second.value});
+        }
+      } else if (symbol.kind == Symbol::Kind::Parameter ||
+                 (symbol.kind == Symbol::Kind::Definition && !symbol.is_per_row())) {
         program_.saved.push_back({symbol.name(), expressions_.axes_of(symbol.dimensions),
                                   expressions_.value_of(symbol.name())});
       }
@@ -56,7 +64,8 @@ class Lowering {
 
   void declare_ahead(const Symbol& symbol) {
     const auto is_positive = [](const ast::Statement* side) {
-      return Law(*side).distribution->support != ir::Range::Real;
+      const ir::Distribution& law = *Law(*side).distribution;
+      return law.support != ir::Range::Real && !law.is_discrete();
     };
     const bool has_sign = symbol.kind == Symbol::Kind::Parameter &&
                           std::ranges::all_of(symbol.statement.sides(), is_positive);
@@ -114,6 +123,8 @@ class Lowering {
       require_same_ends(prior, usual, other);
     } else if (statement.is_increasing) {
       make_increasing(prior, expressions_.axis_of(symbol.dimensions.back()));
+    } else if (symbol.is_process()) {
+      make_process(prior, symbol, data_, expressions_);
     } else if (!statement.correlation.text.empty()) {
       correlate(prior, statement.correlation.text);
     } else if (prior.distribution->is_joint()) {
@@ -154,6 +165,10 @@ class Lowering {
   }
 
   ir::Sign sign_of(const ir::Random& prior) const {
+    if (prior.distribution->is_discrete()) {
+      return prior.distribution->support == ir::Range::Binary ? ir::Sign::NonNegative
+                                                              : ir::Sign::Any;
+    }
     if (prior.distribution->is_joint()) {
       return prior.distribution->support == ir::Range::Real ? ir::Sign::Any : ir::Sign::Positive;
     }
@@ -208,7 +223,7 @@ class Lowering {
   const Dataset& data_;
   ir::Program program_{std::make_shared<ir::Graph>()};
   lowering::Expressions expressions_;
-  lowering::Laws laws_{expressions_, program_};
+  lowering::Laws laws_{model_, expressions_, program_};
   std::size_t saved_elements_ = 0;
 };
 

@@ -35,20 +35,6 @@ std::vector<LinearLikelihood> gaussian_likelihoods(const ir::Program& program) {
   return likelihoods;
 }
 
-ir::Program accept(ir::Program program, const Offer& offer) {
-  std::vector<std::string> names;
-  for (const ir::Expr effect : offer.effects) {
-    names.push_back(effect->name);
-  }
-  if (!names.empty()) {
-    program.notes.push_back(
-        {rewrite::marginalise, true,
-         fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
-  }
-  program.notes.insert(program.notes.end(), offer.notes.begin(), offer.notes.end());
-  return offer.apply(std::move(program));
-}
-
 /// Sweeps may mix slowly, so one factor is preferred unless it costs many passes over the rows, and
 /// a noticeable time.
 bool is_cheap(const Offer& offer, const LatentGaussian& latent) {
@@ -88,6 +74,20 @@ std::optional<Offer> best_joint_offer(ir::Program& program, const LatentGaussian
 }
 
 }  // namespace
+
+ir::Program accept(ir::Program program, const Offer& offer) {
+  std::vector<std::string> names;
+  for (const ir::Expr effect : offer.effects) {
+    names.push_back(effect->name);
+  }
+  if (!names.empty()) {
+    program.notes.push_back(
+        {rewrite::marginalise, true,
+         fmt::format("{} integrated out, and drawn back exactly", join(names, ", "))});
+  }
+  program.notes.insert(program.notes.end(), offer.notes.begin(), offer.notes.end());
+  return offer.apply(std::move(program));
+}
 
 ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled) {
   std::set<std::string> refused;  // responses

@@ -16,6 +16,7 @@ namespace rewrite {
 inline constexpr const char* log_scale = "log-scale";
 inline constexpr const char* marginalise = "marginalise";
 inline constexpr const char* marginalise_shared = "marginalise-shared";
+inline constexpr const char* dense = "dense";
 inline constexpr const char* sparse = "sparse";
 inline constexpr const char* sweep = "sweep";
 inline constexpr const char* stand_in = "stand-in";
@@ -28,6 +29,8 @@ inline constexpr const char* noncentre = "noncentre";
 inline constexpr const char* propose = "propose";
 inline constexpr const char* shorten = "shorten";
 inline constexpr const char* jump = "jump";
+/// NUTS cannot do without this one, so it cannot be turned off.
+inline constexpr const char* sum_out = "sum-out";
 }  // namespace rewrite
 
 std::vector<std::string> rewrite_names();
@@ -46,8 +49,8 @@ ir::Program add_stand_ins(ir::Program program);
 
 /// Replaces each joint prior by variates that are drawn element by element, as its distribution
 /// declares: correlated effects by a chain of conditional normals, `lkj` by partial correlations
-/// and `dirichlet` by gamma variates. If there is one, the result has a new graph with the same
-/// axes.
+/// `dirichlet` by gamma variates, and a process by standard normal ones. If there is one, the
+/// result has a new graph with the same axes. A distribution of labels gets an argument for each.
 ir::Program split_joint_priors(ir::Program program);
 
 /// Has the effects of many columns drawn one column at a time, with the scales that are local to

@@ -5,8 +5,10 @@
 
 #include "compiler/autodiff/differentiate.h"
 #include "compiler/ir/build.h"
+#include "compiler/passes/discrete/discrete.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
+#include "compiler/passes/processes/processes.h"
 #include "compiler/passes/sequences/sequences.h"
 
 namespace cenote::passes {
@@ -111,9 +113,13 @@ void note_idle_rewrites(ir::Program& program, std::set<std::string> disabled) {
   if (disabled.contains(rewrite::marginalise) || disabled.contains(rewrite::marginalise_shared)) {
     disabled.insert({rewrite::sparse, rewrite::sweep});
   }
+  if (disabled.contains(rewrite::marginalise)) {
+    disabled.insert(rewrite::dense);
+  }
   const std::map<std::string, std::string> reasons = {
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
+      {rewrite::dense, "there is no process under a likelihood"},
       {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::sweep, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::log_scale, "no lognormal parameter has a parameter for its location or scale"},
@@ -193,10 +199,11 @@ std::vector<SampledPrior> sampled_priors(const ir::Program& program) {
 
 std::vector<std::string> rewrite_names() {
   return {rewrite::log_scale, rewrite::marginalise, rewrite::marginalise_shared,
-          rewrite::sparse,    rewrite::sweep,       rewrite::stand_in,
-          rewrite::shrink,    rewrite::fold,        rewrite::absorb,
-          rewrite::merge,     rewrite::pack,        rewrite::noncentre,
-          rewrite::propose,   rewrite::shorten,     rewrite::jump};
+          rewrite::dense,     rewrite::sparse,      rewrite::sweep,
+          rewrite::stand_in,  rewrite::shrink,      rewrite::fold,
+          rewrite::absorb,    rewrite::merge,       rewrite::pack,
+          rewrite::noncentre, rewrite::propose,     rewrite::shorten,
+          rewrite::jump};
 }
 
 std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
@@ -212,9 +219,10 @@ std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
 
 Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
+  program = sum_out_discrete(std::move(program));
   program = merge_sides(add_up_increasing(split_likelihoods(std::move(program))));
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
-  program = solve_with_walks(program, disabled);
+  program = solve_with_walks(solve_processes(std::move(program), disabled), disabled);
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::shrink)) {
     program = sweep_columns(std::move(program), disabled);

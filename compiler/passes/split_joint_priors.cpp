@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/ir/build.h"
+#include "compiler/ir/labels.h"
 #include "compiler/passes/passes.h"
 
 namespace cenote::passes {
@@ -57,6 +58,9 @@ class Splitter {
     }
     for (auto& [name, cells] : program.cells) {
       places.push_back(&cells.array);
+    }
+    for (auto& [array, is_missing] : program.gaps) {
+      places.insert(places.end(), {&array, &is_missing});
     }
     for (ir::Observed& likelihood : program.observed) {
       places.push_back(&likelihood.response);
@@ -137,6 +141,7 @@ class Splitter {
 }  // namespace
 
 ir::Program split_joint_priors(ir::Program program) {
+  std::ranges::transform(program.priors, program.priors.begin(), ir::with_argument_for_each_label);
   const auto is_joint = [](const ir::Random& prior) { return prior.distribution->is_joint(); };
   return std::ranges::any_of(program.priors, is_joint) ? Splitter(program).run()
                                                        : std::move(program);

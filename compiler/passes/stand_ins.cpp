@@ -57,7 +57,7 @@ ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
     const ir::Random standard{prior.name, prior.span,    prior.axes,
                               unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
     program.terms.push_back(total(prior.axes, -standard.log_density()));
-    remove_prior(program, effect);
+    remove_prior(program, effect.prior.value, effect.mixing);
     program.priors.push_back(standard);
     program.standard_coordinates += size_of(prior.axes);
   }

@@ -1,6 +1,36 @@
 #include "compiler/syntax/ast.h"
 
+#include <algorithm>
+
 namespace cenote::ast {
+
+const std::vector<std::string>& kernel_names() {
+  static const std::vector<std::string> names{"rbf", "matern12", "matern32", "matern52",
+                                              "periodic"};
+  return names;
+}
+
+const std::vector<std::string>& names_of_laws_of_labels() {
+  static const std::vector<std::string> names{"categorical", "categorical_logit",
+                                              "ordered_logistic"};
+  return names;
+}
+
+bool Expression::is_kernel() const {
+  return kind == Kind::Call && std::ranges::count(kernel_names(), name.text) > 0;
+}
+
+bool Expression::is_law_of_labels() const {
+  return kind == Kind::Call && std::ranges::count(names_of_laws_of_labels(), name.text) > 0;
+}
+
+const Expression* Expression::bound_dimension() const {
+  if (is_law_of_labels() && operands.size() >= 2) {
+    return &operands[operands.size() - 2];
+  }
+  const bool sums_distances = is_kernel() && name.text != "periodic" && operands.size() == 2;
+  return is_reduction() || sums_distances ? operands.data() : nullptr;
+}
 
 std::optional<double> Expression::as_number() const {
   if (kind == Kind::Number) {
@@ -22,8 +52,10 @@ void for_each_reference(const Expression& expression, const Visit& visit) {
   if (expression.kind == Expression::Kind::Reference) {
     visit(expression);
   }
-  for (std::size_t i = expression.is_reduction() ? 1 : 0; i < expression.operands.size(); ++i) {
-    for_each_reference(expression.operands[i], visit);
+  for (const Expression& operand : expression.operands) {
+    if (&operand != expression.bound_dimension()) {
+      for_each_reference(operand, visit);
+    }
   }
 }
 
@@ -36,7 +68,7 @@ std::vector<const Expression*> Statement::expressions() const {
   for (const Expression& bound : bounds) {
     all.push_back(&bound);
   }
-  for (const auto* clause : {&censored_below, &censored_above, &weight}) {
+  for (const auto* clause : {&censored_below, &censored_above, &weight, &kernel}) {
     if (clause->has_value()) {
       all.push_back(&**clause);
     }

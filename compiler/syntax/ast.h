@@ -14,6 +14,8 @@ struct Name {
   SourceSpan span;
   bool is_label = false;  // a subscript in quotes, which `text` is without
   std::string lag;        // of a subscript: the number or the `dim` after its minus, if it has one
+  /// A subscript such as `state[t]`. Those of one reference are its operands too, in order.
+  bool is_variable = false;
 };
 
 struct Expression {
@@ -21,7 +23,7 @@ struct Expression {
     Number,
     Label,      // name is the text between the quotes
     Reference,  // name[subscripts]
-    IsLabel,    // name == "label": a dimension, with the label as its subscript
+    IsLabel,    // name == "label", with that as its subscript: a dimension, or its operand
     Call,       // name(operands): a function, a reduction or a distribution
     Operator,   // name is its symbol; one operand or two
     Level,      // name is a dimension, and the value its label
@@ -36,6 +38,14 @@ struct Expression {
   bool is_reduction() const {
     return kind == Kind::Call && (name.text == "sum" || name.text == "mean");
   }
+
+  bool is_bare_name() const { return kind == Kind::Reference && subscripts.empty(); }
+  /// `rbf(u)`, or another correlation of a process.
+  bool is_kernel() const;
+  /// `categorical(k, weight)`, or another distribution of labels.
+  bool is_law_of_labels() const;
+  /// The operand that names a dimension which the call brings in scope, as a sum does; or null.
+  const Expression* bound_dimension() const;
 
   /// The value of a number, with or without a sign.
   std::optional<double> as_number() const;
@@ -62,7 +72,7 @@ struct Statement {
   std::vector<Expression> bounds;  // none, or the lower and the upper
   std::optional<Expression> censored_below;
   std::optional<Expression> censored_above;
-  Name correlation;  // empty text if there is none
+  Name correlation;  // a matrix; empty text if there is none
   std::string text;  // as written
   Name column;       // as in `data y = "time (ms)"`; empty text if it reads that of its name
 
@@ -71,13 +81,15 @@ struct Statement {
   bool is_optional = false;
   bool is_increasing = false;
   std::optional<Expression> weight;
-  std::vector<Name> arguments;  // of a function
+  std::optional<Expression> kernel;  // of a process
+  Name within;                       // the factor between whose levels it is independent
+  std::vector<Name> arguments;       // of a function
   /// What follows `else`, if anything does, as a statement with the same left side.
   std::vector<Statement> otherwise;
 
   /// Itself, and what follows `else`.
   std::vector<const Statement*> sides() const;
-  /// Those of this side: its value, bounds, limits and weight.
+  /// Those of this side: its value, bounds, limits, weight and kernel.
   std::vector<const Expression*> expressions() const;
   bool ends_in_flat() const;  // `else flat()`
   bool is_column() const { return kind == Kind::Data || kind == Kind::Columns; }
@@ -85,7 +97,12 @@ struct Statement {
   bool is_nested() const { return parents.size() == 1; }
   bool is_combination() const { return parents.size() > 1; }
   bool is_censored() const { return censored_below || censored_above; }
+  bool is_correlated() const { return kernel || !correlation.text.empty(); }
 };
+
+/// The names that `is_kernel` and `is_law_of_labels` know.
+const std::vector<std::string>& kernel_names();
+const std::vector<std::string>& names_of_laws_of_labels();
 
 using Visit = std::function<void(const Expression&)>;
 

@@ -34,7 +34,8 @@ std::size_t type_of_word(const std::string& word, const Tokens& kept, std::size_
       {"optional", Type::OPTIONAL},
       {"ordered", Type::ORDERED},
       {"to", Type::TO},
-      {"weighted", Type::WEIGHTED}};
+      {"weighted", Type::WEIGHTED},
+      {"within", Type::WITHIN}};
   if (ends_in_operand(kept) && after_an_operand.contains(word)) {
     return after_an_operand.at(word);
   }

@@ -76,7 +76,8 @@ class AstBuilder {
               .name = name(data->NAME()),
               .subscripts = names(data->subscripts()),
               .transforms = steps(data->transforms()),
-              .column = column(data->STRING())};
+              .column = column(data->STRING()),
+              .is_optional = data->OPTIONAL() != nullptr};
     }
     if (auto* block = dynamic_cast<Parser::ColumnsStatementContext*>(context)) {
       return columns(*block);
@@ -201,11 +202,20 @@ class AstBuilder {
       limit = expression(censoring->expression());
     }
     if (context.correlation() != nullptr) {
-      const std::vector<ast::Name> words = names(context.correlation()->NAME());
-      if (words[0].text != "by") {
-        throw UserError(words[0].span, "write 'correlated by rho'");
-      }
-      statement.correlation = words[1];
+      add_correlation(statement, *context.correlation());
+    }
+  }
+
+  void add_correlation(Statement& statement, Parser::CorrelationContext& context) const {
+    if (const ast::Name by = name(context.NAME(0)); by.text != "by") {
+      throw UserError(by.span, "write 'correlated by rho'");
+    }
+    Expression given = expression(context.product());
+    statement.within = name(context.NAME(1));
+    if (given.is_bare_name() && statement.within.text.empty()) {
+      statement.correlation = given.name;
+    } else {
+      statement.kernel = std::move(given);
     }
   }
 
@@ -258,9 +268,21 @@ class AstBuilder {
       Parser::SubscriptContext* subscript = context->subscript(i);
       ast::Name& found = all.emplace_back(name_or_label(subscript));
       found.is_label = subscript->NAME() == nullptr;
+      found.is_variable = subscript->subscripts() != nullptr;
       found.lag = subscript->lag() != nullptr ? subscript->lag()->getText() : "";
     }
     return all;
+  }
+
+  Expression reference(TerminalNode* variable, Parser::SubscriptsContext* context) const {
+    Expression result{Expression::Kind::Reference, name(variable), 0, names(context)};
+    for (std::size_t i = 0; i < result.subscripts.size(); ++i) {
+      if (result.subscripts[i].is_variable) {
+        result.operands.push_back(
+            reference(context->subscript(i)->NAME(), context->subscript(i)->subscripts()));
+      }
+    }
+    return result;
   }
 
   std::vector<ast::Transform> steps(Parser::TransformsContext* context) const {
@@ -296,11 +318,13 @@ class AstBuilder {
     const Expression& label = binary.operands[side];
     const Expression& other = binary.operands[1 - side];
     if ((binary.name.text != "==" && binary.name.text != "!=") ||
-        label.kind != Expression::Kind::Label || other.kind != Expression::Kind::Reference ||
-        !other.subscripts.empty()) {
+        label.kind != Expression::Kind::Label || other.kind != Expression::Kind::Reference) {
       return binary;
     }
-    const Expression is_label{Expression::Kind::IsLabel, other.name, 0, {label.name}};
+    Expression is_label{Expression::Kind::IsLabel, other.name, 0, {label.name}};
+    if (!other.subscripts.empty()) {
+      is_label.operands.push_back(other);
+    }
     const Expression one{Expression::Kind::Number, {"1", binary.name.span}, 1};
     return binary.name.text == "=="
                ? is_label
@@ -333,7 +357,7 @@ class AstBuilder {
     if (context.arguments() != nullptr) {
       return call(context.NAME(), context.arguments());
     }
-    return {Expression::Kind::Reference, name(context.NAME()), 0, names(context.subscripts())};
+    return reference(context.NAME(), context.subscripts());
   }
 
   Expression expression(antlr4::tree::ParseTree* tree) const {

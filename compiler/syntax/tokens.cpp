@@ -119,7 +119,9 @@ std::string_view clause_usage(const std::vector<const Token*>& line) {
       {Lexer::CENSORED, "write y ~ lognormal(mu, sigma) censored above limit"},
       {Word::WEIGHTED, "write y ~ normal(mu, sigma) weighted by w, after bounds and censoring"},
       {Word::INCREASING, "write mu[k] ~ normal(0, 5) increasing, after any bounds"},
-      {Lexer::CORRELATED, "write beta[group, k] ~ normal(mu[k], sd[k]) correlated by rho"}};
+      {Lexer::CORRELATED,
+       "write beta[group, k] ~ normal(mu[k], sd[k]) correlated by rho, "
+       "or f[row] ~ normal(0, sd) correlated by rbf(x / length)"}};
   for (std::size_t i = line.size(); i-- > 1;) {
     if (usages.contains(line[i]->getType()) && line[i - 1]->getType() == Lexer::RPAREN) {
       return usages.at(line[i]->getType());

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -43,23 +44,28 @@ std::string word(const std::string& name) {
   return name.size() == 1 ? name : as_text(name);
 }
 
-/// `beta_mu[option]` is a beta with mu above it and option below.
-std::string variable(const ast::Name& name, const std::vector<ast::Name>& subscripts) {
+std::string formula(const Expression& expression);
+
+/// `beta_mu[option]` is a beta with mu above it and option below. `variables` are the subscripts
+/// that are parameters.
+std::string variable(const ast::Name& name, const std::vector<ast::Name>& subscripts,
+                     std::span<const Expression> variables = {}) {
   const std::size_t bar = name.text.find('_');
   const bool has_suffix = bar != std::string::npos && bar > 0 && bar + 1 < name.text.size();
   std::string text = has_suffix         ? fmt::format("{}^{{{}}}", word(name.text.substr(0, bar)),
                                                       word(name.text.substr(bar + 1)))
                      : name.text == "_" ? "\\_"
                                         : word(name.text);
-  std::vector<std::string> below(subscripts.size());
-  std::ranges::transform(subscripts, below.begin(), [](const ast::Name& it) {
-    return as_text(it.is_label ? "``" + it.text + "''" : it.text) +
-           (it.lag.empty() ? "" : " - " + as_text(it.lag));
-  });
+  std::vector<std::string> below;
+  below.reserve(subscripts.size());
+  auto next = variables.begin();
+  for (const ast::Name& it : subscripts) {
+    below.push_back(it.is_variable ? formula(*next++)
+                                   : as_text(it.is_label ? "``" + it.text + "''" : it.text) +
+                                         (it.lag.empty() ? "" : " - " + as_text(it.lag)));
+  }
   return below.empty() ? text : fmt::format("{}_{{{}}}", text, join(below, ",\\,"));
 }
-
-std::string formula(const Expression& expression);
 
 std::string bracketed(const std::string& text) { return "\\left(" + text + "\\right)"; }
 
@@ -123,14 +129,16 @@ std::string formula(const Expression& expression) {
     case Kind::Number:
       return number(expression.number);
     case Kind::IsLabel:
-      return fmt::format("[{} = {}]", as_text(expression.name.text),
+      return fmt::format("[{} = {}]",
+                         expression.operands.empty() ? as_text(expression.name.text)
+                                                     : formula(expression.operands[0]),
                          as_text("``" + expression.subscripts[0].text + "''"));
     case Kind::Call:
       return call(expression);
     case Kind::Operator:
       return operation(expression);
     default:
-      return variable(expression.name, expression.subscripts);
+      return variable(expression.name, expression.subscripts, expression.operands);
   }
 }
 
@@ -148,6 +156,11 @@ std::string right_side(const ast::Statement& statement) {
   }
   if (!statement.correlation.text.empty()) {
     text += R"(\ \text{correlated by}\ )" + variable(statement.correlation, {});
+  }
+  if (statement.kernel) {
+    text += R"(\ \text{correlated by}\ )" + formula(*statement.kernel);
+    text += statement.within.text.empty() ? ""
+                                          : R"(\ \text{within}\ )" + as_text(statement.within.text);
   }
   if (statement.is_increasing) {
     text += R"(\ \text{increasing})";

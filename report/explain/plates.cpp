@@ -35,7 +35,8 @@ Nodes nodes_of(const Model& model) {
   Nodes nodes;
   for (const Symbol& symbol : model.symbols) {
     const std::vector<std::string> dimensions = symbol.written_dimensions();
-    if (symbol.is_column() || symbol.statement.is_variable()) {
+    if (symbol.is_column() || model.is_response(symbol.name()) ||
+        (symbol.statement.is_variable() && symbol.imputed_column.empty())) {
       nodes[symbol.name()] = {&symbol, {dimensions.begin(), dimensions.end()}};
     }
   }

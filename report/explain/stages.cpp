@@ -70,7 +70,9 @@ std::string describe_plan(const passes::Lowered& form) {
 
 std::string describe_rewrites(const passes::Lowered& form) {
   std::string text;
-  for (const std::string& name : passes::rewrite_names()) {
+  std::vector<std::string> names = passes::rewrite_names();
+  names.insert(names.begin(), passes::rewrite::sum_out);
+  for (const std::string& name : names) {
     for (const ir::RewriteNote& note : form.program.notes) {
       if (note.rewrite == name) {
         text += fmt::format("{} {}: {}.\n", name, note.fired ? "fired" : "did not fire",

@@ -27,12 +27,37 @@ std::string spelt(const ast::Name& name) {
                        : name.text + (name.lag.empty() ? "" : " - " + name.lag);
 }
 
-std::string subscripted(const ast::Name& name, const std::vector<ast::Name>& subscripts) {
-  return name.text + (subscripts.empty() ? "" : "[" + listed(subscripts, ", ", spelt) + "]");
+/// `variables` are the subscripts that are parameters.
+std::string subscripted(const ast::Name& name, const std::vector<ast::Name>& subscripts,
+                        std::span<const Expression> variables = {}) {
+  std::vector<std::string> texts;
+  texts.reserve(subscripts.size());
+  auto variable = variables.begin();
+  for (const ast::Name& subscript : subscripts) {
+    texts.push_back(subscript.is_variable ? as_pool(*variable++) : spelt(subscript));
+  }
+  return name.text + (texts.empty() ? "" : "[" + join(texts, ", ") + "]");
+}
+
+std::string describe_labels(const Expression& call) {
+  const std::string last = as_pool(call.operands.back());
+  if (labels_by(call) == ir::LabelsBy::CutPoints) {
+    return fmt::format("the label between whose cut points, {}, lies {} plus logistic noise", last,
+                       as_pool(call.operands[0]));
+  }
+  return fmt::format("a label of {}, with a chance in proportion to {}",
+                     call.bound_dimension()->name.text,
+                     labels_by(call) == ir::LabelsBy::Weights ? last : "exp(" + last + ")");
 }
 
 std::string describe_distribution(const Expression& call) {
   const std::string& name = call.name.text;
+  if (call.is_law_of_labels()) {
+    return describe_labels(call);
+  }
+  if (name == "point") {
+    return "exactly " + as_pool(call.operands[0]);
+  }
   const ir::Distribution& distribution = *Law(Statement{.value = call}).distribution;
   if (!distribution.parts.empty()) {
     return fmt::format("with probability {} {}, and otherwise {}", as_pool(call.operands[0]),
@@ -65,6 +90,12 @@ std::string describe_random(const Statement& statement) {
   }
   if (!statement.correlation.text.empty()) {
     text += ", correlated by " + statement.correlation.text;
+  }
+  if (statement.kernel) {
+    text +=
+        fmt::format(", as a Gaussian process over {} with the correlation {}{}",
+                    statement.subscripts[0].text, as_pool(*statement.kernel),
+                    statement.within.text.empty() ? "" : " within each " + statement.within.text);
   }
   if (statement.is_increasing) {
     text += ", and increasing along " + statement.subscripts.back().text;
@@ -143,7 +174,8 @@ std::string describe_declaration(const Symbol& symbol) {
       return "one of " + listed(statement.labels, ", ", spelt);
     case Symbol::Kind::Data:
       return "a number of each " + join(symbol.written_dimensions(), " and ") +
-             describe_transforms(statement);
+             describe_transforms(statement) +
+             (statement.is_optional ? ", which may be missing" : "");
     case Symbol::Kind::Block:
       return "a column for each " + symbol.dimensions[1] +
              (symbol.is_derived() ? ": " + as_pool(statement.value)
@@ -195,6 +227,10 @@ void add_tree(const Statement& statement, std::string& text) {
   if (!statement.correlation.text.empty()) {
     text += "  correlated by " + statement.correlation.text + "\n";
   }
+  if (statement.kernel) {
+    add_clause("correlated by", *statement.kernel);
+    text += statement.within.text.empty() ? "" : "  within " + statement.within.text + "\n";
+  }
   if (statement.is_increasing) {
     text += "  increasing\n";
   }
@@ -218,7 +254,8 @@ std::string as_pool(const Expression& expression) {
     case Kind::Number:
       return fmt::format("{}", expression.number);
     case Kind::IsLabel:
-      return name + " == " + spelt(expression.subscripts[0]);
+      return (expression.operands.empty() ? name : as_pool(expression.operands[0])) +
+             " == " + spelt(expression.subscripts[0]);
     case Kind::Call:
       return name + "(" + listed(expression.operands, ", ", as_pool) + ")";
     case Kind::Operator:
@@ -226,8 +263,9 @@ std::string as_pool(const Expression& expression) {
                  ? name + operand(0)
                  : fmt::format("{} {} {}", operand(0), name, operand(1));
     default:
-      return expression.name.is_label ? spelt(expression.name)
-                                      : subscripted(expression.name, expression.subscripts);
+      return expression.name.is_label
+                 ? spelt(expression.name)
+                 : subscripted(expression.name, expression.subscripts, expression.operands);
   }
 }
 
@@ -254,13 +292,21 @@ std::string in_words(const Model& model) {
   for (const Statement* statement : statements_downwards(model)) {
     text += describe_variable(model, *statement) + "\n";
   }
+  for (const Symbol& symbol : model.symbols) {
+    if (!symbol.imputed_column.empty()) {
+      text += fmt::format("The missing cells of {} are the parameter {}.\n", symbol.imputed_column,
+                          symbol.name());
+    }
+  }
   return text;
 }
 
 std::string as_tree(const Model& model) {
   std::string text;
   for (const Symbol& symbol : model.symbols) {
-    add_tree(symbol.statement, text);
+    if (symbol.imputed_column.empty()) {
+      add_tree(symbol.statement, text);
+    }
   }
   for (const Statement& likelihood : model.likelihoods) {
     add_tree(likelihood, text);

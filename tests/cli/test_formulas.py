@@ -306,3 +306,46 @@ def test_the_default_priors_leave_sleepstudy_near_its_reference(cenote):
     reference = reference.set_index("parameter")
     ours = cenote.fit(*words)["mean"][reference.index]
     assert ((ours - reference["mean"]) / reference["sd"]).abs().max() < 0.25
+def curved_table():
+    rng = np.random.default_rng(1)
+    x, kind = rng.uniform(0, 6, 120), np.resize(["a", "b"], 120)
+    y = 5 + np.sin(x) * np.where(kind == "a", 1, -1) + rng.normal(0, 0.1, 120)
+    return pd.DataFrame({"x": x, "kind": kind, "y": y, "plain": 5 + np.sin(x) + (y - y.round(1))})
+
+
+@pytest.mark.parametrize(
+    ("formula", "sign"),
+    [
+        ("plain ~ s(x)", 1),
+        ("plain ~ s(log(x), k = 20)", 1),
+        ("plain ~ gp(x)", 1),
+        ("y ~ s(x, by = kind)", -1),
+        ("y ~ gp(x, by = kind)", -1),
+    ],
+)
+def test_a_curve_follows_a_sine(cenote, formula, sign):
+    cenote.fit(formula, cenote.write("data.csv", curved_table().to_csv(index=False)), "--strict")
+    x = np.array([1, 2.5, 4.5])
+    predicted = cenote.predict(pd.DataFrame({"x": x, "kind": "b"}).to_csv(index=False))
+    assert predicted["mean"].to_numpy() == pytest.approx(5 + sign * np.sin(x), abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("family", "left"),
+    [("ordinal", "ordered(grade, 'low', 'fair', 'high')"), ("categorical", "grade")],
+)
+def test_a_family_of_labels_predicts_their_probabilities(cenote, family, left):
+    rng = np.random.default_rng(1)
+    year = np.resize([2020, 2021], 3000)
+    grade = np.array(["low", "fair", "high"])[
+        np.digitize(1.5 * (year - 2020) + rng.logistic(size=3000), [0, 1.5])
+    ]
+    rows = pd.DataFrame({"year": year, "grade": grade})
+    table = cenote.write("data.csv", rows.to_csv(index=False))
+    mean = cenote.fit(f"{left} ~ year", table, "--family", family, "--strict")["mean"]
+    predicted = cenote.predict("year\n2020\n2021\n")
+    for label, shares in pd.crosstab(year, grade, normalize="index").items():
+        assert predicted[f"grade={label}"].to_numpy() == pytest.approx(shares, abs=0.02)
+    slope = mean["b_year" if family == "ordinal" else "b_year_low"]
+    assert slope == pytest.approx(1.5 if family == "ordinal" else -1, abs=0.25)
+    assert "no order" in cenote.error("fit", "grade ~ year", table, "--family", "ordinal")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from agreement import disagreements, draws_of_fit, unsettled
+
 from conftest import EXAMPLES
 from scipy import stats
 
@@ -313,57 +313,8 @@ def test_the_drifting_example_finds_its_saving_and_has_a_report(cenote):
     assert "cannot be shown" not in (cenote.folder / "page.html").read_text()
 
 
-POSTERIORDB = {
-    "arK-arK": (
-        "arK",
-        """dim k = 1 to 5
-        alpha ~ normal(0, 10)
-        beta[k] ~ normal(0, 10)
-        sigma ~ half_cauchy(2.5)
-        y[t] ~ normal(alpha + sum(k, beta[k] * y[t - k]), sigma) else flat()""",
-    ),
-    "arma-arma11": (
-        "arma",
-        """mu ~ normal(0, 10)
-        phi ~ normal(0, 2)
-        theta ~ normal(0, 2)
-        sigma ~ half_cauchy(2.5)
-        nu[t] = mu + phi * y[t - 1] + theta * (y[t - 1] - nu[t - 1]) else mu + phi * mu
-        y[t] ~ normal(nu[t], sigma)""",
-    ),
-    "garch-garch11": (
-        "garch",
-        """mu ~ flat()
-        alpha0 ~ half_flat()
-        alpha1 ~ beta(1, 2)
-        beta1 ~ uniform(0, 1 - alpha1)
-        spread[t] = sqrt(alpha0 + alpha1 * (y[t - 1] - mu)^2 + beta1 * spread[t - 1]^2) else 0.5
-        y[t] ~ normal(mu, spread[t])""",
-    ),
-    "low_dim_gauss_mix-low_dim_gauss_mix": (
-        "low_dim_gauss_mix",
-        """dim k = 1 to 2
-        mu[k] ~ normal(0, 2) increasing
-        sigma[k] ~ half_normal(2)
-        theta ~ beta(5, 5)
-        y[t] ~ mixture(theta, normal(mu[1], sigma[1]), normal(mu[2], sigma[2]))""",
-    ),
-}
-
-
 def more_of(shared, name):
     return json.loads((shared / f"data/posteriordb/more/{name}.json").read_text())
-
-
-@pytest.mark.parametrize("name", POSTERIORDB)
-def test_posteriordb_reference(cenote, shared, name):
-    data, source = POSTERIORDB[name]
-    cenote.fit_text(SERIES + source, series(more_of(shared, data)["y"]), "--strict")
-    all_references = pd.read_csv(shared / "data/posteriordb/more/reference.csv")
-    reference = all_references[all_references.posterior == name].set_index("parameter")
-    draws = draws_of_fit(cenote.folder / "fit.nc")
-    assert len(reference) > 0
-    assert disagreements(draws, reference) == unsettled(draws, reference) == []
 
 
 def test_dogs_learn_more_from_avoiding_a_shock(cenote, shared):

@@ -3,12 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/layout.h"
 #include "compiler/lower.h"
 #include "compiler/passes/sequences/sequences.h"
 #include "table/csv.h"
 #include "workflow/models.h"
 
 namespace cenote::test {
+
+namespace {
+
+/// A process has a density of its own values only where they are stored.
+Dataset as_written(const Model& model, const ModelData& data) {
+  Dataset dataset = to_dataset(model, data);
+  dataset.has_stored_draws = model.has_process();
+  return dataset;
+}
+
+}  // namespace
 
 Rewrites all_rewrites() {
   const std::vector<std::string> names = passes::rewrite_names();
@@ -21,7 +33,7 @@ Case::Case(const std::string& source, const std::string& csv, const Rewrites& di
       data(bind_table(model, csv.empty() ? Table() : parse_csv(csv, "test.csv"))),
       constants(constants_of(model)),
       written(passes::split_joint_priors(
-          passes::solve_recurrences(lower(model, to_dataset(model, data))))),
+          passes::solve_recurrences(lower(model, as_written(model, data))))),
       compiled(std::make_shared<const CompiledModel>(
           passes::run_pipeline(lower(model, to_dataset(model, data)), disabled), jit)),
       density(compiled, constants) {}
@@ -47,7 +59,10 @@ ValuesByName Case::recover(const Values& position, Rng& rng) {
   ValuesByName values;
   const double* next = all.data();
   for (const ir::Quantity& quantity : written.saved) {
-    values[quantity.name].assign(next, next + size_of(quantity.order));
+    for (const std::int32_t element :
+         elements_read(quantity.order, {}, ir::as_set(quantity.order))) {
+      values[quantity.name].push_back(next[element]);
+    }
     next += size_of(quantity.order);
   }
   for (const ir::Random& prior : written.priors) {

@@ -10,17 +10,20 @@
 #include <boost/math/distributions/beta.hpp>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/cauchy.hpp>
+#include <boost/math/distributions/extreme_value.hpp>
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/inverse_gamma.hpp>
 #include <boost/math/distributions/laplace.hpp>
 #include <boost/math/distributions/logistic.hpp>
 #include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/distributions/negative_binomial.hpp>
+#include <boost/math/distributions/pareto.hpp>
 #include <boost/math/distributions/poisson.hpp>
 #include <boost/math/distributions/skew_normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/distributions/uniform.hpp>
 #include <boost/math/distributions/weibull.hpp>
+#include <boost/math/special_functions/binomial.hpp>
 #include <gtest/gtest.h>
 
 #include "compiler/autodiff/differentiate.h"
@@ -50,6 +53,31 @@ Probabilities of(const Oracle& oracle, double x, double scale = 1) {
 Probabilities halved(Probabilities whole) { return {2 * whole.density, 2 * whole.cumulative - 1}; }
 
 double odds_to_chance(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
+
+/// Each side is an exponential distribution.
+Probabilities skew_laplace(double z, double scale, double skewness) {
+  const Probabilities side =
+      of(bm::gamma_distribution<>(1, 0.5 / (z < 0 ? 1 - skewness : skewness)), std::abs(z));
+  return z < 0 ? Probabilities{skewness * side.density / scale, skewness * (1 - side.cumulative)}
+               : Probabilities{(1 - skewness) * side.density / scale,
+                               skewness + (1 - skewness) * side.cumulative};
+}
+
+Probabilities exp_mod_normal(double x, const Values& a) {
+  const double delayed = std::exp(a[2] * (a[0] - x + a[2] * a[1] * a[1] / 2)) *
+                         cdf(bm::normal(a[0] + a[2] * a[1] * a[1], a[1]), x);
+  return {a[2] * delayed, cdf(bm::normal(a[0], a[1]), x) - delayed};
+}
+
+Probabilities beta_binomial(double x, const Values& a) {
+  Probabilities found{};
+  for (unsigned k = 0; k <= x; ++k) {
+    found.density = bm::binomial_coefficient<double>(static_cast<unsigned>(a[0]), k) *
+                    bm::beta(k + a[1], a[0] - k + a[2]) / bm::beta(a[1], a[2]);
+    found.cumulative += found.density;
+  }
+  return found;
+}
 
 struct Reference {
   std::string name;
@@ -98,6 +126,13 @@ std::vector<Reference> references() {
       {"neg_binomial",
        {3.5, 1.7},
        [](double x, A a) { return of(bm::negative_binomial(a[1], a[1] / (a[0] + a[1])), x); }},
+      {"beta_binomial", {12, 0.7, 2.5}, beta_binomial},
+      {"gumbel", {1, 2}, [](double x, A a) { return of(bm::extreme_value(a[0], a[1]), x); }},
+      {"pareto", {2, 4.5}, [](double x, A a) { return of(bm::pareto(a[0], a[1]), x); }},
+      {"skew_double_exponential",
+       {1, 2, 0.7},
+       [](double x, A a) { return skew_laplace((x - a[0]) / a[1], a[1], a[2]); }},
+      {"exp_mod_normal", {1, 2, 0.8}, exp_mod_normal},
       {"poisson_log", {1.2}, [](double x, A a) { return of(bm::poisson(std::exp(a[0])), x); }},
   };
 }
@@ -148,7 +183,7 @@ TEST_P(EachDistribution, HasBoostsDensityAndItsGradient) {
   for (std::size_t n = 0; n < points.size(); ++n) {
     EXPECT_NEAR(machine[log_density][n], expected(points[n]), 1e-12);
     const std::size_t counts = (distribution().is_discrete() ? 1 : 0) +
-                               (distribution().name.starts_with("binomial") ? 1 : 0);
+                               (distribution().position_of(ir::Role::Trials) ? 1 : 0);
     for (std::size_t i = counts; i < inputs.size(); ++i) {
       const double slope =
           (expected(points[n], i, step) - expected(points[n], i, -step)) / (2 * step);
@@ -189,7 +224,9 @@ TEST_P(EachDistribution, HasTheMeansOfItsDraws) {
   }
 }
 
-TEST_P(EachDistribution, HasBoostsTailsAndTheirGradients) {
+class EachWithTails : public EachDistribution {};
+
+TEST_P(EachWithTails, HasBoostsTailsAndTheirGradients) {
   for (const ir::Tail tail : {ir::Tail::Lower, ir::Tail::Upper}) {
     const auto boosts = [&](Values at, std::size_t moved, double step) {
       at[moved] += step;
@@ -207,7 +244,7 @@ TEST_P(EachDistribution, HasBoostsTailsAndTheirGradients) {
       at.insert(at.begin(), x);
       EXPECT_NEAR(std::exp(ours(x, &at[1])), std::exp(boosts(at, 0, 0)), 1e-13);
       const std::size_t counts = (distribution().is_discrete() ? 1 : 0) +
-                                 (distribution().name.starts_with("binomial") ? 1 : 0);
+                                 (distribution().position_of(ir::Role::Trials) ? 1 : 0);
       for (std::size_t i = counts; i <= count && std::isfinite(boosts(at, 0, 0)); ++i) {
         const ir::Formula slope(count, [&](ir::Expr value, const ir::Exprs& a) {
           return differentiate(log_tail(value, a), {i == 0 ? value : a[i - 1]})[0];
@@ -220,7 +257,7 @@ TEST_P(EachDistribution, HasBoostsTailsAndTheirGradients) {
 }
 
 /// In the upper 0.3%, most draws come from the quantile and not from rejection.
-TEST_P(EachDistribution, TruncatedHasTheDrawsAndMeanOfItsRejectedDraws) {
+TEST_P(EachWithTails, TruncatedHasTheDrawsAndMeanOfItsRejectedDraws) {
   Values all = draws(1000000);
   std::ranges::sort(all);
   for (const auto& [from, to] : {std::pair(0.2, 0.9), std::pair(0.997, 0.9999)}) {
@@ -271,7 +308,7 @@ double mixed_density(const ir::Distribution& law, const Values& arguments, doubl
 /// Rewrites trust these declarations, so a false one would give a wrong posterior in silence.
 TEST_P(EachDistribution, HasTheStructureThatItDeclares) {
   const ir::Distribution& law = distribution();
-  if (!law.position_of(ir::Role::Location)) {
+  if (!law.position_of(ir::Role::Location) || !law.position_of(ir::Role::Scale)) {
     EXPECT_FALSE(law.is_location_scale || law.has_symmetric_noise() || law.is_scale_mixture);
     return;
   }
@@ -339,6 +376,15 @@ TEST(Distributions, APoissonOfThreeFromTwoToSixSumsToOne) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Boost, EachDistribution, testing::ValuesIn(references()),
+                         [](const auto& instance) { return instance.param.name; });
+
+std::vector<Reference> references_with_tails() {
+  std::vector<Reference> all = references();
+  std::erase_if(all, [](const Reference& it) { return it.name == "beta_binomial"; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Boost, EachWithTails, testing::ValuesIn(references_with_tails()),
                          [](const auto& instance) { return instance.param.name; });
 
 TEST(Distributions, AllProperOnesHaveAReference) {

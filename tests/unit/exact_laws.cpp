@@ -54,6 +54,15 @@ Big ln_gamma(Big x) {
   return sum;
 }
 
+/// The normal density over its upper tail, from 8 up.
+Big laplaces_fraction(const Big& size) {
+  Big fraction = size;
+  for (int n = 6 + static_cast<int>(1500 / size) + (size < 1e6 ? 12 : 0); n > 0; --n) {
+    fraction = size + n / fraction;
+  }
+  return fraction;
+}
+
 /// By a power series near zero, and else by Laplace's continued fraction.
 Big ln_normal_cdf(const Big& x) {
   if (x > 22) {
@@ -72,10 +81,7 @@ Big ln_normal_cdf(const Big& x) {
     }
     return ln(0.5 + exp(log_density) * sum);
   }
-  Big fraction = size;
-  for (int n = 6 + static_cast<int>(1500 / size) + (size < 1e6 ? 12 : 0); n > 0; --n) {
-    fraction = size + n / fraction;
-  }
+  const Big fraction = laplaces_fraction(size);
   return x < 0 ? Big(log_density - ln(fraction)) : ln(1 - exp(log_density) / fraction);
 }
 
@@ -185,6 +191,40 @@ Density neg_binomial(A a) {
   };
 }
 
+Density beta_binomial(A a) {
+  return [=, c = ln_gamma(a[0] + 1) + ln_gamma(a[1] + a[2]) - ln_gamma(a[1]) - ln_gamma(a[2]) -
+                 ln_gamma(a[0] + a[1] + a[2])](const Point& p) {
+    return c - ln_gamma(p.x + 1) - ln_gamma(a[0] - p.x + 1) + ln_gamma(p.x + a[1]) +
+           ln_gamma(a[0] - p.x + a[2]);
+  };
+}
+
+Density gumbel(A a) {
+  return [=, c = ln(a[1])](const Point& p) {
+    const Big z = (p.x - a[0]) / a[1];
+    return -z - power_of_e(-z) - c;
+  };
+}
+
+Density pareto(A a) {
+  return [=, c = ln(a[1]) + a[1] * ln(a[0])](const Point& p) { return c - (a[1] + 1) * p.log_x; };
+}
+
+Density skew_laplace(A a) {
+  return [=, c = ln(2 * a[2] * (1 - a[2]) / a[1])](const Point& p) {
+    return c - 2 * (p.x < a[0] ? a[2] - 1 : a[2]) * (p.x - a[0]) / a[1];
+  };
+}
+
+Density exp_mod_normal(A a) {
+  return [=, c = ln(a[2]), s = Big(a[2] * a[1])](const Point& p) {
+    const Big z = (p.x - a[0]) / a[1];
+    // Where s is huge, the terms of the textbook form cancel in more digits than there are.
+    return s - z > 8 ? Big(c - z * z / 2 - ln(sqrt(2 * pi()) * laplaces_fraction(s - z)))
+                     : Big(c + s * (s / 2 - z) + ln_normal_cdf(z - s));
+  };
+}
+
 Big first(A a) { return a[0]; }
 Big log_first(A a) { return ln(a[0]); }
 Big log_second(A a) { return ln(a[1]); }
@@ -230,6 +270,17 @@ const std::map<std::string, Law>& laws() {
       {"binomial_logit", {count, {Trials, Logarithm}, [](A a) { return binomial(a[0], a[1]); }}},
       {"poisson", {count, {Positive}, [](A a) { return poisson(ln(a[0])); }}},
       {"poisson_log", {count, {Logarithm}, [](A a) { return poisson(a[0]); }}},
+      {"beta_binomial", {count, {Trials, Positive, Positive}, beta_binomial}},
+      {"gumbel",
+       {real, {Location, Positive}, gumbel, first, [](const Doubles& a) { return a[1]; }}},
+      {"pareto", {positive, {Positive, Positive}, pareto, log_first}},
+      {"skew_double_exponential", {real, {Location, Positive, Chance}, skew_laplace, first}},
+      {"exp_mod_normal",
+       {real,
+        {Location, Positive, Positive},
+        exp_mod_normal,
+        first,
+        [](const Doubles& a) { return a[1]; }}},
       {"neg_binomial", {count, {Positive, Positive}, neg_binomial}},
   };
   return all;

@@ -83,6 +83,11 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
   static const ir::Distribution& law() { return *ir::find_distribution(name()); }
   static bool is_trials(std::size_t i) { return law().arguments[i].range == ir::Range::Count; }
 
+  static bool is_chance(std::size_t i) {
+    return law().arguments[i].range == ir::Range::Probability ||
+           law().arguments[i].range == ir::Range::OpenUnit;
+  }
+
   static double argument_of(const Trial& trial, ir::Role role) {
     return trial.arguments[law().position_of(role).value()];
   }
@@ -90,6 +95,10 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
   static double most(const Doubles& arguments) {
     const bool ends_at_one = law().support == ir::Range::Binary || name() == "beta";
     return ends_at_one ? 1 : is_trials(0) ? arguments[0] : HUGE_VAL;
+  }
+
+  static double least(const Doubles& arguments) {
+    return name() == "pareto" ? arguments[0] * (1 + 1e-9) : -HUGE_VAL;
   }
 
   /// A draw, or any value of the support, however unlikely.
@@ -101,8 +110,10 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
         x = law().is_discrete()                            ? std::floor(x)
             : law().is_unbounded() && rng_.uniform() < 0.5 ? -x
                                                            : x;
+        x = x < least(arguments) ? least(arguments) * (1 + x) : x;
       }
-      if (law().is_discrete() ? x <= most(arguments) : x < most(arguments) * (1 - 1e-9)) {
+      if (x >= least(arguments) &&
+          (law().is_discrete() ? x <= most(arguments) : x < most(arguments) * (1 - 1e-9))) {
         return x;
       }
       share_unlikely = 1;
@@ -125,12 +136,14 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
     if (rng_.uniform() < 0.3 || std::abs(other - one) < 1e-12 * std::abs(one)) {
       other = one * (1 - std::exp(-1 - 20 * rng_.uniform()));
     }
+    other = other < least(trial.arguments) ? one * (1 + 1e-6) : other;
     trial.lower = std::min(one, other);
     trial.upper = std::max(one, other);
     const double share = std::exp(-10 * rng_.uniform());
     trial.x = std::lerp(trial.lower, trial.upper, rng_.uniform() < 0.5 ? share : 1 - share);
     // The reference cannot follow a tail that has most of its mass beyond all doubles.
-    const bool may_be_open = name() != "student_t" || trial.arguments[0] > 0.5;
+    const bool may_be_open =
+        name() != "pareto" && (name() != "student_t" || trial.arguments[0] > 0.5);
     if (may_be_open && rng_.uniform() < 0.4) {
       const bool is_upper = rng_.uniform() < 0.5;
       (is_upper ? trial.upper : trial.lower) = is_upper ? HUGE_VAL : -HUGE_VAL;
@@ -168,12 +181,11 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
         continue;
       }
       const double argument = trial.arguments[i];
-      const double unit =
-          law().arguments[i].range == ir::Range::Probability ? argument * (1 - argument)
-          : law().arguments[i].range != ir::Range::Real      ? argument
-          : law().is_discrete()                              ? 1
-          : law().arguments[i].role == ir::Role::Location    ? argument_of(trial, ir::Role::Scale)
-                                                             : 1 + std::abs(argument);
+      const double unit = is_chance(i)                                  ? argument * (1 - argument)
+                          : law().arguments[i].range != ir::Range::Real ? argument
+                          : law().is_discrete()                         ? 1
+                          : law().arguments[i].role == ir::Role::Location ? trial.arguments[i + 1]
+                                                                          : 1 + std::abs(argument);
       const double slope = exact.slopes[i] * unit;
       EXPECT_NEAR(ours.slopes[i] * unit, slope,
                   1e-6 * (1 + std::abs(slope)) + 1e-12 * size + noise +
@@ -195,7 +207,7 @@ class ExtremeLaw : public testing::TestWithParam<std::string> {
 
   static std::string inverse_link(std::size_t i) {
     const ir::Range range = law().arguments[i].range;
-    return range == ir::Range::Real ? "" : range == ir::Range::Probability ? "inv_logit" : "exp";
+    return range == ir::Range::Real ? "" : is_chance(i) ? "inv_logit" : "exp";
   }
 
   static void expect_likelihood(Case& compiled, const Doubles& arguments, const Doubles& values);
@@ -293,7 +305,9 @@ void ExtremeLaw::expect_means_and_draws(const Trial& trial, const Part& part) {
       << "draws of " << trial.text();
 }
 
-TEST_P(ExtremeLaw, HasItsMassDensityMeanAndDrawsBetweenBounds) {
+class ExtremeTails : public ExtremeLaw {};
+
+TEST_P(ExtremeTails, HasItsMassDensityMeanAndDrawsBetweenBounds) {
   std::vector<Trial> trials(6);
   std::ranges::generate(trials, [&] { return some_window(); });
   const auto log_mass = [](ir::Expr, const ir::Exprs& a) {
@@ -326,7 +340,7 @@ TEST_P(ExtremeLaw, HasItsMassDensityMeanAndDrawsBetweenBounds) {
 }
 
 /// The mean on an open side, which the reference cannot follow, makes up the whole one.
-TEST_P(ExtremeLaw, HasItsMeanOnEitherSideOfABound) {
+TEST_P(ExtremeTails, HasItsMeanOnEitherSideOfABound) {
   const ir::Distribution& cut = ir::truncated(law(), {true, true});
   const ir::Formula log_mass(law().arguments.size() + 2, [](ir::Expr, const ir::Exprs& a) {
     return law().log_mass({a[a.size() - 2], a.back()}, {a.begin(), a.end() - 2});
@@ -377,6 +391,8 @@ TEST_P(ExtremeLaw, HasItsLikelihoodOfAColumn) {
     Case compiled(source, csv, column % 2 == 0 ? marginalising : all_rewrites());
     Doubles elsewhere = extreme_arguments(name(), rng_);
     elsewhere[0] = is_trials(0) ? truth[0] : elsewhere[0];
+    // A minimum that is sampled is rounded, and must stay below the values.
+    elsewhere[0] = name() == "pareto" ? truth[0] / 2 : elsewhere[0];
     for (const Doubles& arguments : {truth, elsewhere}) {
       SCOPED_TRACE(csv);
       expect_likelihood(compiled, arguments, values);
@@ -385,7 +401,7 @@ TEST_P(ExtremeLaw, HasItsLikelihoodOfAColumn) {
 }
 
 /// The tails are those that the test above holds against quadrature.
-TEST_P(ExtremeLaw, DrawsFollowItsTails) {
+TEST_P(ExtremeTails, DrawsFollowItsTails) {
   const ir::Formula log_lower(law().arguments.size(), [](ir::Expr x, const ir::Exprs& a) {
     return law().log_tail_anywhere(ir::Tail::Lower, x, a);
   });
@@ -452,6 +468,16 @@ INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeCount,
                          [](const auto& instance) { return instance.param; });
 
 INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeLaw, testing::ValuesIn(law_names()),
+                         [](const auto& instance) { return instance.param; });
+
+std::vector<std::string> names_of_laws_with_tails() {
+  std::vector<std::string> names = law_names();
+  std::erase(names, "beta_binomial");
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Multiprecision, ExtremeTails,
+                         testing::ValuesIn(names_of_laws_with_tails()),
                          [](const auto& instance) { return instance.param; });
 
 void expect_same_slopes(const std::string& name, const Doubles& shapes, ir::Tail tail) {

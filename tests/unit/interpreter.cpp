@@ -170,7 +170,8 @@ double Interpreter::log_density(const ir::Program& program) {
   double total = 0;
   for (const auto* statements : {&program.priors, &program.likelihoods}) {
     for (const ir::Random& statement : *statements) {
-      const ir::Expr own = statement.log_density();
+      const ir::Expr own =
+          statement.process ? statement.written_log_density() : statement.log_density();
       const ir::Expr terms =
           statement.weight ? zero_where_zero(statement.weight, statement.weight * own) : own;
       for (const double term : (*this)(broadcast(terms, statement.axes))) {

@@ -87,6 +87,54 @@ std::vector<Term> terms_of_series() {
   };
 }
 
+std::vector<Term> discrete_terms() {
+  return {
+      {"p ~ beta(2, 2)\nd[row] ~ bernoulli(p)", "d[row] * b"},
+      {"d[g] ~ bernoulli_logit(b)", "if(d[g], u, -b)"},
+      {"share[k] ~ dirichlet(2)\nd[t] ~ categorical(k, share[k])", "m[d[t]] + 0.1 * d[t]"},
+      {"d[row] ~ categorical_logit(k, m[k] * u)", R"(m[d[row]] * (d[row] != "2"))"},
+      {"d ~ categorical(t, 1)", "if(t >= d, b, 0) + (t < d) * u"},
+      {"d[g] ~ categorical_logit(t, -(t - b)^2)\nlate[g, t] = t > d[g]", "late[g, t] * b"},
+      {"d ~ categorical(t, 1 + t)", "max(t - d, 0) * b"},
+      {"move[k, k] ~ dirichlet(1 + (k == k_2))\nd[t] ~ categorical(k, move[d[t - 1], k]) else "
+       "categorical(k, k)",
+       "m[d[t]]"},
+      {"d[t] ~ categorical(k, (k >= d[t - 1]) * exp(m[k])) else categorical(k, k == 1)",
+       "m[d[t]] * u"},
+      {"d[g, t] ~ bernoulli_logit(b * d[g, t - 1] + y[g, t - 1]) else bernoulli(0.3)",
+       "d[g, t] * m[1]"},
+      {"d[t] ~ bernoulli(if(d[t - 1], 0.8, inv_logit(b * mean(g, t)))) else bernoulli(0.5)\nc[t] ~ "
+       "logistic(0, 1 + d[t])",
+       "c[t]"},
+      {"d[k] ~ bernoulli(0.4)\nc[k] ~ normal(0, if(d[k], 2, 0.3))", "sum(k, c[k]) * u"},
+      {"data z optional\nz ~ bernoulli_logit(b + u)", "z * b"},
+  };
+}
+
+std::vector<Term> smooth_terms() {
+  return {
+      {"b0 ~ normal(0.3, 2)", "b0"},
+      {"b1 ~ flat()", "b1 * u"},
+      {"as ~ {0}\na[g] ~ normal(0, as)", "a[g]"},
+      {"cs ~ {0}\ncm ~ normal(0, 1)\nc[t] ~ normal(cm, cs) correlated by matern12(t / cs)",
+       "c[t] * u"},
+      {"dl ~ {0}\nd[row] ~ normal(1, 0.5) correlated by matern32(9 * u * dl) * rbf(t) within g",
+       "d[row]"},
+      {"el[k] ~ {0}\ne[t, g] ~ normal(0, 1) correlated by matern52(k, (1 + el[k]) * t^k)",
+       "e[t, g]"},
+      {"fl[k] ~ {0}\nf[t, k] ~ normal(0, 1) correlated by rbf((2 + fl[k]) * t)",
+       "sum(k, fl[k] * f[t, k]) + f[t, 2]"},
+      {"hl ~ {0}\nh[t] ~ normal(0, 1) correlated by periodic(t, 5 + hl) * matern12(t)",
+       "tanh(h[t])"},
+      {"columns s[knot] = spline(u, 3)\nws ~ {0}\nw[knot] ~ normal(0, ws)",
+       "0.1 * sum(knot, w[knot] * s[knot])"},
+      {"data v optional\nvm ~ normal(0, 1)\nvs ~ {0}\nv ~ normal(vm * u, vs)", "v * vs"},
+      {"data v[g, t] optional\nvp ~ uniform(-1, 1)\nv[g, t] ~ normal(vp * v[g, t - 1], 1) else "
+       "logistic(0, 1)",
+       "0.3 * v[g, t]"},
+  };
+}
+
 std::string likelihood(Rng& rng) {
   const std::string scale = one_of(
       rng, {"noise", "noise * u", "u", "hypot(by_g[g], 0.1)", "by_f[f]", "by_h[h]", "noise + u"});
@@ -181,6 +229,65 @@ std::string random_program_of_series(Rng& rng) {
             "normal(mu[row] + phi * y[g, t - 1], noise) censored above 2 else flat()",
             "normal(mu[row], noise * y[g, t - 1]) else gamma(2, exp(-mu[row] / 4)) weighted by w"});
   return text + fmt::format("mu[row] = {}\ny[g, t] ~ {}\n", mean, law);
+}
+
+std::string random_short_series(Rng& rng) {
+  std::vector<std::string> rows;
+  const auto unless_missing = [&](bool may_be, double value) {
+    return may_be && rng.uniform() < 0.6 ? "NA" : fmt::format("{}", value);
+  };
+  for (std::size_t g = 0; g < 2; ++g) {
+    for (std::size_t t = 0, length = 4 - g * below(rng, 2); t < length; ++t) {
+      const double u = 0.5 + 0.11 * rows.size() + 0.05 * rng.uniform();
+      const double y = 0.1 + rng.exponential();
+      const std::string v = unless_missing(g == 0 || t == 1, rng.normal());
+      const std::string z = unless_missing(t > 0, static_cast<double>(below(rng, 2)));
+      rows.push_back(
+          fmt::format("{},{},{},{},{},{},{},{}", g, t + 1, u, y, v, z, t % 2 * y, 1 + (g + t) % 3));
+    }
+  }
+  rng.shuffle(rows);
+  return fmt::format("g,t,u,y,v,z,wait,grade\n{}", fmt::join(rows, "\n"));
+}
+
+std::string random_discrete_program(Rng& rng) {
+  const std::vector<Term> all = discrete_terms();
+  const Term& term = all[below(rng, all.size())];
+  const std::string law =
+      one_of(rng, {"y[g, t] ~ normal(mu[row], noise)",
+                   "y[g, t] ~ lognormal(mu[row] / 4, noise) censored above 9",
+                   "y[g, t] ~ uniform(0, 6 + mu[row]^2 * noise)",
+                   "y[g, t] ~ normal(mu[row] + b * y[g, t - 1], noise) else flat()",
+                   "y[g, t] ~ exponential(exp(mu[row] / 4))\nu ~ normal(b, noise + mu[row]^2)"});
+  return fmt::format(
+      "factor g\nfactor t ordered\ndim k = 1 to 3\ndata u\ndata y[g, t]\nconst width = 1.5\nb ~ "
+      "logistic(0, 1)\nm[k] ~ logistic(k, 1)\nnoise ~ {}\n{}\nmu[row] = {}\n{}",
+      positive_prior(rng), term.statements, term.expression, law);
+}
+
+std::string random_smooth_program(Rng& rng) {
+  std::string text =
+      "factor g\nfactor t ordered\ndim k = 1 to 2\ndata u\nconst width = 1.5\nnoise ~ " +
+      positive_prior(rng) + "\n";
+  std::string mean = "0.1 * u";
+  for (const Term& term : smooth_terms()) {
+    const bool repeats_v = text.find("data v") != std::string::npos;
+    if (rng.uniform() < 0.25 && !repeats_v) {
+      text += fmt::format(fmt::runtime(term.statements), positive_prior(rng)) + "\n";
+      mean += fmt::format(" + {}", term.expression);
+    }
+  }
+  return text + fmt::format("mu[row] = {}\n", mean) +
+         one_of(rng,
+                {"data y\ny ~ normal(mu[row], noise)", "data y\ny ~ normal(mu[row], noise * u)",
+                 "data y\ny ~ lognormal(mu[row], noise)",
+                 "data z optional\nz ~ normal(mu[row], noise)",
+                 "data y\ny ~ gumbel(mu[row], 1 + noise)",
+                 "data wait\nwait ~ mixture(inv_logit(noise - u), point(0), lognormal(mu[row], 1))",
+                 "factor grade ordered\ncut[g, k] ~ normal(0, 2) increasing\ngrade ~ "
+                 "ordered_logistic(mu[row], k, cut[g, k])",
+                 "factor grade\nlean[grade] ~ logistic(0, 1)\ngrade ~ categorical_logit(grade, "
+                 "lean[grade] * mu[row])"});
 }
 
 }  // namespace cenote::test

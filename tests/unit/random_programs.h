@@ -18,4 +18,11 @@ std::string random_series(Rng& rng);
 /// For such a table: walks, recurrences, lagged responses, weights and functions.
 std::string random_program_of_series(Rng& rng);
 
+/// Two short series, with a factor that is a response, and gaps in `v` and in `z`.
+std::string random_short_series(Rng& rng);
+/// For such a table: one discrete parameter of each structure that can be summed out.
+std::string random_discrete_program(Rng& rng);
+/// For such a table: processes, bases, imputed cells, hurdles and responses that are labels.
+std::string random_smooth_program(Rng& rng);
+
 }  // namespace cenote::test

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -10,6 +11,7 @@
 #include <gtest/gtest.h>
 
 #include "case.h"
+#include "math/special.h"
 #include "random_programs.h"
 #include "runtime/chain.h"
 
@@ -24,7 +26,8 @@ using Eigen::VectorXd;
 std::vector<double*> elements_of(const Case& subject, ValuesByName& values, bool sampled) {
   std::vector<double*> elements;
   for (const ir::Random& prior : subject.written.priors) {
-    if ((subject.samples(prior.name) || subject.samples(prior.variable())) != sampled) {
+    if ((subject.samples(prior.name) || subject.samples(prior.variable())) != sampled ||
+        prior.distribution->is_discrete()) {
       continue;
     }
     for (double& value : values.at(prior.name)) {
@@ -34,15 +37,26 @@ std::vector<double*> elements_of(const Case& subject, ValuesByName& values, bool
   return elements;
 }
 
+bool are_shares(const std::string& name) { return name == "share" || name == "move"; }
+
+/// Leaves out the shares, which have fewer dimensions than coordinates.
 double log_jacobian(Case& subject, const Values& position) {
   constexpr double step = 1e-5;
-  MatrixXd jacobian = MatrixXd::Zero(position.size(), position.size());
+  std::vector<std::size_t> coordinates;
+  for (const ir::Expr part : subject.compiled->form().position) {
+    const std::size_t first = subject.compiled->form().first_coordinate_of(part);
+    for (std::size_t i = 0; !are_shares(part->name) && i < size_of(part->axes); ++i) {
+      coordinates.push_back(first + i);
+    }
+  }
+  MatrixXd jacobian = MatrixXd::Zero(coordinates.size(), coordinates.size());
   Rng rng(0);
   for (Index j = 0; j < jacobian.cols(); ++j) {
     for (const double sign : {-1.0, 1.0}) {
       Values moved = position;
-      moved[j] += sign * step;
+      moved[coordinates[j]] += sign * step;
       ValuesByName values = subject.recover(moved, rng);
+      values["share"] = values["move"] = {};
       const std::vector<double*> elements = elements_of(subject, values, true);
       for (Index i = 0; i < jacobian.rows(); ++i) {
         jacobian(i, j) += sign * *elements.at(i) / (2 * step);
@@ -165,8 +179,8 @@ TEST_P(RandomProgram, HasTheWrittenPosteriorWithEachRewriteOnAndOff) {
                                 {"sparse", "stand-in"},
                                 {"sparse", "sweep", "stand-in"}};
   for (const std::string& only : passes::rewrite_names()) {
-    if (only != "marginalise-shared" && only != "sparse" && only != "sweep" && only != "propose" &&
-        only != "shorten" && only != "jump") {
+    if (only != "marginalise-shared" && only != "dense" && only != "sparse" && only != "sweep" &&
+        only != "propose" && only != "shorten" && only != "jump") {
       choices.emplace_back(all_rewrites()).erase(only);
     }
   }
@@ -193,6 +207,84 @@ TEST_P(RandomSeries, HaveTheWrittenPosteriorIntegratedNoncentredAndCentred) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomSeries, testing::Range(0, 60));
+
+class RandomSmoothProgram : public testing::TestWithParam<int> {};
+
+TEST_P(RandomSmoothProgram, HasTheWrittenPosteriorByEachSolver) {
+  Rng rng(GetParam());
+  const std::string table = random_short_series(rng);
+  const std::string source = random_smooth_program(rng);
+  for (const Rewrites& disabled : {Rewrites{}, Rewrites{"dense"}, all_rewrites()}) {
+    SCOPED_TRACE(source + "\n" + table + "\nwithout " + testing::PrintToString(disabled));
+    Case subject(source, table, disabled);
+    expect_same_posterior(subject, rng);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomSmoothProgram, testing::Range(0, 60));
+
+/// The written density of every assignment of the one discrete parameter.
+std::map<Values, double> enumerated(const Case& subject, ValuesByName values,
+                                    const ir::Random& discrete) {
+  const Values& outcomes = discrete.distribution->outcomes;
+  Values& path = values.at(discrete.name);
+  std::map<Values, double> log_densities;
+  const auto count = static_cast<std::size_t>(std::pow(outcomes.size(), path.size()));
+  for (std::size_t number = 0; number < count; ++number) {
+    for (std::size_t i = 0, rest = number; i < path.size(); ++i, rest /= outcomes.size()) {
+      path[i] = outcomes[rest % outcomes.size()];
+    }
+    log_densities[path] = subject.written_log_density(values);
+  }
+  return log_densities;
+}
+
+class RandomDiscreteProgram : public testing::TestWithParam<int> {};
+
+TEST_P(RandomDiscreteProgram, IsTheSumOverAllAssignmentsAndDrawsEachAsOften) {
+  Rng rng(GetParam());
+  const std::string table = random_short_series(rng);
+  const std::string source = random_discrete_program(rng);
+  SCOPED_TRACE(source + "\n" + table);
+  Case subject(source, table);
+  const auto is_discrete = [](const ir::Random& prior) {
+    return prior.distribution->is_discrete();
+  };
+  const ir::Random& discrete = *std::ranges::find_if(subject.written.priors, is_discrete);
+  Values position = random_values(subject.density.dimension(), rng, 0.8);
+  expect_interpreter_agrees(subject, position);
+  expect_differences_agree(subject, position);
+
+  // Shares are sampled as gamma variates, whose logarithms are their own coordinates.
+  ValuesByName values = subject.recover(position, rng);
+  double log_volume = 0;
+  for (const auto& [name, free] : subject.leaves(position)) {
+    if (are_shares(name)) {
+      std::ranges::transform(free, values.at(name).begin(), [](double x) { return std::exp(x); });
+      log_volume += std::reduce(free.begin(), free.end());
+    }
+  }
+  const std::map<Values, double> exact = enumerated(subject, values, discrete);
+  double log_total = -HUGE_VAL;
+  for (const auto& [path, log_density] : exact) {
+    log_total = math::log_sum(log_total, log_density);
+  }
+  EXPECT_NEAR(subject.log_density(position),
+              log_total + log_volume + log_jacobian(subject, position), 1e-6);
+
+  constexpr int draws = 4000;
+  std::map<Values, double> shares;
+  for (int draw = 0; draw < draws; ++draw) {
+    shares[subject.recover(position, rng).at(discrete.name)] += 1.0 / draws;
+  }
+  for (const auto& [path, log_density] : exact) {
+    const double chance = std::exp(log_density - log_total);
+    EXPECT_NEAR(shares[path], chance,
+                chance == 0 ? 0 : 5 * std::sqrt(chance / draws) + 3.0 / draws);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomDiscreteProgram, testing::Range(0, 60));
 
 TEST(Recurrences, WithAStepTooLongToCompileAreInterpreted) {
   Rng rng(1);

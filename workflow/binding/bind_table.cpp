@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "table/rearrange.h"
 #include "table/suspicions.h"
+#include "workflow/binding/bases.h"
 #include "workflow/binding/derived_blocks.h"
 #include "workflow/binding/exclusive_pairs.h"
 #include "workflow/binding/limits.h"
@@ -51,6 +52,9 @@ class TableReader {
       if (factor->is_read()) {
         read_factor(*factor);
       }
+      if (model_.is_response(factor->name())) {
+        add_as_response(*factor);
+      }
     }
     for (const Symbol& symbol : model_.symbols) {
       if (symbol.statement.is_nested()) {
@@ -66,7 +70,9 @@ class TableReader {
       }
     }
     for (const Symbol& symbol : model_.symbols) {
-      if (symbol.is_derived()) {
+      if (symbol.is_basis()) {
+        data_.centres[symbol.name()] = bases::learn(model_, data_, symbol);
+      } else if (symbol.is_derived()) {
         const DerivedBlock refuses_unsound_terms(symbol, data_);
         require_binary_source(model_, data_, symbol, table_);
         data_.centres[symbol.name()] = learn_centres(model_, data_, symbol);
@@ -115,6 +121,30 @@ class TableReader {
     if (!ordered.keys.empty()) {
       data_.last_keys[factor.name()] = ordered.keys.back();
     }
+  }
+
+  /// A label that is listed may be an outcome, even if no row has it.
+  void add_as_response(const Symbol& factor) {
+    FactorData& data = data_.factors.at(factor.name());
+    using Order = ast::Statement::Order;
+    const std::vector<std::string> listed = factor.labels();
+    const Order order = factor.statement.order;
+    const auto is_word = [](const std::string& label) { return !parse_number(label); };
+    if (order == Order::ByLabel && std::ranges::any_of(data.levels.labels, is_word)) {
+      warn({annotate(factor.statement.name.span, "warning",
+                     fmt::format("this response is in the order of its text, {}; if that is not "
+                                 "meant, write: ordered as LOWEST, ..., HIGHEST",
+                                 quote_all(data.levels.labels, 5)))});
+    }
+    if (!listed.empty() && !data.column.empty() &&
+        (order == Order::None || order == Order::AsListed)) {
+      for (std::int32_t& level : data.levels.of_row) {
+        level = static_cast<std::int32_t>(std::ranges::find(listed, data.levels.labels[level]) -
+                                          listed.begin());
+      }
+      data.levels.labels = listed;
+    }
+    data_.columns[factor.name()] = {{data.column, codes_of_rows(data.levels)}};
   }
 
   Levels read_labels(const std::string& column) {
@@ -208,6 +238,9 @@ class TableReader {
   }
 
   Numbers read_numbers(const Symbol& symbol, const std::string& column) const {
+    if (symbol.may_have_gaps()) {
+      return table_.measurements_with_gaps(column);
+    }
     if (is_limit(model_, symbol)) {
       return with_infinities(table_, column).measurements(column);
     }
@@ -290,17 +323,40 @@ class TableReader {
     current.resize(kept);
   }
 
-  Numbers learn(const Symbol& symbol, const ast::Transform& step, const Indices& levels,
-                ColumnData& column, std::vector<double> values) {
+  Transform learn_from_present(const Symbol& symbol, const ast::Transform& step,
+                               const std::string& column, std::vector<double> values,
+                               Indices levels) {
+    if (symbol.may_have_gaps() && step.name.text != "log") {
+      const std::set<std::int32_t> all(levels.begin(), levels.end());
+      std::size_t kept = 0;
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        levels[kept] = levels[i];
+        kept += std::isnan(values[i]) ? 0 : 1;
+      }
+      levels.resize(kept);
+      std::erase_if(values, [](double value) { return std::isnan(value); });
+      if (std::set(levels.begin(), levels.end()) != all) {
+        throw UserError(
+            step.name.span,
+            fmt::format("{} has nothing to learn from, since every cell of {} is missing{}",
+                        step.name.text, quote(column),
+                        step.factor.text.empty() ? "" : " in some " + step.factor.text));
+      }
+    }
     if (model_.is_response(symbol.name()) &&
         (step.name.text == "standardize" || step.name.text == "minmax")) {
-      check_spread(step, column.column, levels_without_spread(values, levels));
+      check_spread(step, column, levels_without_spread(values, levels));
     }
+    return learn_transform(step.name.text, step.factor.text, values, levels);
+  }
+
+  Numbers learn(const Symbol& symbol, const ast::Transform& step, const Indices& levels,
+                ColumnData& column, std::vector<double> values) {
     const Transform& transform = column.transforms.emplace_back(
-        learn_transform(step.name.text, step.factor.text, values, levels));
+        learn_from_present(symbol, step, column.column, values, levels));
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double result = transform.apply(values[i], levels[i]);
-      if (!std::isfinite(result)) {
+      if (!std::isfinite(result) && !std::isnan(values[i])) {
         const std::size_t row =
             symbol.is_per_row() ? i : first_rows(data_.factors.at(symbol.dimensions[0]).levels)[i];
         throw UserError(table_.place(row, column.column) + ": " + transform.why_not(values[i]));
@@ -357,7 +413,8 @@ ModelData bind_design(const Model& model, const Table& table, const BindOptions&
           .statement.transforms.clear();
     }
   }
-  ModelData data = bind_table(untransformed, with_placeholders(table, responses), options);
+  ModelData data =
+      bind_table(untransformed, with_stand_in_responses(model, nullptr, table, responses), options);
   for (const ast::Statement& likelihood : model.likelihoods) {
     ColumnData& column = data.columns.at(likelihood.name.text)[0];
     if (table.has(column.column)) {

@@ -94,7 +94,7 @@ class Binder {
         throw UserError(fmt::format("{} has no column {}{}\n{}{}", printable(table_.origin()),
                                     quote(column), did_you_mean(column, table_.names()),
                                     table_.describe_columns({column}), advice_if_wide()));
-      } else if (symbol.statement.is_optional) {
+      } else if (symbol.statement.is_optional && symbol.kind == Symbol::Kind::Factor) {
         bound_[symbol.name()] = {};
       } else {
         missing.push_back(column);

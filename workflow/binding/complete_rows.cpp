@@ -21,6 +21,9 @@ std::vector<std::string>& list_for(const Symbol& symbol, UsedColumns& used) {
   if (symbol.kind == Symbol::Kind::Factor) {
     return used.labels;
   }
+  if (symbol.may_have_gaps()) {
+    return used.with_gaps;
+  }
   return symbol.kind == Symbol::Kind::Block ? used.of_blocks : used.numbers;
 }
 
@@ -102,8 +105,9 @@ Table complete_rows(const Table& table, const Model& model, const BindOptions& o
 }
 
 Table complete_design(const Table& table, const Model& model, const BindOptions& options) {
-  return completed(table, with_placeholders(table, response_columns(model, options)), model,
-                   options);
+  return completed(table,
+                   with_stand_in_responses(model, nullptr, table, response_columns(model, options)),
+                   model, options);
 }
 
 Table complete_new_rows(const Table& table, const Model& model, const ModelData& training) {
@@ -122,7 +126,7 @@ Table complete_new_rows(const Table& table, const Model& model, const ModelData&
   }
   Table as_trained =
       training.is_of_first_release ? as_first_release_read(table, model, training) : table;
-  for (const auto* names : {&used.numbers, &used.of_blocks}) {
+  for (const auto* names : {&used.numbers, &used.of_blocks, &used.with_gaps}) {
     for (const std::string& name : *names) {
       match_unit(as_trained, name, training);
     }

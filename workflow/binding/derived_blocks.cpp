@@ -9,6 +9,7 @@
 #include "support/names.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "workflow/binding/bases.h"
 
 namespace cenote {
 namespace {
@@ -151,6 +152,15 @@ Numbers DerivedBlock::values(const Numbers& source) const {
     }
   }
   return products;
+}
+
+std::vector<std::string> derived_labels(const Symbol& block, const ModelData& data) {
+  return block.is_basis() ? bases::labels(data, block) : DerivedBlock(block, data).labels();
+}
+
+Numbers derived_values(const Symbol& block, const ModelData& data, const Numbers& source) {
+  return block.is_basis() ? bases::values(data, block, source)
+                          : DerivedBlock(block, data).values(source);
 }
 
 std::vector<double> learn_centres(const Model& model, const ModelData& data, const Symbol& block) {

@@ -4,7 +4,7 @@
 
 namespace cenote {
 
-/// A block that is computed from another, as in `columns z[pair] = pairs(x)`. Each of its columns
+/// A block of products, as in `columns z[pair] = pairs(x)`. Each of its columns
 /// is a product of some of the source's: centred for `pairs`, and as signs for `parities`. None
 /// holds one of the data's exclusive pairs.
 class DerivedBlock {
@@ -31,6 +31,10 @@ class DerivedBlock {
   const std::vector<ColumnData>& source_;
   std::vector<std::vector<std::size_t>> terms_;
 };
+
+/// Of any derived block: these, or those of bases.h.
+std::vector<std::string> derived_labels(const Symbol& block, const ModelData& data);
+Numbers derived_values(const Symbol& block, const ModelData& data, const Numbers& source);
 
 /// For `pairs`, the mean of each column of the source after its transforms; else none.
 std::vector<double> learn_centres(const Model& model, const ModelData& data, const Symbol& block);

@@ -29,7 +29,12 @@ bool reads_any(const Syntax& syntax, const std::set<std::string>& names) {
 
 bool is_limit(const Model& model, const Symbol& column) {
   if (column.kind != Symbol::Kind::Data || !column.statement.transforms.empty() ||
-      model.is_response(column.name())) {
+      column.may_have_gaps() || model.is_response(column.name())) {
+    return false;
+  }
+  if (std::ranges::any_of(model.symbols, [&](const Symbol& it) {
+        return it.is_derived() && it.source() == column.name();
+      })) {
     return false;
   }
   // A definition over the rows is not saved, and so may pass an infinity on.
@@ -50,7 +55,8 @@ bool is_limit(const Model& model, const Symbol& column) {
          std::ranges::none_of(others, [&](const auto* it) {
            return std::ranges::any_of(it->sides(), [&](const ast::Statement* side) {
              return reads_any(side->value, carriers) ||
-                    (side->weight && reads_any(*side->weight, carriers));
+                    (side->weight && reads_any(*side->weight, carriers)) ||
+                    (side->kernel && reads_any(*side->kernel, carriers));
            });
          });
 }

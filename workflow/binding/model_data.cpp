@@ -1,12 +1,16 @@
 #include "workflow/model_data.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+
+#include <fmt/format.h>
 
 #include "compiler/check/check.h"
 #include "support/memory.h"
 #include "support/names.h"
 #include "support/text.h"
+#include "table/rearrange.h"
 #include "workflow/binding/derived_blocks.h"
 
 namespace cenote {
@@ -33,7 +37,7 @@ std::vector<std::string> labels_of(const Model& model, const ModelData& data,
       continue;
     }
     if (block->is_derived()) {
-      return DerivedBlock(*block, data).labels();
+      return derived_labels(*block, data);
     }
     for (const ColumnData& column : data.columns.at(block->name())) {
       labels.push_back(column.column);
@@ -196,13 +200,77 @@ Dataset to_dataset(const Model& model, const ModelData& data) {
   for (const auto& [name, centres] : data.centres) {
     const Symbol& block = model.at(name);
     dataset.values[name] = std::make_shared<const Numbers>(
-        DerivedBlock(block, data).values(*dataset.values.at(block.source())));
+        derived_values(block, data, *dataset.values.at(block.source())));
   }
   return dataset;
 }
 
+std::vector<std::size_t> missing_rows(const ModelData& data, const Symbol& column) {
+  const Numbers& values = data.columns.at(column.name())[0].values;
+  std::vector<std::size_t> rows;
+  std::set<Indices> cells;
+  for (std::size_t row = 0; column.may_have_gaps() && row < values.size(); ++row) {
+    Indices cell;
+    for (const ast::Name& factor : column.statement.subscripts) {
+      cell.push_back(data.factors.at(factor.text).levels.of_row[row]);
+    }
+    if (std::isnan(values[row]) && (cell.empty() || cells.insert(cell).second)) {
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
+Numbers codes_of_rows(const Levels& levels) {
+  const std::vector<double> codes = codes_of_labels(levels.labels);
+  Numbers by_row(levels.of_row.size());
+  for (std::size_t row = 0; row < by_row.size(); ++row) {
+    by_row.set(row, codes[levels.of_row[row]]);
+  }
+  return by_row;
+}
+
+std::vector<std::string> labels_taken_by(const Model& model, const ModelData& data,
+                                         const std::string& variable) {
+  const std::string dimension =
+      model.is_factor(variable) ? variable : model.base_of(model.at(variable).label_dimension());
+  return dimension.empty() ? std::vector<std::string>() : labels_of(model, data, dimension);
+}
+
+Table with_stand_in_responses(const Model& model, const ModelData* training, const Table& table,
+                              const std::vector<std::string>& columns) {
+  Assignment stand_ins;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Symbol& response = model.at(model.likelihoods[i].name.text);
+    if (columns[i].empty() || table.has(columns[i])) {
+      continue;
+    }
+    std::vector<std::string> labels{"1"};
+    if (response.kind == Symbol::Kind::Factor) {
+      labels = training != nullptr ? labels_taken_by(model, *training, response.name())
+                                   : response.labels();
+    }
+    if (labels.empty()) {
+      throw UserError(
+          response.statement.name.span,
+          fmt::format(
+              "{} has no column {}, so list its labels, as in: factor {} ordered as low, high",
+              printable(table.origin()), quote(columns[i]), response.name()));
+    }
+    stand_ins[columns[i]] = labels[0];
+  }
+  return stand_ins.empty() ? table : under_each(table, {stand_ins});
+}
+
 LabelledShape shape_of(const Model& model, const ModelData& data, const Symbol& symbol) {
   LabelledShape shape{symbol.name()};
+  if (!symbol.imputed_column.empty()) {
+    Dimension& gaps = shape.dimensions.emplace_back(Dimension{symbol.dimensions[0]});
+    for (const std::size_t row : missing_rows(data, model.at(symbol.imputed_column))) {
+      gaps.labels.push_back(std::to_string(row + 1));
+    }
+    return shape;
+  }
   for (const std::string& dimension : symbol.dimensions) {
     shape.dimensions.push_back({dimension, labels_of(model, data, model.base_of(dimension))});
   }

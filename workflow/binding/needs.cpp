@@ -16,6 +16,11 @@ bool statement_reduces_over_rows(const ast::Statement& statement) {
          std::ranges::any_of(statement.otherwise, statement_reduces_over_rows);
 }
 
+bool follows_training_rows(const Symbol& symbol) {
+  return symbol.has_cells() || (symbol.is_process() && symbol.is_per_row()) ||
+         !symbol.imputed_column.empty();
+}
+
 }  // namespace
 
 Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : model_(model) {
@@ -33,7 +38,7 @@ Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : 
   }
   add_needs_of_variables();
   reduces_over_rows_ =
-      reduces_over_rows_ || std::ranges::any_of(model_.symbols, &Symbol::has_cells);
+      reduces_over_rows_ || std::ranges::any_of(model_.symbols, follows_training_rows);
   for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
     if (!factor->statement.is_combination() || !needed_.contains(factor->name())) {
       continue;
@@ -44,6 +49,12 @@ Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : 
   }
 }
 
+std::vector<std::string> Needs::response_factors() const {
+  std::vector<std::string> names = model_.names(Symbol::Kind::Factor);
+  std::erase_if(names, [&](const std::string& name) { return !model_.is_response(name); });
+  return names;
+}
+
 /// A cycle may need more than one round.
 void Needs::add_needs_of_variables() {
   std::size_t known = 0;
@@ -52,7 +63,13 @@ void Needs::add_needs_of_variables() {
     for (std::size_t i = model_.evaluation_order.size(); i-- > 0;) {
       const Symbol& symbol = model_.at(model_.evaluation_order[i]);
       if (needed_.contains(symbol.name())) {
+        // A response's label is needed only where it is looked up from the row.
+        among_labels_ = response_factors();
+        std::erase_if(among_labels_, [&](const std::string& factor) {
+          return symbol.is_per_row() && std::ranges::count(symbol.dimensions, factor) == 0;
+        });
         add_needs(symbol.statement);
+        among_labels_.clear();
       }
       reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(symbol.statement);
     }
@@ -70,6 +87,10 @@ void Needs::add_limits(const ast::Statement& likelihood) {
 /// Predictions are uncensored, and so need no limit.
 void Needs::add_needs(const ast::Statement& statement) {
   add_needs(statement.value);
+  if (statement.kernel) {
+    add_needs(*statement.kernel);
+    needed_.insert(statement.within.text);
+  }
   for (const ast::Expression& bound : statement.bounds) {
     add_needs(bound);
   }
@@ -85,21 +106,39 @@ void Needs::add_needs(const ast::Expression& expression) {
     add_need(symbol);
     const std::vector<std::string> written = symbol.written_dimensions();
     for (std::size_t i = 0; i < written.size(); ++i) {
-      if (expression.label_for(i, written.size()) == nullptr) {
-        needed_.insert(written[i]);
+      const std::size_t unsaid = written.size() - expression.subscripts.size();
+      const bool is_by_variable = i >= unsaid && expression.subscripts[i - unsaid].is_variable;
+      if (expression.label_for(i, written.size()) == nullptr && !is_by_variable) {
+        add_dimension(written[i]);
       }
     }
   }
-  if (expression.kind == ast::Expression::Kind::IsLabel ||
+  if ((expression.kind == ast::Expression::Kind::IsLabel && expression.operands.empty()) ||
       expression.kind == ast::Expression::Kind::Level) {
-    needed_.insert(expression.name.text);
+    add_dimension(expression.name.text);
   }
-  if (!expression.is_reduction()) {
-    for (const ast::Expression& operand : expression.operands) {
+  const ast::Expression* bound = expression.bound_dimension();
+  if (expression.is_reduction() && bound->name.text == row_dimension) {
+    return;
+  }
+  for (const ast::Expression& operand : expression.operands) {
+    const bool is_among_labels =
+        bound != nullptr &&
+        (expression.is_law_of_labels() || model_.is_response(bound->name.text)) &&
+        &operand == &expression.operands.back();
+    if (is_among_labels) {
+      among_labels_.push_back(bound->name.text);
+    }
+    if (&operand != bound) {
       add_needs(operand);
     }
-  } else if (expression.operands[0].name.text != row_dimension) {
-    add_needs(expression.operands[1]);
+    among_labels_.resize(among_labels_.size() - (is_among_labels ? 1 : 0));
+  }
+}
+
+void Needs::add_dimension(const std::string& name) {
+  if (std::ranges::count(among_labels_, name) == 0) {
+    needed_.insert(name);
   }
 }
 

@@ -18,7 +18,8 @@ class Needs {
   void add_limits(const ast::Statement& likelihood);
 
   bool contains(const std::string& name) const { return needed_.contains(name); }
-  /// Then it needs the training rows too. So it does if it reads a column by its subscripts.
+  /// Then it needs the training rows too. So it does if it reads a column by its subscripts,
+  /// imputes one, or has a process over the rows.
   bool reduces_over_rows() const { return reduces_over_rows_; }
 
  private:
@@ -26,9 +27,13 @@ class Needs {
   void add_needs(const ast::Statement& statement);
   void add_needs(const ast::Expression& expression);
   void add_need(const Symbol& symbol);
+  void add_dimension(const std::string& name);
+  std::vector<std::string> response_factors() const;
 
   const Model& model_;
   std::set<std::string> needed_;
+  /// The dimensions that now stand for each of their labels, and not for that of the row.
+  std::vector<std::string> among_labels_;
   bool reduces_over_rows_ = false;
 };
 

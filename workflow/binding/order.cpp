@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <regex>
@@ -173,7 +174,8 @@ void require_one_value_a_cell(const Symbol& symbol, const ModelData& data, const
       return data.factors.at(factor).levels.of_row[row];
     });
     const std::size_t first = first_row.try_emplace(cell, row).first->second;
-    if (column.values[row] != column.values[first]) {
+    if (column.values[row] != column.values[first] &&
+        !(std::isnan(column.values[row]) && std::isnan(column.values[first]))) {
       throw UserError(fmt::format(
           "{}: the model needs one value for each {}, but there is {} here and {} {}\nIf rows "
           "repeat a measurement, leave out the subscripts of '{}', or add a factor that tells them "

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
+#include "workflow/binding/bases.h"
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/fit_file/metadata.h"
 #include "workflow/models.h"
@@ -51,20 +52,25 @@ bool describes(const ModelData& data, const Model& model, const Symbol& symbol) 
   };
   if (symbol.kind == Symbol::Kind::Factor) {
     const std::size_t levels = levels_of(symbol.name());
-    return levels > 0 && std::ranges::equal(symbol.statement.parents,
-                                            data.factors.at(symbol.name()).parent_levels,
-                                            [&](const ast::Name& parent, const Indices& of_level) {
-                                              return of_level.size() == levels &&
-                                                     all_below(of_level, levels_of(parent.text));
-                                            });
+    const auto codes = data.columns.find(symbol.name());
+    const bool has_codes = codes != data.columns.end() && codes->second.size() == 1 &&
+                           codes->second[0].transforms.empty();
+    return levels > 0 && has_codes == model.is_response(symbol.name()) &&
+           std::ranges::equal(
+               symbol.statement.parents, data.factors.at(symbol.name()).parent_levels,
+               [&](const ast::Name& parent, const Indices& of_level) {
+                 return of_level.size() == levels && all_below(of_level, levels_of(parent.text));
+               });
   }
   if (!symbol.is_column()) {
     return true;
   }
   if (symbol.is_derived()) {
     return data.centres.contains(symbol.name()) && data.columns.contains(symbol.source()) &&
-           data.centres.at(symbol.name()).size() ==
-               (symbol.is_parities() ? 0 : data.columns.at(symbol.source()).size());
+           (symbol.is_basis()
+                ? bases::is_whole(data, symbol)
+                : data.centres.at(symbol.name()).size() ==
+                      (symbol.is_parities() ? 0 : data.columns.at(symbol.source()).size()));
   }
   const auto columns = data.columns.find(symbol.name());
   if (columns == data.columns.end() ||
@@ -186,9 +192,9 @@ void FitFile::read_data() {
     require(model.find(name) != nullptr && model.at(name).is_derived(), quote(name));
   }
   for (auto& [name, columns] : data.columns) {
-    require(
-        model.find(name) != nullptr && model.at(name).is_column() && !model.at(name).is_derived(),
-        quote(name));
+    require(model.is_response(name) || (model.find(name) != nullptr && model.at(name).is_column() &&
+                                        !model.at(name).is_derived()),
+            quote(name));
     if (columns.empty()) {
       continue;
     }

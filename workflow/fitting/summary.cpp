@@ -97,11 +97,40 @@ void add_log_density(const Posterior& draws, Summary& summary) {
   }
   summary.unsaved = draws.record().model.names(Symbol::Kind::Parameter);
   std::erase_if(summary.unsaved, [&](const std::string& name) {
-    return std::ranges::count(summary.shapes, name, &LabelledShape::name) > 0;
+    const Symbol& parameter = draws.record().model.at(name);
+    return std::ranges::count(summary.shapes, name, &LabelledShape::name) > 0 ||
+           (!parameter.imputed_column.empty() &&
+            shape_of(draws.record().model, draws.record().data, parameter).size() == 0);
   });
   if (!summary.unsaved.empty()) {
     summary.log_density = Summariser(summary.chains, summary.draws)(values);
   }
+}
+
+void add_label_probabilities(const Posterior& draws, const LabelledShape& shape, Summary& summary) {
+  const std::vector<std::string> labels =
+      labels_taken_by(draws.record().model, draws.record().data, shape.name);
+  if (labels.empty()) {
+    return;
+  }
+  std::map<double, std::size_t> position_of;
+  for (const double code : codes_of_labels(labels)) {
+    position_of.emplace(code, position_of.size());
+  }
+  Vector counts(shape.size() * labels.size());
+  const std::size_t block = 1 + doubles_a_block / std::max<std::size_t>(1, shape.size());
+  for (std::size_t first = 0; first < draws.all_draws(); first += block) {
+    const Vector codes = draws.read_draws(shape, first, std::min(block, draws.all_draws() - first));
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      if (const auto found = position_of.find(codes[i]); found != position_of.end()) {
+        ++counts[i % shape.size() * labels.size() + found->second];
+      }
+    }
+  }
+  for (double& count : counts) {
+    count /= static_cast<double>(draws.all_draws());
+  }
+  summary.label_probabilities[shape.name] = {labels, std::move(counts)};
 }
 
 void add_sick_chains(const Posterior& draws, Summary& summary) {
@@ -167,6 +196,14 @@ std::vector<DrawSummary> summarise_elements(const Posterior& draws, std::size_t 
 
 std::string Summary::element_name(std::size_t element) const {
   return cenote::element_name(shapes, element);
+}
+
+std::size_t Summary::lines() const {
+  std::size_t count = elements.size();
+  for (const auto& [name, own] : label_probabilities) {
+    count += own.probabilities.size() - own.probabilities.size() / own.labels.size();
+  }
+  return count;
 }
 
 double Summary::largest_rhat() const { return worst(*this, &DrawSummary::rhat, std::fmax); }
@@ -244,6 +281,9 @@ Summary summarise(const Posterior& draws, std::size_t threads) {
                   draws.draws()};
   const std::size_t length = summary.chains * summary.draws;
   add_log_density(draws, summary);
+  for (const LabelledShape& shape : summary.shapes) {
+    add_label_probabilities(draws, shape, summary);
+  }
   summary.max_depth = max_depth;
   summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);
   summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),

@@ -34,13 +34,18 @@ std::string scale_of_prior(double spread, double own_spread, const DesignColumn&
 
 /// Far from the data, the intercept depends on the slopes. So its prior is put on the predictor
 /// at the data's centre, and `b0` keeps lme4's meaning. `shifts` lead from there to 0.
-std::vector<Listing::Entry> intercept_entries(const std::string& prior,
+std::vector<Listing::Entry> intercept_entries(const Intercept& intercept, std::string prior,
                                               const std::vector<std::string>& shifts) {
+  const bool are_cuts = !intercept.cuts.empty();
+  const std::string subscript = are_cuts ? "[" + intercept.cuts + "]" : "";
+  prior += are_cuts ? " increasing" : "";
   if (shifts.empty()) {
-    return {{"b0 ~ " + prior}};
+    return {{intercept.name + subscript + " ~ " + prior}};
   }
-  return {{"b0_centred ~ " + prior, "the intercept at the centre of the data"},
-          {"b0 = b0_centred " + join(shifts, " ")}};
+  return {{intercept.centred_name + subscript + " ~ " + prior,
+           fmt::format("the {} at the centre of the data", are_cuts ? "cut points" : "intercept")},
+          {fmt::format("{0}{1} = {2}{1} {3}", intercept.name, subscript, intercept.centred_name,
+                       join(shifts, " "))}};
 }
 
 Vector spreads_in_block(const GroupBlock& block, std::size_t rows) {
@@ -98,8 +103,8 @@ std::string by_label(const std::string& dimension, const std::vector<std::string
 
 }  // namespace
 
-Effects fixed_effects(const Design& design, double location, double spread, std::size_t rows,
-                      Names& names) {
+Effects fixed_effects(const Design& design, const Intercept& intercept, double spread,
+                      std::size_t rows, Names& names, const std::string& suffix) {
   constexpr double far_in_sds = 3;
   const bool has_intercept = !design.empty() && design[0].is_intercept();
   Vector centres(design.size());
@@ -119,23 +124,27 @@ Effects fixed_effects(const Design& design, double location, double spread, std:
           {"", title + " is left out, since the columns above determine it."});
       continue;
     }
-    const std::string name = names.claim("b_" + design[j].stem());
+    const std::string name = names.claim("b_" + design[j].stem() + suffix);
     effects.entries.push_back(
         {fmt::format("{} ~ normal(0, {})", name, scale_of_prior(spread, own[j], design[j])),
          name == "b_" + title ? "" : title});
     effects.summands.push_back(design[j].times(name));
     if (centres[j] != 0) {
-      shifts.push_back(
-          fmt::format("{} {} * {}", centres[j] < 0 ? '+' : '-', std::abs(centres[j]), name));
+      shifts.push_back(fmt::format("{} {} * {}",
+                                   (centres[j] < 0) == intercept.cuts.empty() ? '+' : '-',
+                                   std::abs(centres[j]), name));
     }
   }
   if (has_intercept) {
-    const auto intercept =
-        intercept_entries(fmt::format("normal({}, {})", rounded(location, spread),
+    const auto entries =
+        intercept_entries(intercept,
+                          fmt::format("normal({}, {})", rounded(intercept.location, spread),
                                       scale_of_prior(spread, own[0], design[0])),
                           shifts);
-    effects.entries.insert(effects.entries.begin(), intercept.begin(), intercept.end());
-    effects.summands.insert(effects.summands.begin(), "b0");
+    effects.entries.insert(effects.entries.begin(), entries.begin(), entries.end());
+    if (intercept.cuts.empty()) {
+      effects.summands.insert(effects.summands.begin(), intercept.name);
+    }
   }
   if (!dropped.empty()) {
     effects.warnings.push_back(

@@ -16,8 +16,19 @@ struct Effects {
   std::vector<std::string> warnings;
 };
 
-Effects fixed_effects(const Design& design, double location, double spread, std::size_t rows,
-                      Names& names);
+/// What gives the predictor its level.
+struct Intercept {
+  std::string name = "b0";
+  std::string centred_name = "b0_centred";
+  double location = 0;
+  /// If it is not empty, they are cut points along this dimension, which the predictor is compared
+  /// with.
+  std::string cuts;
+};
+
+/// `suffix` ends each parameter's name.
+Effects fixed_effects(const Design& design, const Intercept& intercept, double spread,
+                      std::size_t rows, Names& names, const std::string& suffix);
 
 /// Effects that differ by the levels of one factor.
 struct GroupBlock {

@@ -25,7 +25,9 @@ constexpr std::array families{
     Family{"binomial", "logit", Support::Successes, Noise::None, "binomial_logit({}, eta[row])"},
     Family{"poisson", "log", Support::Counts, Noise::None, "poisson_log(eta[row])"},
     Family{"negative_binomial", "log", Support::Counts, Noise::Shape,
-           "neg_binomial(exp(eta[row]), shape)"}};
+           "neg_binomial(exp(eta[row]), shape)"},
+    Family{"ordinal", "logit", Support::OrderedLabels, Noise::None},
+    Family{"categorical", "logit", Support::Labels, Noise::None}};
 
 }  // namespace
 
@@ -33,6 +35,7 @@ const Family& family_named(const std::string& name) {
   // The first of each pair is what Pool or brms calls it.
   static const std::map<std::string, std::string> aliases{{"normal", "gaussian"},
                                                           {"student_t", "student"},
+                                                          {"cumulative", "ordinal"},
                                                           {"neg_binomial", "negative_binomial"},
                                                           {"negbinomial", "negative_binomial"}};
   const std::string_view usual = aliases.contains(name) ? aliases.at(name) : name;

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "compiler/check/law.h"
 #include "compiler/syntax/parse_formula.h"
 #include "support/text.h"
+#include "workflow/formula/curves.h"
 #include "workflow/formula/groups.h"
 #include "workflow/formula/response.h"
 #include "workflow/models.h"
@@ -21,10 +23,24 @@ struct Parsed {
   explicit Parsed(const ModelFormula& formula)
       : Parsed(parse_formula({"the formula", formula.text}), formula.family) {}
   Parsed(const Expression& whole, const std::string& family)
-      : left(whole.operands[0], family_named(family)), right(expand(whole.operands[1])) {}
+      : left(whole.operands[0], family_named(family)),
+        right(expand(whole.operands[1])),
+        curves(right.curves.begin(), right.curves.end()) {
+    if (left.family->support == Family::Support::OrderedLabels && !right.fixed.has_intercept) {
+      throw UserError(
+          whole.name.span,
+          "the cut points of an ordinal model are its intercepts, so it cannot do without");
+    }
+    if (left.family->support == Family::Support::Labels && !right.offsets.empty()) {
+      throw UserError(
+          right.offsets[0].name.span,
+          "each label has a predictor of its own, so the family categorical takes no offset");
+    }
+  }
 
   LeftSide left;
   RightSide right;
+  std::vector<Curve> curves;
 };
 
 std::string declaration(std::string_view keyword, const Frame::Declared& declared) {
@@ -64,30 +80,31 @@ class ProgramWriter {
   Listing run() {
     choose_rows();
     claim_fixed_names();
-    const Frame::Declared response = frame_.as_response(parsed_.left.column);
-    const Design design = design_of(parsed_.right.fixed, frame_);
-    const Groups groups = groups_of(parsed_.right.groups, family_, frame_, names_);
-    const Quantity offset = total_offset();
+    response_ = frame_.as_response(parsed_.left.column, family_.takes_labels());
+    design_ = design_of(parsed_.right.fixed, frame_);
+    groups_ = groups_of(parsed_.right.groups, family_, frame_, names_);
+    for (Curve& curve : parsed_.curves) {
+      curve.read(frame_);
+    }
+    offset_ = total_offset();
     const Quantity trials = parsed_.left.trials ? evaluate(*parsed_.left.trials, frame_)
                                                 : Quantity{.values = Vector(rows(), 1)};
-    const PredictorScale scale = find_scale(trials.values, offset.values);
-    // With no intercept to give the predictor its level, any other effect may have to.
-    const double spread =
-        parsed_.right.fixed.has_intercept ? scale.spread : std::hypot(scale.location, scale.spread);
+    const PredictorScale scale = family_.takes_labels()
+                                     ? PredictorScale{moments_of(offset_.values).mean, 1}
+                                     : find_scale(trials.values, offset_.values);
 
     comment(on_one_line(text_));
     comment(fmt::format("The family is {}, with the {} link. The priors suit the table's scales.",
                         family_.name, family_.link));
-    declare(groups, response);
-    add(fixed_effects(design, scale.location, spread, rows(), names_));
-    add_noise(spread, scale.spread);
-    for (const GroupBlock& block : groups.blocks) {
-      add(group_effects(block, spread, rows(), names_));
+    declare_predictors();
+    if (family_.takes_labels()) {
+      add_response_of_labels(scale);
+    } else {
+      state(declaration("data", response_) + (parsed_.left.is_logged ? " with log" : ""));
+      add_predictor("eta", {.location = scale.location}, scale, "");
+      state(fmt::format("{} ~ {}", response_.name,
+                        fmt::format(fmt::runtime(family_.law), trials.pool)));
     }
-    warn(groups.warnings);
-    add_predictor(offset.pool);
-    state(
-        fmt::format("{} ~ {}", response.name, fmt::format(fmt::runtime(family_.law), trials.pool)));
     return listing_;
   }
 
@@ -98,7 +115,9 @@ class ProgramWriter {
   void state(const std::string& statement) { listing_.entries.push_back({statement}); }
   void comment(const std::string& text) { listing_.entries.push_back({"", text}); }
   void warn(const std::vector<std::string>& lines) {
-    warnings_.insert(warnings_.end(), lines.begin(), lines.end());
+    std::ranges::copy_if(lines, std::back_inserter(warnings_), [&](const std::string& line) {
+      return std::ranges::count(warnings_, line) == 0;
+    });
   }
 
   bool lacks_response() const {
@@ -117,6 +136,9 @@ class ProgramWriter {
     for (const Expression& offset : parsed_.right.offsets) {
       note_columns(offset, frame_);
     }
+    for (const Curve& curve : parsed_.curves) {
+      curve.note_columns(frame_);
+    }
     if (frame_.reads(frame_.column_name(response))) {
       throw UserError(response.name.span, "the response cannot also stand after the '~'");
     }
@@ -124,7 +146,7 @@ class ProgramWriter {
       note_columns(*parsed_.left.trials, frame_);
     }
     if (!lacks_response()) {
-      frame_.will_read(response, false);
+      frame_.will_read(response, family_.takes_labels());
     }
     frame_.drop_missing();
     if (rows() == 0) {
@@ -168,17 +190,75 @@ class ProgramWriter {
     return {};
   }
 
-  void declare(const Groups& groups, const Frame::Declared& response) {
+  void declare_predictors() {
     for (const Frame::Declared& factor : frame_.factors()) {
       state(declaration("factor", factor));
     }
-    for (const std::string& combination : groups.combinations) {
+    for (const std::string& combination : groups_.combinations) {
       state(combination);
     }
     for (const Frame::Declared& column : frame_.numbers()) {
       state(declaration("data", column));
     }
-    state(declaration("data", response) + (parsed_.left.is_logged ? " with log" : ""));
+  }
+
+  void add_response_of_labels(const PredictorScale& scale) {
+    const std::vector<std::string> labels = labels_of_response(parsed_.left, frame_);
+    const bool is_ordinal = family_.support == Family::Support::OrderedLabels;
+    std::vector<std::string> written(labels.size());
+    std::ranges::transform(labels, written.begin(), as_string);
+    std::string text = declaration("factor", response_) + (is_ordinal ? " ordered as " : " in (");
+    append_wrapped(text, written, ",");
+    state(text + (is_ordinal ? "" : ")"));
+    if (is_ordinal) {
+      add_ordinal(labels.size(), scale);
+    } else {
+      add_categorical(labels);
+    }
+  }
+
+  void add_ordinal(std::size_t labels, const PredictorScale& scale) {
+    const Intercept cuts{names_.claim("cut"), names_.claim("cut_centred"), scale.location,
+                         names_.claim("c")};
+    state(fmt::format("dim {} = 1 to {}", cuts.cuts, labels - 1));
+    add_predictor("eta", cuts, scale, "");
+    state(fmt::format("{0} ~ ordered_logistic(eta[row], {1}, {2}[{1}])", response_.name, cuts.cuts,
+                      cuts.name));
+  }
+
+  /// The first label is the baseline, whose score is 0.
+  void add_categorical(const std::vector<std::string>& labels) {
+    std::vector<std::string> scores;
+    for (const std::string& label : std::span(labels).subspan(1)) {
+      const std::string suffix = "_" + label;
+      const std::string eta = names_.claim("eta" + suffix);
+      add_predictor(eta, {names_.claim("b0" + suffix), names_.claim("b0_centred" + suffix)}, {},
+                    suffix);
+      scores.push_back(fmt::format("({} == {}) * {}[row]", response_.name, as_string(label), eta));
+    }
+    std::string text = fmt::format("{0} ~ categorical_logit({0}, ", response_.name);
+    append_wrapped(text, scores, " +");
+    state("");
+    state(text + ")");
+  }
+
+  /// With all its parameters, whose names end in `suffix`.
+  void add_predictor(const std::string& name, const Intercept& intercept,
+                     const PredictorScale& scale, const std::string& suffix) {
+    // With no intercept to give the predictor its level, any other effect may have to.
+    const double spread =
+        parsed_.right.fixed.has_intercept ? scale.spread : std::hypot(scale.location, scale.spread);
+    add(fixed_effects(design_, intercept, spread, rows(), names_, suffix));
+    add_noise(spread, scale.spread);
+    for (GroupBlock block : groups_.blocks) {
+      block.stem += suffix;
+      add(group_effects(block, spread, rows(), names_));
+    }
+    for (const Curve& curve : parsed_.curves) {
+      add(curve.effects(spread, names_, suffix));
+    }
+    warn(groups_.warnings);
+    add_up(name);
   }
 
   void add(const Effects& effects) {
@@ -206,18 +286,18 @@ class ProgramWriter {
     }
   }
 
-  /// The fixed effects, each block of a group's effects, and the offset each start a line.
-  void add_predictor(const std::string& offset) {
-    if (!offset.empty()) {
-      summands_.push_back({offset});
+  /// The fixed effects, each block of a group's effects, each curve and the offset start a line.
+  void add_up(const std::string& name) {
+    if (!offset_.pool.empty()) {
+      summands_.push_back({offset_.pool});
     }
-    std::string text = "eta[row] = ";
+    std::string text = name + "[row] = ";
     for (std::size_t i = 0; i < summands_.size(); ++i) {
       text += i > 0 ? " +\n    " : "";
       append_wrapped(text, summands_[i], " +");
     }
     state("");
-    state(text + (summands_.empty() ? "0" : ""));
+    state(text + (std::exchange(summands_, {}).empty() ? "0" : ""));
   }
 
   std::string text_;
@@ -226,6 +306,11 @@ class ProgramWriter {
   Names names_;
   Frame frame_;
   bool may_lack_response_;
+
+  Frame::Declared response_;
+  Design design_;
+  Groups groups_;
+  Quantity offset_;
 
   Listing listing_;
   std::vector<std::vector<std::string>> summands_;

@@ -60,9 +60,9 @@ Frame::Declared& Frame::as_factor(const Expression& reference) {
   return factors_.emplace_back(Declared{names_.claim(wanted, "_index"), name});
 }
 
-Frame::Declared Frame::as_response(const Expression& reference) {
+Frame::Declared Frame::as_response(const Expression& reference, bool has_labels) {
   response_column_ = column_name(reference);
-  return {names_.claim(stem_of(reference)), response_column_};
+  return {names_.claim(stem_of(reference), has_labels ? "_index" : ""), response_column_};
 }
 
 bool has_labels(const Column& column) { return column.is_text && column.unit.empty(); }

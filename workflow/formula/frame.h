@@ -40,7 +40,7 @@ class Frame {
   const Declared& as_numbers(const Expression& reference);
   Declared& as_factor(const Expression& reference);
   /// The response has a name of its own, even where its column is also read as numbers.
-  Declared as_response(const Expression& reference);
+  Declared as_response(const Expression& reference, bool has_labels);
 
   /// What the names of a column's parameters are made from.
   std::string stem_of(const Expression& reference) const;

@@ -54,16 +54,23 @@ const std::map<std::string, BinaryOperator>& binary_operators() {
 
 /// For what users of R will try, where it cannot stand.
 const std::map<std::string, std::string>& advice_on_functions() {
-  static const std::string smooth = "for a curve, write powers, as in x + I(x^2)";
+  static const std::string smooth = "for a curve, write s(x), or powers as in x + I(x^2)";
   static const std::string whole_term = "it is a whole term, and no part of another";
   static const std::string response = "it belongs to the response";
   static const std::map<std::string, std::string> all{
-      {"poly", smooth},        {"s", smooth},
-      {"gp", smooth},          {"bs", smooth},
-      {"ns", smooth},          {"C", "for another baseline, write relevel(f, 'label')"},
-      {"factor", whole_term},  {"as.factor", whole_term},
-      {"relevel", whole_term}, {"offset", whole_term},
-      {"cbind", response},     {"trials", response}};
+      {"poly", smooth},
+      {"s", whole_term},
+      {"gp", whole_term},
+      {"ordered", response},
+      {"bs", smooth},
+      {"ns", smooth},
+      {"C", "for another baseline, write relevel(f, 'label')"},
+      {"factor", whole_term},
+      {"as.factor", whole_term},
+      {"relevel", whole_term},
+      {"offset", whole_term},
+      {"cbind", response},
+      {"trials", response}};
   return all;
 }
 

@@ -29,6 +29,19 @@ Expression trials_in_cbind(const Expression& call) {
   return {Expression::Kind::Operator, {"+", call.name.span}, 0, {}, call.operands};
 }
 
+std::vector<Expression> labels_in_ordered(const Expression& call, const Family& family) {
+  const auto is_label = [](const Expression& it) {
+    return it.kind == Expression::Kind::Label || it.kind == Expression::Kind::Number;
+  };
+  if (call.operands.size() < 3 ||
+      !std::all_of(call.operands.begin() + 1, call.operands.end(), is_label) ||
+      !family.takes_labels()) {
+    throw UserError(call.name.span, "write ordered(y, 'low', 'fair', 'high'), with " +
+                                        option::family.with("ordinal"));
+  }
+  return {call.operands.begin() + 1, call.operands.end()};
+}
+
 bool is_count(double value) { return value >= 0 && value == std::floor(value); }
 
 /// What the family needs, if this value is not that.
@@ -52,8 +65,8 @@ Vector checked_response(const LeftSide& left, const Frame& frame, const Vector& 
   if (has_labels(column)) {
     throw UserError(left.column.name.span,
                     fmt::format("the response has labels, such as {}; it needs numbers, or true "
-                                "and false, or yes and no",
-                                quote(column.cells[0])));
+                                "and false, or yes and no; or take {}",
+                                quote(column.cells[0]), option::family.with("categorical")));
   }
   Vector y = frame.table().measurements(column.name).to_vector();
   for (std::size_t row = 0; row < y.size(); ++row) {
@@ -91,8 +104,10 @@ LeftSide::LeftSide(const Expression& written, const Family& chosen)
   } else if (is_call(whole, "log")) {
     require_arguments(whole, 1, "log(y)");
     is_logged = true;
+  } else if (is_call(whole, "ordered")) {
+    listed_labels = labels_in_ordered(whole, chosen);
   }
-  if (trials || is_logged) {
+  if (trials || is_logged || !listed_labels.empty()) {
     column = whole.operands[0];
   }
   if (column.kind != Expression::Kind::Reference) {
@@ -113,6 +128,32 @@ LeftSide::LeftSide(const Expression& written, const Family& chosen)
     family = &family_named("bernoulli");
   }
   trials_read_response = trials && mentions(*trials, column);
+}
+
+std::vector<std::string> labels_of_response(const LeftSide& left, const Frame& frame) {
+  constexpr std::size_t most_labels = 30;
+  std::vector<std::string> labels;
+  labels.reserve(left.listed_labels.size());
+  for (const Expression& label : left.listed_labels) {
+    labels.push_back(label.name.text);
+  }
+  const SourceSpan& place = left.column.name.span;
+  if (labels.empty()) {
+    labels = frame.table().levels(frame.column(left.column).name).labels;
+    const auto is_number = [](const std::string& label) { return parse_number(label).has_value(); };
+    if (left.family->support == Family::Support::OrderedLabels &&
+        !std::ranges::all_of(labels, is_number)) {
+      throw UserError(place, fmt::format("words have no order of their own; list {} from the "
+                                         "lowest up, as in ordered({}, 'low', 'fair', 'high')",
+                                         quote_all(labels, 5), printable(left.column.name.text)));
+    }
+  }
+  if (labels.size() < 2 || labels.size() > most_labels) {
+    throw UserError(place,
+                    fmt::format("the family {} takes from 2 to {} labels, and the response has {}",
+                                left.family->name, most_labels, labels.size()));
+  }
+  return labels;
 }
 
 std::optional<PredictorScale> scale_from_response(const LeftSide& left, const Frame& frame,

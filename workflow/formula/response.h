@@ -7,7 +7,8 @@
 
 namespace cenote::formula {
 
-/// `y`, `log(y)`, `cbind(y, failures)` or `y | trials(n)`, with its family.
+/// `y`, `log(y)`, `cbind(y, failures)`, `y | trials(n)` or `ordered(y, 'low', 'high')`, with its
+/// family.
 struct LeftSide {
   /// Throws if it is none of those, or does not suit the family.
   LeftSide(const Expression& written, const Family& chosen);
@@ -17,6 +18,7 @@ struct LeftSide {
   bool is_logged = false;
   std::optional<Expression> trials;
   bool trials_read_response = false;
+  std::vector<Expression> listed_labels;
 };
 
 /// Where the linear predictor lies, less its offset, and how far it can vary.
@@ -28,5 +30,8 @@ struct PredictorScale {
 /// From the response, whose values it checks. Empty if they are continuous and all the same.
 std::optional<PredictorScale> scale_from_response(const LeftSide& left, const Frame& frame,
                                                   const Vector& trials, const Vector& offset);
+
+/// Of a response that is a factor, in their order.
+std::vector<std::string> labels_of_response(const LeftSide& left, const Frame& frame);
 
 }  // namespace cenote::formula

@@ -131,6 +131,8 @@ class TermExpander {
       set_intercept(expression, place);
     } else if (is_call(expression, "offset")) {
       add_offset(expression, place);
+    } else if (is_call(expression, "s") || is_call(expression, "gp")) {
+      add_curve(expression, place);
     } else {
       return {Term{position_of(expression)}};
     }
@@ -237,6 +239,15 @@ class TermExpander {
     whole_->offsets.push_back(call.operands[0]);
   }
 
+  void add_curve(const Expression& call, Place place) {
+    require_added(call, place, "a curve");
+    if (std::ranges::any_of(whole_->curves,
+                            [&](const Expression& it) { return is_same(it, call); })) {
+      throw UserError(call.name.span, "the formula has this curve already");
+    }
+    whole_->curves.push_back(call);
+  }
+
   void add_group_terms(const Expression& bar, Place place) {
     require_added(bar, place, "a group's term");
     const Terms effects = TermExpander().run(bar.operands[0]);
@@ -278,7 +289,8 @@ class TermExpander {
 RightSide expand(const Expression& right_side) {
   RightSide side;
   side.fixed = TermExpander(&side).run(right_side);
-  if (side.fixed.terms.empty() && !side.fixed.has_intercept && side.groups.empty()) {
+  if (side.fixed.terms.empty() && !side.fixed.has_intercept && side.groups.empty() &&
+      side.curves.empty()) {
     throw UserError(right_side.name.span, "the formula has no term; for a mean alone, write y ~ 1");
   }
   return side;

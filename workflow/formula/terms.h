@@ -32,6 +32,7 @@ struct RightSide {
   Terms fixed;
   std::vector<GroupTerm> groups;  // with each `||` and each `a/b` written out
   std::vector<Expression> offsets;
+  std::vector<Expression> curves;  // calls of `s` and `gp`
 };
 
 RightSide expand(const Expression& right_side);

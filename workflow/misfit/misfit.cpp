@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/check/law.h"
 #include "support/options.h"
 #include "support/text.h"
 #include "workflow/binding/needs.h"
@@ -48,6 +49,17 @@ std::vector<std::size_t> rows_to_judge(const Posterior& fit) {
 
 bool is_predictor(const Model& model, const Needs& needs, const std::string& name) {
   return model.at(name).is_per_row() && needs.contains(name);
+}
+
+/// Labels, hurdles and gaps give none, and drawn labels or a process take up what they would show.
+bool has_plain_residuals(const Model& model) {
+  const auto has_plain_tails = [](const ast::Statement& likelihood) {
+    const ir::Distribution& law = *law_of_response(likelihood).distribution;
+    return law.log_tail && Law(likelihood).distribution->atoms.empty();
+  };
+  return !model.has_process() && !model.has_discrete_parameter() &&
+         std::ranges::none_of(model.symbols, &Symbol::may_have_gaps) &&
+         std::ranges::all_of(model.likelihoods, has_plain_tails);
 }
 
 /// Each factor whose levels have rows enough, the finest first; or else all rows as one group.
@@ -217,7 +229,8 @@ class MisfitSearch {
 
 Misfit find_misfit(const Posterior& fit) {
   const FitRecord& record = fit.record();
-  if (!record.has_posterior() || record.data.rows < fewest_rows_to_judge) {
+  if (!record.has_posterior() || record.data.rows < fewest_rows_to_judge ||
+      !has_plain_residuals(record.model)) {
     return {};
   }
   const Needs needs(record.model);

@@ -84,8 +84,8 @@ Expr mean_of(RowModel& rows, const ir::Distribution& law, const ir::Exprs& argum
 }  // namespace
 
 ir::Random uncensored(const Model& model, const ir::Program& program, std::size_t likelihood) {
-  const Law law = law_of_response(model.likelihoods[likelihood]);
   ir::Random statement = program.likelihoods[likelihood];
+  const Law law = law_of_response(model.likelihoods[likelihood], statement.distribution->outcomes);
   statement.distribution = law.distribution;
   statement.arguments.resize(law.arguments.size());
   return statement;

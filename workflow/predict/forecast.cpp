@@ -64,8 +64,7 @@ std::vector<Vector> forecast_arguments(const Posterior& fit, const Replay::Input
     Rng rng(seed, Rng::Purpose::NewLevels, draw);
     forward.begin(rng);
     for (const auto& [prior, source] : parameters) {
-      forward.give(prior->value, source,
-                   fit.read_draws(fit.shape(prior->variable()), draw * stride, 1));
+      forward.give(prior->value, source, fit.read_parameter(prior->variable(), draw * stride, 1));
     }
     auto own = values.begin();
     for (const ir::Random& response : responses) {

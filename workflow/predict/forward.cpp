@@ -9,6 +9,7 @@
 
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/layout.h"
+#include "compiler/ir/primitive.h"
 #include "compiler/passes/row_groups.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -197,6 +198,9 @@ double Forward::computed(ir::Expr node) {
   if (node->op == ir::Op::Reduce) {
     return summed(node);
   }
+  if (node->op == ir::Op::Result) {
+    return result_of_call(node);
+  }
   if (node->op == ir::Op::Select) {
     const double condition = value_of(node->operands[0]);
     return std::isnan(condition) ? condition : value_of(node->operands[condition != 0 ? 1 : 2]);
@@ -223,6 +227,33 @@ double Forward::summed(ir::Expr node) {
   }
   cursor_ = outside;
   return total;
+}
+
+/// It fills in all elements of the result at once.
+double Forward::result_of_call(ir::Expr result) {
+  const ir::Expr call = result->operands[0];
+  const std::size_t earlier_misses = misses_;
+  const ir::Cursor outside = cursor_;
+  std::vector<Vector> arrays;
+  std::vector<double*> starts;
+  for (const ir::Expr operand : call->operands) {
+    Vector& values = arrays.emplace_back(size_of(operand->axes));
+    starts.push_back(values.data());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      cursor_.move_to(operand->axes, i);
+      values[i] = value_of(operand);
+    }
+  }
+  cursor_ = outside;
+  for (const ir::Axes& axes : call->primitive->result_axes()) {
+    starts.push_back(arrays.emplace_back(size_of(axes)).data());
+  }
+  call->primitive->run({starts.data(), starts.data() + call->operands.size(), rng_});
+  Memory& memory = memory_of(result);
+  std::ranges::copy(arrays[call->operands.size() + result->result], memory.values.begin());
+  std::ranges::fill(memory.stamps,
+                    misses_ > earlier_misses ? attempt_ : (memory.changes ? draw_ : always));
+  return memory.values[cursor_.element_of(result->axes)];
 }
 
 double Forward::read_cell(const Column& column) {

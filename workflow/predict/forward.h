@@ -77,6 +77,7 @@ class Forward {
   double remembered(ir::Expr node);
   double computed(ir::Expr node);
   double summed(ir::Expr node);
+  double result_of_call(ir::Expr result);
   double read_cell(const Column& column);
   double read(const Element& element);
   double recorded(const Element& element);

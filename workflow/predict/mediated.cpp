@@ -173,10 +173,11 @@ std::vector<std::string> predict_mediated(const Posterior& fit, const Table& tab
                                           const PredictOptions& options, const Mediation& mediation,
                                           const std::function<void(const PredictedRows&)>& take) {
   const FitRecord& record = fit.record();
-  if (record.model.is_sequential()) {
+  if (record.model.is_sequential() || record.model.has_process() ||
+      std::ranges::any_of(record.model.symbols, &Symbol::may_have_gaps)) {
     throw UserError(
         "the first response reads another, and that cannot be predicted in the table's place in a "
-        "model with lags or with 'increasing'; use simulate");
+        "model with lags, 'increasing', a process or an optional column; use simulate");
   }
   const Table design = with_stand_ins(record, table, mediation);
   // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.

@@ -55,8 +55,11 @@ NewRows::NewRows(const Model& model, const ModelData& training, const Table& tab
   std::ranges::stable_sort(factors, std::greater<>(),
                            [&](const Symbol* factor) { return nesting_depth(model, factor); });
   for (const Symbol* factor : factors) {
-    if (factor->is_read() && data_.factors.at(factor->name()).column.empty()) {
-      data_.factors.at(factor->name()).levels.of_row.assign(table.rows(), 0);  // an optional one
+    const bool is_only_predicted =
+        model.is_response(factor->name()) && !needed_.contains(factor->name());
+    if (is_only_predicted ||
+        (factor->is_read() && data_.factors.at(factor->name()).column.empty())) {
+      data_.factors.at(factor->name()).levels.of_row.assign(table.rows(), 0);  // or optional
     } else if (factor->is_read()) {
       read_factor(*factor);
     }
@@ -286,8 +289,8 @@ std::vector<std::string> NewRows::describe_extrapolations() const {
   }
   for (const auto& [name, columns] : data_.columns) {
     const Symbol& symbol = model_.at(name);
-    const bool has_range =
-        needed_.contains(name) && symbol.is_per_row() && !is_limit(model_, symbol);
+    const bool has_range = needed_.contains(name) && symbol.is_column() && symbol.is_per_row() &&
+                           !is_limit(model_, symbol);
     for (std::size_t j = 0; has_range && j < columns.size(); ++j) {
       if (const auto line = find_far_value(training_.columns.at(name)[j], columns[j], table_)) {
         lines.push_back(*line);
@@ -304,6 +307,14 @@ std::vector<std::string> NewRows::describe_extrapolations() const {
 }
 
 void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {
+  if (symbol.kind == Symbol::Kind::Factor) {
+    if (has_unseen_levels(symbol.name())) {
+      throw UserError(describe_unseen(symbol.name()) +
+                      "\nIt is a response, and so has no other labels.");
+    }
+    column.values = codes_of_rows(data_.factors.at(symbol.name()).levels);
+    return;
+  }
   const bool is_needed = needed_.contains(symbol.name());
   for (Transform& step : column.transforms) {
     if (!has_unseen_levels(step.factor)) {
@@ -322,6 +333,10 @@ void NewRows::read_column(const Symbol& symbol, ColumnData& column) const {
   }
   if (!symbol.is_per_row()) {
     read_level_values(symbol, column);
+  } else if (is_needed && symbol.may_have_gaps() &&
+             (table_.has(column.column) || model_.is_response(symbol.name()))) {
+    column.values = table_.has(column.column) ? table_.measurements_with_gaps(column.column)
+                                              : any_numbers(column.column);
   } else if (is_needed) {
     require_column(column.column);
     column.values = table_.numbers(column.column);
@@ -387,7 +402,7 @@ void NewRows::require_transformable(const Symbol& symbol, const ColumnData& colu
     double value = column.values[symbol.is_per_row() ? row : level_of(symbol.dimensions[0])];
     for (const Transform& step : column.transforms) {
       const double result = step.apply(value, level_of(step.factor));
-      if (!std::isfinite(result)) {
+      if (!std::isfinite(result) && !std::isnan(value)) {
         throw UserError(table_.place(row, column.column) + ": " + step.why_not(value));
       }
       value = result;

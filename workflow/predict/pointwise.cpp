@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compiler/ir/build.h"
+#include "compiler/passes/discrete/discrete.h"
 #include "support/options.h"
 #include "workflow/predict/replay.h"
 
@@ -22,10 +23,10 @@ std::vector<Vector> on_training_rows(
   return Replay(fit, {record.data, record.data.rows}, choose).run(record.seed, 1, threads);
 }
 
-}  // namespace
-
-void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
-                             const std::function<void(const PredictedRows&)>& take) {
+/// `densities_of` gives one for each likelihood.
+void for_each_slice(const Posterior& fit, std::size_t threads,
+                    ir::Exprs (*densities_of)(const ir::Program&),
+                    const std::function<void(const PredictedRows&)>& take) {
   option::threads.require(threads);
   const std::size_t rows = fit.record().data.rows;
   const std::size_t rows_a_slice = 1 + densities_a_slice / fit.all_draws();
@@ -38,9 +39,8 @@ void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
                                                    : program.graph->add_axis("slice", chosen.size(),
                                                                              ir::Axis::Rank::Row);
       Replay::Targets targets{{}, {slice}};
-      for (const ir::Random& likelihood : program.likelihoods) {
-        targets.values.push_back(reindex(likelihood.written_log_density(),
-                                         program.graph->index_map(row, slice, chosen)));
+      for (const ir::Expr density : densities_of(program)) {
+        targets.values.push_back(reindex(density, program.graph->index_map(row, slice, chosen)));
       }
       return targets;
     });
@@ -50,9 +50,22 @@ void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
   }
 }
 
+ir::Exprs given_all_parameters(const ir::Program& program) {
+  ir::Exprs densities(program.likelihoods.size());
+  std::ranges::transform(program.likelihoods, densities.begin(), &ir::Random::written_log_density);
+  return densities;
+}
+
+}  // namespace
+
+void for_each_log_likelihood(const Posterior& fit, std::size_t threads,
+                             const std::function<void(const PredictedRows&)>& take) {
+  for_each_slice(fit, threads, passes::log_likelihoods_given_others, take);
+}
+
 Vector total_log_likelihood(const Posterior& fit, std::size_t threads) {
   Vector totals(fit.all_draws());
-  for_each_log_likelihood(fit, threads, [&](const PredictedRows& rows) {
+  for_each_slice(fit, threads, given_all_parameters, [&](const PredictedRows& rows) {
     for (std::size_t i = 0; i < rows.count; ++i) {
       math::add_scaled(totals, 1, rows.draws(i));
     }

@@ -11,6 +11,7 @@
 #include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "support/wording.h"
 #include "workflow/predict/first_response.h"
 #include "workflow/predict/forecast.h"
 #include "workflow/predict/new_rows.h"
@@ -34,10 +35,10 @@ class ResponseStep {
     std::size_t first_in_rows;
   };
 
-  ResponseStep(const ast::Statement& likelihood, const Slice& slice,
+  ResponseStep(const ast::Statement& likelihood, Law law, const Slice& slice,
                std::span<const std::vector<double>> arguments, bool in_original_units)
       : likelihood_(likelihood),
-        law_(law_of_response(likelihood)),
+        law_(std::move(law)),
         distribution_(*law_.distribution),
         slice_(slice),
         arguments_(arguments) {
@@ -50,8 +51,11 @@ class ResponseStep {
     fill(row, values, [&](const double* given) {
       const double value = distribution_.draw(rng, given);
       if (std::isnan(value)) {
-        throw UserError(likelihood_.value.name.span,
-                        "no value is possible between the bounds at " + place(row));
+        throw UserError(
+            likelihood_.value.name.span,
+            (distribution_.probabilities ? "no label has a probability at "
+                                         : "no value is possible between the bounds at ") +
+                place(row));
       }
       return value;
     });
@@ -61,6 +65,22 @@ class ResponseStep {
         value = transforms_[i].invert(value, level);
       }
     }
+  }
+
+  /// Of each label in each row; none unless the response is a factor.
+  Vector probabilities(std::size_t rows, std::size_t draws) const {
+    const std::size_t labels = distribution_.probabilities ? distribution_.outcomes.size() : 0;
+    Vector means(rows * labels);
+    Vector own(labels);
+    Vector unused(draws);
+    for (std::size_t row = 0; labels > 0 && row < rows; ++row) {
+      fill(row, unused, [&](const double* given) {
+        distribution_.probabilities(given, own);
+        math::add_scaled(std::span(means).subspan(row * labels, labels), 1.0 / draws, own);
+        return 0;
+      });
+    }
+    return means;
   }
 
   /// Returns false if a median had to stand in for an expected value that does not exist.
@@ -146,6 +166,21 @@ bool fill_rows(const ResponseStep& step, const PredictedRows& rows, Noise noise,
   return all_exist;
 }
 
+/// The rows of a forecast depend on one another. So do those of a process, whose cost is cubic in
+/// them: they are kept together only where expected values may be compared.
+std::size_t rows_in_a_slice(const Posterior& fit, const Table& table, const PredictOptions& options,
+                            std::size_t draws) {
+  constexpr std::size_t fewest_rows_of_a_process = 100;
+  const Model& model = fit.record().model;
+  if (model.is_sequential() || (model.has_process() && options.noise == Noise::None)) {
+    return table.rows();
+  }
+  const std::size_t rows = 1 + draws_a_slice / draws;
+  return model.has_process()
+             ? std::min(rows, std::max(fewest_rows_of_a_process, fit.record().data.rows / 8))
+             : rows;
+}
+
 bool is_unsteady(const Prediction& row) { return !row.has_steady_mean; }
 bool overflows(const Prediction& row) { return !std::isfinite(row.q50); }
 
@@ -153,8 +188,9 @@ std::vector<std::size_t> rows_where(const std::vector<ResponsePredictions>& resp
                                     bool (*holds)(const Prediction&)) {
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < responses[0].rows.size(); ++row) {
-    if (std::ranges::any_of(
-            responses, [&](const ResponsePredictions& each) { return holds(each.rows[row]); })) {
+    if (std::ranges::any_of(responses, [&](const ResponsePredictions& each) {
+          return each.labels.empty() && holds(each.rows[row]);
+        })) {
       rows.push_back(row);
     }
   }
@@ -189,8 +225,7 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
   };
 
   bool all_exist = true;
-  // The rows of a forecast depend on one another.
-  const std::size_t rows_a_slice = model.is_sequential() ? table.rows() : 1 + draws_a_slice / draws;
+  const std::size_t rows_a_slice = rows_in_a_slice(fit, table, options, draws);
   for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
     const std::size_t count = std::min(rows_a_slice, table.rows() - first);
     const ModelData rows = all.slice(first, count);
@@ -202,11 +237,15 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     std::span<const std::vector<double>> unused = arguments;
     std::vector<double> values(count * draws);
     for (std::size_t i = 0; i < model.likelihoods.size(); ++i) {
-      const std::size_t arity = law_of_response(model.likelihoods[i]).arguments.size();
-      const ResponseStep step(model.likelihoods[i], {table, rows, first, all.training_rows()},
-                              unused.first(arity), options.in_original_units);
-      unused = unused.subspan(arity);
-      const PredictedRows predicted{i, first, count, values};
+      const ast::Statement& likelihood = model.likelihoods[i];
+      const Law law = law_of_response(
+          likelihood,
+          codes_of_labels(labels_taken_by(model, fit.record().data, likelihood.name.text)));
+      const ResponseStep step(likelihood, law, {table, rows, first, all.training_rows()},
+                              unused.first(law.arguments.size()), options.in_original_units);
+      unused = unused.subspan(law.arguments.size());
+      const Vector probabilities = step.probabilities(count, draws);
+      const PredictedRows predicted{i, first, count, values, probabilities};
       all_exist = fill_rows(step, predicted, options.noise, seed, threads) && all_exist;
       take(predicted);
     }
@@ -218,6 +257,15 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
         "those its median stands in");
   }
   return notes;
+}
+
+void require_numeric_response(const Model& model) {
+  if (!model.likelihoods.empty() && model.is_factor(model.likelihoods[0].name.text)) {
+    throw UserError(
+        fmt::format("this needs a response that is a number, and {} is a factor; {} gives its "
+                    "labels' probabilities",
+                    quote(model.likelihoods[0].name.text), wording().command("predict")));
+  }
 }
 
 Prediction Prediction::of(std::span<double> draws) {
@@ -245,9 +293,13 @@ std::vector<std::string> describe_unsteady_means(const Table& table,
 Predictions predict(const Posterior& fit, const Table& table, const PredictOptions& options) {
   Predictions result;
   for (const ast::Statement& likelihood : fit.record().model.likelihoods) {
-    result.responses.push_back({likelihood.name.text, std::vector<Prediction>(table.rows())});
+    result.responses.push_back(
+        {likelihood.name.text, std::vector<Prediction>(table.rows()),
+         labels_taken_by(fit.record().model, fit.record().data, likelihood.name.text)});
   }
   result.notes = predict_draws(fit, table, options, [&](const PredictedRows& rows) {
+    std::ranges::copy(rows.probabilities,
+                      std::back_inserter(result.responses[rows.response].probabilities));
     parallel_for(rows.count, options.threads.value_or(available_threads()), [&](std::size_t i) {
       result.responses[rows.response].rows[rows.first + i] = Prediction::of(rows.draws(i));
     });
@@ -261,7 +313,7 @@ Predictions predict(const Posterior& fit, const Table& table, const PredictOptio
   }
   const Model& model = fit.record().model;
   for (const Symbol* parameter : model.all(Symbol::Kind::Parameter)) {
-    if (parameter->is_per_row() && model.likelihoods.size() > 1) {
+    if (parameter->is_per_row() && !parameter->is_process() && model.likelihoods.size() > 1) {
       result.notes.push_back(
           fmt::format("warning: {} is drawn afresh for each new row, and learns nothing from that "
                       "row's responses even if the table has some",

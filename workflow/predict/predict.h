@@ -29,6 +29,8 @@ struct PredictedRows {
   std::size_t first;
   std::size_t count;
   std::span<double> values;
+  /// Of a response that is a factor: for each row, the probability of each label.
+  std::span<const double> probabilities;
 
   /// Of row `first + i`.
   std::span<double> draws(std::size_t i) const {
@@ -41,6 +43,9 @@ struct PredictedRows {
 std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
                                        const PredictOptions& options,
                                        const std::function<void(const PredictedRows&)>& take);
+
+/// For an analysis of the first response's size. It is a UserError if that is a factor.
+void require_numeric_response(const Model& model);
 
 /// Of the predictive distribution of one row.
 struct Prediction {
@@ -61,6 +66,9 @@ std::vector<std::string> describe_unsteady_means(const Table& table,
 struct ResponsePredictions {
   std::string response;  // the model's name for it
   std::vector<Prediction> rows;
+  /// Of a factor, whose `rows` are of its labels' codes.
+  std::vector<std::string> labels;
+  Vector probabilities;  // row by row
 };
 
 struct Predictions {

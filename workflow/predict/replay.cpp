@@ -50,8 +50,8 @@ bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis fac
 }  // namespace
 
 bool has_population(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
-  return prior.distribution->is_proper() && prior.closed_along != factor &&
-         is_pooled(program, prior, factor);
+  return prior.process || (prior.distribution->is_proper() && prior.closed_along != factor &&
+                           is_pooled(program, prior, factor));
 }
 
 std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Random& prior,
@@ -87,8 +87,9 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Rand
 }
 
 ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
-                                 std::size_t training_rows) {
+                                 std::size_t training_rows, bool draws_responses) {
   Dataset dataset = to_dataset(record.model, rows);
+  dataset.draws_responses = draws_responses;
   dataset.has_stored_draws = true;
   dataset.training_extents[row_dimension] = training_rows;
   for (const auto& [name, factor] : record.data.factors) {
@@ -109,8 +110,7 @@ Replay::Replay(const Posterior& fit, const Input& input,
                const std::function<Targets(const ir::Program&)>& choose)
     : fit_(fit),
       program_(lower_after_training(fit.record(), input.data, input.training_rows)),
-      targets_(choose(program_)),
-      batch_(program_.graph->add_axis("draw", draws_a_batch, ir::Axis::Rank::Inner)) {
+      targets_(choose(program_)) {
   choose_parameters(input);
   compile();
 }
@@ -126,11 +126,14 @@ void Replay::choose_parameters(const Input& input) {
     if (!used.contains(prior.value)) {
       continue;
     }
-    const LabelledShape& stored = fit_.shape(prior.variable());
-    Parameter parameter{
-        &prior, &stored,
-        program_.graph->argument(prior.name, prior.axes | ir::Axes{batch_}, prior.value->sign),
-        stored_elements(*program_.graph, prior, stored, input.training_rows)};
+    fit_.read_parameter(prior.variable(), 0, 0);  // refuses one that was not kept
+    const FitRecord& record = fit_.record();
+    const LabelledShape stored =
+        shape_of(record.model, record.data, record.model.at(prior.variable()));
+    Parameter parameter{&prior,
+                        stored.size(),
+                        {},
+                        stored_elements(*program_.graph, prior, stored, input.training_rows)};
     if (std::ranges::count(parameter.source, -1) > 0) {
       require_population(fit_.record(), program_, prior, input);
       if (prior.cycle || prior.increases_along) {
@@ -143,6 +146,9 @@ void Replay::choose_parameters(const Input& input) {
     parameters_.push_back(std::move(parameter));
   }
   std::ranges::reverse(parameters_);
+  if (std::ranges::none_of(used, [](Expr node) { return node->op == ir::Op::Call; })) {
+    batch_ = {program_.graph->add_axis("draw", draws_a_batch, ir::Axis::Rank::Inner)};
+  }
 }
 
 void require_population(const FitRecord& record, const ir::Program& program,
@@ -177,14 +183,16 @@ void require_population(const FitRecord& record, const ir::Program& program,
 void Replay::compile() {
   ir::ExprMap by_batch;
   ir::Exprs arguments;
-  for (const Parameter& parameter : parameters_) {
-    arguments.push_back(by_batch[parameter.prior->value] = parameter.values);
+  for (Parameter& parameter : parameters_) {
+    const ir::Random& prior = *parameter.prior;
+    parameter.values = program_.graph->argument(prior.name, prior.axes | batch_, prior.value->sign);
+    arguments.push_back(by_batch[prior.value] = parameter.values);
   }
   const auto as_arrays = [&](const ir::Exprs& exprs, const ir::Axes& axes) {
     ir::Exprs arrays = passes::with_bits_packed(substitute(exprs, by_batch),
                                                 program_.dimensions.at(row_dimension));
     for (Expr& array : arrays) {
-      array = broadcast(array, axes | ir::Axes{batch_});
+      array = broadcast(array, axes | batch_);
     }
     return arrays;
   };
@@ -203,13 +211,13 @@ void Replay::compile() {
                    fit_.record().constants);
 }
 
-std::vector<double> Replay::read(const LabelledShape& stored, const Batch& batch) const {
+std::vector<double> Replay::read(const std::string& variable, const Batch& batch) const {
   if (batch.stride == 1) {
-    return fit_.read_draws(stored, batch.first, batch.count);
+    return fit_.read_parameter(variable, batch.first, batch.count);
   }
   std::vector<double> values;
   for (std::size_t i = batch.first; i < batch.first + batch.count; ++i) {
-    const std::vector<double> draw = fit_.read_draws(stored, i * batch.stride, 1);
+    const std::vector<double> draw = fit_.read_parameter(variable, i * batch.stride, 1);
     values.insert(values.end(), draw.begin(), draw.end());
   }
   return values;
@@ -217,8 +225,7 @@ std::vector<double> Replay::read(const LabelledShape& stored, const Batch& batch
 
 void Replay::load(const Parameter& parameter, Machine& machine, const Batch& batch,
                   std::uint64_t seed) const {
-  const std::vector<double> stored = read(*parameter.stored, batch);
-  const std::size_t stored_size = parameter.stored->size();
+  const std::vector<double> stored = read(parameter.prior->variable(), batch);
   if (!parameter.prior_arguments.empty()) {
     machine.run(parameter.function);
   }
@@ -235,9 +242,9 @@ void Replay::load(const Parameter& parameter, Machine& machine, const Batch& bat
   std::vector<double> arguments(prior_arguments.size());
   for (std::size_t element = 0; element < parameter.source.size(); ++element) {
     for (std::size_t draw = 0; draw < batch.count; ++draw) {
-      const std::size_t place = element * draws_a_batch + draw;
+      const std::size_t place = element * size_of(batch_) + draw;
       if (parameter.source[element] >= 0) {
-        values[place] = stored[draw * stored_size + parameter.source[element]];
+        values[place] = stored[draw * parameter.stored_size + parameter.source[element]];
         continue;
       }
       for (std::size_t k = 0; k < arguments.size(); ++k) {
@@ -253,21 +260,21 @@ void Replay::load(const Parameter& parameter, Machine& machine, const Batch& bat
 std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t stride,
                                              std::size_t threads) const {
   const std::size_t draws = fit_.all_draws() / stride;
+  const std::size_t width = size_of(batch_);
   const std::size_t elements = size_of(targets_.axes) - targets_.skipped;
   std::vector<std::vector<double>> values(results_.size(), std::vector<double>(elements * draws));
   parallel_for(threads, threads, [&](std::size_t worker) {
     Machine machine = *machine_;
-    for (std::size_t first = worker * draws_a_batch; first < draws;
-         first += threads * draws_a_batch) {
-      const Batch batch{first, std::min(draws_a_batch, draws - first), stride};
+    for (std::size_t first = worker * width; first < draws; first += threads * width) {
+      const Batch batch{first, std::min(width, draws - first), stride};
       for (const Parameter& parameter : parameters_) {
         load(parameter, machine, batch, seed);
       }
       machine.run("targets");
       for (std::size_t k = 0; k < results_.size(); ++k) {
-        const double* computed = machine[results_[k]].data() + targets_.skipped * draws_a_batch;
+        const double* computed = machine[results_[k]].data() + targets_.skipped * width;
         for (std::size_t i = 0; i < elements; ++i) {
-          std::copy_n(computed + i * draws_a_batch, batch.count, &values[k][i * draws + first]);
+          std::copy_n(computed + i * width, batch.count, &values[k][i * draws + first]);
         }
       }
     }

@@ -16,7 +16,8 @@ class NoPopulation : public UserError {
 };
 
 /// Runs the model as written on new data, for stored draws. Draws are the innermost axis of the
-/// generated code, a batch at a time, so that it is vector code whatever the model is.
+/// generated code, a batch at a time, so that it is vector code whatever the model is. Only
+/// a model that calls primitives, which know no such axis, takes one draw at a time.
 class Replay {
  public:
   /// Unseen levels follow the fit's, and new rows follow `training_rows` of the fit's.
@@ -43,7 +44,7 @@ class Replay {
  private:
   struct Parameter {
     const ir::Random* prior;
-    const LabelledShape* stored;
+    std::size_t stored_size;
     ir::Expr values;                   // an Argument, over the prior's axes and the batch
     std::vector<std::int64_t> source;  // for each element, the stored one; -1 if it is drawn afresh
     ir::Exprs prior_arguments;         // where any is drawn afresh
@@ -60,14 +61,14 @@ class Replay {
   void choose_parameters(const Input& input);
 
   void compile();
-  std::vector<double> read(const LabelledShape& stored, const Batch& batch) const;
+  std::vector<double> read(const std::string& variable, const Batch& batch) const;
   void load(const Parameter& parameter, Machine& machine, const Batch& batch,
             std::uint64_t seed) const;
 
   const Posterior& fit_;
   ir::Program program_;
   Targets targets_;
-  ir::Axis batch_;
+  ir::Axes batch_;  // one, or none
   std::vector<Parameter> parameters_;
   ir::Exprs results_;
   std::optional<Machine> machine_;
@@ -87,7 +88,7 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Rand
 
 /// The model as written, for stored draws, on rows and levels that follow the fit's.
 ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
-                                 std::size_t training_rows);
+                                 std::size_t training_rows, bool draws_responses = false);
 
 /// The arguments of each statement in turn.
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements);

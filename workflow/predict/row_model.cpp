@@ -44,7 +44,9 @@ ModelData with_rows(const Model& model, const ModelData& data, const std::vector
   const std::size_t leading = before != nullptr ? before->rows : 0;
   ModelData part{.rows = leading + rows.size(),
                  .centres = data.centres,
-                 .exclusive_pairs = data.exclusive_pairs};
+                 .text_columns = data.text_columns,
+                 .exclusive_pairs = data.exclusive_pairs,
+                 .renamed_indicators = data.renamed_indicators};
   for (const auto& [name, factor] : data.factors) {
     Indices of_row = leading > 0 ? before->factors.at(name).levels.of_row : Indices();
     of_row.resize(part.rows);

@@ -9,7 +9,9 @@
 #include "compiler/check/check.h"
 #include "compiler/codegen/executable.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/labels.h"
 #include "compiler/lower.h"
+#include "compiler/passes/discrete/discrete.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/sequences/sequences.h"
 #include "runtime/first_point.h"
@@ -43,6 +45,12 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
       require_finite(statement.log_density(), "the log density of " + quote(statement.name));
     }
   }
+  for (const ir::Program::Sum& sum : program.sums) {
+    const Expr term = program.terms[sum.term];
+    conditions.push_back({sum.span,
+                          "the log density with " + quote(sum.name) + " summed out must be finite",
+                          less(abs(term), literal(term, HUGE_VAL)), term});
+  }
   return conditions;
 }
 
@@ -66,8 +74,8 @@ std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
 }  // namespace
 
 void require_finite_density(const BoundModel& bound) {
-  ir::Program written = passes::split_joint_priors(
-      passes::solve_recurrences(lower(bound.model(), to_dataset(bound.model(), bound.data()))));
+  ir::Program written = passes::split_joint_priors(passes::solve_recurrences(
+      passes::sum_out_discrete(lower(bound.model(), to_dataset(bound.model(), bound.data())))));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;

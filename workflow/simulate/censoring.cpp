@@ -65,7 +65,8 @@ Table training_table(const FitRecord& record) {
         symbol.is_per_row() ? nullptr : &data.factors.at(symbol.dimensions[0]).levels.of_row;
     for (const ColumnData& column : columns) {
       add(column.column, [&column, level](std::size_t row) {
-        return fmt::format("{}", column.values[level != nullptr ? (*level)[row] : row]);
+        const double value = column.values[level != nullptr ? (*level)[row] : row];
+        return std::isnan(value) ? "" : fmt::format("{}", value);
       });
     }
   }

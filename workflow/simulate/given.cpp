@@ -62,6 +62,20 @@ void complete_and_check(const Symbol& parameter, std::size_t last_extent, Vector
   }
 }
 
+void require_outcomes(const FitRecord& record, const Symbol& parameter, const Vector& values) {
+  const std::vector<std::string> labels =
+      labels_taken_by(record.model, record.data, parameter.name());
+  const Vector outcomes = labels.empty() ? Vector{0, 1} : codes_of_labels(labels);
+  for (const double value : values) {
+    if (!std::isnan(value) && std::ranges::count(outcomes, value) == 0) {
+      throw UserError(fmt::format(
+          "{}: {} is given as {}, but takes only values such as {} and {}; a label that is no "
+          "number is given by its position, from 0",
+          option::given.name(), quote(parameter.name()), value, outcomes.front(), outcomes.back()));
+    }
+  }
+}
+
 }  // namespace
 
 GivenValues given_values(const FitRecord& record, const std::map<std::string, double>& by_name) {
@@ -71,7 +85,8 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
   for (const auto& [name, value] : by_name) {
     const std::string variable = name.substr(0, name.find('['));
     const Symbol* symbol = model.find(variable);
-    if (symbol != nullptr && symbol->kind == Symbol::Kind::Definition) {
+    if (symbol != nullptr &&
+        (symbol->kind == Symbol::Kind::Definition || !symbol->imputed_column.empty())) {
       continue;
     }
     if (symbol == nullptr || symbol->kind != Symbol::Kind::Parameter) {
@@ -96,6 +111,14 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
   }
   for (auto& [variable, values] : given) {
     const Symbol& parameter = model.at(variable);
+    if (Law(parameter.statement).distribution->is_discrete()) {
+      require_outcomes(record, parameter, values);
+    }
+    if (parameter.is_process() &&
+        std::ranges::any_of(values, [](double it) { return std::isnan(it); })) {
+      throw UserError(fmt::format("{}: the process {} is given whole, or not at all",
+                                  option::given.name(), quote(variable)));
+    }
     if (is_joint(parameter.statement)) {
       complete_and_check(parameter,
                          shape_of(model, record.data, parameter).dimensions.back().labels.size(),

@@ -1,6 +1,7 @@
 #include "workflow/simulate/simulate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -22,6 +23,15 @@ std::vector<std::string> response_columns(const FitRecord& record) {
     columns.push_back(record.data.columns.at(likelihood.name.text)[0].column);
   }
   return columns;
+}
+
+std::vector<std::vector<std::string>> labels_of_responses(const FitRecord& record) {
+  std::vector<std::vector<std::string>> labels;
+  labels.reserve(record.model.likelihoods.size());
+  for (const ast::Statement& likelihood : record.model.likelihoods) {
+    labels.push_back(labels_taken_by(record.model, record.data, likelihood.name.text));
+  }
+  return labels;
 }
 
 std::vector<std::string> describe_missing_limits(const FitRecord& record, const Table& table) {
@@ -46,6 +56,18 @@ void SimulateOptions::validate() const {
   option::threads.require(threads);
 }
 
+void keep_gaps(const FitRecord& record, std::vector<Vector>& responses) {
+  const auto is_gap = [](double value) { return std::isnan(value); };
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    const Vector given =
+        record.data.columns.at(record.model.likelihoods[i].name.text)[0].values.to_vector();
+    if (!std::ranges::all_of(given, is_gap)) {
+      std::ranges::transform(given, responses[i], responses[i].begin(),
+                             [&](double own, double drawn) { return is_gap(own) ? own : drawn; });
+    }
+  }
+}
+
 Simulation simulate_from_prior(const BoundModel& design,
                                const std::map<std::string, double>& values,
                                const SimulateOptions& options) {
@@ -54,6 +76,7 @@ Simulation simulate_from_prior(const BoundModel& design,
   const GivenValues given = given_values(record, values);
   Simulator simulator(record, design.table(), given);
   Simulation result{response_columns(record), simulator.shapes()};
+  result.labels = labels_of_responses(record);
   require_memory(static_cast<double>(options.draws) *
                      (design.table().rows() * result.columns.size() + total_size(result.shapes)) *
                      sizeof(double),
@@ -61,6 +84,7 @@ Simulation simulate_from_prior(const BoundModel& design,
   Rng rng(options.seed, Rng::Purpose::Simulation);
   while (result.draws.size() < options.draws) {
     result.draws.push_back(simulator.draw(rng, given));
+    keep_gaps(record, result.draws.back().responses);
   }
   return result;
 }
@@ -74,13 +98,14 @@ Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
   }
   const FitRecord& record = fit.record();
   Simulation result{response_columns(record)};
-  std::vector<std::string> drawn_throughout;
+  result.labels = labels_of_responses(record);
+  std::vector<std::string> drawn_throughout = result.columns;
   for (std::size_t i = 0; i < result.columns.size(); ++i) {
-    if (!record.model.likelihoods[i].ends_in_flat()) {
-      drawn_throughout.push_back(result.columns[i]);
+    if (record.model.likelihoods[i].ends_in_flat()) {
+      drawn_throughout[i].clear();
     }
   }
-  const Table design = with_placeholders(table, drawn_throughout);
+  const Table design = with_stand_in_responses(record.model, &record.data, table, drawn_throughout);
   // A prediction refuses what cannot be known of the rows, such as a level that is not pooled.
   result.notes = predict_draws(
       fit, design,
@@ -103,7 +128,7 @@ Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
   rng.shuffle(chosen);
   for (const std::size_t draw : std::span(chosen).first(options.draws)) {
     for (const std::string& name : simulator.parameters()) {
-      given[name] = fit.read_draws(fit.shape(name), draw, 1);
+      given[name] = fit.read_parameter(name, draw, 1);
     }
     result.draws.push_back(simulator.draw(rng, given));
   }

@@ -19,6 +19,8 @@ struct Simulation {
   std::vector<LabelledShape> shapes;  // of the elements
   std::vector<Simulator::Draw> draws;
   std::vector<std::string> notes;
+  /// For each response that is a factor, its labels. Its values are their `codes_of_labels`.
+  std::vector<std::vector<std::string>> labels;
 };
 
 /// Each draw has parameters of its own from the prior, but for those whose values are given, by
@@ -30,5 +32,8 @@ Simulation simulate_from_prior(const BoundModel& design,
 /// Each is of another of the fit's draws. They have no elements.
 Simulation simulate_from_posterior(const Posterior& fit, const Table& table,
                                    const SimulateOptions& options);
+
+/// The gaps of an optional response are part of the design, unless it has no value at all.
+void keep_gaps(const FitRecord& record, std::vector<Vector>& responses);
 
 }  // namespace cenote

@@ -19,9 +19,15 @@ namespace {
 
 ir::Program lower_with(const FitRecord& record, const GivenValues& given) {
   Dataset dataset = to_dataset(record.model, record.data);
-  dataset.has_stored_draws = std::ranges::any_of(given, [&](const auto& entry) {
-    return is_correlation_matrix(record.model.at(entry.first).statement);
-  });
+  dataset.draws_responses = true;
+  for (const Symbol* parameter : record.model.all(Symbol::Kind::Parameter)) {
+    if (given.contains(parameter->name())) {
+      dataset.has_stored_draws |=
+          parameter->is_process() || is_correlation_matrix(parameter->statement);
+    } else {
+      dataset.unstored_processes.insert(parameter->name());
+    }
+  }
   ir::Program program = passes::split_joint_priors(lower(record.model, dataset));
   for (const ir::Random& prior : program.priors) {
     const auto values = given.find(prior.variable());
@@ -48,7 +54,7 @@ Simulator::Simulator(const FitRecord& record, const Table& table, const GivenVal
 Simulator::Simulator(const FitRecord& record, const Table& table, const ModelData& rows,
                      std::size_t training_rows)
     : record_(record), table_(table), rows_(rows), leading_(training_rows) {
-  prepare(lower_after_training(record, rows, training_rows), training_rows, false);
+  prepare(lower_after_training(record, rows, training_rows, true), training_rows, false);
 }
 
 void Simulator::prepare(ir::Program program, std::size_t stored_rows, bool saves) {
@@ -120,7 +126,7 @@ void Simulator::add_likelihoods(const ir::Program& program) {
   std::vector<Step> waiting;
   for (const ir::Random& likelihood : program.likelihoods) {
     const ast::Statement& statement = record_.model.likelihoods[waiting.size()];
-    const Law law = law_of_response(statement);
+    const Law law = law_of_response(statement, likelihood.distribution->outcomes);
     Step& step = waiting.emplace_back(
         Step{likelihood, std::vector<std::int64_t>(rows_.rows, -1), waiting.size()});
     std::iota(step.source.begin(), step.source.begin() + static_cast<std::ptrdiff_t>(leading_), 0);

@@ -42,6 +42,17 @@ const LabelledShape& Posterior::shape(const std::string& name) const {
   return *found;
 }
 
+std::vector<double> Posterior::read_parameter(const std::string& name, std::size_t first,
+                                              std::size_t count) const {
+  const Model& model = record().model;
+  const std::string& column = model.at(name).imputed_column;
+  const bool is_saved = std::ranges::count(shapes(), name, &LabelledShape::name) > 0;
+  if (!is_saved && !column.empty() && missing_rows(record().data, model.at(column)).empty()) {
+    return {};
+  }
+  return read_draws(shape(name), first, count);
+}
+
 std::size_t Posterior::first_element(const std::string& name) const {
   std::size_t first = 0;
   const LabelledShape* const wanted = &shape(name);

@@ -51,6 +51,9 @@ class Posterior : public Draws {
 
   /// Of a saved variable. One that `--keep` left out is a UserError.
   const LabelledShape& shape(const std::string& name) const;
+  /// The same as `read_draws`, by name. A parameter for missing cells has none if no cell was.
+  std::vector<double> read_parameter(const std::string& name, std::size_t first,
+                                     std::size_t count) const;
   std::size_t first_element(const std::string& name) const;
 };
 

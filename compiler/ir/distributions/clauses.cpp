@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include <fmt/format.h>
+
 #include "compiler/ir/distributions/families.h"
 
 namespace cenote::ir {
@@ -65,6 +67,15 @@ Distribution make_either(const Alternatives& sides, std::string name) {
   std::ranges::copy(composite_of(second, "").arguments, std::back_inserter(result.arguments));
   result.arguments.push_back({.name = "flag", .range = Range::Binary, .owner = "else"});
   result.sides = {&first, &second};
+  if (first.outcomes == second.outcomes) {
+    result.outcomes = first.outcomes;
+  }
+  if (first.probabilities) {
+    result.probabilities = [sides](Draw a, std::span<double> into) {
+      const auto [side, own] = sides.chosen(a);
+      side.probabilities(own, into);
+    };
+  }
   result.link = first.link;
   if (!sides.is_open()) {
     result.support = joint_support(first.support, second.support);
@@ -111,6 +122,27 @@ const Distribution& point() {
   return held;
 }
 
+const Distribution& atom() {
+  static const Distribution mass = [] {
+    Distribution result = point();
+    result.arguments = {{"value", Range::Real}};
+    result.is_composite = true;  // so that no quadrature is tried
+    result.atoms = {0};
+    const auto log_of = [](Expr holds) {
+      return select(holds, literal(holds, 0), literal(holds, -infinity));
+    };
+    result.log_density = [=](Expr x, const Exprs& a) { return log_of(equal(x, a[0])); };
+    result.log_tail = [=](Tail tail, Expr x, const Exprs& a) {
+      return log_of(tail == Tail::Lower ? less_equal(a[0], x) : less(x, a[0]));
+    };
+    result.own_log_mass = [=](const Interval& between, const Exprs& a) {
+      return log_of(between.contains(a[0]));
+    };
+    return result;
+  }();
+  return mass;
+}
+
 const Distribution& walk() {
   static const Distribution open = [] {
     Distribution result = flat();
@@ -124,12 +156,14 @@ const Distribution& walk() {
 
 const Distribution& either(const Distribution& first, const Distribution& second) {
   const std::string name = first.name + " else " + second.name;
-  return remembered(name, [&] { return make_either({&first, &second}, name); });
+  // Distributions of labels share their names.
+  return remembered(fmt::format("{} else {}", fmt::ptr(&first), fmt::ptr(&second)),
+                    [&] { return make_either({&first, &second}, name); });
 }
 
 const Distribution& weighted(const Distribution& unweighted) {
   const std::string name = "weighted " + unweighted.name;
-  return remembered(name, [&] {
+  return remembered(fmt::format("weighted {}", fmt::ptr(&unweighted)), [&] {
     Distribution result = composite_of(unweighted, name);
     result.arguments.push_back({.name = "weight", .range = Range::Positive, .owner = name});
     result.link = unweighted.link;

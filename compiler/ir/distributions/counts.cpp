@@ -129,6 +129,16 @@ Expr neg_binomial_density(Expr y, const Exprs& a) {
   return select(y, inside, textbook.constant);
 }
 
+/// Successes and failures are negative binomial counts, given their sum. With means that add up to
+/// that sum, no large terms cancel.
+Expr beta_binomial_density(Expr y, const Exprs& a) {
+  const Expr trials = a[0];
+  const Expr both = a[1] + a[2];
+  return neg_binomial_density(y, {trials * (a[1] / both), a[1]}) +
+         neg_binomial_density(trials - y, {trials * (a[2] / both), a[2]}) -
+         neg_binomial_density(trials, {trials, both});
+}
+
 double bernoulli_quantile(double mean, double probability, Rng& /*rng*/) {
   return std::isnan(mean) ? mean : static_cast<double>(probability > 1 - mean);
 }
@@ -167,7 +177,8 @@ std::vector<Distribution> count_distributions() {
        .draw = [](Rng& rng, Draw a) { return rng.binomial(1, a[0]); },
        .mean = [](Draw a) { return a[0]; },
        .profile = {.peak = [](Draw a) { return Peak{std::round(a[0])}; }},
-       .quantile_given_mean = bernoulli_quantile},
+       .quantile_given_mean = bernoulli_quantile,
+       .outcomes = {0, 1}},
       {.name = "bernoulli_logit",
        .arguments = {log_odds},
        .support = Range::Binary,
@@ -178,7 +189,8 @@ std::vector<Distribution> count_distributions() {
        .mean = [](Draw a) { return math::inv_logit(a[0]); },
        .profile = {.peak = [](Draw a) { return Peak{a[0] > 0 ? 1.0 : 0}; }},
        .link = Link::Logit,
-       .quantile_given_mean = bernoulli_quantile},
+       .quantile_given_mean = bernoulli_quantile,
+       .outcomes = {0, 1}},
       {.name = "binomial",
        .arguments = {trials, probability},
        .support = Range::Count,
@@ -276,6 +288,14 @@ std::vector<Distribution> count_distributions() {
                                                            {a[0] + a[0] / a[1], a[1] + 1});
                        }},
        .factors = neg_binomial_factors},
+      // It may have two peaks, and its tails have no form but their sum, so it takes no bounds.
+      {.name = "beta_binomial",
+       .arguments = {trials, {"first shape", Range::Positive}, {"second shape", Range::Positive}},
+       .support = Range::Count,
+       .log_density = beta_binomial_density,
+       .draw = [](Rng& rng, Draw a) { return rng.binomial(a[0], rng.beta(a[1], a[2])); },
+       .mean = [](Draw a) { return a[0] / (1 + a[2] / a[1]); },
+       .limits = up_to_trials},
   };
 }
 

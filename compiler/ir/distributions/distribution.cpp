@@ -76,6 +76,7 @@ const std::vector<Distribution>& distributions() {
     joined.push_back(skew_normal_distribution());
     std::ranges::copy(count_distributions(), std::back_inserter(joined));
     std::ranges::copy(joint_distributions(), std::back_inserter(joined));
+    std::ranges::copy(latency_distributions(), std::back_inserter(joined));
     return joined;
   }();
   return all;

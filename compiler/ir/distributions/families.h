@@ -18,6 +18,7 @@ std::vector<Distribution> continuous_distributions();
 std::vector<Distribution> count_distributions();
 std::vector<Distribution> joint_distributions();
 Distribution skew_normal_distribution();
+std::vector<Distribution> latency_distributions();
 /// All that a program can name.
 const std::vector<Distribution>& distributions();
 
@@ -36,6 +37,10 @@ inline Distribution::Argument location_argument() {
 inline Distribution::Argument scale_argument() { return {"scale", Range::Positive, Role::Scale}; }
 
 inline Expr log_normal_cdf(Expr z) { return elementwise(Op::LogNormalCdf, {z}); }
+/// log Phi(w), plus w^2 / 2 where w is negative. Far out those two cancel, and a series stands in.
+Expr log_scaled_normal_cdf(Expr w);
+/// Either may be -infinity, or both.
+Expr log_sum(Expr a, Expr b);
 
 /// The two steps, in units of the scale, from the location to the nearest point within the bounds
 /// and from there to the value. They have the same sign.

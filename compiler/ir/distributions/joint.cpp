@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/distributions/families.h"
+#include "compiler/ir/matrices.h"
 #include "compiler/ir/program.h"
 
 namespace cenote::ir {
@@ -56,28 +57,6 @@ const Distribution& small_gamma() {
     return gamma;
   }();
   return variates;
-}
-
-/// A whole number near the largest element along an axis, found in rounds of a few at a time.
-Expr near_largest(Expr values, Axis axis) {
-  constexpr std::size_t at_a_time = 4;
-  Graph& graph = *values->graph;
-  while (axis.extent > 1) {
-    const Axis fewer =
-        graph.add_axis("round", (axis.extent + at_a_time - 1) / at_a_time, Axis::Rank::Block);
-    Expr largest;
-    for (std::size_t offset = 0; offset < at_a_time; ++offset) {
-      Indices chosen(fewer.extent);
-      for (std::size_t i = 0; i < chosen.size(); ++i) {
-        chosen[i] = static_cast<std::int32_t>(std::min(i * at_a_time + offset, axis.extent - 1));
-      }
-      const Expr rival = gather(values, {graph.index_map(axis, fewer, chosen)});
-      largest = largest ? elementwise(Op::Max, {largest, rival}) : rival;
-    }
-    values = largest;
-    axis = fewer;
-  }
-  return sum({axis}, elementwise(Op::Floor, {values}));
 }
 
 /// Gamma variates, divided by their sum. Stored draws have a sum of 1 already, so they serve as
@@ -188,6 +167,29 @@ SplitPrior split_correlated(const Random& whole, bool /*has_stored_draws*/) {
   return split;
 }
 
+/// One variate for each element. It is the element's value where a fit has stored that, and else a
+/// standard normal one, from which the value is drawn given those.
+SplitPrior split_process(const Random& whole, bool /*has_stored_draws*/) {
+  const Random::Process& process = whole.process.value();
+  const Expr location = whole.argument(Role::Location);
+  const Expr scale = whole.argument(Role::Scale);
+  const Expr correlation = whole.argument(Role::Correlation);
+  const Expr is_stored = whole.arguments.back();
+  Random variates = whole;
+  variates.draw_axes.clear();
+  variates.distribution = &normal();
+  variates.arguments = {literal(scale, 0), literal(scale, 1)};
+  const Expr own = variates.value = scale->graph->argument(whole.name, whole.axes);
+  const auto by_input = [&](Expr value) { return gather(value, {process.first_with}); };
+  const Expr given = by_input(select(is_stored, (own - location) / scale, own));
+  const Expr log_density =
+      log_density_of_process(correlation, given, by_input(is_stored), process) -
+      sum(given->axes, by_input(log(scale)));
+  variates.correction = log_density / literal(scale, size_of(whole.axes)) - unit_normal(own);
+  const Expr unit = completed_process(correlation, given, by_input(is_stored), process);
+  return {{variates}, select(is_stored, own, location + scale * gather(unit, {process.input_of}))};
+}
+
 }  // namespace
 
 std::vector<Distribution> joint_distributions() {
@@ -214,6 +216,17 @@ const Distribution& correlated_normal() {
       .draw_shape = DrawShape::Vector,
       .split = split_correlated};
   return correlated;
+}
+
+const Distribution& process_normal() {
+  static const Distribution process = [] {
+    Distribution result = correlated_normal();
+    result.name = "process";
+    result.arguments.push_back({"mark of what is stored", Range::Binary});
+    result.split = split_process;
+    return result;
+  }();
+  return process;
 }
 
 }  // namespace cenote::ir

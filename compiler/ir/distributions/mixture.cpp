@@ -9,15 +9,6 @@
 namespace cenote::ir {
 namespace {
 
-/// Either may be -infinity, or both.
-Expr log_sum(Expr a, Expr b) {
-  const Expr is_ordered = less(a, b);
-  const Expr smaller = select(is_ordered, a, b);
-  const Expr larger = select(is_ordered, b, a);
-  return larger +
-         log1p(exp(select(equal(smaller, literal(a, -infinity)), smaller, smaller - larger)));
-}
-
 Expr log_density_anywhere(const Distribution& part, Expr x, const Exprs& given) {
   Expr density = part.log_density(x, given);
   const Exprs conditions{part.admits(x, given),
@@ -28,6 +19,15 @@ Expr log_density_anywhere(const Distribution& part, Expr x, const Exprs& given) 
     }
   }
   return density;
+}
+
+/// 1 where the value is at one of the distribution's atoms, and else 0.
+Expr is_at_atom(const Distribution& law, Expr x, const Exprs& given) {
+  Expr is_there = literal(x, 0);
+  for (const std::size_t position : law.atoms) {
+    is_there = elementwise(Op::Max, {is_there, equal(x, given[position])});
+  }
+  return is_there;
 }
 
 /// Its functions take the arguments of the whole mixture.
@@ -45,6 +45,20 @@ struct Parts {
   Expr mix(const Exprs& a, const Log& log_of) const {
     return log_sum(log(a[0]) + log_of(*first, of_first(a)),
                    log1p(-a[0]) + log_of(*second, of_second(a)));
+  }
+
+  /// A density counts for nothing beside a mass at the same value.
+  Expr log_density(Expr x, const Exprs& a, bool is_discrete) const {
+    const bool has_hurdle = !is_discrete && !(first->atoms.empty() && second->atoms.empty());
+    return mix(a, [&](const Distribution& part, const Exprs& own) {
+      const Expr density = log_density_anywhere(part, x, own);
+      if (!has_hurdle) {
+        return density;
+      }
+      const Expr is_at_any =
+          is_at_atom(*first, x, of_first(a)) + is_at_atom(*second, x, of_second(a));
+      return select(is_at_any * (1 - is_at_atom(part, x, own)), literal(x, -infinity), density);
+    });
   }
 
   Interval hull(const Exprs& a) const {
@@ -82,26 +96,35 @@ struct Parts {
   }
 };
 
+/// A point beside counts is a count.
+Range support_beside(const Distribution& part, const Distribution& other) {
+  return &part == &atom() && other.is_discrete() ? Range::Count : part.support;
+}
+
 Distribution make_mixture(const Parts& parts, std::string name) {
   const auto& [first, second] = parts;
-  Distribution mixed{std::move(name),
-                     {{.name = "weight", .range = Range::Probability, .owner = "mixture"}},
-                     joint_support(first->support, second->support)};
+  Distribution mixed{
+      std::move(name),
+      {{.name = "weight", .range = Range::Probability, .owner = "mixture"}},
+      joint_support(support_beside(*first, *second), support_beside(*second, *first))};
   for (const Distribution* part : {first, second}) {
+    for (const std::size_t position : part->atoms) {
+      mixed.atoms.push_back(mixed.arguments.size() + position);
+    }
     std::ranges::copy(composite_of(*part, "").arguments, std::back_inserter(mixed.arguments));
   }
   mixed.is_composite = true;
   mixed.link = first->link == second->link ? first->link : Link::Identity;
-  mixed.log_density = [parts](Expr x, const Exprs& a) {
-    return parts.mix(a, [&](const Distribution& part, const Exprs& own) {
-      return log_density_anywhere(part, x, own);
-    });
+  mixed.log_density = [parts, is_discrete = mixed.is_discrete()](Expr x, const Exprs& a) {
+    return parts.log_density(x, a, is_discrete);
   };
-  mixed.log_tail = [parts](Tail tail, Expr x, const Exprs& a) {
-    return parts.mix(a, [&](const Distribution& part, const Exprs& own) {
-      return part.log_tail_anywhere(tail, x, own);
-    });
-  };
+  if (first->log_tail && second->log_tail) {
+    mixed.log_tail = [parts](Tail tail, Expr x, const Exprs& a) {
+      return parts.mix(a, [&](const Distribution& part, const Exprs& own) {
+        return part.log_tail_anywhere(tail, x, own);
+      });
+    };
+  }
   mixed.draw = [parts](Rng& rng, Draw a) {
     return rng.uniform() < a[0] ? parts.first->draw(rng, a + 1)
                                 : parts.second->draw(rng, a + parts.start_of_second());
@@ -121,6 +144,14 @@ Distribution make_mixture(const Parts& parts, std::string name) {
 }
 
 }  // namespace
+
+Expr log_sum(Expr a, Expr b) {
+  const Expr is_ordered = less(a, b);
+  const Expr smaller = select(is_ordered, a, b);
+  const Expr larger = select(is_ordered, b, a);
+  return larger +
+         log1p(exp(select(equal(smaller, literal(a, -infinity)), smaller, smaller - larger)));
+}
 
 Range joint_support(Range first, Range second) {
   for (const Range widest : {Range::Real, Range::Count, Range::NonNegative, Range::Positive}) {

@@ -25,15 +25,6 @@ Expr skew_normal_tail(Tail tail, Expr x, const Exprs& a) {
   return tail == Tail::Lower ? computed_log_cdf(self, a[2], z) : computed_log_cdf(self, -a[2], -z);
 }
 
-/// log Phi(w), plus w^2 / 2 where w is negative. Far out those two cancel, and a series stands in.
-Expr log_scaled_normal_cdf(Expr w) {
-  const Expr small = 1 / square(w);
-  const Expr series = log1p(small * (small * (3 - small * (15 - 105 * small)) - 1)) - log(-w) -
-                      0.5 * std::log(2 * std::numbers::pi);
-  return select(less(w, literal(w, -30)), series,
-                log_normal_cdf(w) + 0.5 * square(elementwise(Op::Min, {w, literal(w, 0)})));
-}
-
 /// On its short side the density falls as a normal's of precision 1 + shape^2 does.
 Distribution::Factors skew_normal_factors(Expr x, const Interval& bounds, const Exprs& a) {
   const auto [outside, inside] = steps_to(x, bounds, a[0], a[1]);
@@ -63,6 +54,14 @@ double skew_normal_log_mean_exp(Draw a, double t) {
 }
 
 }  // namespace
+
+Expr log_scaled_normal_cdf(Expr w) {
+  const Expr small = 1 / square(w);
+  const Expr series = log1p(small * (small * (3 - small * (15 - 105 * small)) - 1)) - log(-w) -
+                      0.5 * std::log(2 * std::numbers::pi);
+  return select(less(w, literal(w, -30)), series,
+                log_normal_cdf(w) + 0.5 * square(elementwise(Op::Min, {w, literal(w, 0)})));
+}
 
 Distribution skew_normal_distribution() {
   return {

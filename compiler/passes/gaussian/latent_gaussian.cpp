@@ -127,11 +127,15 @@ std::vector<const LinearTerm*> LatentGaussian::terms_with(Expr effect) const {
 }
 
 bool LatentGaussian::has_levels() const {
-  return std::ranges::any_of(likelihoods, [](const LinearLikelihood& likelihood) {
-    return std::ranges::any_of(likelihood.terms, [&](const LinearTerm& term) {
-      return term.deviation && has(term.deviation->axes, likelihood.gaussian.row);
-    });
-  });
+  return std::ranges::any_of(
+             likelihoods,
+             [](const LinearLikelihood& likelihood) {
+               return std::ranges::any_of(likelihood.terms, [&](const LinearTerm& term) {
+                 return term.deviation && has(term.deviation->axes, likelihood.gaussian.row);
+               });
+             }) ||
+         std::ranges::any_of(effects,
+                             [](const ir::Random& prior) { return prior.process.has_value(); });
 }
 
 bool LatentGaussian::has_funnel() const {

@@ -32,7 +32,9 @@ struct LatentGaussian {
   std::vector<const LinearTerm*> terms_with(ir::Expr effect) const;
   /// Whether the scale of some effect is sampled, in its prior or as a multiplier.
   bool has_funnel() const;
-  /// Whether rows differ in the effects that they read, as by the levels of a factor.
+  /// Whether rows differ in the effects that they read, as by the levels of a factor or the inputs
+  /// of a
+  /// process.
   bool has_levels() const;
 };
 

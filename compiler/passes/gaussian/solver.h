@@ -35,6 +35,9 @@ struct Refusal {
 
 using Answer = std::variant<Offer, Refusal>;
 
+/// Applies it, with its notes.
+ir::Program accept(ir::Program program, const Offer& offer);
+
 /// `disabled` has the names of the rewrites that are turned off.
 using Solver = Answer(const ir::Program& program, const LatentGaussian& latent,
                       const std::set<std::string>& disabled);

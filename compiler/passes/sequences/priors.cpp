@@ -13,18 +13,6 @@ namespace {
 
 using ir::Expr;
 
-/// The same variable, with no preference between these ends.
-ir::Random flat_between(const ir::Random& prior, const ir::Interval& ends) {
-  const ir::Ends given{static_cast<bool>(ends.lower), static_cast<bool>(ends.upper)};
-  ir::Random flat{prior.name, prior.span, prior.axes, prior.value, &truncated(ir::flat(), given)};
-  for (const Expr end : {ends.lower, ends.upper}) {
-    if (end) {
-      flat.arguments.push_back(end);
-    }
-  }
-  return flat;
-}
-
 ir::Interval support_of(const ir::Random& prior) {
   return prior.distribution->interval(*prior.value->graph, prior.arguments);
 }
@@ -99,6 +87,17 @@ void add_centred(ir::Program& program, const ir::Random& prior) {
 
 }  // namespace
 
+ir::Random flat_between(const ir::Random& prior, const ir::Interval& ends) {
+  const ir::Ends given{static_cast<bool>(ends.lower), static_cast<bool>(ends.upper)};
+  ir::Random flat{prior.name, prior.span, prior.axes, prior.value, &truncated(ir::flat(), given)};
+  for (const Expr end : {ends.lower, ends.upper}) {
+    if (end) {
+      flat.arguments.push_back(end);
+    }
+  }
+  return flat;
+}
+
 ir::Program merge_sides(ir::Program program) {
   for (ir::Random& prior : program.priors) {
     const std::vector<const ir::Distribution*>& laws = prior.distribution->sides;
@@ -161,7 +160,8 @@ ir::Program open_cycles(ir::Program program, const std::set<std::string>& as_row
       program.priors.push_back(std::move(prior));
     } else if (as_rows.contains(prior.name)) {
       add_as_rows(program, prior);
-    } else if (noncentres && std::ranges::all_of(sides_of(prior), has_standard_form)) {
+    } else if (noncentres && !prior.is_imputed &&
+               std::ranges::all_of(sides_of(prior), has_standard_form)) {
       add_noncentred(program, prior);
     } else {
       add_centred(program, prior);

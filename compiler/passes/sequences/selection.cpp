@@ -37,13 +37,7 @@ void Selection::choose(ir::Graph& graph, const ir::Axes& axes, const Indices& el
     return;
   }
   row_ = graph.add_axis("term", elements.size(), ir::Axis::Rank::Row);
-  ir::for_each_stride(axes, [&](ir::Axis axis, std::size_t stride) {
-    Indices positions = elements;
-    for (std::int32_t& position : positions) {
-      position = static_cast<std::int32_t>(position / stride % axis.extent);
-    }
-    maps_.push_back(graph.index_map(axis, row_, std::move(positions)));
-  });
+  maps_ = positions_of(graph, axes, row_, elements);
 }
 
 Expr Selection::reindexed(Expr expr) const {

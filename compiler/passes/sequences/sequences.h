@@ -12,6 +12,9 @@ namespace cenote::passes {
 /// weights.
 ir::Program split_likelihoods(ir::Program program);
 
+/// The same variable, with no preference between these ends.
+ir::Random flat_between(const ir::Random& prior, const ir::Interval& ends);
+
 /// Makes one statement of a prior's sides, where they have the same distribution and no cycle.
 ir::Program merge_sides(ir::Program program);
 

@@ -330,10 +330,10 @@ Expr SparseModel::Effect::log_prior(Expr variables) const {
   return ir::substitute({log_density}, values)[0];
 }
 
-void remove_prior(ir::Program& program, const SparseModel::Effect& effect) {
-  const auto place = std::ranges::find(program.priors, effect.prior.value, &ir::Random::value);
-  if (effect.mixing) {
-    *place = *effect.mixing;
+void remove_prior(ir::Program& program, Expr effect, const std::optional<ir::Random>& mixing) {
+  const auto place = std::ranges::find(program.priors, effect, &ir::Random::value);
+  if (mixing) {
+    *place = *mixing;
   } else {
     program.priors.erase(place);
   }

@@ -49,7 +49,7 @@ SparseModel sparse_model_of(const LatentGaussian& latent);
 SparseModel sparse_model_of_steps(const LatentGaussian& latent, const ir::ExprMap& present);
 
 /// Takes an effect's prior out of the program, and leaves any mixing variate in its place.
-void remove_prior(ir::Program& program, const SparseModel::Effect& effect);
+void remove_prior(ir::Program& program, ir::Expr effect, const std::optional<ir::Random>& mixing);
 
 /// The multiplications in a gradient if the effects are sampled as they are.
 double cost_of_sampling(const LatentGaussian& latent);

@@ -30,7 +30,7 @@ ir::Program apply_sparse(ir::Program program, const LatentGaussian& latent,
   for (std::size_t i = 0; i < draws.size(); ++i) {
     const SparseModel::Effect& effect = model.effects[i];
     recovered[effect.prior.value] = effect.origin + draws[i];
-    remove_prior(program, effect);
+    remove_prior(program, effect.prior.value, effect.mixing);
   }
   return substitute(std::move(program), recovered);
 }

@@ -110,7 +110,7 @@ class SweepBuilder {
         program_.graph->argument(prior.name, prior.axes);
     values_[prior.value] = effect.origin + variables;
     prior_terms_[prior.value] = add_term(effect.log_prior(variables));
-    remove_prior(program_, effect);
+    remove_prior(program_, effect.prior.value, effect.mixing);
     program_.priors.push_back({prior.name, prior.span, prior.axes, variables, &ir::flat()});
     if (effect.mixing) {
       prior.arguments = {location_of(prior), effect.scale};

@@ -1,0 +1,241 @@
+#include "compiler/ir/matrices.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "compiler/ir/build.h"
+#include "compiler/ir/primitive.h"
+#include "math/dense.h"
+#include "math/vectors.h"
+
+namespace cenote::ir {
+namespace {
+
+namespace dense = math::dense;
+
+/// Does the same for each of several matrices.
+class MatrixPrimitive : public Primitive {
+ public:
+  MatrixPrimitive(std::string name, const Axes& matrices, std::vector<Axes> results)
+      : matrices_(matrices),
+        size_(matrices.back().extent),
+        name_(std::move(name)),
+        results_(std::move(results)) {}
+
+  std::string name() const override { return name_; }
+  std::vector<Axes> result_axes() const override { return results_; }
+  void run(const CallFrame& frame) const override {
+    for (std::size_t number = 0; number < size_of(matrices_) / (size_ * size_); ++number) {
+      run_one(frame, number);
+    }
+  }
+
+ protected:
+  virtual void run_one(const CallFrame& frame, std::size_t number) const = 0;
+
+  template <typename Number>
+  dense::View<Number> square(Number* array, std::size_t number) const {
+    return {array + number * size_ * size_, size_, size_};
+  }
+
+  Axes matrices_;
+  std::size_t size_;
+
+ private:
+  std::string name_;
+  std::vector<Axes> results_;
+};
+
+/// From the points, and the adjoint of their squared distances.
+class SlopesOfDistances : public MatrixPrimitive {
+ public:
+  SlopesOfDistances(const Axes& matrices, const Axes& points, Graph& graph)
+      : MatrixPrimitive("slopes_of_distances", matrices,
+                        {points, memory_axes(graph, matrices.back().extent *
+                                                        (matrices.back().extent +
+                                                         points[points.size() - 2].extent))}),
+        coordinates_(points[points.size() - 2].extent) {}
+
+ private:
+  /// It is twice the points times the Laplacian of the adjoint. They are taken from the first one,
+  /// or an offset that all share would cancel.
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    const dense::ConstMatrix points{frame.operands[0] + number * coordinates_ * size_, coordinates_,
+                                    size_};
+    const dense::ConstMatrix adjoint = square(frame.operands[1], number);
+    const dense::Matrix laplacian = square(frame.results[1], 0);
+    const dense::Matrix shifted{frame.results[1] + size_ * size_, coordinates_, size_};
+    for (std::size_t i = 0; i < size_; ++i) {
+      double total = 0;
+      for (std::size_t j = 0; j < size_; ++j) {
+        laplacian(i, j) = i == j ? 0 : -(adjoint(i, j) + adjoint(j, i));
+        total += laplacian(i, j);
+      }
+      laplacian(i, i) = -total;
+      for (std::size_t k = 0; k < coordinates_; ++k) {
+        shifted(k, i) = points(k, i) - points(k, 0);
+      }
+    }
+    const dense::Matrix slopes{frame.results[0] + number * coordinates_ * size_, coordinates_,
+                               size_};
+    std::fill_n(slopes.cells, coordinates_ * size_, 0);
+    dense::add_product(slopes, 2, shifted, laplacian);
+  }
+
+  std::size_t coordinates_;
+};
+
+class SquaredDistances : public MatrixPrimitive {
+ public:
+  SquaredDistances(const Axes& matrices, std::size_t coordinates)
+      : MatrixPrimitive("squared_distances", matrices, {matrices}), coordinates_(coordinates) {}
+
+  Exprs reverse(const CallNodes& forward, const Exprs& adjoints) const override {
+    const Expr points = forward.operands[0];
+    return {call(std::make_shared<SlopesOfDistances>(matrices_, points->axes, *points->graph),
+                 {points, broadcast(adjoints[0], matrices_)})[0]};
+  }
+
+ private:
+  /// From differences, since a product of matrices would lose the digits of near points.
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    const dense::ConstMatrix points{frame.operands[0] + number * coordinates_ * size_, coordinates_,
+                                    size_};
+    const dense::Matrix distances = square(frame.results[0], number);
+    for (std::size_t i = 0; i < size_; ++i) {
+      const std::span row(&distances(i, 0), i + 1);
+      std::ranges::fill(row, 0);
+      for (std::size_t k = 0; k < coordinates_; ++k) {
+        math::add_squared_differences(row, {&points(k, 0), i + 1}, points(k, i));
+      }
+      for (std::size_t j = 0; j < i; ++j) {
+        distances(j, i) = row[j];
+      }
+    }
+  }
+
+  std::size_t coordinates_;
+};
+
+/// From the factor and its adjoint (Murray, 2016). The result is not made symmetric, since what it
+/// is the adjoint of is so itself.
+class SlopesOfCholesky : public MatrixPrimitive {
+ public:
+  explicit SlopesOfCholesky(const Axes& matrices)
+      : MatrixPrimitive("slopes_of_cholesky", matrices, {matrices}) {}
+
+ private:
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    const dense::Triangle factor{square(frame.operands[0], number)};
+    const dense::Matrix slopes = square(frame.results[0], number);
+    dense::copy(square(frame.operands[1], number), slopes);
+    dense::multiply(dense::Side::Left, factor.transposed(), slopes);
+    for (std::size_t i = 0; i < size_; ++i) {
+      slopes(i, i) /= 2;
+      std::fill_n(&slopes(i, i) + 1, size_ - i - 1, 0);
+    }
+    dense::solve(dense::Side::Left, factor.transposed(), slopes);
+    dense::solve(dense::Side::Right, factor, slopes);
+  }
+};
+
+class Cholesky : public MatrixPrimitive {
+ public:
+  explicit Cholesky(const Axes& matrices) : MatrixPrimitive("cholesky", matrices, {matrices}) {}
+
+  Exprs reverse(const CallNodes& forward, const Exprs& adjoints) const override {
+    return call(std::make_shared<SlopesOfCholesky>(matrices_),
+                {forward.results[0], broadcast(adjoints[0], matrices_)});
+  }
+
+ private:
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    dense::copy(square(frame.operands[0], number), square(frame.results[0], number));
+    dense::factor(square(frame.results[0], number));
+  }
+};
+
+/// Its operands are the factor, what is given and where that is known. It gives the variates that
+/// the factor makes the process of.
+class Whiten : public MatrixPrimitive {
+ public:
+  Whiten(const Axes& matrices, const Axes& vectors)
+      : MatrixPrimitive("whiten", matrices, {vectors}) {}
+
+ private:
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    const std::size_t first = number * size_;
+    const auto known = static_cast<std::size_t>(
+        std::count(frame.operands[2] + first, frame.operands[2] + first + size_, 1.0));
+    std::copy_n(frame.operands[1] + first, size_, frame.results[0] + first);
+    dense::solve(dense::Side::Left,
+                 {{square(frame.operands[0], number).cells, known, known, size_}},
+                 {frame.results[0] + first, known, 1});
+  }
+};
+
+class StandardNormals : public Primitive {
+ public:
+  explicit StandardNormals(Axes axes) : axes_(std::move(axes)) {}
+
+  std::string name() const override { return "standard_normals"; }
+  std::vector<Axes> result_axes() const override { return {axes_}; }
+  bool is_random() const override { return true; }
+  void run(const CallFrame& frame) const override {
+    std::generate_n(frame.results[0], size_of(axes_), [&] { return frame.rng->normal(); });
+  }
+
+ private:
+  Axes axes_;
+};
+
+Expr whitened(Expr factor, Expr given, Expr is_known, const Random::Process& process) {
+  const Axes matrices = factor->axes | given->axes | is_known->axes;
+  const Axes vectors = matrices - Axes{process.other};
+  return call(
+      std::make_shared<Whiten>(matrices, vectors),
+      {broadcast(factor, matrices), broadcast(given, vectors), broadcast(is_known, vectors)})[0];
+}
+
+}  // namespace
+
+Expr squared_distances(Expr points, Axis coordinate, const Random::Process& process) {
+  const Axes axes = points->axes | Axes{coordinate, process.input()};
+  const Axes matrices = (axes - Axes{coordinate}) | Axes{process.other};
+  return call(std::make_shared<SquaredDistances>(matrices, coordinate.extent),
+              {broadcast(points, axes)})[0];
+}
+
+Expr cholesky(Expr matrix, const Random::Process& process) {
+  const Axes matrices = matrix->axes | Axes{process.input(), process.other};
+  return call(std::make_shared<Cholesky>(matrices), {broadcast(matrix, matrices)})[0];
+}
+
+Expr times_vector(Expr matrix, Expr vector, const Random::Process& process) {
+  return sum({process.other}, matrix * gather(vector, {{process.input(), process.other}}));
+}
+
+Expr completed_process(Expr correlation, Expr given, Expr is_known,
+                       const Random::Process& process) {
+  const Expr factor = cholesky(correlation, process);
+  const Expr variates =
+      is_known->is_literal(0) ? given : whitened(factor, given, is_known, process);
+  return select(is_known, given, times_vector(factor, variates, process));
+}
+
+Expr log_density_of_process(Expr correlation, Expr given, Expr is_known,
+                            const Random::Process& process) {
+  const Expr factor = cholesky(correlation, process);
+  const Expr variates = whitened(factor, given, is_known, process);
+  const Expr diagonal = gather(factor, {{process.other, process.input()}});
+  return sum(variates->axes, zero_where_zero(is_known, unit_normal(variates) - log(diagonal)));
+}
+
+Expr standard_normals(Graph& graph, const Axes& axes) {
+  // A call needs an operand, by which it finds its graph.
+  return call(std::make_shared<StandardNormals>(axes), {broadcast(graph.literal(0), {})})[0];
+}
+
+}  // namespace cenote::ir

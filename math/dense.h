@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+
+/// Dense linear algebra by OpenBLAS, on the calling thread alone. Matrices are laid out row by row.
+namespace cenote::math::dense {
+
+template <typename Number>
+struct View {
+  Number* cells;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t stride = columns;  // from one row to the next
+
+  Number& operator()(std::size_t row, std::size_t column) const {
+    return cells[row * stride + column];
+  }
+  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer becomes one to const
+  operator View<const double>() const { return {cells, rows, columns, stride}; }
+};
+using Matrix = View<double>;
+using ConstMatrix = View<const double>;
+
+enum class Use { AsItIs, Transposed };
+enum class Side { Left, Right };
+
+struct Triangle {
+  ConstMatrix matrix;
+  bool is_lower = true;
+  Use use = Use::AsItIs;
+
+  Triangle transposed() const { return {matrix, is_lower, Use::Transposed}; }
+};
+
+void copy(ConstMatrix source, Matrix target);
+
+/// Replaces a symmetric matrix by its lower Cholesky factor; by NaN if it is not positive definite.
+void factor(Matrix matrix);
+/// Replaces that factor by the inverse of the matrix.
+void invert_from_factor(Matrix matrix);
+/// Leaves the R of a tall matrix's QR decomposition in its upper triangle.
+void triangulate(Matrix matrix);
+
+/// Multiplies `target` by the triangle, or by its inverse, on one side.
+void multiply(Side side, const Triangle& triangle, Matrix target);
+void solve(Side side, const Triangle& triangle, Matrix target);
+/// target += factor * left * right
+void add_product(Matrix target, double factor, ConstMatrix left, ConstMatrix right,
+                 Use use_of_right = Use::AsItIs);
+
+}  // namespace cenote::math::dense

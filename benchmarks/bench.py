@@ -6,6 +6,7 @@ latency   whole processes: source to first gradient, and eight schools from sour
 race      the smallest effective sample size a second on HyPerf's tables, beside every peer
 programs  the same on five textbook models, beside CmdStan
 language  the same on nine with time, hidden states and processes
+walk      compiling a random walk of 10,000 and of 100,000 steps
 threads   those tables on two threads beside one
 mixed     nine mixed models of real data, beside CmdStan and lme4
 noise     partial_pooling with Student-t noise, and with censored rows
@@ -56,6 +57,7 @@ from workbench import ROOT, Workbench
 OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest", "pairs", "jumps")
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
+    "walk": gradients.report_walks,
     "crossed": mixed.report_scaling,
     "calibrate": criticism.report_calibration,
     "recover": many.report_linux,

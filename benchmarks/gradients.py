@@ -4,6 +4,7 @@ import os
 import statistics
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from cases import pooling_data
 from workbench import ROOT, Workbench, print_header, print_row
@@ -103,3 +104,21 @@ def report_latency(bench: Workbench, tables: list[Path]) -> None:
     print_row(
         ["eight schools, source to summary", milliseconds("cenote", "fit", *files, "--seed", 1)]
     )
+
+
+def report_walks(bench: Workbench) -> None:
+    """A local level over ten times the steps: compiling it, and one gradient."""
+    model = ROOT / "benchmarks" / "language" / "walk.pool"
+    env = {**os.environ, "CENOTE_FIRST_GRADIENT": "1"}
+    print_header(["Steps", "Compiling, ms", "Whole process, ms", "A gradient, ms"])
+    for steps in (10_000, 100_000):
+        rng = np.random.default_rng(1)
+        y = np.cumsum(rng.normal(0, 0.1, steps)) + rng.normal(0, 0.5, steps)
+        table = bench.scratch / "walk.csv"
+        pd.DataFrame({"t": np.arange(steps), "y": y}).to_csv(table, index=False)
+        with bench.on_one_core():
+            runs = [bench.run("time_gradient", model, table, env=env) for _ in range(LAUNCHES)]
+            gradient = float(bench.run("time_gradient", model, table)[0])
+        compiling = statistics.median(float(output) for output, _ in runs)
+        whole = statistics.median(seconds for _, seconds in runs)
+        print_row([str(steps), *(f"{1e3 * it:.1f}" for it in (compiling, whole, gradient))])

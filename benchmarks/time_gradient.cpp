@@ -1,6 +1,7 @@
 // usage: time_gradient MODEL DATA.csv [REWRITE...]
 // Prints the seconds of one gradient, with those rewrites off. With CENOTE_FIRST_GRADIENT set it
-// stops after the first, so that the whole process can be timed.
+// stops after the first, so that the whole process can be timed, and prints the seconds from the
+// bound table to machine code.
 
 #include <algorithm>
 #include <chrono>
@@ -41,16 +42,18 @@ void run(const std::vector<std::string>& words) {
   const cenote::BoundModel bound = cenote::BoundModel::of(model, cenote::read_table(words.at(2)));
   cenote::FitOptions options;
   options.disabled_rewrites = {words.begin() + 3, words.end()};
-  cenote::ModelDensity density(bound.compiled(options), bound.constants());
+  const Clock::time_point start = Clock::now();
+  const auto compiled = bound.compiled(options);
+  const std::chrono::duration<double> compiling = Clock::now() - start;
+  cenote::ModelDensity density(compiled, bound.constants());
 
   cenote::Rng rng(1);
   cenote::Vector position(density.dimension());
   cenote::Vector gradient(density.dimension());
   std::ranges::generate(position, [&] { return 2 * rng.uniform() - 1; });
   density.log_density_gradient(position, gradient);
-  if (std::getenv("CENOTE_FIRST_GRADIENT") == nullptr) {
-    fmt::print("{}\n", seconds_a_gradient(density, position, gradient));
-  }
+  const bool stops = std::getenv("CENOTE_FIRST_GRADIENT") != nullptr;
+  fmt::print("{}\n", stops ? compiling.count() : seconds_a_gradient(density, position, gradient));
 }
 
 }  // namespace

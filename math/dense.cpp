@@ -72,6 +72,17 @@ void factor(Matrix matrix) {
   }
 }
 
+void reverse_factor(ConstMatrix factor, Matrix adjoint) {
+  const Triangle lower{factor};
+  multiply(Side::Left, lower.transposed(), adjoint);
+  for (std::size_t i = 0; i < adjoint.rows; ++i) {
+    adjoint(i, i) /= 2;
+    std::fill_n(&adjoint(i, i) + 1, adjoint.rows - i - 1, 0);
+  }
+  solve(Side::Left, lower.transposed(), adjoint);
+  solve(Side::Right, lower, adjoint);
+}
+
 void invert_from_factor(Matrix matrix) {
   Fortran a(matrix);
   char half = 'U';
@@ -104,16 +115,26 @@ void solve(Side side, const Triangle& triangle, Matrix target) {
   with_triangle(dtrsm_, side, triangle, target);
 }
 
+void cross_products(ConstMatrix columns, Matrix target) {
+  Fortran a(columns);
+  Fortran c(target);
+  char half = 'U';
+  char use = 'N';
+  double one = 1;
+  double zero = 0;
+  dsyrk_(&half, &use, &a.rows, &a.columns, &one, a.cells, &a.stride, &zero, c.cells, &c.stride);
+}
+
 void add_product(Matrix target, double factor, ConstMatrix left, ConstMatrix right,
-                 Use use_of_right) {
+                 Use use_of_right, Use use_of_left) {
   Fortran a(right);
   Fortran b(left);
   Fortran c(target);
   char use = use_of_right == Use::Transposed ? 'T' : 'N';
-  char as_it_is = 'N';
+  char other_use = use_of_left == Use::Transposed ? 'T' : 'N';
   double one = 1;
-  dgemm_(&use, &as_it_is, &c.rows, &c.columns, &b.rows, &factor, a.cells, &a.stride, b.cells,
-         &b.stride, &one, c.cells, &c.stride);
+  dgemm_(&use, &other_use, &c.rows, &c.columns, other_use == 'T' ? &b.columns : &b.rows, &factor,
+         a.cells, &a.stride, b.cells, &b.stride, &one, c.cells, &c.stride);
 }
 
 }  // namespace cenote::math::dense

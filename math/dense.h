@@ -36,6 +36,9 @@ void copy(ConstMatrix source, Matrix target);
 
 /// Replaces a symmetric matrix by its lower Cholesky factor; by NaN if it is not positive definite.
 void factor(Matrix matrix);
+/// Replaces the adjoint of that factor by one of the matrix (Murray, 2016). It is not symmetric,
+/// and only its sum with its transpose has a meaning.
+void reverse_factor(ConstMatrix factor, Matrix adjoint);
 /// Replaces that factor by the inverse of the matrix.
 void invert_from_factor(Matrix matrix);
 /// Leaves the R of a tall matrix's QR decomposition in its upper triangle.
@@ -44,8 +47,10 @@ void triangulate(Matrix matrix);
 /// Multiplies `target` by the triangle, or by its inverse, on one side.
 void multiply(Side side, const Triangle& triangle, Matrix target);
 void solve(Side side, const Triangle& triangle, Matrix target);
+/// Writes the lower triangle of the columns' products.
+void cross_products(ConstMatrix columns, Matrix target);
 /// target += factor * left * right
 void add_product(Matrix target, double factor, ConstMatrix left, ConstMatrix right,
-                 Use use_of_right = Use::AsItIs);
+                 Use use_of_right = Use::AsItIs, Use use_of_left = Use::AsItIs);
 
 }  // namespace cenote::math::dense

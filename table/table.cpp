@@ -19,11 +19,18 @@ namespace cenote {
 namespace {
 
 void sort_labels(std::vector<std::string>& labels) {
-  std::ranges::sort(labels);
-  const auto is_number = [](const std::string& label) { return parse_number(label).has_value(); };
-  if (std::ranges::all_of(labels, is_number)) {
-    std::ranges::stable_sort(labels, {},
-                             [](const std::string& label) { return *parse_number(label); });
+  std::vector<std::pair<double, std::string>> keyed;
+  for (const std::string& label : labels) {
+    const std::optional<double> number = parse_number(label);
+    if (!number) {
+      std::ranges::sort(labels);
+      return;
+    }
+    keyed.emplace_back(*number, label);
+  }
+  if (!std::ranges::is_sorted(keyed)) {
+    std::ranges::sort(keyed);
+    std::ranges::transform(keyed, labels.begin(), [](auto& it) { return std::move(it.second); });
   }
 }
 

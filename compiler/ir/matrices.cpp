@@ -119,8 +119,7 @@ class SquaredDistances : public MatrixPrimitive {
   std::size_t coordinates_;
 };
 
-/// From the factor and its adjoint (Murray, 2016). The result is not made symmetric, since what it
-/// is the adjoint of is so itself.
+/// From the factor and its adjoint.
 class SlopesOfCholesky : public MatrixPrimitive {
  public:
   explicit SlopesOfCholesky(const Axes& matrices)
@@ -128,16 +127,9 @@ class SlopesOfCholesky : public MatrixPrimitive {
 
  private:
   void run_one(const CallFrame& frame, std::size_t number) const override {
-    const dense::Triangle factor{square(frame.operands[0], number)};
     const dense::Matrix slopes = square(frame.results[0], number);
     dense::copy(square(frame.operands[1], number), slopes);
-    dense::multiply(dense::Side::Left, factor.transposed(), slopes);
-    for (std::size_t i = 0; i < size_; ++i) {
-      slopes(i, i) /= 2;
-      std::fill_n(&slopes(i, i) + 1, size_ - i - 1, 0);
-    }
-    dense::solve(dense::Side::Left, factor.transposed(), slopes);
-    dense::solve(dense::Side::Right, factor, slopes);
+    dense::reverse_factor(square(frame.operands[0], number), slopes);
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/gaussian/solver.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/processes/processes.h"
 #include "compiler/passes/sparse/sparse_model.h"
 #include "support/text.h"
 
@@ -65,6 +66,10 @@ std::optional<Offer> best_joint_offer(ir::Program& program, const LatentGaussian
   if (whole && is_cheap(*whole, latent)) {
     note(rewrite::sweep, "has effects that one sparse factor takes cheaply");
     return whole;
+  }
+  if (std::optional<Offer> dense = whole ? std::nullopt : ask(rewrite::dense, solve_densely)) {
+    note(rewrite::sweep, "has effects that one dense factor takes");
+    return dense;
   }
   std::optional<Offer> swept = ask(rewrite::sweep, solve_by_sweeps);
   if (whole && swept) {

@@ -44,8 +44,8 @@ ir::Program take_logarithms(ir::Program program);
 ir::Program marginalise_jointly(ir::Program program, const std::set<std::string>& disabled);
 
 /// Under a likelihood that is not Gaussian, samples Gaussian effects in coordinates that would be
-/// standard normal if it were its stand-in.
-ir::Program add_stand_ins(ir::Program program);
+/// standard normal if it were its stand-in. With a process among them, their factor may be dense.
+ir::Program add_stand_ins(ir::Program program, bool may_be_dense);
 
 /// Replaces each joint prior by variates that are drawn element by element, as its distribution
 /// declares: correlated effects by a chain of conditional normals, `lkj` by partial correlations

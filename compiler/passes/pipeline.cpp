@@ -119,7 +119,8 @@ void note_idle_rewrites(ir::Program& program, std::set<std::string> disabled) {
   const std::map<std::string, std::string> reasons = {
       {rewrite::marginalise_shared,
        "no factor's effects are integrated out with shared ones above or beside them"},
-      {rewrite::dense, "there is no process under a likelihood"},
+      {rewrite::dense,
+       "no normal or lognormal likelihood has a process, or other effects that need it"},
       {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::sweep, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::log_scale, "no lognormal parameter has a parameter for its location or scale"},
@@ -164,7 +165,9 @@ ir::Program solve_jointly(ir::Program program, const std::set<std::string>& disa
   if (!disabled.contains(rewrite::marginalise) && !disabled.contains(rewrite::marginalise_shared)) {
     program = marginalise_jointly(std::move(program), disabled);
   }
-  return disabled.contains(rewrite::stand_in) ? program : add_stand_ins(std::move(program));
+  return disabled.contains(rewrite::stand_in)
+             ? program
+             : add_stand_ins(std::move(program), !disabled.contains(rewrite::dense));
 }
 
 /// A Gaussian walk is offered to the sparse factor. One that it does not take is sampled instead,

@@ -13,6 +13,7 @@
 #include "compiler/passes/linear_predictor.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
+#include "compiler/passes/processes/processes.h"
 #include "compiler/passes/sparse/primitives.h"
 #include "compiler/passes/sparse/sparse_model.h"
 #include "support/text.h"
@@ -46,18 +47,17 @@ Expr slope_at(const ir::Random& likelihood, Expr predictor, Expr values) {
   return ir::substitute({slope}, {{free, broadcast(values, likelihood.axes)}})[0];
 }
 
-/// Puts any mixing variates in the effects' places, and their coordinates after all others.
-ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
+/// Puts the effects' coordinates after all others.
+ir::Exprs add_coordinates(ir::Program& program, const LatentGaussian& latent) {
   ir::Exprs coordinates;
-  for (const SparseModel::Effect& effect : model.effects) {
-    const ir::Random& prior = effect.prior;
+  for (const ir::Random& prior : latent.effects) {
     const Expr unit = coordinates.emplace_back(program.graph->argument(prior.name, prior.axes));
     // The search for modes starts from draws of the priors, so z is given the one that it nearly
     // has, and that density is taken out again.
     const ir::Random standard{prior.name, prior.span,    prior.axes,
                               unit,       &ir::normal(), {literal(unit, 0), literal(unit, 1)}};
     program.terms.push_back(total(prior.axes, -standard.log_density()));
-    remove_prior(program, effect.prior.value, effect.mixing);
+
     program.priors.push_back(standard);
     program.standard_coordinates += size_of(prior.axes);
   }
@@ -66,12 +66,11 @@ ir::Exprs add_coordinates(ir::Program& program, const SparseModel& model) {
 
 ir::Program whiten(ir::Program program, const LatentGaussian& latent, const SparseModel& model,
                    const std::shared_ptr<const QuadraticForm>& form) {
-  for (const LinearLikelihood& likelihood : latent.likelihoods) {
-    program.stand_ins.push_back(
-        stand_in_of(program.likelihoods[likelihood.position], likelihood.gaussian));
+  for (const SparseModel::Effect& effect : model.effects) {
+    remove_prior(program, effect.prior.value, effect.mixing);
   }
   const Unwhitened unwhitened =
-      sparse_unwhiten(sparse_call(form, model), add_coordinates(program, model));
+      sparse_unwhiten(sparse_call(form, model), add_coordinates(program, latent));
   program.terms.push_back(unwhitened.log_jacobian);
   ir::ExprMap values;
   for (std::size_t i = 0; i < model.effects.size(); ++i) {
@@ -80,6 +79,14 @@ ir::Program whiten(ir::Program program, const LatentGaussian& latent, const Spar
     values[effect.prior.value] = effect.origin + unwhitened.variables[i];
   }
   return substitute(std::move(program), values);
+}
+
+ir::Program whiten(ir::Program program, const LatentGaussian& latent) {
+  const DenseDesign design(latent, [](const ir::Random&) { return true; });
+  design.remove_priors(program);
+  const ir::Exprs coordinates = add_coordinates(program, latent);
+  program.notes.push_back({rewrite::dense, true, "the stand-ins of a process have a dense factor"});
+  return whiten_densely(std::move(program), design, coordinates);
 }
 
 /// An offset such as the logarithm of no exposure is infinite. Its row's stand-in does without it.
@@ -97,7 +104,8 @@ LatentGaussian with_finite_terms(LatentGaussian latent) {
 }
 
 /// Returns the reason, if it does nothing.
-std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGaussian& valid) {
+std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGaussian& valid,
+                                         bool may_be_dense) {
   const LatentGaussian latent = with_finite_terms(with_effects_that_fit(program, valid));
   if (!latent.has_funnel()) {
     return "has no Gaussian effects with a sampled scale that enter a predictor linearly";
@@ -106,28 +114,35 @@ std::optional<std::string> try_stand_ins(ir::Program& program, const LatentGauss
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
     sampled_cost += operations_a_row * likelihood.gaussian.row.extent;
   }
+  const double most_cost = sampled_cost * (latent.has_levels() ? largest_cost_ratio_for_stand_ins
+                                                               : largest_cost_ratio_without_levels);
+  const double dense_cost =
+      may_be_dense && latent.has_process() ? cost_of_dense_factor(latent) : HUGE_VAL;
   SparseModel model = sparse_model_of(latent);
-  const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
-      std::move(model.structure),
-      sampled_cost * (latent.has_levels() ? largest_cost_ratio_for_stand_ins
-                                          : largest_cost_ratio_without_levels));
-  if (!form) {
+  const std::shared_ptr<const QuadraticForm> form =
+      QuadraticForm::analyse(std::move(model.structure), std::min(most_cost, dense_cost));
+  if (!form && dense_cost > most_cost) {
     return "has effects whose sparse factor would cost too much";
   }
   std::vector<std::string> names(latent.effects.size());
   std::ranges::transform(latent.effects, names.begin(), &ir::Random::name);
   program.notes.push_back(
       {rewrite::stand_in, true,
-       fmt::format("{} sampled in coordinates that are nearly standard normal, from one sparse "
-                   "factor and a Gaussian for each row that warm-up learns",
-                   join(names, ", "))});
-  program = whiten(std::move(program), latent, model, form);
+       fmt::format("{} sampled in coordinates that are nearly standard normal, from one {} factor "
+                   "and a Gaussian for each row that warm-up learns",
+                   join(names, ", "), form ? "sparse" : "dense")});
+  for (const LinearLikelihood& likelihood : latent.likelihoods) {
+    program.stand_ins.push_back(
+        stand_in_of(program.likelihoods[likelihood.position], likelihood.gaussian));
+  }
+  program =
+      form ? whiten(std::move(program), latent, model, form) : whiten(std::move(program), latent);
   return std::nullopt;
 }
 
 /// Of one likelihood and those that share effects with it, which it adds to `seen`.
 std::optional<std::string> try_stand_ins_from(ir::Program& program, std::size_t first,
-                                              std::set<std::size_t>& seen) {
+                                              std::set<std::size_t>& seen, bool may_be_dense) {
   const std::optional<LinearLikelihood> own = with_stand_in(program, first);
   if (!own) {
     return "has no linear predictor";
@@ -145,7 +160,7 @@ std::optional<std::string> try_stand_ins_from(ir::Program& program, std::size_t 
   for (const LinearLikelihood& likelihood : latent.likelihoods) {
     seen.insert(likelihood.position);
   }
-  return try_stand_ins(program, latent);
+  return try_stand_ins(program, latent, may_be_dense);
 }
 
 }  // namespace
@@ -185,7 +200,7 @@ ir::StandIn stand_in_of(const ir::Random& likelihood, const GaussianLikelihood& 
           !is_location ? Expr() : (likelihood.distribution->link == ir::Link::Log ? log(y) : y)};
 }
 
-ir::Program add_stand_ins(ir::Program program) {
+ir::Program add_stand_ins(ir::Program program, bool may_be_dense) {
   const auto is_gaussian = [](const ir::Random& likelihood) {
     return likelihood.distribution->gaussian != ir::GaussianForm::None;
   };
@@ -201,7 +216,8 @@ ir::Program add_stand_ins(ir::Program program) {
     if (is_gaussian(statements[first]) || seen.contains(first)) {
       continue;
     }
-    const std::optional<std::string> reason = try_stand_ins_from(program, first, seen);
+    const std::optional<std::string> reason =
+        try_stand_ins_from(program, first, seen, may_be_dense);
     if (reason) {
       program.notes.push_back({rewrite::stand_in, false, statements[first].name + " " + *reason});
     }

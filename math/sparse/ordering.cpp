@@ -1,12 +1,14 @@
 #include "math/sparse/ordering.h"
 
 #include <algorithm>
+#include <functional>
 #include <random>
-#include <unordered_map>
 #include <utility>
 
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseCore>
+
+#include "math/sparse/numbering.h"
 
 namespace cenote::math::sparse {
 namespace {
@@ -15,7 +17,7 @@ using Graph = Eigen::SparseMatrix<float, Eigen::ColMajor, std::int32_t>;
 
 /// Variables that are in the same cliques, such as a level's intercept and slope, are one node of
 /// the graph. They are found by a hash; a collision would only cost some fill.
-std::vector<Indices> group_into_nodes(std::size_t variables, const Cliques& cliques) {
+std::vector<FewIndices> group_into_nodes(std::size_t variables, const Cliques& cliques) {
   std::vector<std::uint64_t> hashes(variables);
   std::mt19937_64 tokens;  // NOLINT(bugprone-random-generator-seed): the order must be repeatable
   cliques([&](std::span<const std::int32_t> clique) {
@@ -24,18 +26,23 @@ std::vector<Indices> group_into_nodes(std::size_t variables, const Cliques& cliq
       hashes[variable] += token;
     }
   });
-  std::vector<Indices> nodes;
-  std::unordered_map<std::uint64_t, std::size_t> node_of_hash;
+  std::vector<FewIndices> nodes;
+  nodes.reserve(variables);
+  Numbering<std::uint64_t, std::identity> seen;
+  Indices node_of_number;
   for (std::size_t variable = 0; variable < variables; ++variable) {
-    const auto [entry, is_new] = node_of_hash.try_emplace(hashes[variable], nodes.size());
+    const std::size_t number = seen.number_of(hashes[variable]);
+    const bool is_new = number == node_of_number.size();
+    node_of_number.resize(seen.keys().size(), static_cast<std::int32_t>(nodes.size()));
     const bool is_alone = is_new || hashes[variable] == 0;  // 0: it is in no clique
-    (is_alone ? nodes.emplace_back() : nodes[entry->second])
+    (is_alone ? nodes.emplace_back() : nodes[node_of_number[number]])
         .push_back(static_cast<std::int32_t>(variable));
   }
   return nodes;
 }
 
-Graph graph_of(const std::vector<Indices>& nodes, std::size_t variables, const Cliques& cliques) {
+Graph graph_of(const std::vector<FewIndices>& nodes, std::size_t variables,
+               const Cliques& cliques) {
   const auto count = static_cast<std::int32_t>(nodes.size());
   Indices node_of(variables);
   std::vector<Eigen::Triplet<float, std::int32_t>> edges;
@@ -70,7 +77,7 @@ Graph graph_of(const std::vector<Indices>& nodes, std::size_t variables, const C
 /// their step here, so a node's parent in the elimination tree is the first of its border.
 class SymbolicElimination {
  public:
-  SymbolicElimination(const Graph& graph, const std::vector<Indices>& nodes,
+  SymbolicElimination(const Graph& graph, const std::vector<FewIndices>& nodes,
                       std::span<const std::int32_t> order)
       : graph_(graph), nodes_(nodes), order_(order), step_of_(order.size()), steps_(order.size()) {
     for (std::size_t step = 0; step < order.size(); ++step) {
@@ -99,13 +106,14 @@ class SymbolicElimination {
 
   std::vector<Front> fronts() const {
     std::vector<Front> fronts;
+    fronts.reserve(steps_.size());
     for (const Step& step : steps_) {
       if (step.pivots.empty()) {
         continue;
       }
       Front& front = fronts.emplace_back(Front{step.pivots});
       for (const std::int32_t later : step.border) {
-        const Indices& variables = nodes_[order_[later]];
+        const FewIndices& variables = nodes_[order_[later]];
         front.border.insert(front.border.end(), variables.begin(), variables.end());
       }
     }
@@ -114,11 +122,11 @@ class SymbolicElimination {
 
  private:
   struct Step {
-    Indices pivots;               // variables; none once its parent has absorbed it
-    Indices border;               // steps
+    FewIndices pivots;            // variables; none once its parent has absorbed it
+    FewIndices border;            // steps
     std::size_t border_size = 0;  // in variables
     std::size_t zeros = 0;        // in its panel, that absorbing has made explicit
-    Indices children;
+    FewIndices children;
     std::int32_t last_seen_by = -1;
   };
 
@@ -163,7 +171,7 @@ class SymbolicElimination {
   }
 
   const Graph& graph_;
-  const std::vector<Indices>& nodes_;
+  const std::vector<FewIndices>& nodes_;
   std::span<const std::int32_t> order_;
   Indices step_of_;
   std::vector<Step> steps_;
@@ -173,7 +181,7 @@ class SymbolicElimination {
 
 std::optional<std::vector<Front>> order_into_fronts(std::size_t variables, const Cliques& cliques,
                                                     double most_operations) {
-  const std::vector<Indices> nodes = group_into_nodes(variables, cliques);
+  const std::vector<FewIndices> nodes = group_into_nodes(variables, cliques);
   const Graph graph = graph_of(nodes, variables, cliques);
   // Each edge is in some node's border, and the work is least if all borders are equal.
   const double edges = 0.5 * static_cast<double>(graph.nonZeros() - graph.rows());

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "support/numbers.h"
 
 namespace cenote::math::sparse {
@@ -15,10 +17,13 @@ using CliqueVisitor = std::function<void(std::span<const std::int32_t>)>;
 /// Gives a visitor each such set. It is called more than once.
 using Cliques = std::function<void(const CliqueVisitor&)>;
 
+/// Most fronts are tiny, and a long walk has very many, so these seldom allocate.
+using FewIndices = boost::container::small_vector<std::int32_t, 6>;
+
 /// Variables that are eliminated together, and the later ones that they are coupled with by then.
 struct Front {
-  Indices pivots;
-  Indices border;
+  FewIndices pivots;
+  FewIndices border;
 };
 
 /// An order of elimination with little fill, by approximate minimum degree. Returns nothing as soon

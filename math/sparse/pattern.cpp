@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <ranges>
+#include <tuple>
+#include <utility>
 
 #include "support/error.h"
 
@@ -19,14 +19,23 @@ Pattern::Pattern(std::size_t variables, const std::vector<Front>& fronts)
   }
   // A front's children have a parent that is earlier than its own, so in the order of their
   // parents all families come after those that update them.
-  using Key = std::tuple<std::size_t, std::size_t, const Indices&>;
-  std::map<Key, std::vector<const Front*>> members;
-  for (const Front& front : fronts) {
-    const std::size_t parent = front.border.empty() ? fronts.size() : front_of[front.border[0]];
-    members[Key(parent, front.pivots.size(), front.border)].push_back(&front);
+  const auto key_of = [&](const Front* front) {
+    const std::size_t parent = front->border.empty() ? fronts.size() : front_of[front->border[0]];
+    return std::tuple<std::size_t, std::size_t, const FewIndices&>(parent, front->pivots.size(),
+                                                                   front->border);
+  };
+  std::vector<const Front*> sorted(fronts.size());
+  std::ranges::transform(fronts, sorted.begin(), [](const Front& front) { return &front; });
+  if (!std::ranges::is_sorted(sorted, {}, key_of)) {
+    std::ranges::stable_sort(sorted, {}, key_of);
   }
-  for (const auto& [key, family] : members) {
-    add_family(family);
+  std::vector<const Front*> firsts;
+  families_.reserve(fronts.size());
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto end = std::find_if(first, sorted.end(),
+                                  [&](const Front* it) { return key_of(it) != key_of(*first); });
+    firsts.push_back(*first);
+    add_family({std::exchange(first, end), end});
   }
   ensure(slots_ < std::numeric_limits<std::int32_t>::max(), "a factor's slots have 31 bits");
   positions_.back() = {static_cast<std::int32_t>(places()), -1, 0,
@@ -34,13 +43,12 @@ Pattern::Pattern(std::size_t variables, const std::vector<Front>& fronts)
   diagonal_.push_back(static_cast<std::int32_t>(slots_++));
 
   // Later families first, since a slot is found through the border of its column's family.
-  std::size_t number = families_.size();
-  for (const auto& [key, family] : std::views::reverse(members)) {
-    find_update_slots(families_[--number], family[0]->border);
+  for (std::size_t number = families_.size(); number-- > 0;) {
+    find_update_slots(families_[number], firsts[number]->border);
   }
 }
 
-void Pattern::add_family(const std::vector<const Front*>& members) {
+void Pattern::add_family(std::span<const Front* const> members) {
   const std::size_t pivots = members[0]->pivots.size();
   const std::size_t border = members[0]->border.size() + 1;
   const std::size_t height = pivots + border;
@@ -69,7 +77,7 @@ void Pattern::add_family(const std::vector<const Front*>& members) {
   scratch_size_ = std::max(scratch_size_, (border * border + height) * lanes);
 }
 
-void Pattern::find_update_slots(Family& family, Indices border) const {
+void Pattern::find_update_slots(Family& family, FewIndices border) const {
   border.push_back(response());
   std::ranges::sort(border, {}, [&](std::int32_t variable) { return place_of(variable); });
   for (std::size_t column = 0; column < border.size(); ++column) {

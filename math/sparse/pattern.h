@@ -25,8 +25,8 @@ struct Family {
   std::size_t batches;
   std::size_t first_slot;   // of its panels in a matrix
   std::size_t first_place;  // of its pivots in a vector
-  Indices border;           // their places; the response is the last
-  Indices update_slots;     // of the border's lower triangle, column by column
+  FewIndices border;        // their places; the response is the last
+  FewIndices update_slots;  // of the border's lower triangle, column by column
 
   std::size_t height() const { return pivots + border.size(); }
 };
@@ -72,8 +72,8 @@ class Pattern {
     std::int32_t column_slot;  // of its column's first row
   };
 
-  void add_family(const std::vector<const Front*>& members);
-  void find_update_slots(Family& family, Indices border) const;
+  void add_family(std::span<const Front* const> members);
+  void find_update_slots(Family& family, FewIndices border) const;
 
   std::vector<Family> families_;
   std::vector<Position> positions_;

@@ -1,12 +1,13 @@
 #include "math/sparse/quadratic_form.h"
 
 #include <cmath>
-#include <unordered_map>
+#include <numeric>
 #include <utility>
 
 #include <boost/container_hash/hash.hpp>
 
 #include "math/lanes.h"
+#include "math/sparse/numbering.h"
 
 namespace cenote::math::sparse {
 namespace {
@@ -193,6 +194,46 @@ double monomials_in(const LinearModel& model) {
   return monomials;
 }
 
+/// A product, and a slot that it adds to.
+using Entry = std::pair<std::array<std::int32_t, 3>, std::int32_t>;
+
+/// Rows visit neighbouring slots, so those have neighbouring hashes.
+struct HashOfEntry {
+  std::size_t operator()(const Entry& entry) const {
+    return boost::hash_value(entry.first) * 0x9e3779b97f4a7c15 / 1024 + entry.second;
+  }
+};
+
+/// The entries' numbers, in the order of the entries. Those of one product mostly come in order.
+Indices in_order(const std::vector<Entry>& entries) {
+  Numbering<Entry::first_type, boost::hash<Entry::first_type>> products;
+  Indices product_of(entries.size());
+  std::ranges::transform(entries, product_of.begin(),
+                         [&](const Entry& it) { return products.number_of(it.first); });
+  Indices sorted(products.keys().size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::ranges::sort(sorted, {}, [&](std::int32_t product) { return products.keys()[product]; });
+  Indices ends(sorted.size());
+  for (const std::int32_t product : product_of) {
+    ++ends[product];
+  }
+  std::int32_t start = 0;
+  for (const std::int32_t product : sorted) {
+    start += std::exchange(ends[product], start);
+  }
+  Indices order(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    order[ends[product_of[i]]++] = static_cast<std::int32_t>(i);
+  }
+  start = 0;
+  for (const std::int32_t product : sorted) {
+    std::ranges::stable_sort(order.begin() + std::exchange(start, ends[product]),
+                             order.begin() + ends[product], {},
+                             [&](std::int32_t i) { return entries[i].second; });
+  }
+  return order;
+}
+
 /// Stops a visit that has found too many entries.
 struct TooManyEntries : std::exception {};
 
@@ -231,16 +272,15 @@ double QuadraticForm::operations_a_gradient() const {
 }
 
 bool QuadraticForm::find_contributions(double most_entries) {
-  using Entry = std::pair<Product, std::int32_t>;  // with its slot
-  std::unordered_map<Entry, std::int32_t, boost::hash<Entry>> numbers;
+  Numbering<Entry, HashOfEntry> numbers;
   const auto number_entry = [&](const Monomial& monomial) {
     if (monomial.product() == common_) {
       return;
     }
     const Entry entry{monomial.product(),
                       pattern_.slot_of(monomial.first.variable, monomial.second.variable)};
-    value_of_monomial_.push_back(numbers.try_emplace(entry, numbers.size()).first->second);
-    if (numbers.size() > most_entries) {
+    value_of_monomial_.push_back(numbers.number_of(entry));
+    if (numbers.keys().size() > most_entries) {
       throw TooManyEntries();
     }
   };
@@ -251,10 +291,9 @@ bool QuadraticForm::find_contributions(double most_entries) {
     return false;
   }
 
-  std::vector<std::pair<Entry, std::int32_t>> sorted(numbers.begin(), numbers.end());
-  std::ranges::sort(sorted);
-  Indices value_of_number(sorted.size());
-  for (const auto& [entry, number] : sorted) {
+  Indices value_of_number(numbers.keys().size());
+  for (const std::int32_t number : in_order(numbers.keys())) {
+    const Entry& entry = numbers.keys()[number];
     if (contributions_.empty() || contributions_.back().product != entry.first) {
       contributions_.push_back({entry.first, 0});
     }

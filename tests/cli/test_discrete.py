@@ -116,7 +116,7 @@ def test_labels_that_can_switch_are_warned_of_until_they_are_put_in_order(cenote
         ("z[t] ~ bernoulli_logit(z[t - 2]) else bernoulli(0.5)", "'z' is no chain"),
         ("z[t] ~ bernoulli(0.5)\nn[t] = n[t - 1] + z[t] else 0", "a recurrence"),
         ("z ~ bernoulli(0.5)\na ~ uniform(0, 1 + z)", "a bound"),
-        ("data w = \"t\"\nz ~ bernoulli(0.5)\ny ~ normal(z, 1) weighted by w", "repeat the rows"),
+        ('data w = "t"\nz ~ bernoulli(0.5)\ny ~ normal(z, 1) weighted by w', "repeat the rows"),
         (
             "dim k = 1 to 101\nz[t] ~ categorical(k, 1 + z[t - 1]) else categorical(k, 1)",
             "limit of a chain is 100",

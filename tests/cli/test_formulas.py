@@ -306,6 +306,8 @@ def test_the_default_priors_leave_sleepstudy_near_its_reference(cenote):
     reference = reference.set_index("parameter")
     ours = cenote.fit(*words)["mean"][reference.index]
     assert ((ours - reference["mean"]) / reference["sd"]).abs().max() < 0.25
+
+
 def curved_table():
     rng = np.random.default_rng(1)
     x, kind = rng.uniform(0, 6, 120), np.resize(["a", "b"], 120)

@@ -53,7 +53,12 @@ def test_two_likelihoods_have_their_own_rows(cenote):
     table = csv_of(a=[1, 2, GAP, GAP], b=np.exp([GAP, 1, 3, GAP]), w=[GAP, 1, 2, GAP])
     summary = cenote.fit_text(source, table, "--log-likelihood", "--drop-missing")
     assert_normal(summary, [10 / 8], [8**-0.5])
-    assert list(group_of(cenote, "log_likelihood").a.to_numpy()[0] == 0) == [False, False, True, True]
+    assert list(group_of(cenote, "log_likelihood").a.to_numpy()[0] == 0) == [
+        False,
+        False,
+        True,
+        True,
+    ]
     assert list(cenote.table("simulate", "model.pool", "data.csv").b.isna()) == [1, 0, 0, 1]
     cenote("report", "fit.nc", "-o", "page.html")
     unknown = cenote.write("bad.csv", "a,b,w\n1,1,1\n1,1,\n")

@@ -144,7 +144,9 @@ def test_a_spline_is_natural_and_its_coefficients_are_its_roughness(cenote, unit
     knots = np.array([1, 2, 4, 8, 16, 64])
     points = np.concatenate([knots, [3, 40, 100, 200]])
     training = csv_of(x=unit * knots, y=0, which=0)
-    _, basis = basis_at(cenote, "data x\ncolumns s[k] = spline(x, 5)", training, {"x": unit * points})
+    _, basis = basis_at(
+        cenote, "data x\ncolumns s[k] = spline(x, 5)", training, {"x": unit * points}
+    )
     exact = interpolate.CubicSpline(knots, basis[:6], bc_type="natural")
     assert basis[6:8] == pytest.approx(exact(points[6:8]), abs=1e-8)
     assert basis[8:] == pytest.approx(exact(64) + np.outer([36, 136], exact(64, 1)), abs=1e-7)

@@ -223,6 +223,38 @@ TEST_P(RandomSmoothProgram, HasTheWrittenPosteriorByEachSolver) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomSmoothProgram, testing::Range(0, 60));
 
+/// 200 rows at 40 inputs, which is enough for a dense factor to be the cheaper.
+std::string repeated_inputs(Rng& rng) {
+  std::string table = "x,z,y,k\n";
+  for (int row = 0; row < 200; ++row) {
+    table += fmt::format("{},{},{},{}\n", row % 40, rng.normal(), rng.normal(), row % 7);
+  }
+  return table;
+}
+
+class DenseFactorOfEffects : public testing::TestWithParam<const char*> {};
+
+TEST_P(DenseFactorOfEffects, HasTheWrittenPosterior) {
+  const std::string shared =
+      "data x\ndata z\na ~ normal(1, 2)\nb ~ normal(0, 1)\ns ~ lognormal(0, 0.3)\n";
+  Rng rng(1);
+  Case subject(shared + GetParam(), repeated_inputs(rng));
+  EXPECT_TRUE(subject.fired("dense"));
+  expect_same_posterior(subject, rng);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Programs, DenseFactorOfEffects,
+    testing::Values("factor at = \"x\" ordered\ndata y\nl ~ lognormal(0, 0.3)\n"
+                    "f[at] ~ normal(0, s) correlated by matern12(at / l)\n"
+                    "y ~ normal(a + b * z + f[at], 1)",
+                    "factor at = \"x\" ordered\ndata k\nl ~ lognormal(0, 0.3)\n"
+                    "f[at] ~ normal(0, s) correlated by matern12(at / l)\n"
+                    "k ~ poisson_log(a + b * z + f[at])",
+                    "data y\ncolumns c[j] = spline(x, 12)\nw[j] ~ normal(0, s)\n"
+                    "g ~ normal(0, 0.3)\n"
+                    "y ~ normal(a + b * z + sum(j, w[j] * c[j]), exp(g * z))"));
+
 /// The written density of every assignment of the one discrete parameter.
 std::map<Values, double> enumerated(const Case& subject, ValuesByName values,
                                     const ir::Random& discrete) {

@@ -126,6 +126,11 @@ std::vector<const LinearTerm*> LatentGaussian::terms_with(Expr effect) const {
   return found;
 }
 
+bool LatentGaussian::has_process() const {
+  return std::ranges::any_of(effects,
+                             [](const ir::Random& prior) { return prior.process.has_value(); });
+}
+
 bool LatentGaussian::has_levels() const {
   return std::ranges::any_of(
              likelihoods,
@@ -134,8 +139,7 @@ bool LatentGaussian::has_levels() const {
                  return term.deviation && has(term.deviation->axes, likelihood.gaussian.row);
                });
              }) ||
-         std::ranges::any_of(effects,
-                             [](const ir::Random& prior) { return prior.process.has_value(); });
+         has_process();
 }
 
 bool LatentGaussian::has_funnel() const {

@@ -36,6 +36,7 @@ struct LatentGaussian {
   /// of a
   /// process.
   bool has_levels() const;
+  bool has_process() const;
 };
 
 /// The largest set of effects that the density reads only in the means of these Gaussian

@@ -78,7 +78,7 @@ ir::Program integrate_processes_of(ir::Program program, std::size_t position,
     ir::Program averaged = with_rows_averaged(program, position, *gaussian);
     const LatentGaussian latent = find_latent_gaussian(
         averaged, {{position, as_gaussian(averaged.likelihoods[position]).value()}});
-    answer = solve_densely(averaged, latent, disabled);
+    answer = solve_by_covariance(averaged, latent, disabled);
     if (const Offer* offer = std::get_if<Offer>(&answer)) {
       return accept(std::move(averaged), *offer);
     }

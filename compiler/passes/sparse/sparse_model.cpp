@@ -359,6 +359,8 @@ double cost_of_sampling(const LatentGaussian& latent) {
   }
   for (const ir::Random& prior : latent.effects) {
     operations += operations_a_coordinate * size_of(prior.axes);
+    // The factor of its correlations, and that one's derivative.
+    operations += prior.process ? 0.5 * std::pow(prior.process->input().extent, 3) : 0;
   }
   return operations;
 }

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
 #include "compiler/passes/gaussian/solver.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/processes/processes.h"
 #include "compiler/passes/sparse/primitives.h"
 #include "compiler/passes/sparse/sparse_model.h"
 #include "support/text.h"
@@ -47,7 +49,7 @@ std::optional<Refusal> refuse_if_simple(const LatentGaussian& latent) {
 }
 
 Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
-                      const std::set<std::string>& /*disabled*/) {
+                      const std::set<std::string>& disabled) {
   const LatentGaussian latent = with_effects_that_fit(program, valid);
   if (const std::optional<Refusal> refusal = refuse_if_simple(latent)) {
     return *refusal;
@@ -56,8 +58,11 @@ Answer solve_sparsely(const ir::Program& program, const LatentGaussian& valid,
   const std::size_t variables = model.structure.variables;
   const std::shared_ptr<const QuadraticForm> form = QuadraticForm::analyse(
       std::move(model.structure),
-      cost_of_sampling(latent) *
-          (latent.has_funnel() ? largest_cost_ratio : largest_cost_ratio_without_funnel));
+      std::min(latent.has_process() && !disabled.contains(rewrite::dense)
+                   ? cost_of_dense_factor(latent)
+                   : HUGE_VAL,
+               cost_of_sampling(latent) *
+                   (latent.has_funnel() ? largest_cost_ratio : largest_cost_ratio_without_funnel)));
   if (!form) {
     return Refusal{"has effects whose sparse factor would cost too much"};
   }

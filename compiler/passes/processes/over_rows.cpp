@@ -7,9 +7,9 @@
 #include "compiler/ir/matrices.h"
 #include "compiler/ir/primitive.h"
 #include "compiler/ir/sides.h"
-#include "compiler/passes/gaussian/scale_mixture.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/pieces.h"
+#include "compiler/passes/processes/dense_design.h"
 #include "compiler/passes/processes/processes.h"
 #include "compiler/passes/sparse/sparse_model.h"
 #include "math/dense_regression.h"
@@ -76,8 +76,6 @@ class DenseDraw : public DensePrimitive {
   }
 };
 
-Expr multiplier_of(const LinearTerm& term) { return term.design * term.factor; }
-
 /// Whether each row reads one input of the process, and each of its other subscripts goes by the
 /// row or is summed, in all its terms alike.
 bool has_plain_terms(const LatentGaussian& latent, const ir::Random& prior) {
@@ -107,38 +105,27 @@ class DenseModel {
         graph_(*likelihood_.mean->graph),
         row_(likelihood_.row),
         other_(graph_.add_axis("row_2", row_.extent, ir::Axis::Rank::Inner)),
-        shape_{row_.extent} {}
+        design_(latent_, [](const ir::Random& prior) { return !prior.process; }) {}
 
   ir::Program apply(ir::Program program) {
     const Expr position = positions_along(graph_, row_);
-    Expr covariance = equal(position, of_other_row(position)) * square(noise());
-    ir::ExprMap locations;
-    ir::Exprs designs;
+    Expr covariance = equal(position, of_other_row(position)) * square(design_.noise);
     for (const ir::Random& prior : latent_.effects) {
-      locations[prior.value] = location_of(prior);
       if (prior.process) {
         covariance = covariance + covariance_from(prior);
         remove_prior(program, prior.value, {});
-      } else {
-        designs.push_back(add_block(program, prior));
       }
     }
-    inputs_ = {
-        broadcast(likelihood_.response - ir::substitute({likelihood_.mean}, locations)[0], {row_}),
-        broadcast(covariance, {row_, other_})};
-    inputs_.insert(inputs_.end(), designs.begin(), designs.end());
+    inputs_ = {broadcast(design_.residual, {row_}), broadcast(covariance, {row_, other_})};
+    std::ranges::transform(design_.blocks, std::back_inserter(inputs_),
+                           &DenseDesign::Block::columns);
+    design_.remove_priors(program);
     remove_likelihoods(program, latent_);
     program.terms.push_back(log_marginal() + sum({row_}, likelihood_.log_jacobian));
     return substitute(std::move(program), draws());
   }
 
  private:
-  struct Block {
-    const ir::Random* prior;
-    Expr scale;
-  };
-
-  Expr noise() const { return likelihood_.known_scale * likelihood_.scale; }
   Expr of_other_row(Expr by_row) const { return gather(by_row, {{row_, other_}}); }
 
   Expr covariance_from(const ir::Random& prior) const {
@@ -167,42 +154,19 @@ class DenseModel {
                covariance * (multiplier_of(first) * of_other_row(multiplier_of(second))));
   }
 
-  /// Returns its design, for effects with an sd of 1.
-  Expr add_block(ir::Program& program, const ir::Random& prior) {
-    const auto [own_scale, mixing] = as_scale_mixture(prior);
-    remove_prior(program, prior.value, mixing);
-    const Expr scale = own_scale ? own_scale : graph_.literal(1);
-    blocks_.push_back({&prior, scale});
-    shape_.blocks.push_back({size_of(prior.axes), !own_scale});
-    ir::IndexMaps columns;
-    for (const ir::Axis axis : prior.axes) {
-      columns.push_back({axis, graph_.add_axis("column", axis.extent, ir::Axis::Rank::Block)});
-    }
-    Expr design = graph_.literal(0);
-    for (const LinearTerm* term : latent_.terms_with(prior.value)) {
-      ir::IndexMaps maps;
-      for (const ir::IndexMap& column : columns) {
-        maps.push_back(map_onto(term->deviation->maps, column.target));
-        maps.back().target = column.source;
-      }
-      design = design + scatter(multiplier_of(*term), term->inner, maps);
-    }
-    return broadcast(design * gather(scale, columns), sources_of(columns) | ir::Axes{row_});
-  }
-
   Expr log_marginal() const {
     std::vector<ir::Axes> results(1);
     for (const Expr input : inputs_) {
       results.push_back(input->axes);
     }
-    return call(std::make_shared<DenseMarginal>(shape_, results, graph_), inputs_)[0];
+    return call(std::make_shared<DenseMarginal>(design_.shape, results, graph_), inputs_)[0];
   }
 
   /// A process is a draw from its prior, corrected by what that and a draw of the noise leave of
   /// the response (Matheron's rule).
   ir::ExprMap draws() const {
     ir::ExprMap values;
-    Expr offset = noise() * standard_normals(graph_, {row_});
+    Expr offset = design_.noise * standard_normals(graph_, {row_});
     for (const ir::Random& prior : latent_.effects) {
       if (!prior.process) {
         continue;
@@ -216,19 +180,17 @@ class DenseModel {
       }
     }
     std::vector<ir::Axes> axes{{row_}};
-    for (const Block& block : blocks_) {
-      axes.push_back(block.prior->axes);
+    for (const DenseDesign::Block& block : design_.blocks) {
+      axes.push_back(block.prior.axes);
     }
     ir::Exprs operands = inputs_;
     operands.push_back(broadcast(offset, {row_}));
-    const ir::Exprs results = call(std::make_shared<DenseDraw>(shape_, axes, graph_), operands);
+    const ir::Exprs results =
+        call(std::make_shared<DenseDraw>(design_.shape, axes, graph_), operands);
     for (auto& [process, value] : values) {
       value = value + correction_of(latent_.prior_of(process), results[0]);
     }
-    for (std::size_t i = 0; i < blocks_.size(); ++i) {
-      values[blocks_[i].prior->value] =
-          location_of(*blocks_[i].prior) + blocks_[i].scale * results[1 + i];
-    }
+    values.merge(design_.values_from(std::span(results).subspan(1)));
     return values;
   }
 
@@ -246,8 +208,7 @@ class DenseModel {
   ir::Graph& graph_;
   ir::Axis row_;
   ir::Axis other_;  // the rows again
-  DenseRegression::Shape shape_;
-  std::vector<Block> blocks_;
+  DenseDesign design_;
   ir::Exprs inputs_;
 };
 
@@ -267,14 +228,13 @@ LatentGaussian with_effects_that_are_dense(const ir::Program& program, LatentGau
 
 }  // namespace
 
-Answer solve_densely(const ir::Program& program, const LatentGaussian& valid,
-                     const std::set<std::string>& /*disabled*/) {
-  // With so many times more rows than effects, a factor over the effects is cheaper, slow as it is.
-  constexpr double most_rows_an_effect = 8;
-  constexpr double few_rows = 100;
+Answer solve_by_covariance(const ir::Program& program, const LatentGaussian& valid,
+                           const std::set<std::string>& /*disabled*/) {
+  // With so many times more rows than effects, a factor over the effects is cheaper.
+  constexpr double most_rows_an_effect = 3;
+  constexpr double few_rows = 30;
   const LatentGaussian latent = with_effects_that_are_dense(program, valid);
-  if (std::ranges::none_of(latent.effects,
-                           [](const ir::Random& it) { return it.process.has_value(); })) {
+  if (!latent.has_process()) {
     return Refusal{
         "has no process that enters its mean linearly, at one input a row, and nothing else"};
   }

@@ -11,9 +11,6 @@ namespace {
 
 using Eigen::MatrixXd;
 
-/// The usual penalty leaves a line free. One this tall is hardly shrunk beside the curves.
-constexpr double height_of_line = 10;
-
 /// A constant, a line, and for each inner knot the function whose second derivative is 1 there and
 /// 0 at the others. The knots are taken to span from 0 to 1.
 Vector pieces_at(std::span<const double> knots, double value) {

@@ -6,6 +6,10 @@
 
 namespace cenote::math {
 
+/// The sd of a spline's first column. The usual penalty leaves a line free, and one this tall is
+/// hardly shrunk beside the curves.
+inline constexpr double height_of_line = 10;
+
 /// Natural cubic splines, which go on as straight lines beyond their knots.
 ///
 /// The first column is a straight line. The others are orthogonal to it and to a constant over the

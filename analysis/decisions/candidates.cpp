@@ -13,7 +13,7 @@ std::vector<std::string> predictor_columns(const FitRecord& record) {
     }
   }
   for (const auto& [name, columns] : record.data.columns) {
-    if (record.model.is_response(name)) {
+    if (record.model.is_response(name) && record.model.imputation_of(name) == nullptr) {
       continue;
     }
     for (const ColumnData& column : columns) {

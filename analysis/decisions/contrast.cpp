@@ -28,7 +28,8 @@ void check_assignment(const FitRecord& record, const std::string& asked_by,
                         asked_by, quote(column)));
       }
       throw UserError(fmt::format("{}: the fit does not predict from a column {}; it reads {}",
-                                  asked_by, quote(column), quote_all(known)));
+                                  asked_by, quote(column),
+                                  known.empty() ? "none" : quote_all(known)));
     }
     const std::vector<std::string>* labels = labels_in(record, column);
     if (labels != nullptr && std::ranges::count(*labels, cell) == 0) {
@@ -50,7 +51,8 @@ std::vector<std::string> describe_numbers(const FitRecord& record, const Contras
       if (!options.from.contains(column.column)) {
         continue;
       }
-      const Vector values = column.values.to_vector();
+      Vector values = column.values.to_vector();
+      std::erase_if(values, [](double value) { return std::isnan(value); });
       const std::set<double> seen(values.begin(), values.end());
       for (const Assignment* side : {&options.from, &options.to}) {
         const double value = cell_value(side->at(column.column)).value_or(0);

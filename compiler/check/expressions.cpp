@@ -137,7 +137,7 @@ class ExpressionChecker {
 
   void check_level_as_number(const ast::Name& name) const {
     if (!model_.is_ordered(name.text)) {
-      throw messages::dimension_as_number(name);
+      throw messages::dimension_as_number(name, model_.is_factor(name.text));
     }
     require_in_scope(name, name.text);
     require_numbers(name, model_.base_of(name.text));
@@ -186,7 +186,8 @@ class ExpressionChecker {
     }
     const std::vector<std::string> dimensions = dimension_names(model_);
     if (std::ranges::find(dimensions, name.text) != dimensions.end()) {
-      throw messages::dimension_as_number(name);
+      throw messages::dimension_as_number(
+          name, model_.is_factor(name.text) && !model_.is_ordered(name.text));
     }
     std::vector<std::string> known;
     for (const Symbol& other : model_.symbols) {

@@ -52,6 +52,10 @@ void add_imputations(Model& model) {
       model.symbols.push_back(std::move(parameter));
     }
   }
+  // Analyses are of the first response, and a column that is only imputed is not meant.
+  std::ranges::stable_partition(model.likelihoods, [&](const ast::Statement& likelihood) {
+    return model.imputation_of(likelihood.name.text) == nullptr;
+  });
 }
 
 }  // namespace cenote

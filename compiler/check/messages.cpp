@@ -139,8 +139,9 @@ UserError unknown_name(const Name& name, const Names& known) {
       suggestion.empty() ? "; give it a prior, or declare it with: data " + name.text : suggestion);
 }
 
-UserError dimension_as_number(const Name& name) {
-  return at(name, "'{0}' is a dimension, not a number; use it as a subscript, as in effect[{0}]");
+UserError dimension_as_number(const Name& name, bool could_be_ordered) {
+  return at(name, "'{0}' is a dimension, not a number; use it as a subscript, as in effect[{0}]{1}",
+            could_be_ordered ? ". If its labels are numbers, declare it 'ordered'" : "");
 }
 
 UserError unknown_dimension(const Name& name, const Names& known) {

@@ -37,7 +37,7 @@ UserError response_subscripted(const Name& subscript, const Symbol& response);
 UserError no_parameters(const SourceSpan& start);
 
 UserError unknown_name(const Name& name, const Names& known);
-UserError dimension_as_number(const Name& name);
+UserError dimension_as_number(const Name& name, bool could_be_ordered);
 UserError unknown_dimension(const Name& name, const Names& known);
 UserError no_rows(const Name& row);
 UserError repeated_dimension(const Name& name);

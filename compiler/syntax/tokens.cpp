@@ -102,7 +102,7 @@ std::string_view usage_of(const Token& first) {
     case Word::FUNCTION:
       return "write function amdahl(p, n) = 1 / (1 - p + p / n)";
     case Lexer::DATA:
-      return "write data y, data y with log, or data uranium[county]";
+      return "write data y, data y with log, data y with log optional, or data uranium[county]";
     case Lexer::COLUMNS:
       return "write columns x[option], or columns x[option] with minmax";
     case Lexer::CONST:
@@ -171,6 +171,12 @@ std::string advice_for(const std::vector<const Token*>& line) {
   }
   if (count(Lexer::LBRACKET) > count(Lexer::RBRACKET) && is_operator(bad)) {
     return "a subscript can only look back, by a whole number or a dim, as in x[t - 1]";
+  }
+  if (bad.getType() == Lexer::IN && count(Lexer::LPAREN) > count(Lexer::RPAREN)) {
+    return "bounds apply to a whole distribution, and not to a part of a mixture";
+  }
+  if (bad.getType() == Lexer::PLUS && count(Lexer::CORRELATED) > 0) {
+    return "kernels only multiply; for their sum, state two processes and add those";
   }
   if (const std::string_view usage = clause_usage(line); !usage.empty()) {
     return std::string(usage);

@@ -232,3 +232,29 @@ def test_the_examples_find_their_truth(cenote):
     assert min(mean[f"warm_from[{run}]={at}"] for run, at in truth) > 0.5
     typical = fit("throttling").loc[["typical[full]", "typical[throttled]"]]
     assert (abs(typical["mean"] - [10, 14]) < 3 * typical.sd).all()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "z[row] ~ bernoulli(p[g])\nms ~ lognormal(2 + 1.5 * z[row], 0.1)",
+        "dim k = 0 to 1\nz[row] ~ categorical(k, if(k == 1, p[g], 1 - p[g]))\n"
+        "mu[k] = 2 + 1.5 * k\nms ~ lognormal(mu[z[row]], 0.1)",
+        "ms ~ mixture(p[g], lognormal(3.5, 0.1), lognormal(2, 0.1))",
+    ],
+)
+def test_an_expected_value_is_over_the_labels_of_a_row(cenote, form):
+    rows = "".join(
+        f"{g},{np.exp(3.5 if i < slow else 2)}\n"
+        for g, slow in [("old", 15), ("new", 60)]
+        for i in range(150)
+    )
+    cenote.fit_text("factor g\ndata ms\np[g] ~ beta(1, 1)\n" + form, "g,ms\n" + rows)
+    groups = cenote.write("groups.csv", "g\nold\nnew\n")
+    expected = cenote.table("predict", "fit.nc", groups, "--no-noise")
+    for column, share in [("q05", 0.05), ("q95", 0.95)]:
+        chances = stats.beta.ppf(share, [16, 61], [136, 91])
+        exact = (np.exp(2) + chances * (np.exp(3.5) - np.exp(2))) * np.exp(0.005)
+        assert expected[column].to_numpy() == pytest.approx(exact, rel=0.02)
+    contrast = cenote.table("contrast", "fit.nc", groups, "--from", "g=old", "--to", "g=new")
+    assert contrast.probability[0] > 0.999

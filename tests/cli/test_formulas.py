@@ -210,7 +210,7 @@ def test_priors_and_labels_come_from_the_rows_that_are_kept(cenote):
         ("y ~ x«^»2", "I(x^2)"),
         ("y ~ «2» * x", "for arithmetic"),
         ("y ~ «.»", "name each column"),
-        ("y ~ «poly»(x, 2)", "write powers"),
+        ("y ~ «poly»(x, 2)", "write s(x), or powers"),
         ("y ~ «log»(z, 2)", "takes 1 argument"),
         ("y ~ «log»(x)", "not a finite number at"),
         ("y ~ log(«a»)", "has labels"),

@@ -50,7 +50,7 @@ def test_a_missing_yes_or_no_is_summed_out(cenote):
 def test_two_likelihoods_have_their_own_rows(cenote):
     source = """data a optional\ndata b with log optional\ndata w optional\nmu ~ normal(0, 1)
         a ~ normal(mu, 1)\nb ~ normal(mu * w, 1)"""
-    table = csv_of(a=[1, 2, GAP, GAP], b=np.exp([GAP, 1, 3, GAP]), w=[GAP, 1, 2, GAP])
+    table = csv_of(a=[1, 2, GAP, GAP], b=np.exp([GAP, 1, 3, GAP]), w=[GAP, 1, 2, GAP], run=range(4))
     summary = cenote.fit_text(source, table, "--log-likelihood", "--drop-missing")
     assert_normal(summary, [10 / 8], [8**-0.5])
     assert list(group_of(cenote, "log_likelihood").a.to_numpy()[0] == 0) == [
@@ -101,3 +101,18 @@ def test_a_mass_outweighs_a_density_and_adds_to_a_count(cenote):
     weights = (grid + (1 - grid) / np.e) ** 2 * (1 - grid)
     found = cenote.fit_text(source.format("poisson(1)"), "y\n0\n0\n2\n")
     assert abs(found["mean"].p - np.average(grid, weights=weights)) < 4.5 * found.mcse_mean.p
+
+
+def test_decisions_are_about_the_response_and_not_the_imputed_column(cenote):
+    rng = np.random.default_rng(1)
+    x = rng.uniform(1, 5, 60)
+    y = 2 * x + rng.normal(0, 0.1, 60)
+    x[::4] = GAP
+    source = """data x optional\ndata y\nm ~ normal(3, 2)\nb ~ normal(0, 5)
+        x ~ normal(m, 1.2)\ny ~ normal(b * x, 0.1)"""
+    cenote.fit_text(source, csv_of(x=x, y=y))
+    candidates = cenote.write("candidates.csv", "x\n2\n4.5\n3\n")
+    best = cenote.table("best", "fit.nc", candidates, "--maximize")
+    assert (best.x[0], best["mean"][0]) == (4.5, pytest.approx(9, abs=0.1))
+    contrast = cenote.table("contrast", "fit.nc", candidates, "--from", "x=2", "--to", "x=3")
+    assert contrast.ratio[0] == pytest.approx(1.5)

@@ -497,7 +497,9 @@ TEST(Recovery, FollowsTheOrderOfTheSubscriptsAsWritten) {
   Case subject("factor g\ncolumns x[k]\nb[g, k] ~ normal(0, 1)\nt[k, g] = b[g, k]",
                "g,p,q\na,0,1\nb,1,0\nc,1,1");
   Rng rng(1);
-  EXPECT_EQ(subject.recover({1, 2, 3, 4, 5, 6}, rng).at("t"), (Values{1, 3, 5, 2, 4, 6}));
+  Values saved(12);
+  subject.density.recover(Values{1, 2, 3, 4, 5, 6}, rng, saved);
+  EXPECT_EQ(saved, (Values{1, 2, 3, 4, 5, 6, 1, 3, 5, 2, 4, 6}));
 }
 
 TEST(Constants, ChangeWithoutCompilingAgain) {

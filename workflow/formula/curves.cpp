@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "math/spline.h"
 #include "support/options.h"
 #include "support/text.h"
 
@@ -113,7 +114,12 @@ Effects Curve::spline(double spread, Names& names, const std::string& stem) cons
   effects.entries.push_back(
       {fmt::format("{} ~ half_normal({})", sd, rounded(prior_width * spread))});
   effects.entries.push_back({fmt::format("{} ~ normal(0, {})", weight, sd)});
-  effects.summands = {fmt::format("sum({0}, {1} * {2}[{0}])", k, weight, basis)};
+  // The basis has a line too, but a steep one would then make the curves' spread large.
+  const std::string line = names.claim("line_" + stem) + (by_ ? "[" + factor_ + "]" : "");
+  effects.entries.push_back({fmt::format("{} ~ normal(0, {})", line,
+                                         rounded(prior_width * spread / math::height_of_line))});
+  effects.summands = {fmt::format("{} * {}[\"1\"]", line, basis),
+                      fmt::format("sum({0}, {1} * {2}[{0}])", k, weight, basis)};
   return effects;
 }
 

@@ -155,7 +155,9 @@ std::set<std::string> responses_behind_first(const Model& model) {
     for (const ast::Statement* likelihood : likelihoods_behind(model, first)) {
       names.insert(likelihood->name.text);
     }
-    names.erase(first);
+    std::erase_if(names, [&](const std::string& name) {
+      return name == first || model.imputation_of(name) != nullptr;
+    });
   }
   return names;
 }

@@ -7,7 +7,8 @@
 /// Predictions of a first response that reads others, for rows in which those are not measured.
 namespace cenote {
 
-/// The responses that the first reads, directly or through others.
+/// The responses that the first reads, directly or through others. An optional column is none of
+/// them, since its `~` only stands in for missing cells.
 std::set<std::string> responses_behind_first(const Model& model);
 
 /// Whether a response depends on a column of the table, directly or through other responses.

@@ -15,6 +15,7 @@
 #include "workflow/predict/first_response.h"
 #include "workflow/predict/forecast.h"
 #include "workflow/predict/new_rows.h"
+#include "workflow/predict/outcomes.h"
 #include "workflow/predict/replay.h"
 
 namespace cenote {
@@ -67,20 +68,22 @@ class ResponseStep {
     }
   }
 
-  /// Of each label in each row; none unless the response is a factor.
-  Vector probabilities(std::size_t rows, std::size_t draws) const {
+  /// Of each label in each row; none unless the response is a factor. Any `chances` weigh the
+  /// draws.
+  void add_probabilities(std::size_t rows, std::size_t draws, std::span<const double> chances,
+                         Vector& means) const {
     const std::size_t labels = distribution_.probabilities ? distribution_.outcomes.size() : 0;
-    Vector means(rows * labels);
+    means.resize(rows * labels);
     Vector own(labels);
     Vector unused(draws);
-    for (std::size_t row = 0; labels > 0 && row < rows; ++row) {
+    for (std::size_t row = 0, place = 0; labels > 0 && row < rows; ++row) {
       fill(row, unused, [&](const double* given) {
         distribution_.probabilities(given, own);
-        math::add_scaled(std::span(means).subspan(row * labels, labels), 1.0 / draws, own);
+        math::add_scaled(std::span(means).subspan(row * labels, labels),
+                         (chances.empty() ? 1.0 : chances[place++]) / draws, own);
         return 0;
       });
     }
-    return means;
   }
 
   /// Returns false if a median had to stand in for an expected value that does not exist.
@@ -166,6 +169,56 @@ bool fill_rows(const ResponseStep& step, const PredictedRows& rows, Noise noise,
   return all_exist;
 }
 
+/// The responses of one slice, from their arguments as `under_each_outcome` gives them.
+class Responses {
+ public:
+  Responses(const FitRecord& record, const ResponseStep::Slice& slice,
+            std::span<const Vector> arguments)
+      : likelihoods_(record.model.likelihoods), slice_(slice), arguments_(arguments) {
+    for (const ast::Statement& likelihood : likelihoods_) {
+      laws_.push_back(law_of_response(
+          likelihood,
+          codes_of_labels(labels_taken_by(record.model, record.data, likelihood.name.text))));
+      firsts_.push_back(firsts_.back() + laws_.back().arguments.size());
+    }
+  }
+
+  /// The options have a seed and threads. Returns false if an expected value does not exist.
+  bool fill(const PredictedRows& rows, Vector& probabilities, const PredictOptions& options) const {
+    const std::size_t draws = rows.values.size() / rows.count;
+    const auto fill_under = [&](std::span<const Vector> arguments, const PredictedRows& into,
+                                std::span<const double> chances) {
+      const std::size_t i = rows.response;
+      const ResponseStep step(likelihoods_[i], laws_[i], slice_,
+                              arguments.subspan(firsts_[i], laws_[i].arguments.size()),
+                              options.in_original_units);
+      step.add_probabilities(rows.count, draws, chances, probabilities);
+      return fill_rows(step, into, options.noise, options.seed.value(), options.threads.value());
+    };
+    if (arguments_.size() == firsts_.back()) {
+      return fill_under(arguments_, rows, {});
+    }
+    bool all_exist = true;
+    Vector values(rows.values.size());
+    std::ranges::fill(rows.values, 0);
+    for (std::span left = arguments_; !left.empty(); left = left.subspan(firsts_.back() + 1)) {
+      const Vector& chances = left[firsts_.back()];
+      all_exist =
+          fill_under(left, {rows.response, rows.first, rows.count, values}, chances) && all_exist;
+      math::multiply(values, values, chances);
+      math::add_scaled(rows.values, 1, values);
+    }
+    return all_exist;
+  }
+
+ private:
+  const std::vector<ast::Statement>& likelihoods_;
+  ResponseStep::Slice slice_;
+  std::span<const Vector> arguments_;
+  std::vector<Law> laws_;
+  std::vector<std::size_t> firsts_{0};  // of each likelihood's arguments, and then their number
+};
+
 /// The rows of a forecast depend on one another. So do those of a process, whose cost is cubic in
 /// them: they are kept together only where expected values may be compared.
 std::size_t rows_in_a_slice(const Posterior& fit, const Table& table, const PredictOptions& options,
@@ -220,10 +273,13 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
     return all.describe_unseen(factor);
   };
   const auto likelihoods_arguments = [&](const ir::Program& program) {
-    return Replay::Targets{all_arguments(all_uncensored(model, program)),
-                           program.likelihoods[0].axes, all.training_rows()};
+    const ir::Exprs arguments = all_arguments(all_uncensored(model, program));
+    return Replay::Targets{
+        options.noise == Noise::None ? under_each_outcome(program, arguments) : arguments,
+        program.likelihoods[0].axes, all.training_rows()};
   };
 
+  const PredictOptions settled{seed, threads, options.noise, options.in_original_units};
   bool all_exist = true;
   const std::size_t rows_a_slice = rows_in_a_slice(fit, table, options, draws);
   for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
@@ -234,19 +290,13 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
         model.is_sequential()
             ? forecast_arguments(fit, input, table, seed, stride, threads)
             : Replay(fit, input, likelihoods_arguments).run(seed, stride, threads);
-    std::span<const std::vector<double>> unused = arguments;
+    const Responses responses(fit.record(), {table, rows, first, all.training_rows()}, arguments);
     std::vector<double> values(count * draws);
     for (std::size_t i = 0; i < model.likelihoods.size(); ++i) {
-      const ast::Statement& likelihood = model.likelihoods[i];
-      const Law law = law_of_response(
-          likelihood,
-          codes_of_labels(labels_taken_by(model, fit.record().data, likelihood.name.text)));
-      const ResponseStep step(likelihood, law, {table, rows, first, all.training_rows()},
-                              unused.first(law.arguments.size()), options.in_original_units);
-      unused = unused.subspan(law.arguments.size());
-      const Vector probabilities = step.probabilities(count, draws);
-      const PredictedRows predicted{i, first, count, values, probabilities};
-      all_exist = fill_rows(step, predicted, options.noise, seed, threads) && all_exist;
+      Vector probabilities;
+      PredictedRows predicted{i, first, count, values};
+      all_exist = responses.fill(predicted, probabilities, settled) && all_exist;
+      predicted.probabilities = probabilities;
       take(predicted);
     }
   }

@@ -198,7 +198,9 @@ void Simulator::run(std::size_t number, Rng& rng, const Vector* given) {
     }
     values[i] = distribution.is_proper() ? distribution.draw(rng, own.data()) : std::nan("");
     if (std::isnan(values[i])) {
-      throw fail("no value can be drawn from this distribution");
+      throw fail(distribution.probabilities
+                     ? "no label can be drawn; any cut points must be 'increasing'"
+                     : "no value can be drawn from this distribution");
     }
   }
 }

@@ -15,6 +15,9 @@ wide      a gradient, memory and prediction on 12,368 options
 paper     HyPerf's errors of prediction, with its authors' priors
 findings  its sets of workloads, invariant options and outliers
 models    the errors of our models and of the baselines
+surface   the errors of surface, on the ten systems and on five with one workload
+cost      its CPU time beside a prototype's, and on the longest table
+normal    variational inference beside NUTS
 suggest   suggested measurements beside random ones
 recover   wide_pooling on 12,368 options, of which 20 matter
 kernel    the same with options that are seldom changed, and in nearly equal families
@@ -47,6 +50,7 @@ import many
 import mixed
 import race
 import suggestions
+import surface
 import systems
 import wide
 from language_cases import POSTERIORS, language_case
@@ -54,7 +58,17 @@ from mixed_cases import CASES
 from samplers import DEFAULTS, HYPERF, PEERS
 from workbench import ROOT, Workbench
 
-OF_SYSTEMS = ("systems", "paper", "findings", "models", "suggest", "pairs", "jumps")
+OF_SYSTEMS = (
+    "systems",
+    "paper",
+    "findings",
+    "models",
+    "surface",
+    "cost",
+    "suggest",
+    "pairs",
+    "jumps",
+)
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
     "walk": gradients.report_walks,
@@ -77,6 +91,7 @@ PARTS = (
     "language",
     "mixed",
     "noise",
+    "normal",
     "hybrids",
     "samples",
     "sweep",
@@ -123,6 +138,12 @@ def run_on_systems(part: str, bench: Workbench, shared: Path, measured: list[Pat
         findings.report(bench, measured)
     elif part == "models":
         accuracy.report_models(bench, shared, measured)
+    elif part == "surface":
+        surface.report_errors(bench, shared, measured)
+        surface.report_one_workload(bench, shared / "data" / "single-workload")
+    elif part == "cost":
+        surface.report_cost(bench, shared, measured)
+        surface.report_long_table(bench, shared / "data" / "systems" / "dconvert.csv")
     elif part == "pairs":
         many.report_interactions(bench, measured)
     elif part == "jumps":
@@ -146,6 +167,8 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
         print(f"{part} is skipped: {shared} lacks other people's measurements", file=sys.stderr)
     elif part == "sweep":
         criticism.report_sweep(bench, shared / "bench" / "tables" / "jump3r-1.csv")
+    elif part == "normal":
+        surface.report_beside_nuts(bench, shared)
     elif part == "hybrids":
         fourier.report_hybrids(bench, shared / "data" / "single-workload")
     elif part == "samples":

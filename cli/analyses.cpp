@@ -54,6 +54,41 @@ EffectOptions effect_options(const Arguments& arguments, const AnalysisArguments
           arguments.options.threads};
 }
 
+void print_top_influences(const Influences& influences) {
+  print_findings(
+      TableFormat::Aligned,
+      [&](std::size_t most) { return ranked_influences_table(influences, most); }, "");
+}
+
+/// It passes over what the fit cannot give; asking for that by name says why.
+void print_top_interactions_and_curves(const Posterior& fit, const Influences& influences,
+                                       const EffectOptions& options) {
+  constexpr std::size_t most_pairs = 5;
+  constexpr std::size_t most_curves = 3;
+  Interactions interactions;
+  Curves curves;
+  try {
+    curves = curves_of_options(fit, influences, options, most_curves);
+    interactions = strongest_interactions(fit, influences, options);
+  } catch (const UserError&) {
+    interactions = {};
+  }
+  std::erase_if(interactions.pairs, std::not_fn(&Interactions::Pair::is_certain));
+  interactions.pairs.resize(std::min(interactions.pairs.size(), most_pairs));
+  if (!interactions.pairs.empty()) {
+    print_result("\nThe strongest interactions, beyond what each option does alone:\n");
+    print_table(interactions_table(interactions), TableFormat::Aligned);
+  }
+  for (const Curves::Curve& curve : curves.curves) {
+    print_result(fmt::format("\nThe change as {} grows, in {}{}:\n", printable(curve.option),
+                             printable(curves.unit),
+                             curve.telling_settings().size() < curves.settings.size()
+                                 ? "; --show curves has every setting"
+                                 : ""));
+    print_table(curve_table(curves, curve), TableFormat::Aligned);
+  }
+}
+
 }  // namespace
 
 ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) {
@@ -109,9 +144,23 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
 }
 
 ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own) {
-  const Influences result = influences(open_fit(arguments.fit_file), effect_options(arguments, own),
-                                       own.influence_thresholds);
-  print_table(influences_table(result), arguments.format);
+  const FitFile fit = open_fit(arguments.fit_file);
+  const EffectOptions options = effect_options(arguments, own);
+  const Influences result = influences(fit, options, own.influence_thresholds);
+  if (own.shown == "interactions") {
+    const Interactions interactions = strongest_interactions(fit, result, options);
+    print_table(interactions_table(interactions), arguments.format);
+    print_notes(interactions.notes);
+  } else if (own.shown == "curves") {
+    const Curves curves = curves_of_options(fit, result, options);
+    print_table(curves_table(curves), arguments.format);
+    print_notes(curves.notes);
+  } else if (own.shown.empty() && arguments.format == TableFormat::Aligned) {
+    print_top_influences(result);
+    print_top_interactions_and_curves(fit, result, options);
+  } else {
+    print_table(influences_table(result), arguments.format);
+  }
   print_notes(result.notes);
   return Done;
 }
@@ -169,6 +218,10 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
   const FitFile fit = open_fit(arguments.fit_file);
   const Leaders result = best(fit, table_to_predict(arguments, fit.record()), options);
   print_table(leaders_table(result), arguments.format);
+  if (arguments.format == TableFormat::Aligned && result.measured.rows() > 0) {
+    print_result("\nThe best that was measured:\n");
+    print_table(measured_table(result), arguments.format);
+  }
   print_notes(result.notes);
   return Done;
 }

@@ -20,6 +20,7 @@ struct AnalysisArguments {
 
   EffectOptions effect;
   InfluenceThresholds influence_thresholds;
+  std::string shown;
   CoverageThresholds coverage_thresholds;
   std::string matrix_file;
   std::string candidate;

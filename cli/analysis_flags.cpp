@@ -63,6 +63,8 @@ void add_influences_flags(CLI::App& command, Arguments& arguments, AnalysisArgum
              "The divergence above which a setting is informative");
   add_number(command, option::outlier, own.influence_thresholds.outlier,
              "Interquartile ranges beyond which an option is an outlier");
+  add_word(command, "--show", own.shown, {"options", "interactions", "curves"},
+           "One whole table (for people the top of each, else options)");
 }
 
 void add_coverage_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {

@@ -42,6 +42,21 @@ std::size_t largest_shown(const Summary& summary) {
   return largest;
 }
 
+/// People are spared the columns that an approximation leaves empty.
+void print_summary(const Summary& summary, ResultTable table, TableFormat format) {
+  if (summary.approximation && format == TableFormat::Aligned) {
+    table.columns.erase(std::ranges::find(table.columns, "mcse_mean", &ResultTable::Column::name),
+                        table.columns.end());
+  }
+  print_table(table, format);
+}
+
+void note_approximation(const Summary& summary) {
+  if (summary.approximation) {
+    print_notes({summary.approximation->note()});
+  }
+}
+
 void print_outcome(const Arguments& arguments, const FitResult& result, double seconds) {
   const Summary& summary = result.summary;
   constexpr double least_probability_shown = 0.05;
@@ -49,13 +64,13 @@ void print_outcome(const Arguments& arguments, const FitResult& result, double s
   const ResultTable table =
       is_for_people ? summary_table(summary, largest_shown(summary), least_probability_shown)
                     : summary_table(summary);
-  print_table(table, arguments.format);
+  print_summary(summary, table, arguments.format);
   if (table.rows.size() < summary.lines()) {
     fmt::print(stderr, "... and {} more: cenote summary {}\n", summary.lines() - table.rows.size(),
                shell_word(arguments.fit_file));
   }
-  fmt::print(stderr, "Wrote {}: {} of {} in {:.2f} s, with --seed {}.\n",
-             printable(arguments.fit_file), counted(summary.chains, "chain"),
+  fmt::print(stderr, "Wrote {}: {}{} in {:.2f} s, with --seed {}.\n", printable(arguments.fit_file),
+             summary.approximation ? "" : counted(summary.chains, "chain") + " of ",
              counted(summary.draws, "draw"), seconds, result.seed);
   if (!summary.unsaved.empty()) {
     fmt::print(stderr, "Not kept, and diagnosed only through the log density: {}.\n",
@@ -72,6 +87,7 @@ void print_outcome(const Arguments& arguments, const FitResult& result, double s
 }
 
 ExitCode warn_about(const Summary& summary, bool strict) {
+  note_approximation(summary);
   const std::vector<std::string> warnings = summary.warnings();
   print_notes(warnings);
   return strict && !warnings.empty() ? FailedDiagnostics : Done;
@@ -85,7 +101,9 @@ ExitCode run_fit(const Arguments& arguments) {
   const BoundModel bound = bind_to_fit(arguments, read_model(arguments));
   FitOptions options = arguments.options;
   const FitResult result = [&] {
-    ProgressLine progress(!arguments.quiet, "sampling");
+    ProgressLine progress(!arguments.quiet, options.method_for(bound.model()) == Inference::Nuts
+                                                ? "sampling"
+                                                : "approximating");
     options.on_progress = [&](const Progress& state) { progress.update(state); };
     return fit(bound, options, arguments.fit_file);
   }();
@@ -121,7 +139,7 @@ ExitCode run_summary(const Arguments& arguments) {
     print_notes(fit.record().warnings());
   }
   const Summary summary = summarise(fit, available_threads());
-  print_table(summary_table(summary), arguments.format);
+  print_summary(summary, summary_table(summary), arguments.format);
   print_notes(find_misfit(fit).warnings);
   const ExitCode code = warn_about(summary, arguments.strict);
   return arguments.strict && fit.record().is_partial ? FailedDiagnostics : code;

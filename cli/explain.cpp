@@ -20,6 +20,7 @@ void add_explain_flags(CLI::App& command, Arguments& arguments, ExplainArguments
            "Print a stage of the compiler")
       ->excludes("--format");
   add_rewrite_flag(command, arguments.options);
+  add_method(command, arguments.options);
 }
 
 std::string compiled_stage(Stage stage, const Arguments& arguments, const ModelInput& input) {

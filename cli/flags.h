@@ -155,6 +155,13 @@ inline void add_rewrite_flag(CLI::App& command, FitOptions& options) {
       ->delimiter(',');
 }
 
+inline void add_method(CLI::App& command, FitOptions& options) {
+  const auto read = [](const std::string& text) { return option::inference.read<Inference>(text); };
+  add_flag_read_by(command, option::inference, options.method, read,
+                   std::string(option::inference.choices),
+                   "Sample, or approximate (the model's own, or nuts)");
+}
+
 inline void add_seed_and_threads(CLI::App& command, FitOptions& options,
                                  const std::string& default_seed) {
   add_number(command, option::seed, options.seed,
@@ -163,6 +170,7 @@ inline void add_seed_and_threads(CLI::App& command, FitOptions& options,
 }
 
 inline void add_sampler_flags(CLI::App& command, FitOptions& options, Arguments& arguments) {
+  add_method(command, options);
   add_number(command, option::chains, options.chains, "Chains");
   add_number(command, option::draws, options.draws,
              fmt::format("Draws in each chain ({})", options.draws

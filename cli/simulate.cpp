@@ -9,6 +9,7 @@
 #include "support/outputs.h"
 #include "support/parallel.h"
 #include "table/rearrange.h"
+#include "workflow/predict/training_table.h"
 
 namespace cenote::cli {
 namespace {

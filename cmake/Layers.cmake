@@ -2,7 +2,7 @@
 cenote_layer(support
   USES fmt::fmt Threads::Threads boost_headers
   HIDES FastFloat::fast_float ZLIB::ZLIB iconv_c utf8proc_c)
-cenote_layer(math USES cenote_support HIDES Eigen3::Eigen openblas_c)
+cenote_layer(math USES cenote_support HIDES Eigen3::Eigen openblas_c ${CMAKE_DL_LIBS})
 cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 # The readers of benchmark files spend most of their compiling on one JSON header.
 file(GLOB benchmark_readers table/benchmarks/*.cpp)

@@ -11,8 +11,12 @@ namespace cenote {
 namespace {
 
 bool needs_values_alone(const passes::Lowered& form) {
-  return form.is_swept() || (form.program.has_fired(passes::rewrite::propose) &&
-                             form.program.has_fired(passes::rewrite::sparse));
+  const ir::Program& program = form.program;
+  const bool has_dear_gradient =
+      program.has_fired(passes::rewrite::sparse) || program.has_fired(passes::rewrite::dense);
+  const bool has_batches = program.shortcuts && !program.shortcuts->batches.empty();
+  return form.is_swept() || has_batches ||
+         (program.has_fired(passes::rewrite::propose) && has_dear_gradient);
 }
 
 }  // namespace
@@ -63,6 +67,9 @@ CompiledModel::CompiledModel(passes::Lowered lowered, const codegen::JitOptions&
   if (form_.carry) {
     columns_.emplace(form_, functions, arguments);
   }
+  if (form_.program.shortcuts) {
+    add_shortcuts(functions, arguments);
+  }
   executable_ =
       std::make_shared<const Executable>(form_.program.graph, functions, arguments, options);
 }
@@ -78,6 +85,19 @@ void CompiledModel::add_sweep(std::vector<codegen::Function>& functions, ir::Exp
     results.push_back(form_.turns[i].log_density);
     functions.push_back({.name = density_of_turn(i), .results = results, .is_hot = true});
     functions.push_back({draw_of_turn(i), form_.program.blocks[i].steps});
+  }
+}
+
+void CompiledModel::add_shortcuts(std::vector<codegen::Function>& functions,
+                                  ir::Exprs& arguments) const {
+  const ir::Shortcuts& shortcuts = form_.program.shortcuts.value();
+  functions.push_back({"batch"});
+  for (const auto& [draws, argument] : shortcuts.batches) {
+    functions.back().results.push_back(draws);
+    arguments.push_back(argument);
+  }
+  if (shortcuts.part) {
+    arguments.push_back(shortcuts.part);
   }
 }
 
@@ -257,6 +277,32 @@ void ModelDensity::recover(std::span<const double> position, Rng& rng, std::span
   double* next = values.data();
   for (const ir::Expr quantity : model_->recovered_) {
     next = std::ranges::copy(machine_[quantity], next).out;
+  }
+}
+
+void ModelDensity::recover_batch(std::span<const double> position, Rng& rng,
+                                 const std::function<void(std::span<const double>)>& take) {
+  const ir::Shortcuts& shortcuts = form().program.shortcuts.value();
+  load(position);
+  machine_.run("batch", &rng);
+  Vector values(saved_size());
+  for (std::size_t draw = 0; draw < shortcuts.draws_a_batch; ++draw) {
+    for (const auto& [draws, argument] : shortcuts.batches) {
+      const std::span<double> one = machine_[argument];
+      std::ranges::copy(machine_[draws].subspan(draw * one.size(), one.size()), one.begin());
+    }
+    recover(position, rng, values);
+    take(values);
+  }
+}
+
+std::size_t ModelDensity::parts() const {
+  return form().program.shortcuts ? form().program.shortcuts->parts : 1;
+}
+
+void ModelDensity::choose_part(std::size_t part) {
+  if (parts() > 1) {
+    machine_[form().program.shortcuts->part][0] = static_cast<double>(part);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <span>
@@ -43,6 +44,7 @@ class CompiledModel {
   friend class TurnDensity;
 
   void add_sweep(std::vector<codegen::Function>& functions, ir::Exprs& arguments);
+  void add_shortcuts(std::vector<codegen::Function>& functions, ir::Exprs& arguments) const;
 
   passes::Lowered form_;
   ir::Exprs recovered_;
@@ -67,10 +69,15 @@ class ModelDensity : public Density {
   double log_density(std::span<const double> position) override;
   void observe(std::span<const double> position) override;
   bool reparameterise(std::span<double> position) override;
+  std::size_t parts() const override;
+  void choose_part(std::size_t part) override;
 
   /// Writes the saved quantities one after another, each laid out as its subscripts are written.
   void recover(std::span<const double> position, Rng& rng, std::span<double> values);
   std::size_t saved_size() const;
+  /// The same, but under shortcuts it calls `take` with each draw of a batch.
+  void recover_batch(std::span<const double> position, Rng& rng,
+                     const std::function<void(std::span<const double>)>& take);
 
   /// The centring weights of one parameter, which start as the compiler's guess.
   std::span<double> centring_weights(std::size_t centring) {

@@ -3,7 +3,7 @@
 grammar Pool;
 
 // Words that are keywords only in some places, and names elsewhere. The lexer gives them as names.
-tokens { AS, BY, ELSE, FUNCTION, INCREASING, OPTIONAL, ORDERED, TO, WEIGHTED, WITHIN }
+tokens { AS, BY, ELSE, FUNCTION, INCREASING, METHOD, OPTIONAL, ORDERED, TO, WEIGHTED, WITHIN }
 
 program : NEWLINE* (statement NEWLINE+)* EOF;
 
@@ -15,6 +15,7 @@ statement
     | DATA NAME subscripts? (ASSIGN STRING)? transforms? OPTIONAL?   # dataStatement
     | COLUMNS NAME subscripts origin?                                # columnsStatement
     | CONST NAME ASSIGN MINUS? NUMBER                                # constStatement
+    | METHOD NAME                                                    # methodStatement
     | NAME subscripts? rightSide                                     # variableStatement
     ;
 

@@ -51,6 +51,14 @@ void with_triangle(const Routine& routine, Side side, const Triangle& triangle, 
           &b.stride);
 }
 
+void update_rank(char use, ConstMatrix matrix, Matrix target, double kept, double factor) {
+  Fortran a(matrix);
+  Fortran c(target);
+  char half = 'U';
+  dsyrk_(&half, &use, &c.rows, use == 'N' ? &a.columns : &a.rows, &factor, a.cells, &a.stride,
+         &kept, c.cells, &c.stride);
+}
+
 }  // namespace
 
 void copy(ConstMatrix source, Matrix target) {
@@ -90,6 +98,9 @@ void invert_from_factor(Matrix matrix) {
   blasint status = 0;
   dtrtri_(&half, &diagonal, &a.rows, a.cells, &a.stride, &status);
   dlauum_(&half, &a.rows, a.cells, &a.stride, &status);
+}
+
+void mirror(Matrix matrix) {
   for (std::size_t i = 0; i < matrix.rows; ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       matrix(j, i) = matrix(i, j);
@@ -115,14 +126,22 @@ void solve(Side side, const Triangle& triangle, Matrix target) {
   with_triangle(dtrsm_, side, triangle, target);
 }
 
-void cross_products(ConstMatrix columns, Matrix target) {
-  Fortran a(columns);
+void cross_products(ConstMatrix columns, Matrix target) { update_rank('N', columns, target, 0, 1); }
+
+void add_outer_product(Matrix target, double kept, double factor, ConstMatrix matrix) {
+  update_rank('T', matrix, target, kept, factor);
+}
+
+void multiply_by_symmetric(ConstMatrix left, ConstMatrix symmetric, Matrix target) {
+  Fortran a(symmetric);
+  Fortran b(left);
   Fortran c(target);
+  char side = 'L';
   char half = 'U';
-  char use = 'N';
   double one = 1;
   double zero = 0;
-  dsyrk_(&half, &use, &a.rows, &a.columns, &one, a.cells, &a.stride, &zero, c.cells, &c.stride);
+  dsymm_(&side, &half, &c.rows, &c.columns, &one, a.cells, &a.stride, b.cells, &b.stride, &zero,
+         c.cells, &c.stride);
 }
 
 void add_product(Matrix target, double factor, ConstMatrix left, ConstMatrix right,

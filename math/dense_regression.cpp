@@ -20,21 +20,15 @@ std::size_t DenseRegression::Shape::memory_size() const {
   return rows * rows + (2 * rows + width() + 1) * (width() + 1);
 }
 
-DenseRegression::DenseRegression(const Shape& shape, const double* const* inputs, double* memory)
+DenseRegression::DenseRegression(const Shape& shape, double* memory)
     : shape_(shape),
       width_(shape.width()),
       factor_{memory, shape.rows, shape.rows},
       whitened_{memory + shape.rows * shape.rows, shape.rows, width_ + 1},
       stacked_{whitened_.cells + shape.rows * (width_ + 1), shape.rows + width_, width_ + 1},
-      effects_{stacked_.cells + stacked_.rows * (width_ + 1), width_, 1} {
-  const std::size_t rows = shape.rows;
-  dense::copy({inputs[0], rows, 1}, response());
-  dense::copy({inputs[1], rows, rows}, factor_);
-  double* column = whitened_.cells;
-  for (std::size_t i = 0; i < shape.blocks.size(); column += shape.blocks[i++].width) {
-    dense::copy({inputs[2 + i], rows, shape.blocks[i].width},
-                {column, rows, shape.blocks[i].width, width_ + 1});
-  }
+      effects_{stacked_.cells + stacked_.rows * (width_ + 1), width_, 1} {}
+
+void DenseRegression::factor() {
   dense::factor(factor_);
   dense::solve(Side::Left, root(), whitened_);
   stack_on_priors();
@@ -70,55 +64,42 @@ double DenseRegression::log_density() const {
   return total;
 }
 
-void DenseRegression::weigh_residuals() {
-  dense::add_product(response(), -1, design(), effects_);
-  dense::solve(Side::Left, root().transposed(), response());
-}
-
 /// With C the covariance, A the design, a the weights, and R the effects' triangle, let
 /// W = inverse(C) A inverse(R). The slope by C is (a a' + W W' - inverse(C)) / 2, and that by A is
 /// a u' - W inverse(R').
-void DenseRegression::find_slopes(double* const* slopes) {
-  const std::size_t rows = shape_.rows;
-  weigh_residuals();
-  dense::solve(Side::Left, root().transposed(), design());
+void DenseRegression::find_slopes() {
+  dense::add_product(response(), -1, design(), effects_);
+  dense::solve(Side::Left, root().transposed(), whitened_);
   dense::solve(Side::Right, root_of_effects(), design());
   dense::invert_from_factor(factor_);
-  std::transform(factor_.cells, factor_.cells + rows * rows, slopes[1],
-                 [](double cell) { return -0.5 * cell; });
-  dense::add_product({slopes[1], rows, rows}, 0.5, whitened_, whitened_, dense::Use::Transposed);
+  dense::add_outer_product(factor_, -0.5, 0.5, whitened_);
   dense::solve(Side::Right, root_of_effects().transposed(), design());
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (std::size_t row = 0; row < shape_.rows; ++row) {
     const double weight = response()(row, 0);
-    slopes[0][row] = -weight;
-    std::size_t column = 0;
-    for (std::size_t i = 0; i < shape_.blocks.size(); ++i) {
-      const std::size_t width = shape_.blocks[i].width;
-      for (std::size_t j = 0; j < width; ++j, ++column) {
-        slopes[2 + i][row * width + j] = weight * effects_(column, 0) - design()(row, column);
-      }
+    response()(row, 0) = -weight;
+    for (std::size_t column = 0; column < width_; ++column) {
+      design()(row, column) = weight * effects_(column, 0) - design()(row, column);
     }
   }
 }
 
-void DenseRegression::draw(Rng& rng, const double* offset, double* weights,
-                           double* const* effects) {
-  for (std::size_t i = 0; i < width_; ++i) {
-    effects_(i, 0) = stacked_(i, width_) + rng.normal();
+dense::OwnedMatrix DenseRegression::draw(Rng& rng, dense::Matrix offsets) const {
+  dense::OwnedMatrix effects(offsets.rows, width_);
+  for (std::size_t draw = 0; draw < offsets.rows; ++draw) {
+    for (std::size_t i = 0; i < width_; ++i) {
+      effects(draw, i) = stacked_(i, width_) + rng.normal();
+    }
   }
-  dense::solve(Side::Left, root_of_effects(), effects_);
-  const double* drawn = effects_.cells;
-  for (std::size_t i = 0; i < shape_.blocks.size(); drawn += shape_.blocks[i++].width) {
-    std::copy_n(drawn, shape_.blocks[i].width, effects[i]);
+  dense::solve(Side::Right, root_of_effects().transposed(), effects);
+  dense::solve(Side::Right, root().transposed(), offsets);
+  for (std::size_t draw = 0; draw < offsets.rows; ++draw) {
+    for (std::size_t row = 0; row < shape_.rows; ++row) {
+      offsets(draw, row) = response()(row, 0) - offsets(draw, row);
+    }
   }
-  const dense::Matrix column{weights, shape_.rows, 1};
-  std::copy_n(offset, shape_.rows, weights);
-  dense::solve(Side::Left, root(), column);
-  for (std::size_t row = 0; row < shape_.rows; ++row) {
-    response()(row, 0) -= weights[row];
-  }
-  weigh_residuals();
-  dense::copy(response(), column);
+  dense::add_product(offsets, -1, effects, design(), dense::Use::Transposed);
+  dense::solve(Side::Right, root(), offsets);
+  return effects;
 }
 
 }  // namespace cenote::math

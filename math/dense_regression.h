@@ -25,33 +25,35 @@ class DenseRegression {
     std::size_t memory_size() const;
   };
 
-  /// `inputs` are the response, the covariance, and the design of each block.
-  DenseRegression(const Shape& shape, const double* const* inputs, double* memory);
+  DenseRegression(const Shape& shape, double* memory);
 
+  // To fill before `factor`.
+  dense::Matrix covariance() const { return factor_; }  // its lower triangle
+  dense::Matrix design() const { return whitened_.columns_from(0, width_); }
+  dense::Matrix response() const { return whitened_.columns_from(width_, 1); }
+
+  void factor();
   double log_density() const;
-  /// Its derivative by each input. Nothing else may be asked afterwards.
-  void find_slopes(double* const* slopes);
-  /// Draws each block's effects. `weights` are then the inverse covariance times what is left of
-  /// the response without those, and without `offset`.
-  void draw(Rng& rng, const double* offset, double* weights, double* const* effects);
+  /// Replaces those three by the derivatives of the log density by them. Nothing else may be asked
+  /// afterwards.
+  void find_slopes();
+  /// Draws the effects once for each row of `offsets`. That row becomes the inverse covariance
+  /// times what is left of the response without those effects, and without the offset.
+  dense::OwnedMatrix draw(Rng& rng, dense::Matrix offsets) const;
 
  private:
   dense::Triangle root() const { return {factor_}; }
   dense::Triangle root_of_effects() const {
     return {{stacked_.cells, width_, width_, width_ + 1}, false};
   }
-  dense::Matrix design() const { return {whitened_.cells, shape_.rows, width_, width_ + 1}; }
-  dense::Matrix response() const { return {whitened_.cells + width_, shape_.rows, 1, width_ + 1}; }
   void stack_on_priors();
-  /// Leaves the weights in the response's place.
-  void weigh_residuals();
 
   const Shape& shape_;
   std::size_t width_;
   dense::Matrix factor_;    // of the covariance
   dense::Matrix whitened_;  // the design and the response beside it, over that factor
   dense::Matrix stacked_;   // the same above the priors' rows; then its triangle
-  dense::Matrix effects_;   // one column: their mean, or a draw
+  dense::Matrix effects_;   // one column: their mean
 };
 
 }  // namespace cenote::math

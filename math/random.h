@@ -21,7 +21,8 @@ class Rng {
     Candidates,
     Configurations,
     Patterns,
-    Simulation
+    Simulation,
+    Paths
   };
 
   explicit Rng(std::uint64_t seed, Purpose purpose = Purpose::Sampling, std::uint64_t stream = 0);

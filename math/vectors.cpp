@@ -26,15 +26,6 @@ double dot(std::span<const double> a, std::span<const double> b) {
   });
 }
 
-void add_squared_differences(std::span<double> target, std::span<const double> source,
-                             double centre) {
-  run_vectorised([=] {
-    for (std::size_t i = 0; i < target.size(); ++i) {
-      target[i] += (source[i] - centre) * (source[i] - centre);
-    }
-  });
-}
-
 double mean(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / values.size();
 }

@@ -24,10 +24,6 @@ void add_scaled(std::span<double> target, double factor, std::span<const double>
 void add_scaled(std::span<double> target, std::span<const double> base, double factor,
                 std::span<const double> source);
 
-/// target += (source - centre)^2
-void add_squared_differences(std::span<double> target, std::span<const double> source,
-                             double centre);
-
 /// a . (c + d) and b . (c + d)
 std::array<double, 2> dots_with_sum(std::span<const double> a, std::span<const double> b,
                                     std::span<const double> c, std::span<const double> d);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "support/highest.h"
 #include "support/text.h"
 
 namespace cenote {
@@ -136,6 +138,71 @@ ResultTable influences_table(const Influences& influences) {
   return table;
 }
 
+ResultTable ranked_influences_table(const Influences& influences, std::size_t most) {
+  constexpr std::size_t most_settings = 2;
+  const ResultTable whole = influences_table(influences);
+  const std::size_t each = whole.rows.size() / influences.options.size();
+  ResultTable table{whole.columns};
+  for (const OptionInfluences* option : influences.ranked()) {
+    const std::size_t general = option->general ? 1 : 0;
+    std::vector<std::size_t> settings = option->standing_out(most_settings);
+    if (whole.rows.size() <= most || !option->general) {
+      settings.resize(option->by_setting.size());
+      std::iota(settings.begin(), settings.end(), 0);
+    }
+    if (!table.rows.empty() && table.rows.size() + general + settings.size() > most) {
+      break;
+    }
+    const std::span own =
+        std::span(whole.rows).subspan((option - influences.options.data()) * each);
+    std::ranges::copy(own.first(general), std::back_inserter(table.rows));
+    for (const std::size_t setting : settings) {
+      table.rows.push_back(own[general + setting]);
+    }
+  }
+  return table;
+}
+
+ResultTable interactions_table(const Interactions& interactions) {
+  ResultTable table{{{"option"}, {"with"}, {"mean"}, {"hdi_low"}, {"hdi_high"}, {"unit"}}};
+  for (const auto& [first, second, change] : interactions.pairs) {
+    table.rows.push_back({first, second, change.mean, change.low, change.high, interactions.unit});
+  }
+  return table;
+}
+
+ResultTable curves_table(const Curves& curves) {
+  ResultTable table{
+      {{"option"}, {"setting"}, {"value"}, {"mean"}, {"hdi_low"}, {"hdi_high"}, {"unit"}}};
+  for (const auto& [option, values, by_setting] : curves.curves) {
+    for (std::size_t setting = 0; setting < by_setting.size(); ++setting) {
+      const Cell label = curves.settings.empty() ? Cell(absent) : Cell(curves.settings[setting]);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const auto [mean, low, high] = by_setting[setting][i];
+        table.rows.push_back({option, label, values[i], mean, low, high, curves.unit});
+      }
+    }
+  }
+  return table;
+}
+
+ResultTable curve_table(const Curves& curves, const Curves::Curve& curve) {
+  constexpr std::size_t most_values = 8;
+  ResultTable table{{ResultTable::Column{curve.option}}};
+  const std::vector<std::size_t> values = evenly_spaced(curve.values.size(), most_values);
+  for (const std::size_t i : values) {
+    table.columns.push_back({fmt::format("{:.6g}", curve.values[i])});
+  }
+  for (const std::size_t setting : curve.telling_settings()) {
+    std::vector<Cell>& row = table.rows.emplace_back(
+        1, Cell(curves.settings.empty() ? "all" : curves.settings[setting]));
+    for (const std::size_t i : values) {
+      row.emplace_back(curve.by_setting[setting][i].mean);
+    }
+  }
+  return table;
+}
+
 ResultTable coverage_table(const Coverage& coverage) {
   ResultTable table{{{"step", Style::Whole},
                      {"workload"},
@@ -218,6 +285,15 @@ ResultTable leaders_table(const Leaders& leaders) {
   for (const auto& [row, expected, probability] : leaders.leaders) {
     table.input_rows.push_back(row);
     table.rows.push_back({expected.mean, expected.q05, expected.q95, probability});
+  }
+  return table;
+}
+
+ResultTable measured_table(const Leaders& leaders) {
+  ResultTable table{.input = &leaders.measured};
+  while (table.rows.size() < leaders.measured.rows()) {
+    table.input_rows.push_back(table.rows.size());
+    table.rows.emplace_back();
   }
   return table;
 }

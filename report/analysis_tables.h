@@ -4,6 +4,8 @@
 #include "analysis/decisions/contrast.h"
 #include "analysis/decisions/suggest.h"
 #include "analysis/effects/coverage.h"
+#include "analysis/effects/curves.h"
+#include "analysis/effects/interactions.h"
 #include "analysis/evaluation/evaluate.h"
 #include "report/result_table.h"
 
@@ -17,6 +19,13 @@ ResultTable split_table(const Experiment& experiment, std::size_t repetition);
 
 /// For each option, its general influence and then each setting's.
 ResultTable influences_table(const Influences& influences);
+/// The same with the largest first. If that is over `most` lines, an option has its general
+/// influence and the settings that stand out most, for as many options as fit.
+ResultTable ranked_influences_table(const Influences& influences, std::size_t most);
+ResultTable interactions_table(const Interactions& interactions);
+ResultTable curves_table(const Curves& curves);
+/// One curve for people: a column for each of a few values, and a row for each of a few settings.
+ResultTable curve_table(const Curves& curves, const Curves::Curve& curve);
 
 ResultTable coverage_table(const Coverage& coverage);
 ResultTable contribution_table(const Contribution& contribution);
@@ -27,6 +36,7 @@ std::string coverage_json(const Coverage& coverage, const std::optional<Contribu
 
 ResultTable contrast_table(const Contrast& contrast, const std::string& by);
 ResultTable leaders_table(const Leaders& leaders);
+ResultTable measured_table(const Leaders& leaders);
 ResultTable suggestions_table(const Suggestions& suggestions);
 
 }  // namespace cenote

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "report/explain/plates.h"
+#include "report/findings.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -13,7 +14,6 @@ namespace cenote {
 namespace {
 
 using plots::escaped;
-using plots::Figures;
 
 constexpr std::string_view head = R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -52,6 +52,10 @@ const char* headline(const Summary& summary, const Misfit& misfit) {
   if (!summary.warnings().empty()) {
     return "Do not rely on this fit yet";
   }
+  if (summary.approximation) {
+    return misfit.warnings.empty() ? "The fit is approximate, and passed its checks"
+                                   : "The fit is approximate, and the model does not suit the data";
+  }
   return misfit.warnings.empty() ? "The sampling passed every check"
                                  : "The sampling is sound, but the model does not suit the data";
 }
@@ -59,10 +63,13 @@ const char* headline(const Summary& summary, const Misfit& misfit) {
 std::string verdict_on(const Summary& summary, const Misfit& misfit) {
   std::vector<std::string> warnings = summary.warnings();
   warnings.insert(warnings.end(), misfit.warnings.begin(), misfit.warnings.end());
-  std::string text = fmt::format(R"(<section class="verdict{}"><h2>{}</h2><p>{} of {}, with {}.)",
-                                 warnings.empty() ? "" : " bad", headline(summary, misfit),
-                                 counted(summary.chains, "chain"), counted(summary.draws, "draw"),
-                                 counted(summary.divergences, "divergence"));
+  std::string text = fmt::format(
+      R"(<section class="verdict{}"><h2>{}</h2><p>{})", warnings.empty() ? "" : " bad",
+      headline(summary, misfit),
+      summary.approximation ? summary.approximation->describe()
+                            : fmt::format("{} of {}, with {}.", counted(summary.chains, "chain"),
+                                          counted(summary.draws, "draw"),
+                                          counted(summary.divergences, "divergence")));
   if (!std::isnan(summary.largest_rhat())) {
     text += fmt::format(" R-hat is at most {:.3f}, and the effective sample size at least {:.0f}.",
                         summary.largest_rhat(),
@@ -87,11 +94,31 @@ double width_of(const plots::Figure& figure) {
   return std::stoi(figure.svg.substr(figure.svg.find(attribute) + attribute.size(), 8));
 }
 
-Figures coverage_figures(const Posterior& fit, const EffectOptions& options) {
-  const DivergenceMatrix matrix = divergence_matrix(fit, options);
-  Figures figures = plots::coverage_matrices(matrix, {});
-  figures.insert(figures.begin(), plots::loss_curve(cover(matrix)));
-  return figures;
+std::string html_of(const Page::Section& section, std::size_t position, std::size_t& figures) {
+  std::string text = fmt::format(R"(<section id="s{}"><h2>{}</h2>)", position, section.heading);
+  if (!section.findings.empty()) {
+    text += "<ul>";
+    for (const std::string& finding : section.findings) {
+      text += "<li>" + escaped(finding) + "</li>";
+    }
+    text += "</ul>";
+  }
+  text += fmt::format(R"(<p>{}</p><div class="figures">)", escaped_lines(section.introduction));
+  for (const plots::Figure& figure : section.figures) {
+    text += fmt::format(
+        "<figure><div><div style=\"min-width: {:.0f}px\">{}</div></div><figcaption>{}<button "
+        "value=\"{}\">Save SVG</button></figcaption></figure>\n",
+        least_zoom * width_of(figure), figure.svg, escaped(figure.caption),
+        file_name_of(figure, ++figures));
+  }
+  return text + "</div></section>\n";
+}
+
+plots::Figure with_notes(plots::Figure figure, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    figure.caption += fmt::format(" ({})", note);
+  }
+  return figure;
 }
 
 }  // namespace
@@ -103,73 +130,133 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
       misfit(find_misfit(fit)) {
   const std::size_t threads = options.threads.value_or(available_threads());
   const Model& model = fit.record().model;
-  const auto add = [&](const char* heading, const char* introduction, const auto& draw) {
-    try {
-      if (Figures figures = draw(); !figures.empty()) {
-        sections.push_back({heading, introduction, std::move(figures)});
-      }
-    } catch (const UserError& error) {
-      sections.push_back({heading, "This cannot be shown: " + std::string(error.what())});
-    }
-  };
-  add("Intervals", "Each is on the model's scale, after the transforms.",
-      [&] { return plots::interval_plots(summary); });
-  add("Chains",
-      "The elements on which the chains agree least, with a colour for each chain. Traces should "
-      "overlap, and ranks lie level. A black dot is a divergence.",
-      [&] { return plots::chain_plots(fit, summary); });
-  if (!model.likelihoods.empty()) {
-    add("Predictive checks", "Could the model have made these data?",
-        [&] { return plots::predictive_plots(check_predictions(fit, threads)); });
-    add("Shrinkage", "A level with few or noisy rows borrows from the others.", [&] {
-      return plots::shrinkage_plots(level_means(fit, threads), pooling_factors(fit, threads));
-    });
+  if (has_effect(model) || !options.effect.empty()) {
+    add_influences(fit, options);
   }
-  if (has_effect(model, false) || !options.effect.empty()) {
-    add("Influences",
-        "The change in the prediction as an option goes from its least to its greatest value, "
-        "averaged over the rows.",
-        [&] {
-          EffectOptions own = options;
-          own.warns_of_misfit = false;  // the verdict has those warnings
-          const Influences found = influences(fit, own);
-          plots::Figure figure = plots::influence_plot(found);
-          for (const std::string& note : found.notes) {
-            figure.caption += fmt::format(" ({})", note);
-          }
-          return Figures{figure};
+  if (fit.record().has_posterior()) {
+    add("How well it predicts",
+        "The model was fitted again without some rows, and asked for those.",
+        [&](Section& section) {
+          const LeftOut left_out = predict_left_out(fit, threads);
+          section.findings = findings::accuracy(left_out, fit.record().data.rows);
+          section.figures = {plots::left_out_plot(left_out.rows)};
         });
   }
-  if (has_effect(model, true)) {
-    add("Coverage",
-        "One workload covers another for an option if the option's influence is much the same in "
-        "both.",
-        [&] { return coverage_figures(fit, options); });
-  }
+  verdict_before = summary.warnings().empty() && misfit.warnings.empty() ? sections.size() : 0;
+  add("Coverage", "Which workloads can stand for which.",
+      [&](Section& section) { section.figures = std::move(coverage_matrices_); });
+  add_checks(fit, threads);
   add("Model", "Shaded variables are observed, and a plate repeats what it holds.",
-      [&] { return Figures{{"plates", "The plate diagram.", plates_as_svg(model)}}; });
+      [&](Section& section) {
+        section.figures = {{"plates", "The plate diagram.", plates_as_svg(model)}};
+      });
+}
+
+void Page::add(const char* heading, const char* introduction,
+               const std::function<void(Section&)>& fill) {
+  try {
+    Section section{heading, introduction};
+    fill(section);
+    if (!section.figures.empty() || !section.findings.empty()) {
+      sections.push_back(std::move(section));
+    }
+  } catch (const UserError& error) {
+    sections.push_back({heading, "This cannot be shown: " + std::string(error.what())});
+  }
+}
+
+void Page::add_influences(const Posterior& fit, const EffectOptions& options) {
+  std::optional<Influences> found;
+  add("Which options matter",
+      "An influence is the change in the prediction as an option goes from its least to its "
+      "greatest value, averaged over the rows.",
+      [&](Section& section) {
+        EffectOptions own = options;
+        own.warns_of_misfit = false;  // the verdict has those warnings
+        found = influences(fit, own);
+        section.findings = findings::options_that_matter(*found);
+        section.figures = {with_notes(plots::influence_plot(*found), found->notes)};
+      });
+  if (found && effect_to_analyse(fit, options).is_of_expected_value()) {
+    add_shapes(fit, *found, options);
+  }
+  if (found && !found->settings.empty()) {
+    add_settings(fit, *found, options);
+  }
+}
+
+void Page::add_shapes(const Posterior& fit, const Influences& found, const EffectOptions& options) {
+  constexpr std::size_t most_curves = 4;
+  add("How numeric options act", "The other options stay as the rows have them.",
+      [&](Section& section) {
+        section.figures = plots::curve_plots(curves_of_options(fit, found, options, most_curves));
+      });
+  if (found.options.size() < 2) {
+    return;
+  }
+  add("Which options interact",
+      "An interaction is what two options do together beyond what each does alone.",
+      [&](Section& section) {
+        const Interactions interactions = strongest_interactions(fit, found, options);
+        section.findings = findings::options_that_interact(interactions);
+        if (!interactions.pairs.empty()) {
+          section.figures = {with_notes(plots::interaction_plot(interactions), interactions.notes)};
+        }
+      });
+}
+
+void Page::add_settings(const Posterior& fit, const Influences& found,
+                        const EffectOptions& options) {
+  add("Which workloads differ",
+      "One stands out if an option's influence in it is unlike what a new one would have.",
+      [&](Section& section) { section.findings = findings::settings_that_differ(found); });
+  add("The suggested suite",
+      "One workload covers another for an option if the option's influence is much the same in "
+      "both.",
+      [&](Section& section) {
+        const DivergenceMatrix matrix = divergence_matrix(fit, options);
+        const Coverage coverage = cover(matrix);
+        section.findings = findings::suite(coverage, matrix.workloads.size());
+        section.figures = {plots::loss_curve(coverage)};
+        coverage_matrices_ = plots::coverage_matrices(matrix, {});
+      });
+}
+
+void Page::add_checks(const Posterior& fit, std::size_t threads) {
+  add("Intervals", "Each is on the model's scale, after the transforms.",
+      [&](Section& section) { section.figures = plots::interval_plots(summary); });
+  if (!summary.approximation) {
+    add("Chains",
+        "The elements on which the chains agree least, with a colour for each chain. Traces should "
+        "overlap, and ranks lie level. A black dot is a divergence.",
+        [&](Section& section) { section.figures = plots::chain_plots(fit, summary); });
+  }
+  if (fit.record().model.likelihoods.empty()) {
+    return;
+  }
+  add("Predictive checks", "Could the model have made these data?", [&](Section& section) {
+    section.figures = plots::predictive_plots(check_predictions(fit, threads));
+  });
+  add("Shrinkage", "A level with few or noisy rows borrows from the others.",
+      [&](Section& section) {
+        section.figures =
+            plots::shrinkage_plots(level_means(fit, threads), pooling_factors(fit, threads));
+      });
 }
 
 std::string Page::html() const {
-  std::string text = fmt::format("{0}<title>{1}</title></head><body><h1>{1}</h1>\n{2}<nav>", head,
-                                 escaped(title), verdict_on(summary, misfit));
+  const std::string verdict = verdict_on(summary, misfit);
+  std::string text = fmt::format(
+      "{0}<title>{1}</title></head><body><h1>{1}</h1>\n{2}{3}<nav>", head, escaped(title),
+      summary.approximation ? "<p>This fit is approximate, by variational inference.</p>" : "",
+      verdict_before == 0 ? verdict : "");
   for (std::size_t i = 0; i < sections.size(); ++i) {
     text += fmt::format("<a href=\"#s{}\">{}</a> ", i, sections[i].heading);
   }
   text += "</nav>\n";
-  std::size_t number = 0;
+  std::size_t figures = 0;
   for (std::size_t i = 0; i < sections.size(); ++i) {
-    text += fmt::format(R"(<section id="s{}"><h2>{}</h2><p>{}</p><div class="figures">)", i,
-                        sections[i].heading, escaped_lines(sections[i].introduction));
-    for (const plots::Figure& figure : sections[i].figures) {
-      text += fmt::format(
-          "<figure><div><div style=\"min-width: {:.0f}px\">{}</div></div><figcaption>{}<button "
-          "value=\"{}\">Save "
-          "SVG</button></figcaption></figure>\n",
-          least_zoom * width_of(figure), figure.svg, escaped(figure.caption),
-          file_name_of(figure, ++number));
-    }
-    text += "</div></section>\n";
+    text += (i > 0 && i == verdict_before ? verdict : "") + html_of(sections[i], i, figures);
   }
   return fmt::format("{}<pre>{}</pre>\n{}", text, escaped_lines(source), foot);
 }

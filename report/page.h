@@ -13,6 +13,7 @@ struct Page {
     std::string heading;
     std::string introduction;
     plots::Figures figures;
+    std::vector<std::string> findings;
   };
 
   /// A section that the fit cannot give, as after `--keep`, says why instead.
@@ -26,6 +27,19 @@ struct Page {
   Summary summary;
   Misfit misfit;
   std::vector<Section> sections;
+  /// The verdict on the fit stands before this section: after the findings, unless it is bad.
+  std::size_t verdict_before = 0;
+
+ private:
+  /// `fill` gives the section its figures and findings.
+  void add(const char* heading, const char* introduction,
+           const std::function<void(Section&)>& fill);
+  void add_influences(const Posterior& fit, const EffectOptions& options);
+  void add_shapes(const Posterior& fit, const Influences& found, const EffectOptions& options);
+  void add_settings(const Posterior& fit, const Influences& found, const EffectOptions& options);
+  void add_checks(const Posterior& fit, std::size_t threads);
+
+  plots::Figures coverage_matrices_;  // which wait until the findings are over
 };
 
 /// Letters, digits and dashes only, whatever the label in a figure's name.

@@ -28,6 +28,11 @@ class Density {
     return log_density_gradient(position, unused);
   }
 
+  /// With several parts, each call gives an estimate from the chosen one, and their mean is the
+  /// density. Their numbers go round in a circle.
+  virtual std::size_t parts() const { return 1; }
+  virtual void choose_part(std::size_t /*part*/) {}
+
   /// Shows the density one warm-up draw.
   virtual void observe(std::span<const double> /*position*/) {}
 

@@ -18,4 +18,13 @@ std::vector<const Item*> highest(const std::vector<Item>& items, std::size_t mos
   return chosen;
 }
 
+/// Up to `most` of the positions below `count`, with the first and the last.
+inline std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> positions(std::min(count, most));
+  for (std::size_t i = 1; i < positions.size(); ++i) {
+    positions[i] = i * (count - 1) / (positions.size() - 1);
+  }
+  return positions;
+}
+
 }  // namespace cenote

@@ -106,6 +106,7 @@ inline constexpr NumberOption given{{"given", "given", NamedNumber}};
 
 // Fits.
 inline constexpr std::uint64_t most_draws = 1'000'000;
+inline constexpr ChoiceOption inference{{"method", "FitOptions::method", Text}, "nuts|variational"};
 inline constexpr WholeOption chains{{"chains", "FitOptions::chains"}, 1, 512};
 inline constexpr WholeOption draws{{"draws", "FitOptions::draws"}, 1, most_draws};
 inline constexpr WholeOption warmup{{"warmup", "SamplerSettings::warmup"}, 0, most_draws};

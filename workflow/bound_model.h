@@ -35,7 +35,7 @@ class BoundModel {
   ConstantValues constants() const { return constants_of(model(), changes_); }
 
   /// It is compiled when it is first asked for, and again only under other rewrites, other kept
-  /// names, or with the likelihood on or off.
+  /// names, another method, or with the likelihood on or off.
   std::shared_ptr<const CompiledModel> compiled(const FitOptions& options = {}) const;
 
   /// Other constants need no other compiling.

@@ -8,9 +8,12 @@
 #include <vector>
 
 #include "compiler/constants.h"
+#include "compiler/inference.h"
 #include "runtime/settings.h"
 
 namespace cenote {
+
+struct Model;
 
 struct Progress {
   std::size_t done;  // transitions of all chains, warm-up included
@@ -38,6 +41,11 @@ struct FitOptions {
   bool resumes = false;
   /// Called after each transition, on the chain's thread. It may throw Interrupted.
   std::function<void(const Progress&)> on_progress;
+  /// Without it, the model's own. An approximation has one chain, no checkpoint and no `sampler`.
+  std::optional<Inference> method;
+
+  /// Which is used. A prior is approximated only on request.
+  Inference method_for(const Model& model) const;
 
   /// Throws a UserError for a value beyond its limits, an unknown rewrite, or options that clash.
   void validate() const;

@@ -35,6 +35,8 @@ struct Summary {
     Vector probabilities;  // element by element
   };
   std::map<std::string, LabelProbabilities> label_probabilities;
+  /// Then the draws are independent, and have no diagnostics of a chain.
+  std::optional<Approximation> approximation;
 
   /// One for each element; or if its values are labels, for each of those.
   std::size_t lines() const;
@@ -46,7 +48,8 @@ struct Summary {
   double least_bulk_ess() const;
   double least_tail_ess() const;
 
-  /// R-hat <= 1.01, bulk and tail ESS >= 400, and every mode with real mass weighed.
+  /// R-hat <= 1.01, bulk and tail ESS >= 400, and every mode with real mass weighed. An
+  /// approximation must have no warning.
   bool has_converged() const;
   /// Whether that is within reach of so many times the draws.
   bool may_converge_with(std::size_t times_the_draws) const;

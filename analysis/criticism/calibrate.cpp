@@ -182,6 +182,7 @@ Trial Calibrator::perform(std::size_t simulation, FitOptions own) const {
 Calibration Calibrator::judge(std::vector<Trial> trials) const {
   Calibration result{.notes = drop_refused(trials)};
   result.fitted = trials.size();
+  note_if_approximate(record_.model, options_.fit, "the simulations", result.notes);
   std::size_t number = 0;
   for (const LabelledShape& shape : simulator_.shapes()) {
     for (std::size_t i = 0; i < shape.size(); ++i, ++number) {

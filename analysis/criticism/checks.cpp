@@ -9,6 +9,7 @@
 #include "support/moments.h"
 #include "support/options.h"
 #include "workflow/predict/replay.h"
+#include "workflow/predict/training_table.h"
 #include "workflow/simulate/censoring.h"
 
 namespace cenote {

@@ -11,6 +11,7 @@
 #include "compiler/check/law.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "workflow/predict/training_table.h"
 #include "workflow/simulate/censoring.h"
 
 namespace cenote {

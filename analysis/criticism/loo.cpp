@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/criticism/psis.h"
 #include "compiler/check/law.h"
+#include "runtime/diagnostics/psis.h"
 #include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -112,7 +112,11 @@ Loo leave_one_out(const Posterior& fit, std::size_t threads) {
                              wording().command("evaluate"));
     }
   }
-  if (!summary.has_converged()) {
+  if (summary.approximation) {
+    loo.warnings.push_back(
+        fmt::format("it is approximate, so its elpd may be far off; {} has no such doubt",
+                    wording().command("evaluate")));
+  } else if (!summary.has_converged()) {
     loo.warnings.push_back(
         fmt::format("its chains have not converged; {} says more", wording().command("summary")));
   }

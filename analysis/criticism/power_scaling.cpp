@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/criticism/psis.h"
 #include "runtime/diagnostics/diagnostics.h"
+#include "runtime/diagnostics/psis.h"
 #include "support/options.h"
 #include "support/parallel.h"
 #include "support/text.h"

@@ -70,7 +70,7 @@ std::string Sweep::name_of(const Variant& variant) const {
 }
 
 std::vector<std::string> Sweep::notes() const {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = remarks;
   for (const Variant& variant : variants) {
     for (const std::string& warning : variant.fitted.warnings) {
       lines.push_back(fmt::format("{} ({})", warning, printable(name_of(variant))));
@@ -105,6 +105,7 @@ PriorSweeper::PriorSweeper(std::vector<SweptModel> models,
       plan_.variants.push_back({plan_.models.size(), std::move(varied)});
     }
     plan_.models.push_back(swept.name);
+    note_if_approximate(swept.bound.model(), options, quote(swept.name), plan_.remarks);
     swept.bound.compiled(keeping_own(options, swept, models_));  // a fault shows before any fit
   }
 }

@@ -36,10 +36,11 @@ struct Sweep {
 
   std::vector<std::string> models;
   std::vector<Variant> variants;
+  std::vector<std::string> remarks;  // about its models
 
   /// "partial_pooling, scale=2".
   std::string name_of(const Variant& variant) const;
-  /// Each variant's warnings, with its name.
+  /// The remarks, and each variant's warnings with its name.
   std::vector<std::string> notes() const;
 };
 

@@ -1,10 +1,15 @@
 #include "analysis/decisions/best.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 #include <tuple>
 
 #include "analysis/decisions/candidates.h"
+#include "analysis/effects/coefficient.h"
 #include "support/options.h"
+#include "workflow/predict/row_model.h"
+#include "workflow/predict/training_table.h"
 
 namespace cenote {
 namespace {
@@ -55,6 +60,54 @@ std::vector<std::size_t> unsteady_rows(const std::vector<Leaders::Leader>& leade
   return rows;
 }
 
+/// Whether each of the fit's rows has labels that some candidate has.
+std::vector<bool> rows_like(const FitRecord& record, const Table& candidates) {
+  std::vector<bool> is_like(record.data.rows, true);
+  for (const auto& [name, factor] : record.data.factors) {
+    if (factor.column.empty() || !candidates.has(factor.column)) {
+      continue;
+    }
+    std::set<std::string_view> labels;
+    for (std::size_t row = 0; row < candidates.rows(); ++row) {
+      labels.insert(candidates.column(factor.column)[row]);
+    }
+    for (std::size_t row = 0; row < is_like.size(); ++row) {
+      is_like[row] =
+          is_like[row] && labels.contains(factor.levels.labels[factor.levels.of_row[row]]);
+    }
+  }
+  return is_like;
+}
+
+Table best_measured(const FitRecord& record, const Table& candidates, const BestOptions& options) {
+  const ModelData& data = record.data;
+  const auto by = std::ranges::find_if(data.factors, [&](const auto& factor) {
+    return !options.by.empty() && factor.second.column == options.by;
+  });
+  if (by == data.factors.end() && !options.by.empty()) {
+    return {};
+  }
+  const Numbers& response = first_response(record).values;
+  const std::vector<bool> is_like = rows_like(record, candidates);
+  const double sign = options.minimise ? 1 : -1;
+  std::map<std::int32_t, std::size_t> best_of;
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    if (is_like[row] && !std::isnan(response[row])) {
+      std::size_t& best =
+          best_of.emplace(options.by.empty() ? 0 : by->second.levels.of_row[row], row)
+              .first->second;
+      best = sign * response[row] < sign * response[best] ? row : best;
+    }
+  }
+  std::vector<std::size_t> rows;
+  rows.reserve(best_of.size());
+  for (const auto& [group, row] : best_of) {
+    rows.push_back(row);
+  }
+  return rows.empty() ? Table()
+                      : table_as_written(record.model, with_rows(record.model, data, rows));
+}
+
 }  // namespace
 
 Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& options) {
@@ -90,6 +143,7 @@ Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& o
   }
   std::ranges::copy(describe_unsteady_means(result.candidates, unsteady_rows(result.leaders)),
                     std::back_inserter(result.notes));
+  result.measured = best_measured(record, result.candidates, options);
   return result;
 }
 

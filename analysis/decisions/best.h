@@ -22,6 +22,8 @@ struct Leaders {
   Table candidates;             // the distinct ones
   std::vector<Leader> leaders;  // group by group, the likeliest first
   std::vector<std::string> notes;
+  /// For each group that has any, the best of the fit's own rows in the candidates' settings.
+  Table measured;
 };
 
 Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& options = {});

@@ -45,7 +45,7 @@ void require_whole(DivergenceMatrix& matrix, const Table& table) {
 
 DivergenceMatrix divergence_matrix(const Posterior& fit, const EffectOptions& options) {
   const Effect effect = effect_to_analyse(fit, options);
-  if (!has_effect(fit.record().model, false)) {
+  if (!has_effect(fit.record().model)) {
     throw UserError(
         "this needs an effect over a block of columns, like beta[setting, option], and the fit's "
         "model lacks one");

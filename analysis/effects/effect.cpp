@@ -5,10 +5,12 @@
 #include <fmt/format.h>
 
 #include "analysis/effects/prediction_changes.h"
+#include "analysis/effects/scenarios.h"
 #include "compiler/check/law.h"
 #include "support/options.h"
 #include "support/text.h"
 #include "support/wording.h"
+#include "workflow/binding/needs.h"
 #include "workflow/predict/predict.h"
 #include "workflow/predict/replay.h"
 #include "workflow/predict/row_model.h"
@@ -21,11 +23,9 @@ ir::Program outline_of(const FitRecord& record) {
     throw UserError("this needs a likelihood, and the fit's model has none");
   }
   require_numeric_response(record.model);
-  if (record.model.has_process() ||
-      std::ranges::any_of(record.model.symbols, &Symbol::may_have_gaps)) {
+  if (std::ranges::any_of(record.model.symbols, &Symbol::may_have_gaps)) {
     throw UserError(
-        "influences cannot be found through a process or an optional column; compare predictions "
-        "with " +
+        "influences cannot be found through an optional column; compare predictions with " +
         wording().command("contrast"));
   }
   return lower_after_training(record, with_rows(record.model, record.data, {0}), 0);
@@ -44,10 +44,37 @@ bool varies(const ColumnData& column) {
   return least < greatest;
 }
 
+/// A process reads its columns by input, and not by row.
+std::set<std::string> columns_under_processes(const FitRecord& record) {
+  const Needs needs(record.model, std::span(record.model.likelihoods).first(1));
+  std::set<std::string> names;
+  for (const auto& [name, columns] : record.data.columns) {
+    if (record.model.has_process() && needs.contains(name) && !record.model.is_response(name)) {
+      std::ranges::transform(columns, std::inserter(names, names.end()), &ColumnData::column);
+    }
+  }
+  return names;
+}
+
+/// That within which a process is correlated; or else the first without an order.
+std::string settings_of_processes(const FitRecord& record) {
+  std::vector<std::string> factors;
+  for (const Symbol& symbol : record.model.symbols) {
+    factors.push_back(symbol.statement.within.text);
+  }
+  std::ranges::copy(record.model.names(Symbol::Kind::Factor), std::back_inserter(factors));
+  const auto found = std::ranges::find_if(factors, [&](const std::string& name) {
+    return record.data.factors.contains(name) && !record.model.is_ordered(name) &&
+           record.data.factors.at(name).levels.labels.size() > 1;
+  });
+  return found != factors.end() ? *found : "";
+}
+
 /// Every column of the table that varies, and that the first response depends on.
 std::vector<const ColumnData*> predictors_of(const FitRecord& record, const ir::Program& outline) {
   std::set<std::string> left = columns_read(record, arguments_behind_first(record.model, outline),
                                             outline.dimensions.at(row_dimension));
+  left.merge(columns_under_processes(record));
   std::vector<const ColumnData*> found;
   for (const Symbol& symbol : record.model.symbols) {
     if (!symbol.is_column() || symbol.is_derived() || !symbol.is_per_row()) {
@@ -74,7 +101,10 @@ Effect::Effect(const Posterior& fit, const std::string& name)
     : Effect(fit, outline_of(fit.record()), name) {}
 
 Effect::Effect(const Posterior& fit, const ir::Program& outline, const std::string& name)
-    : fit_(fit), choice_(choose_effect(fit, outline, name)) {
+    : fit_(fit),
+      choice_(fit.record().model.has_process() && name.empty()
+                  ? EffectChoice()
+                  : choose_effect(fit, outline, name)) {
   if (choice_.is_one_term) {
     take_one_term();
   } else {
@@ -126,6 +156,9 @@ void Effect::take_options(const ir::Program& outline) {
     columns = predictors;
   }
   link_ = link_of(record, outline);
+  if (record.model.has_process() && link_ == ir::Link::Logit) {
+    link_ = ir::Link::Identity;  // a prediction is a probability
+  }
   options_ = changes_of(record.data, columns);
   for (const OptionChange& option : options_) {
     is_coefficient_.push_back(has_coefficients() &&
@@ -137,7 +170,8 @@ void Effect::take_options(const ir::Program& outline) {
 }
 
 bool Effect::has_coefficients() const {
-  return choice_.term && choice_.term->coefficient() && !choice_.term->block().is_derived();
+  return choice_.term && choice_.term->coefficient() && !choice_.term->block().is_derived() &&
+         !fit_.record().model.has_process();
 }
 
 /// After `--keep`, a fit may hold the coefficients and too little for a prediction.
@@ -195,8 +229,22 @@ std::string Effect::name() const {
   return choice_.term ? choice_.term->name() : first_response(fit_.record()).column;
 }
 
+bool Effect::is_additive() const { return std::ranges::count(is_coefficient_, false) < 1; }
+
+bool Effect::is_of_expected_value() const {
+  return !choice_.is_one_term && link_ && link_ != ir::Link::Logit;
+}
+
+std::string Effect::factor() const {
+  if (choice_.term) {
+    return choice_.term->factor();
+  }
+  return fit_.record().model.has_process() ? settings_of_processes(fit_.record()) : "";
+}
+
 std::vector<std::string> Effect::settings() const {
-  return choice_.term ? choice_.term->settings() : std::vector<std::string>();
+  return factor().empty() ? std::vector<std::string>()
+                          : fit_.record().data.factors.at(factor()).levels.labels;
 }
 
 std::string Effect::unit() const {
@@ -208,6 +256,9 @@ std::string Effect::unit() const {
 
 std::vector<std::string> Effect::for_each_option(InfluenceRequest request,
                                                  const VisitInfluence& visit) const {
+  if (fit_.record().model.has_process() && !is_additive()) {
+    return for_each_change_by_scenarios(fit_, factor(), unit() == "%", options_, request, visit);
+  }
   std::vector<std::string> notes;
   Vector unseen;
   try {
@@ -232,12 +283,11 @@ std::vector<std::string> Effect::for_each_option(InfluenceRequest request,
     visit_coefficients(request, unseen, visit);
   }
   if (!changes.empty()) {
-    std::ranges::copy(for_each_change(fit_, choice_.term ? choice_.term->factor() : "",
-                                      link_.value_or(ir::Link::Identity), changes, request,
-                                      [&](std::size_t i, InfluenceDraws draws) {
-                                        visit(positions[i], std::move(draws));
-                                      }),
-                      std::back_inserter(notes));
+    std::ranges::copy(
+        for_each_change(
+            fit_, factor(), link_.value_or(ir::Link::Identity), changes, request,
+            [&](std::size_t i, InfluenceDraws draws) { visit(positions[i], std::move(draws)); }),
+        std::back_inserter(notes));
   }
   return notes;
 }

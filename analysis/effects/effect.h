@@ -18,6 +18,12 @@ class Effect {
   /// Of the variable over a block; without one, of the response.
   std::string name() const;
   const std::vector<OptionChange>& options() const { return options_; }
+  /// Whether each option has a term of its own, so that no two interact.
+  bool is_additive() const;
+  /// Whether it is a change of the expected value, and not a coefficient or log odds.
+  bool is_of_expected_value() const;
+  /// That of the settings, or empty.
+  std::string factor() const;
   /// None if the effect is the same for all.
   std::vector<std::string> settings() const;
 

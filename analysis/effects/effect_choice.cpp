@@ -86,10 +86,10 @@ const Symbol& read_block(const Model& model, const Symbol& block) {
   return model.at(block.is_derived() ? block.source() : block.name());
 }
 
-bool has_effect(const Model& model, bool by_setting) {
+bool has_effect(const Model& model) {
   return !model.likelihoods.empty() &&
          std::ranges::any_of(model.symbols, [&](const Symbol& symbol) {
-           return may_be_effect(model, symbol) && (!by_setting || symbol.dimensions.size() == 2);
+           return symbol.is_process() || may_be_effect(model, symbol);
          });
 }
 

@@ -5,8 +5,8 @@
 
 namespace cenote {
 
-/// Whether the model has a variable over a block; or one that differs by setting.
-bool has_effect(const Model& model, bool by_setting);
+/// Whether the model has a variable over a block, or a process.
+bool has_effect(const Model& model);
 
 /// The variable that says which block's options are analysed, and in which factor's settings.
 struct EffectChoice {

@@ -1,6 +1,7 @@
 #include "analysis/effects/influences.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "runtime/diagnostics/diagnostics.h"
 #include "support/options.h"
 #include "support/parallel.h"
+#include "support/text.h"
 #include "workflow/misfit/misfit.h"
 
 namespace cenote {
@@ -88,6 +90,46 @@ double OptionInfluences::informative_share() const {
   return count == 0 ? 0 : static_cast<double>(count) / by_setting.size();
 }
 
+double OptionInfluences::typical() const {
+  Vector means(by_setting.size());
+  std::ranges::transform(by_setting, means.begin(),
+                         [](const Specific& specific) { return specific.influence.mean; });
+  return means.empty() ? general.value().mean : quantile(means, 0.5);
+}
+
+std::vector<std::size_t> OptionInfluences::standing_out(std::size_t most) const {
+  std::vector<std::size_t> settings;
+  for (std::size_t i = 0; i < by_setting.size(); ++i) {
+    if (by_setting[i].is_informative) {
+      settings.push_back(i);
+    }
+  }
+  const double usual = typical();
+  std::ranges::stable_sort(settings, std::greater(), [&](std::size_t i) {
+    return std::abs(by_setting[i].influence.mean - usual);
+  });
+  settings.resize(std::min(settings.size(), most));
+  return settings;
+}
+
+std::vector<const OptionInfluences*> Influences::ranked() const {
+  const auto square = [&](double mean) {
+    return std::pow(unit == "%" ? std::log1p(std::max(mean / 100, -0.999)) : mean, 2);
+  };
+  std::vector<std::pair<double, const OptionInfluences*>> sized;
+  for (const OptionInfluences& option : options) {
+    double size = option.by_setting.empty() ? square(option.typical()) : 0;
+    for (const OptionInfluences::Specific& specific : option.by_setting) {
+      size += square(specific.influence.mean);
+    }
+    sized.emplace_back(-size, &option);
+  }
+  std::ranges::sort(sized);
+  std::vector<const OptionInfluences*> order(sized.size());
+  std::ranges::transform(sized, order.begin(), [](const auto& entry) { return entry.second; });
+  return order;
+}
+
 Influences influences(const Posterior& fit, const EffectOptions& options,
                       const InfluenceThresholds& thresholds) {
   option::informative.require(thresholds.informative);
@@ -102,6 +144,26 @@ Influences influences(const Posterior& fit, const EffectOptions& options,
     // An exposure that starts at 0 has no percentage, and --keep may have left too little.
     return influences_of(fit, effect, options, thresholds);
   }
+}
+
+Effect effect_behind(const Posterior& fit, const Influences& influences,
+                     const EffectOptions& options) {
+  const Effect effect = effect_to_analyse(fit, options);
+  if (!effect.is_of_expected_value()) {
+    throw UserError(fmt::format(
+        "interactions and curves are of the expected value, and these influences are in {}",
+        quote(influences.unit)));
+  }
+  return influences.options.size() > effect.options().size() ? effect.with_all_columns() : effect;
+}
+
+std::vector<const OptionChange*> ranked_changes(const Effect& effect,
+                                                const Influences& influences) {
+  std::vector<const OptionChange*> changes;
+  for (const OptionInfluences* option : influences.ranked()) {
+    changes.push_back(&effect.options()[option - influences.options.data()]);
+  }
+  return changes;
 }
 
 }  // namespace cenote

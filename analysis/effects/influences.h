@@ -40,6 +40,10 @@ struct OptionInfluences {
 
   /// 0 for an invariant option.
   double informative_share() const;
+  /// The median of the settings' influences, or else the general one.
+  double typical() const;
+  /// Up to `most` informative settings, those that are farthest from that first.
+  std::vector<std::size_t> standing_out(std::size_t most) const;
 };
 
 struct Influences {
@@ -47,6 +51,10 @@ struct Influences {
   std::vector<std::string> settings;
   std::vector<OptionInfluences> options;
   std::vector<std::string> notes;
+
+  /// The options by the root mean square of their influences, the largest first. In percent, a
+  /// halving counts as much as a doubling.
+  std::vector<const OptionInfluences*> ranked() const;
 };
 
 struct InfluenceThresholds {
@@ -56,5 +64,12 @@ struct InfluenceThresholds {
 
 Influences influences(const Posterior& fit, const EffectOptions& options = {},
                       const InfluenceThresholds& thresholds = {});
+
+/// The effect that these influences are of. It is a UserError unless they are changes of the
+/// expected value.
+Effect effect_behind(const Posterior& fit, const Influences& influences,
+                     const EffectOptions& options);
+/// Its options, the most influential first.
+std::vector<const OptionChange*> ranked_changes(const Effect& effect, const Influences& influences);
 
 }  // namespace cenote

@@ -239,7 +239,8 @@ class Averaging {
   ModelData data_;
 };
 
-/// A few draws may be undefined, as where an unseen setting's prediction overflows.
+}  // namespace
+
 void drop_undefined(const OptionChange& change, InfluenceDraws::Draws& draws) {
   constexpr double least_share = 0.99;
   for (Vector* values : {&draws.in_units, &draws.compared}) {
@@ -253,8 +254,6 @@ void drop_undefined(const OptionChange& change, InfluenceDraws::Draws& draws) {
     }
   }
 }
-
-}  // namespace
 
 std::vector<std::string> for_each_change(const Posterior& fit, const std::string& factor,
                                          ir::Link link, const std::vector<OptionChange>& changes,

@@ -17,4 +17,8 @@ std::vector<std::string> for_each_change(const Posterior& fit, const std::string
                                          const InfluenceRequest& request,
                                          const VisitInfluence& visit);
 
+/// A few draws may be undefined, as where an unseen setting's prediction overflows. More are a
+/// UserError.
+void drop_undefined(const OptionChange& change, InfluenceDraws::Draws& draws);
+
 }  // namespace cenote

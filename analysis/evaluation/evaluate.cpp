@@ -52,10 +52,12 @@ std::string describe_learner(const BoundLearner& bound, const Table& table, bool
 }
 
 std::string describe_sampler(const FitOptions& fit) {
-  return fmt::format("chains {} draws {} warmup {} target {} depth {} without {}", fit.chains,
-                     fit.draws.value_or(0), fit.sampler.warmup,
-                     fit.sampler.target_acceptance.value_or(0), fit.sampler.max_depth,
-                     fmt::join(rewrites_named(fit.disabled_rewrites), ","));
+  return fmt::format(
+      "chains {} draws {} warmup {} target {} depth {} without {}{}", fit.chains,
+      fit.draws.value_or(0), fit.sampler.warmup, fit.sampler.target_acceptance.value_or(0),
+      fit.sampler.max_depth, fmt::join(rewrites_named(fit.disabled_rewrites), ","),
+      fit.method ? " method " + option::inference.name_at(static_cast<std::size_t>(*fit.method))
+                 : "");
 }
 
 std::string without_severity(const std::string& message) {
@@ -237,6 +239,9 @@ std::vector<std::string> Experiment::describe() const {
                                              counted(tested, "test row"))};
   std::ranges::copy(learners_[0].whole().warnings, std::back_inserter(lines));
   for (const BoundLearner& bound : learners_) {
+    if (bound.learner().kind == Learner::Kind::Bayesian) {
+      note_if_approximate(bound.learner().model, options_.fit, quote(bound.learner().name), lines);
+    }
     if (count_options(bound) == splits_.options()) {
       continue;
     }

@@ -149,7 +149,9 @@ Score BoundLearner::fit_and_score(const std::vector<std::size_t>& rows, const Ta
   for_each_row(*fit.posterior, test, predictive, {},
                [&](std::size_t row, std::span<double> draws) { scorer.add(draws, y[row]); });
   Score score = scorer.score();
-  score.has_converged = !(fit.result.summary.largest_rhat() > tolerable_rhat);
+  const Summary& summary = fit.result.summary;
+  score.has_converged = summary.approximation ? summary.approximation->has_settled
+                                              : !(summary.largest_rhat() > tolerable_rhat);
   return score;
 }
 

@@ -4,8 +4,30 @@
 
 #include "compiler/check/functions.h"
 #include "compiler/check/messages.h"
+#include "support/options.h"
+#include "support/text.h"
 
 namespace cenote {
+namespace {
+
+/// Takes the statement out, if there is one.
+Inference take_method(std::vector<ast::Statement>& statements) {
+  const auto stated =
+      std::ranges::find(statements, ast::Statement::Kind::Method, &ast::Statement::kind);
+  if (stated == statements.end()) {
+    return Inference::Nuts;
+  }
+  const ast::Name method = stated->labels[0];
+  statements.erase(stated);
+  const std::vector<std::string> known = split(option::inference.choices, '|');
+  if (std::ranges::count(known, method.text) == 0) {
+    throw UserError(method.span, "there is no method " + quote(method.text) + "; choose from " +
+                                     quote_all(known));
+  }
+  return option::inference.read<Inference>(method.text);
+}
+
+}  // namespace
 
 Model check(const std::vector<ast::Statement>& statements, const SourceSpan& start) {
   constexpr std::size_t most_statements = 5000;
@@ -14,7 +36,10 @@ Model check(const std::vector<ast::Statement>& statements, const SourceSpan& sta
                     "a model may have " + std::to_string(most_statements) +
                         " statements at most; subscripts say the same in few");
   }
-  Model model = declare_symbols(write_out_functions(statements));
+  std::vector<ast::Statement> of_model = write_out_functions(statements);
+  const Inference method = take_method(of_model);
+  Model model = declare_symbols(of_model);
+  model.method = method;
   mark_levels(model);
   check_expressions(model);
   check_random_statements(model);

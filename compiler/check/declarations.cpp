@@ -47,9 +47,10 @@ Symbol symbol_of(const Statement& statement, bool is_response) {
       return {Symbol::Kind::Block, statement, dimensions};
     case Statement::Kind::Use:
     case Statement::Kind::Function:
+    case Statement::Kind::Method:
       break;
   }
-  throw InternalError("imports and functions are written out before checking");
+  throw InternalError("imports, functions and the method are taken out before checking");
 }
 
 /// Variables and dimensions share one namespace.

@@ -20,7 +20,7 @@ using Statements = std::vector<Statement>;
 constexpr std::size_t most_files = 256;
 
 /// A column's declaration and its `~` are replaced separately; a constant counts as a `=`.
-enum class Namespace { Declarations, Variables, Functions };
+enum class Namespace { Declarations, Variables, Functions, Method };
 using Key = std::pair<std::string, Namespace>;
 
 bool is_declaration(const Statement& statement) {
@@ -29,6 +29,9 @@ bool is_declaration(const Statement& statement) {
 }
 
 Key key_of(const Statement& statement) {
+  if (statement.kind == Statement::Kind::Method) {
+    return {statement.name.text, Namespace::Method};
+  }
   if (statement.kind == Statement::Kind::Function) {
     return {statement.name.text, Namespace::Functions};
   }
@@ -193,6 +196,7 @@ Statements override_statements(Statements statements, const std::vector<std::str
     // A new definition is a quantity to save, unless its name looks like a slip.
     const bool may_stand_alone =
         is_declaration(statement) || statement.kind == Statement::Kind::Function ||
+        statement.kind == Statement::Kind::Method ||
         (statement.kind == Statement::Kind::Definition && did_you_mean(name, known).empty());
     if (!may_stand_alone && !used.contains(name) && std::ranges::find(known, name) == known.end()) {
       throw messages::prior_replaces_nothing(statement.name, known);

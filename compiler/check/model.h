@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/inference.h"
 #include "compiler/syntax/ast.h"
 
 namespace cenote {
@@ -80,6 +81,7 @@ struct Model {
   /// One file without `use` that states the same model.
   std::string source;
   std::map<std::string, std::size_t> position_of_symbol;
+  Inference method = Inference::Nuts;  // unless a fit asks for the other
 
   const Symbol* find(const std::string& name) const;
   const Symbol& at(const std::string& name) const { return symbols[position_of_symbol.at(name)]; }

@@ -3,10 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
 #include "compiler/ir/distributions/window.h"
+#include "math/libmvec.h"
 #include "math/special.h"
 #include "math/tails.h"
 
@@ -16,14 +14,6 @@ namespace {
 using ir::Op;
 
 const void* address(double (*function)(double)) { return reinterpret_cast<const void*>(function); }
-
-const void* from_libmvec(const char* name, std::size_t lanes) {
-  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
-  // The x86-64 vector function ABI's letters, for SSE, AVX2 and AVX-512.
-  static const std::map<std::size_t, char> letters = {{2, 'b'}, {4, 'd'}, {8, 'e'}};
-  const std::string symbol = fmt::format("_ZGV{}N{}{}", letters.at(lanes), lanes, name);
-  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
-}
 
 }  // namespace
 
@@ -96,9 +86,9 @@ const void* vector_routine(Op op, std::size_t lanes) {
   static const std::map<Op, const char*> names = {
       {Op::Exp, "v_exp"}, {Op::Expm1, "v_expm1"}, {Op::Log, "v_log"},   {Op::Tanh, "v_tanh"},
       {Op::Sin, "v_sin"}, {Op::Cos, "v_cos"},     {Op::Power, "vv_pow"}};
-  return names.contains(op) ? from_libmvec(names.at(op), lanes) : nullptr;
+  return names.contains(op) ? math::from_libmvec(names.at(op), lanes) : nullptr;
 }
 
-const void* vector_erfc(std::size_t lanes) { return from_libmvec("v_erfc", lanes); }
+const void* vector_erfc(std::size_t lanes) { return math::from_libmvec("v_erfc", lanes); }
 
 }  // namespace cenote::codegen

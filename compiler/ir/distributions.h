@@ -58,6 +58,7 @@ enum class Role {
   CensoredAbove,
   Trials,       // the most that a count can be
   Correlation,  // a matrix over the axis of one draw
+  Points,       // of a process, from which its correlation follows
 };
 
 /// What one draw fills.
@@ -274,7 +275,7 @@ const Distribution& walk();
 /// `normal(location, scale) correlated by matrix`, with those three arguments.
 const Distribution& correlated_normal();
 /// A Gaussian process. Its arguments are the location, the scale, the correlation of each two
-/// distinct inputs, and 1 for each element that a fit has stored.
+/// distinct inputs, their points, and 1 for each element that a fit has stored.
 const Distribution& process_normal();
 
 // Composites take their parts' arguments in one list, and live as long as the process.

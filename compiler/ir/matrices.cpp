@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
+
+#include <fmt/format.h>
 
 #include "compiler/ir/build.h"
 #include "compiler/ir/primitive.h"
 #include "math/dense.h"
-#include "math/vectors.h"
+#include "support/options.h"
 
 namespace cenote::ir {
 namespace {
@@ -48,75 +49,71 @@ class MatrixPrimitive : public Primitive {
   std::vector<Axes> results_;
 };
 
-/// From the points, and the adjoint of their squared distances.
-class SlopesOfDistances : public MatrixPrimitive {
+/// A primitive whose first operand is the points.
+class KernelPrimitive : public MatrixPrimitive {
  public:
-  SlopesOfDistances(const Axes& matrices, const Axes& points, Graph& graph)
-      : MatrixPrimitive("slopes_of_distances", matrices,
-                        {points, memory_axes(graph, matrices.back().extent *
-                                                        (matrices.back().extent +
-                                                         points[points.size() - 2].extent))}),
-        coordinates_(points[points.size() - 2].extent) {}
+  KernelPrimitive(std::string name, const Axes& matrices, std::vector<Axes> results,
+                  math::process::Kernel kernel)
+      : MatrixPrimitive(std::move(name), matrices, std::move(results)),
+        kernel_(std::move(kernel)) {}
 
- private:
-  /// It is twice the points times the Laplacian of the adjoint. They are taken from the first one,
-  /// or an offset that all share would cancel.
-  void run_one(const CallFrame& frame, std::size_t number) const override {
-    const dense::ConstMatrix points{frame.operands[0] + number * coordinates_ * size_, coordinates_,
-                                    size_};
-    const dense::ConstMatrix adjoint = square(frame.operands[1], number);
-    const dense::Matrix laplacian = square(frame.results[1], 0);
-    const dense::Matrix shifted{frame.results[1] + size_ * size_, coordinates_, size_};
-    for (std::size_t i = 0; i < size_; ++i) {
-      double total = 0;
-      for (std::size_t j = 0; j < size_; ++j) {
-        laplacian(i, j) = i == j ? 0 : -(adjoint(i, j) + adjoint(j, i));
-        total += laplacian(i, j);
-      }
-      laplacian(i, i) = -total;
-      for (std::size_t k = 0; k < coordinates_; ++k) {
-        shifted(k, i) = points(k, i) - points(k, 0);
-      }
-    }
-    const dense::Matrix slopes{frame.results[0] + number * coordinates_ * size_, coordinates_,
-                               size_};
-    std::fill_n(slopes.cells, coordinates_ * size_, 0);
-    dense::add_product(slopes, 2, shifted, laplacian);
+ protected:
+  template <typename Number>
+  dense::View<Number> points(Number* array, std::size_t number) const {
+    return {array + number * kernel_.coordinates() * size_, kernel_.coordinates(), size_};
   }
 
-  std::size_t coordinates_;
+  math::process::Kernel kernel_;
 };
 
-class SquaredDistances : public MatrixPrimitive {
+/// From the points, their correlations, and the adjoint of those.
+class SlopesOfCorrelations : public KernelPrimitive {
  public:
-  SquaredDistances(const Axes& matrices, std::size_t coordinates)
-      : MatrixPrimitive("squared_distances", matrices, {matrices}), coordinates_(coordinates) {}
+  using KernelPrimitive::KernelPrimitive;
+
+ private:
+  void run_one(const CallFrame& frame, std::size_t number) const override {
+    const dense::ConstMatrix correlation = square(frame.operands[1], number);
+    const dense::ConstMatrix adjoint = square(frame.operands[2], number);
+    const dense::Matrix weights = square(frame.results[1], 0);
+    for (std::size_t i = 0; i < size_; ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        weights(i, j) = 0.5 * (adjoint(i, j) + adjoint(j, i)) * correlation(i, j);
+      }
+    }
+    dense::copy(kernel_.slopes(points(frame.operands[0], number), weights),
+                points(frame.results[0], number));
+  }
+};
+
+class Correlations : public KernelPrimitive {
+ public:
+  Correlations(const Axes& matrices, const Random::Process& process)
+      : KernelPrimitive("correlations", matrices, {matrices}, process.kernel),
+        level_of_input_(process.level_of_input) {}
 
   Exprs reverse(const CallNodes& forward, const Exprs& adjoints) const override {
-    const Expr points = forward.operands[0];
-    return {call(std::make_shared<SlopesOfDistances>(matrices_, points->axes, *points->graph),
-                 {points, broadcast(adjoints[0], matrices_)})[0]};
+    const Expr given = forward.operands[0];
+    const std::vector results{given->axes, memory_axes(*given->graph, size_ * size_)};
+    return {call(std::make_shared<SlopesOfCorrelations>("slopes_of_correlations", matrices_,
+                                                        results, kernel_),
+                 {given, forward.results[0], broadcast(adjoints[0], matrices_)})[0]};
   }
 
  private:
-  /// From differences, since a product of matrices would lose the digits of near points.
   void run_one(const CallFrame& frame, std::size_t number) const override {
-    const dense::ConstMatrix points{frame.operands[0] + number * coordinates_ * size_, coordinates_,
-                                    size_};
-    const dense::Matrix distances = square(frame.results[0], number);
+    const dense::Matrix correlation = square(frame.results[0], number);
+    kernel_.correlate(points(frame.operands[0], number), correlation);
     for (std::size_t i = 0; i < size_; ++i) {
-      const std::span row(&distances(i, 0), i + 1);
-      std::ranges::fill(row, 0);
-      for (std::size_t k = 0; k < coordinates_; ++k) {
-        math::add_squared_differences(row, {&points(k, 0), i + 1}, points(k, i));
-      }
       for (std::size_t j = 0; j < i; ++j) {
-        distances(j, i) = row[j];
+        correlation(i, j) *= level_of_input_[i] == level_of_input_[j] ? 1 : 0;
       }
+      correlation(i, i) += math::process::nugget;
     }
+    dense::mirror(correlation);
   }
 
-  std::size_t coordinates_;
+  Indices level_of_input_;
 };
 
 /// From the factor and its adjoint.
@@ -193,14 +190,21 @@ Expr whitened(Expr factor, Expr given, Expr is_known, const Random::Process& pro
 
 }  // namespace
 
-Expr squared_distances(Expr points, Axis coordinate, const Random::Process& process) {
-  const Axes axes = points->axes | Axes{coordinate, process.input()};
-  const Axes matrices = (axes - Axes{coordinate}) | Axes{process.other};
-  return call(std::make_shared<SquaredDistances>(matrices, coordinate.extent),
-              {broadcast(points, axes)})[0];
+Expr correlations(Expr points, const Random::Process& process) {
+  const Axes axes = points->axes | Axes{process.coordinate, process.input()};
+  const Axes matrices = (axes - Axes{process.coordinate}) | Axes{process.other};
+  return call(std::make_shared<Correlations>(matrices, process), {broadcast(points, axes)})[0];
 }
 
 Expr cholesky(Expr matrix, const Random::Process& process) {
+  if (process.input().extent > most_inputs_of_a_factor) {
+    throw UserError(
+        process.name.span,
+        fmt::format("'{}' has {} distinct inputs here, and the limit of an exact process is {}; "
+                    "round them, take a spline, or under a normal likelihood fit with {}",
+                    process.name.text, process.input().extent, most_inputs_of_a_factor,
+                    option::inference.with("variational")));
+  }
   const Axes matrices = matrix->axes | Axes{process.input(), process.other};
   return call(std::make_shared<Cholesky>(matrices), {broadcast(matrix, matrices)})[0];
 }

@@ -6,11 +6,14 @@
 /// any axes before those number several matrices.
 namespace cenote::ir {
 
-/// Of the elements of `points` along `process.input()`, summed over `coordinate`, which comes
-/// just before that axis.
-Expr squared_distances(Expr points, Axis coordinate, const Random::Process& process);
+/// The cost of a factor is cubic in them, and each chain holds several square matrices.
+inline constexpr std::size_t most_inputs_of_a_factor = 4000;
 
-/// The lower factor, or NaN if the matrix is not positive definite.
+/// Of each two inputs, with the nugget. `points` has the coordinates, just before the inputs.
+Expr correlations(Expr points, const Random::Process& process);
+
+/// The lower factor, or NaN if the matrix is not positive definite. Too many inputs are a
+/// UserError.
 Expr cholesky(Expr matrix, const Random::Process& process);
 
 /// A matrix times a vector along the inputs.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
+#include "compiler/ir/loop.h"
 #include "compiler/ir/print.h"
 
 namespace cenote::ir {
@@ -24,6 +25,16 @@ Expr Random::written_log_density() const {
 bool Program::has_fired(const std::string& rewrite) const {
   return std::ranges::any_of(
       notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
+}
+
+bool Program::has_loop() const {
+  Exprs roots = terms;
+  for (const Random& likelihood : likelihoods) {
+    roots.insert(roots.end(), likelihood.arguments.begin(), likelihood.arguments.end());
+  }
+  return std::ranges::any_of(reachable(roots), [](Expr node) {
+    return dynamic_cast<const Loop*>(node->primitive.get()) != nullptr;
+  });
 }
 
 namespace {
@@ -93,6 +104,14 @@ std::vector<Expr*> expressions_in(Program& program) {
   }
   if (program.columns) {
     add_places(*program.columns, places);
+  }
+  if (program.shortcuts) {
+    for (Shortcuts::Batch& batch : program.shortcuts->batches) {
+      places.insert(places.end(), {&batch.draws, &batch.argument});
+    }
+    if (program.shortcuts->part) {
+      places.push_back(&program.shortcuts->part);
+    }
   }
   for (Observed& likelihood : program.observed) {
     if (likelihood.location) {

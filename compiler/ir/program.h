@@ -9,6 +9,7 @@
 #include "compiler/ir/graph.h"
 #include "compiler/ir/swept_regression.h"
 #include "compiler/rewrite_note.h"
+#include "math/process/kernel.h"
 #include "support/error.h"
 
 namespace cenote::ir {
@@ -70,6 +71,13 @@ struct Random {
     IndexMap input_of;
     IndexMap first_with;  // the first element that has each input
     Axis other;           // the inputs again, as the correlation's second axis
+    Axis coordinate;
+    math::process::Kernel kernel;
+    Indices level_of_input;  // inputs of different levels are independent
+    struct {
+      std::string text;
+      SourceSpan span;
+    } name;
 
     Axis input() const { return input_of.target; }
   };
@@ -175,6 +183,23 @@ struct SweptBlock {
   Exprs pinning;
 };
 
+/// What a solver has done for a fit that is approximate anyway.
+struct Shortcuts {
+  /// Effects that are drawn many times for one position, since their factor is dear.
+  struct Batch {
+    Expr draws;     // along its first axis
+    Expr argument;  // stands for one of them
+  };
+  std::vector<Batch> batches;
+  std::size_t draws_a_batch = 1;
+
+  /// With several parts, the density is an estimate from those rows that `part` numbers.
+  std::size_t parts = 1;
+  Expr part;
+  /// For each process that is drawn at only some elements of its first subscript, which those are.
+  std::map<std::string, Indices> inducing;
+};
+
 /// A model bound to data. The log density is the sum of the priors, the likelihoods and the terms.
 struct Program {
   std::shared_ptr<Graph> graph;
@@ -206,9 +231,12 @@ struct Program {
   std::vector<Held> held;
   std::vector<SweptBlock> blocks;
   std::optional<SweptRegression> columns;
+  std::optional<Shortcuts> shortcuts;  // only under variational inference
   std::vector<RewriteNote> notes;
 
   bool has_fired(const std::string& rewrite) const;
+  /// Whether its density runs a recurrence.
+  bool has_loop() const;
 };
 
 /// Where the program holds expressions that may read a parameter, but for the priors' corrections.

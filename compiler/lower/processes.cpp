@@ -8,21 +8,16 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
+#include "compiler/ir/known.h"
 #include "compiler/ir/matrices.h"
 #include "compiler/ir/sides.h"
 #include "compiler/passes/row_groups.h"
+#include "math/vectors.h"
 
 namespace cenote::lowering {
 namespace {
 
 using ir::Expr;
-
-/// The cost is cubic in them, and each chain holds several square matrices.
-constexpr std::size_t most_inputs = 4000;
-
-/// On the diagonal. A smooth kernel's matrix is singular but for rounding, and has no factor
-/// without it.
-constexpr double nugget = 1e-10;
 
 /// One factor of a product of kernels.
 struct Kernel {
@@ -30,6 +25,16 @@ struct Kernel {
   Expr inputs;
   std::optional<ir::Axis> coordinate;  // over which distances are summed
   Expr period;
+
+  math::process::Kernel::Factor factor() const {
+    using enum math::process::Family;
+    static const std::map<std::string, math::process::Family> families{{"rbf", Rbf},
+                                                                       {"periodic", Rbf},
+                                                                       {"matern12", Matern12},
+                                                                       {"matern32", Matern32},
+                                                                       {"matern52", Matern52}};
+    return {families.at(name), coordinate ? coordinate->extent : period ? 2 : 1};
+  }
 };
 
 class ProcessLowering {
@@ -49,18 +54,8 @@ class ProcessLowering {
 
   void apply_to(ir::Random& prior) const {
     const ir::Random::Process process = distinct_inputs();
-    Expr correlation = graph_.literal(1);
-    for (const Kernel& kernel : kernels_) {
-      correlation = correlation * correlation_of(kernel, process);
-    }
-    const auto are_alike = [&](Expr by_input) {
-      return equal(by_input, gather(by_input, {{process.input(), process.other}}));
-    };
-    if (level_) {
-      correlation = correlation * are_alike(reindex(level_, process.first_with));
-    }
-    prior.arguments.push_back(correlation +
-                              nugget * are_alike(positions_along(graph_, process.input())));
+    const Expr points = points_of(process);
+    prior.arguments.insert(prior.arguments.end(), {correlations(points, process), points});
     prior.arguments.push_back(is_stored());
     prior.distribution = &ir::process_normal();
     prior.draw_axes = {axis_};
@@ -80,9 +75,13 @@ class ProcessLowering {
       const ir::Axis own = expressions_.axis_of(scope.emplace_back(bound->name.text));
       kernel.coordinate = graph_.add_axis(bound->name.text, std::max<std::size_t>(1, own.extent),
                                           ir::Axis::Rank::Inner);
-      kernel.inputs = own.extent == 0 ? graph_.literal(0)
-                                      : gather(expressions_.lower(written.operands[1], scope),
-                                               {{own, *kernel.coordinate}});
+      if (own.extent == 0) {  // as where every column was constant, so all inputs are alike
+        kernel.inputs = graph_.literal(0);
+        kernels_.push_back(kernel);
+        return;
+      }
+      kernel.inputs =
+          gather(expressions_.lower(written.operands[1], scope), {{own, *kernel.coordinate}});
     } else {
       kernel.inputs = expressions_.lower(written.operands[0], scope);
       kernel.period =
@@ -127,38 +126,54 @@ class ProcessLowering {
 
   ir::Random::Process distinct_inputs() const {
     auto [input_of, first_with] = elements_by_input();
-    if (first_with.size() > most_inputs) {
-      throw UserError(symbol_.statement.name.span,
-                      fmt::format("'{}' has {} distinct inputs{}, and the limit of a process is "
-                                  "{}; round them, or take a spline",
-                                  symbol_.name(), first_with.size(),
-                                  data_.has_stored_draws ? " with the fit's" : "", most_inputs));
-    }
+    math::process::Kernel product;
+    std::ranges::transform(kernels_, std::back_inserter(product.factors), &Kernel::factor);
+    const Vector levels = level_ ? known_values(level_).value() : Vector(axis_.extent);
+    Indices level_of_input(first_with.size());
+    std::ranges::transform(first_with, level_of_input.begin(), [&](std::size_t element) {
+      return static_cast<std::int32_t>(levels[element]);
+    });
+    const ir::Axis coordinate =
+        graph_.add_axis("coordinate", product.coordinates(), ir::Axis::Rank::Inner);
     const ir::Axis input = graph_.add_axis("input", first_with.size(), ir::Axis::Rank::Inner);
     return {graph_.index_map(input, axis_, std::move(input_of)),
             graph_.index_map(axis_, input, std::move(first_with)),
-            graph_.add_axis("input_2", input.extent, ir::Axis::Rank::Inner)};
+            graph_.add_axis("input_2", input.extent, ir::Axis::Rank::Inner),
+            coordinate,
+            product,
+            level_of_input,
+            {symbol_.name(), symbol_.statement.name.span}};
   }
 
-  static Expr correlation_of(const Kernel& kernel, const ir::Random::Process& process) {
-    const Expr points = reindex(kernel.inputs, process.first_with);
-    const Expr difference = points - gather(points, {{process.input(), process.other}});
-    const Expr squares = kernel.coordinate ? squared_distances(points, *kernel.coordinate, process)
-                                           : square(difference);
-    if (kernel.name == "rbf") {
-      return exp(-0.5 * squares);
+  /// The factors' coordinates, one after another. A periodic kernel is an `rbf` on a circle.
+  Expr points_of(const ir::Random::Process& process) const {
+    Expr points = graph_.literal(0);
+    std::size_t first = 0;
+    const auto along = [&](std::size_t offset) {
+      return indicator(graph_, process.coordinate, first + offset);
+    };
+    for (const Kernel& kernel : kernels_) {
+      const Expr own = reindex(kernel.inputs, process.first_with);
+      if (kernel.coordinate) {
+        points = points + among_coordinates(own, *kernel.coordinate, process.coordinate, first);
+      } else if (kernel.period) {
+        const Expr angle = 2 * std::numbers::pi / kernel.period * own;
+        points = points + along(0) * elementwise(ir::Op::Cos, {angle}) +
+                 along(1) * elementwise(ir::Op::Sin, {angle});
+      } else {
+        points = points + (process.coordinate.extent > 1 ? along(0) * own : own);
+      }
+      first += kernel.factor().coordinates;
     }
-    if (kernel.period) {
-      return exp(-2 *
-                 square(elementwise(ir::Op::Sin, {std::numbers::pi / kernel.period * difference})));
-    }
-    const Expr distance = kernel.coordinate ? sqrt(squares) : abs(difference);
-    if (kernel.name == "matern12") {
-      return exp(-distance);
-    }
-    const bool is_smoother = kernel.name == "matern52";
-    const Expr scaled = std::sqrt(is_smoother ? 5 : 3) * distance;
-    return (is_smoother ? 1 + scaled + 5.0 / 3 * squares : 1 + scaled) * exp(-scaled);
+    return points;
+  }
+
+  Expr among_coordinates(Expr values, ir::Axis own, ir::Axis all, std::size_t first) const {
+    Indices positions(own.extent);
+    std::iota(positions.begin(), positions.end(), first);
+    return own.extent == all.extent
+               ? gather(values, {{own, all}})
+               : scatter(values, {own}, {graph_.index_map(all, own, positions)});
   }
 
   Expr is_stored() const {

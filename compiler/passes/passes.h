@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/inference.h"
 #include "compiler/ir/program.h"
 
 /// Each pass leaves the posterior exactly as written. pipeline.cpp lists them in order.
@@ -151,6 +152,8 @@ struct Lowered {
   std::size_t first_coordinate_of(ir::Expr part) const;
 };
 
-Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled);
+/// Only for variational inference may the result be an approximation, as ir::Shortcuts says.
+Lowered run_pipeline(ir::Program program, std::set<std::string> disabled,
+                     Inference method = Inference::Nuts);
 
 }  // namespace cenote::passes

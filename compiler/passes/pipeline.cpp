@@ -220,7 +220,15 @@ std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
   throw InternalError("a part is looked for in a position that lacks it");
 }
 
-Lowered run_pipeline(ir::Program program, const std::set<std::string>& disabled) {
+Lowered run_pipeline(ir::Program program, std::set<std::string> disabled, Inference method) {
+  if (method == Inference::Variational) {
+    program.shortcuts.emplace();
+    for (const char* move :
+         {rewrite::sweep, rewrite::shrink, rewrite::propose, rewrite::shorten, rewrite::jump}) {
+      disabled.insert(move);
+      program.notes.push_back({move, false, "variational inference runs no chain"});
+    }
+  }
   const auto is_on = [&](const char* name) { return !disabled.contains(name); };
   program = sum_out_discrete(std::move(program));
   program = merge_sides(add_up_increasing(split_likelihoods(std::move(program))));

@@ -60,7 +60,7 @@ struct Transform {
 };
 
 struct Statement {
-  enum class Kind { Use, Factor, Dim, Data, Columns, Const, Random, Definition, Function };
+  enum class Kind { Use, Factor, Dim, Data, Columns, Const, Random, Definition, Function, Method };
   enum class Order { None, ByLabel, ByColumn, ByRow, AsListed };
   Kind kind = Kind::Use;
   Name name;
@@ -68,7 +68,7 @@ struct Statement {
   std::vector<Transform> transforms;
   std::vector<Name> parents;  // the one of a nested factor, or the several that it combines
   Expression value;  // of a constant, definition or derived block; the distribution after `~`
-  std::vector<Name> labels;        // of a `dim`, or all that a factor may have
+  std::vector<Name> labels;        // of a `dim`, all that a factor may have, or the method
   std::vector<Expression> bounds;  // none, or the lower and the upper
   std::optional<Expression> censored_below;
   std::optional<Expression> censored_above;

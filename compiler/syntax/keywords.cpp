@@ -43,6 +43,9 @@ std::size_t type_of_word(const std::string& word, const Tokens& kept, std::size_
   if (is_first && word == "function" && next == Type::NAME) {
     return Type::FUNCTION;
   }
+  if (is_first && word == "method" && next == Type::NAME) {
+    return Type::METHOD;
+  }
   const bool is_stated = next == Type::TILDE || next == Type::ASSIGN || next == Type::LBRACKET;
   return is_first && word == "else" && !is_stated ? Type::ELSE : Type::NAME;
 }

@@ -58,6 +58,10 @@ class AstBuilder {
     if (auto* use = dynamic_cast<Parser::UseStatementContext*>(context)) {
       return {Kind::Use, name(use->NAME() != nullptr ? use->NAME() : use->STRING())};
     }
+    if (auto* method = dynamic_cast<Parser::MethodStatementContext*>(context)) {
+      return {
+          .kind = Kind::Method, .name = name(method->METHOD()), .labels = {name(method->NAME())}};
+    }
     if (auto* factor = dynamic_cast<Parser::FactorStatementContext*>(context)) {
       return factor_statement(*factor);
     }

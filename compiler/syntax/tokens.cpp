@@ -101,6 +101,8 @@ std::string_view usage_of(const Token& first) {
       return "write dim k = intercept, slope, or dim k = 1 to 5";
     case Word::FUNCTION:
       return "write function amdahl(p, n) = 1 / (1 - p + p / n)";
+    case Word::METHOD:
+      return "write method variational, or method nuts";
     case Lexer::DATA:
       return "write data y, data y with log, data y with log optional, or data uranium[county]";
     case Lexer::COLUMNS:

@@ -10,6 +10,7 @@
 #include "workflow/complete_rows.h"
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/misfit/misfit.h"
+#include "workflow/predict/training_table.h"
 
 namespace cenote::python {
 namespace {
@@ -50,8 +51,17 @@ EffectOptions effect_options(const std::string& effect, const std::string& kld) 
 }
 
 Output influences_of(const FitFile& fit, const std::string& effect, const std::string& kld,
-                     double informative, double outlier) {
-  const Influences result = influences(fit, effect_options(effect, kld), {informative, outlier});
+                     double informative, double outlier, const std::string& shown) {
+  const EffectOptions options = effect_options(effect, kld);
+  const Influences result = influences(fit, options, {informative, outlier});
+  if (shown == "interactions") {
+    const Interactions interactions = strongest_interactions(fit, result, options);
+    return {interactions_table(interactions), interactions.notes};
+  }
+  if (shown == "curves") {
+    const Curves curves = curves_of_options(fit, result, options);
+    return {curves_table(curves), curves.notes};
+  }
   return {influences_table(result), result.notes};
 }
 
@@ -99,6 +109,8 @@ void bind_fits(nb::module_& module) {
       .def_prop_ro("seed", [](const FitFile& fit) { return fit.record().seed; })
       .def_prop_ro("source", [](const FitFile& fit) { return fit.record().model.source; })
       .def_prop_ro("is_partial", [](const FitFile& fit) { return fit.record().is_partial; })
+      .def_prop_ro("is_approximate",
+                   [](const FitFile& fit) { return fit.record().approximation.has_value(); })
       .def_prop_ro("warnings", [](const FitFile& fit) { return fit.record().warnings(); })
       .def("summary", summary_of, WithoutGil())
       .def("predict", predictions_of, nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
@@ -110,8 +122,13 @@ void bind_fits(nb::module_& module) {
           "best",
           [](const FitFile& fit, const Table& rows, bool minimise, std::size_t count,
              const std::string& by) {
-            return with_candidates(fit, best(fit, new_rows(fit, rows), {minimise, count, by}),
-                                   leaders_table);
+            const Leaders leaders = best(fit, new_rows(fit, rows), {minimise, count, by});
+            const auto kept = std::make_shared<Leaders>(leaders);
+            return std::pair(with_candidates(fit, leaders, leaders_table),
+                             Output{measured_table(*kept),
+                                    {},
+                                    TablePointer(kept, &kept->measured),
+                                    label_columns(fit.record().data)});
           },
           WithoutGil())
       .def(

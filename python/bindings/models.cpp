@@ -32,6 +32,9 @@ class Compiled {
 
   Output fit(const FitOptions& options, const std::filesystem::path& file, Monitor& monitor) const {
     FitResult result = cenote::fit(bound_, watched(options, monitor), file);
+    if (result.summary.approximation) {
+      result.notes.push_back(result.summary.approximation->note());
+    }
     std::ranges::copy(result.summary.warnings(), std::back_inserter(result.notes));
     return {summary_table(result.summary), result.notes};
   }

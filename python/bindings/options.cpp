@@ -97,6 +97,10 @@ void bind_options(nb::module_& module) {
       .def_rw("sampler", &FitOptions::sampler)
       .def_rw("threads", &FitOptions::threads)
       .def_rw("seed", &FitOptions::seed)
+      .def("set_method",
+           [](FitOptions& options, const std::string& name) {
+             options.method = option::inference.read<Inference>(name);
+           })
       .def_rw("constants", &FitOptions::constants)
       .def_rw("no_rewrite", &FitOptions::disabled_rewrites)
       .def_rw("keep", &FitOptions::keep)

@@ -3,7 +3,7 @@
 import numbers
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from cenote._core import BindOptions, Error, FitOptions, defaults, parse_option, table_options
 
@@ -24,6 +24,7 @@ DEFAULT = {name: _as_typed(value) for name, value in defaults.items()}
 class Sampling(TypedDict, total=False):
     """The keyword arguments that say how to sample."""
 
+    method: Literal["nuts", "variational"]
     chains: int
     draws: int
     warmup: int
@@ -95,7 +96,9 @@ def fit_options(
         if name not in Sampling.__annotations__:
             advice = "; it belongs to cenote.Table" if name in table_options else ""
             raise TypeError(f"there is no argument {name!r}{advice}")
-        if value is not None:
+        if name == "method" and value is not None:
+            options.set_method(str(value))
+        elif value is not None:
             holder = options.sampler if hasattr(options.sampler, name) else options
             setattr(holder, name, checked(name, value))
     options.no_rewrite = set(listed(no_rewrite))

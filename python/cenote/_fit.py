@@ -4,7 +4,7 @@ import html
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from cenote._running import interruptibly
 from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
+Shown = Literal["options", "interactions", "curves"]
 
 
 def _name(name: object) -> str:
@@ -36,6 +37,8 @@ class Fit:
         self.source: str = self._core.source
         self.is_partial: bool = self._core.is_partial
         """Whether its run was interrupted."""
+        self.is_approximate: bool = self._core.is_approximate
+        """Whether it is by variational inference."""
         warn(self._core.warnings if summary is None else [])
 
     def summary(self) -> pd.DataFrame:
@@ -69,9 +72,14 @@ class Fit:
         kld: Estimator = DEFAULT["kld"],
         informative: float = DEFAULT["informative"],
         outlier: float = DEFAULT["outlier"],
+        show: Shown = "options",
     ) -> pd.DataFrame:
+        """Of each option; or the strongest interactions, or the numeric options' curves."""
+        if show not in get_args(Shown):
+            choices = ", ".join(map(repr, get_args(Shown)))
+            raise core.Error(f"error: show is one of {choices}, not {show!r}")
         limits = checked("informative", informative), checked("outlier", outlier)
-        return frame_of(interruptibly(self._core.influences, effect or "", str(kld), *limits))
+        return frame_of(interruptibly(self._core.influences, effect or "", str(kld), *limits, show))
 
     def coverage(
         self,
@@ -120,10 +128,12 @@ class Fit:
         n: int = DEFAULT["leaders"],
         by: str | None = None,
     ) -> pd.DataFrame:
+        """`attrs["measured"]` has the best of the fit's own rows, as a list of dicts."""
         rows, n = as_table(candidates), checked("leaders", n)
-        return frame_of(
-            interruptibly(self._core.best, rows._core, bool(minimize), n, _name(by)), rows
-        )
+        leaders, measured = interruptibly(self._core.best, rows._core, bool(minimize), n, _name(by))
+        frame = frame_of(leaders, rows)
+        frame.attrs["measured"] = frame_of(measured).to_dict("records")
+        return frame
 
     def suggest(self, candidates: Data, *, n: int = DEFAULT["suggestions"]) -> pd.DataFrame:
         rows = as_table(candidates)
@@ -177,7 +187,8 @@ class Fit:
         return _from_bytes, (self._scratch.file.read_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<Fit: {self.chains} chains of {self.draws} draws, with seed {self.seed}>"
+        kind = "an approximation in" if self.is_approximate else f"{self.chains} chains of"
+        return f"<Fit: {kind} {self.draws} draws, with seed {self.seed}>"
 
     def _repr_html_(self) -> str:
         summary = self.summary()

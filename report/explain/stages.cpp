@@ -20,12 +20,16 @@ std::string names_of(const ir::Exprs& parts) {
   return join(names, ", ");
 }
 
-std::string describe_nuts(const ir::Exprs& parts) {
+std::string describe_dimensions(const ir::Exprs& parts) {
   std::size_t dimensions = 0;
   for (const ir::Expr part : parts) {
     dimensions += size_of(part->axes);
   }
-  return fmt::format("NUTS moves in {}: {}.", counted(dimensions, "dimension"), names_of(parts));
+  return fmt::format("{}: {}.", counted(dimensions, "dimension"), names_of(parts));
+}
+
+std::string describe_nuts(const ir::Exprs& parts) {
+  return "NUTS moves in " + describe_dimensions(parts);
 }
 
 std::string describe_rounds(const ir::SweptRegression& sweep, const ir::Exprs& moved) {
@@ -50,6 +54,9 @@ std::string describe_rounds(const ir::SweptRegression& sweep, const ir::Exprs& m
 std::string describe_plan(const passes::Lowered& form) {
   if (form.position.empty()) {
     return "Nothing is left for NUTS: the draws are exact and independent.\n";
+  }
+  if (form.program.shortcuts) {
+    return "A normal approximates the posterior in " + describe_dimensions(form.position) + "\n";
   }
   if (form.carry) {
     return describe_rounds(*form.program.columns, form.carry->moved);
@@ -99,8 +106,8 @@ std::string print_stage(Stage stage, const BoundModel& bound, const FitOptions& 
     return "# The model as written. Each line is an array over the axes in its brackets.\n" +
            ir::print(written);
   }
-  const passes::Lowered form =
-      passes::run_pipeline(written, rewrites_named(options.disabled_rewrites));
+  const passes::Lowered form = passes::run_pipeline(
+      written, rewrites_named(options.disabled_rewrites), options.method_for(bound.model()));
   if (stage == Stage::Rewrites || stage == Stage::Gradient) {
     return stage == Stage::Rewrites ? describe_rewrites(form) : print_gradient(form);
   }

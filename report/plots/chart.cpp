@@ -29,6 +29,17 @@ std::vector<double> round_ticks(double least, double most, double least_step) {
   return ticks;
 }
 
+/// 0, and the powers of ten on both sides that leave it room.
+std::vector<double> ticks_about_zero(double least, double most, double linear_within) {
+  std::vector<double> ticks{0};
+  const double first = std::ceil(std::log10(linear_within));
+  for (int i = 0; std::pow(10, first + i) <= std::max(most, -least); ++i) {
+    ticks.insert(ticks.end(), {std::pow(10, first + i), -std::pow(10, first + i)});
+  }
+  std::erase_if(ticks, [&](double tick) { return tick < least || tick > most; });
+  return ticks;
+}
+
 /// Where each key starts, in lines that fit the width.
 std::vector<Point> lay_out(const std::vector<Chart::Key>& legend, double width) {
   std::vector<Point> places;
@@ -70,14 +81,19 @@ double Axis::share_of(double value) const {
   if (!(most > least)) {
     return 0.5;
   }
-  const double share =
-      is_log ? std::log(value / least) / std::log(most / least) : (value - least) / (most - least);
+  const auto along = [&](double place) {
+    return is_log ? std::log(place) : linear_within > 0 ? std::asinh(place / linear_within) : place;
+  };
+  const double share = (along(value) - along(least)) / (along(most) - along(least));
   return std::clamp(0.03 + 0.94 * share, 0.0, 1.0);
 }
 
 std::vector<double> Axis::ticks() const {
   if (!(most > least)) {
     return most == least ? std::vector{most} : std::vector<double>();
+  }
+  if (linear_within > 0) {
+    return ticks_about_zero(least, most, linear_within);
   }
   if (!is_log || most < 5 * least) {
     return round_ticks(least, most, is_whole ? 1 : 0);

@@ -13,6 +13,8 @@ struct Axis {
   bool is_whole = false;  // of counts, which have no ticks between them
   double least = std::numeric_limits<double>::infinity();
   double most = -std::numeric_limits<double>::infinity();
+  /// If it is positive, the axis is linear within this of 0, and logarithmic on both sides beyond.
+  double linear_within = 0;
 
   /// One that cannot be drawn is passed over.
   void include(double value);

@@ -16,12 +16,78 @@ constexpr std::size_t most_options = 30;
 constexpr std::size_t most_workloads = 60;
 constexpr std::size_t options_with_a_matrix = 3;
 
-double size_of(const OptionInfluences& option) {
-  double largest = option.general ? std::abs(option.general->mean) : 0;
-  for (const OptionInfluences::Specific& specific : option.by_setting) {
-    largest = std::max(largest, std::abs(specific.influence.mean));
+/// An axis for changes, which is logarithmic where a few dwarf the rest. Percentages are then shown
+/// as factors.
+class ChangeAxis {
+ public:
+  ChangeAxis(const std::string& what, const std::string& unit, Vector changes) {
+    constexpr double dwarfing = 20;
+    constexpr double tripling = 200;
+    changes.push_back(0);
+    const auto [least, most] = std::ranges::minmax(changes);
+    Vector sizes(changes.size());
+    std::ranges::transform(changes, sizes.begin(), [](double change) { return std::abs(change); });
+    const double usual = quantile(sizes, 0.5);
+    is_factor_ = unit == "%" && most > tripling && least > -100;
+    axis = {what + (is_factor_ ? ", as a factor" : ", " + unit), is_factor_};
+    if (!is_factor_ && usual > 0 && std::max(most, -least) > dwarfing * usual) {
+      axis.linear_within = std::max(usual, std::max(most, -least) / 1000);
+    }
+    axis.title += is_factor_ || axis.linear_within > 0 ? " (log axis)" : "";
+    axis.include((*this)(least));
+    axis.include((*this)(most));
   }
-  return largest;
+
+  double operator()(double change) const { return is_factor_ ? 1 + change / 100 : change; }
+
+  Axis axis;
+
+ private:
+  bool is_factor_ = false;
+};
+
+void draw_interval(Chart& chart, const ChangeAxis& x, const Influence& change, std::size_t row) {
+  chart.line({chart.at(x(change.low), row), chart.at(x(change.high), row)}, {colour(5), 10, 0.6});
+}
+
+void draw_no_change(Chart& chart, const ChangeAxis& x, std::size_t rows) {
+  chart.line({chart.at(x(0), -0.7), chart.at(x(0), rows - 0.3)}, {grey});
+}
+
+Figure curve_plot(const Curves& curves, const Curves::Curve& curve) {
+  const std::vector<std::size_t> shown = curve.telling_settings();
+  Vector changes;
+  std::vector<Chart::Key> legend;
+  for (const std::size_t setting : shown) {
+    for (const Influence& change : curve.by_setting[setting]) {
+      changes.insert(changes.end(), {change.low, change.high});
+    }
+    legend.push_back(
+        {curves.settings.empty() ? "all rows" : curves.settings[setting], colour(legend.size())});
+  }
+  const ChangeAxis y("change", curves.unit, changes);
+  const double least = curve.values.front();
+  const double most = curve.values.back();
+  Chart chart("Curve of " + curve.option,
+              {curve.option, least > 0 && most > 50 * least, false, least, most}, y.axis, legend);
+  for (std::size_t k = 0; k < shown.size(); ++k) {
+    std::vector<Point> points;
+    for (std::size_t i = 0; i < curve.values.size(); ++i) {
+      const auto [mean, low, high] = curve.by_setting[shown[k]][i];
+      points.push_back(chart.at(curve.values[i], y(mean)));
+      chart.line({chart.at(curve.values[i], y(low)), chart.at(curve.values[i], y(high))},
+                 {colour(k), 3, 0.3});
+    }
+    chart.line(points, {colour(k), 2});
+  }
+  const std::string part = shown.size() < curves.settings.size()
+                               ? fmt::format(" These {} of {} settings span the range.",
+                                             shown.size(), curves.settings.size())
+                               : "";
+  return {
+      "curve-" + curve.option,
+      fmt::format("The change from {} = {:.6g}, with 95% intervals.{}", curve.option, least, part),
+      chart.finish()};
 }
 
 /// From white at 0 to blue at 1.
@@ -58,30 +124,37 @@ std::string heat_map(const std::string& title, std::vector<std::string> workload
 }  // namespace
 
 Figure influence_plot(const Influences& influences) {
-  const auto shown = highest(influences.options, most_options, size_of);
-  Axis x{"influence, " + influences.unit};
+  std::vector<const OptionInfluences*> shown = influences.ranked();
+  shown.resize(std::min(shown.size(), most_options));
+  Vector changes;
   std::vector<std::string> labels;
   std::set<std::string> baselines;
   for (const OptionInfluences* option : shown) {
     labels.push_back(option->option);
     baselines.insert(option->baseline);
-    x.include(option->general.value_or(Influence()).low);
-    x.include(option->general.value_or(Influence()).high);
+    changes.insert(changes.end(), {option->general.value_or(Influence()).low,
+                                   option->general.value_or(Influence()).high});
     for (const OptionInfluences::Specific& specific : option->by_setting) {
-      x.include(specific.influence.mean);
+      changes.push_back(specific.influence.mean);
     }
   }
-  Chart chart("Influences", x, labels,
-              {{"general, 95% interval", colour(5)},
-               {"in one setting", ink},
-               {"in an informative setting", colour(1)}});
+  const ChangeAxis x("influence", influences.unit, changes);
+  std::vector<Chart::Key> legend{{"general, 95% interval", colour(5)},
+                                 {"in one setting", ink},
+                                 {"in one that stands out", colour(1)}};
+  legend.resize(influences.settings.empty() ? 1 : legend.size());
+  Chart chart("Influences", x.axis, labels, legend);
+  draw_no_change(chart, x, shown.size());
   for (std::size_t row = 0; row < shown.size(); ++row) {
     if (const std::optional<Influence>& general = shown[row]->general) {
-      chart.line({chart.at(general->low, row), chart.at(general->high, row)}, {colour(5), 10, 0.6});
+      draw_interval(chart, x, *general, row);
+    }
+    if (influences.settings.empty()) {
+      chart.dot(chart.at(x(shown[row]->typical()), row), 2.5, ink);
     }
     for (std::size_t setting = 0; setting < shown[row]->by_setting.size(); ++setting) {
       const OptionInfluences::Specific& it = shown[row]->by_setting[setting];
-      chart.dot(chart.at(it.influence.mean, row), 2.5, it.is_informative ? colour(1) : ink,
+      chart.dot(chart.at(x(it.influence.mean), row), 2.5, it.is_informative ? colour(1) : ink,
                 fmt::format("{}: {:.3g}", influences.settings[setting], it.influence.mean));
     }
   }
@@ -96,6 +169,32 @@ Figure influence_plot(const Influences& influences) {
                                                 quote_all({baselines.begin(), baselines.end()}));
   return {"influences", "What each option does in general, and in each setting." + against + part,
           chart.finish()};
+}
+
+Figure interaction_plot(const Interactions& interactions) {
+  Vector changes;
+  std::vector<std::string> labels;
+  for (const auto& [first, second, change] : interactions.pairs) {
+    labels.push_back(fmt::format("{} × {}", first, second));
+    changes.insert(changes.end(), {change.low, change.high});
+  }
+  const ChangeAxis x("interaction", interactions.unit, changes);
+  Chart chart("Interactions", x.axis, labels);
+  draw_no_change(chart, x, labels.size());
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const Influence& change = interactions.pairs[row].change;
+    draw_interval(chart, x, change, row);
+    chart.dot(chart.at(x(change.mean), row), 2.5, ink, fmt::format("{:.3g}", change.mean));
+  }
+  return {"interactions", "The strongest pairs, with 95% intervals.", chart.finish()};
+}
+
+Figures curve_plots(const Curves& curves) {
+  Figures figures;
+  for (const Curves::Curve& curve : curves.curves) {
+    figures.push_back(curve_plot(curves, curve));
+  }
+  return figures;
 }
 
 Figures coverage_matrices(const DivergenceMatrix& matrix, const CoverageThresholds& thresholds) {

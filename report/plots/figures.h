@@ -2,6 +2,8 @@
 
 #include "analysis/criticism/checks.h"
 #include "analysis/effects/coverage.h"
+#include "analysis/effects/curves.h"
+#include "analysis/effects/interactions.h"
 #include "analysis/evaluation/evaluation.h"
 #include "analysis/fourier/model.h"
 #include "report/plots/chart.h"
@@ -17,9 +19,12 @@ Figures interval_plots(const Summary& summary);
 Figures chain_plots(const Posterior& fit, const Summary& summary);
 
 Figures predictive_plots(const std::vector<PredictiveCheck>& checks);
+Figure left_out_plot(const PredictiveCheck& check);
 Figures shrinkage_plots(const std::vector<LevelMeans>& means, const std::vector<Pooling>& poolings);
 
 Figure influence_plot(const Influences& influences);
+Figure interaction_plot(const Interactions& interactions);
+Figures curve_plots(const Curves& curves);
 Figures coverage_matrices(const DivergenceMatrix& matrix, const CoverageThresholds& thresholds);
 Figure loss_curve(const Coverage& coverage);
 

@@ -48,7 +48,7 @@ Figure distribution_plot(const PredictiveCheck& check) {
           "The observed values should look like one of the simulated tables.", chart.finish()};
 }
 
-Figure row_plot(const PredictiveCheck& check) {
+std::string rows_against_predictions(const PredictiveCheck& check) {
   constexpr std::size_t most_points = 300;
   const std::size_t rows = check.observed.size();
   Axis x = axis_for(check.column, check.observed);
@@ -69,11 +69,15 @@ Figure row_plot(const PredictiveCheck& check) {
                {tint, 1, 0.35});
     chart.dot(chart.at(check.observed[row], it.q50), 2, tint);
   }
+  return chart.finish();
+}
+
+Figure row_plot(const PredictiveCheck& check) {
   return {"predictions-" + check.column,
           fmt::format("{:.0f}% of {} rows are within their 90% interval; the others are orange. "
                       "These rows were fitted, so new ones do worse.",
-                      100 * check.coverage(), rows),
-          chart.finish()};
+                      100 * check.coverage(), check.observed.size()),
+          rows_against_predictions(check)};
 }
 
 Figure level_plot(const LevelMeans& means) {
@@ -130,6 +134,14 @@ Figures predictive_plots(const std::vector<PredictiveCheck>& checks) {
     figures.insert(figures.end(), {distribution_plot(check), row_plot(check)});
   }
   return figures;
+}
+
+Figure left_out_plot(const PredictiveCheck& check) {
+  return {
+      "left-out-" + check.column,
+      "Each row is predicted by a fit that did not see it. Those outside their 90% interval are "
+      "orange.",
+      rows_against_predictions(check)};
 }
 
 Figures shrinkage_plots(const std::vector<LevelMeans>& means,

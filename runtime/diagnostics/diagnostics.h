@@ -29,7 +29,8 @@ struct DrawSummary {
 /// own.
 class Summariser {
  public:
-  Summariser(std::size_t chains, std::size_t draws);
+  /// Draws that no Markov chain made get no diagnostics.
+  Summariser(std::size_t chains, std::size_t draws, bool is_of_chains = true);
 
   /// `values` holds one chain after another.
   DrawSummary operator()(std::span<const double> values);
@@ -44,6 +45,7 @@ class Summariser {
 
   std::size_t chains_;
   std::size_t draws_;
+  bool is_of_chains_;
   Vector normal_scores_;  // indexed by twice the rank, as ties share a mean rank
   Vector halves_;
   Vector work_;

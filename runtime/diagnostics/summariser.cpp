@@ -24,8 +24,12 @@ double unit_of(double widest) {
 
 }  // namespace
 
-Summariser::Summariser(std::size_t chains, std::size_t draws)
-    : chains_(chains), draws_(draws), halves_(chains * (draws / 2 * 2)), work_(halves_.size()) {
+Summariser::Summariser(std::size_t chains, std::size_t draws, bool is_of_chains)
+    : chains_(chains),
+      draws_(draws),
+      is_of_chains_(is_of_chains),
+      halves_(chains * (draws / 2 * 2)),
+      work_(halves_.size()) {
   const auto count = static_cast<double>(halves_.size());
   for (std::size_t twice = 0; twice + 1 < 2 * halves_.size(); ++twice) {
     normal_scores_.push_back(
@@ -63,7 +67,7 @@ DrawSummary Summariser::operator()(std::span<const double> values) {
   summary.q05 = sorted_quantile(0.05);
   summary.q50 = sorted_quantile(0.5);
   summary.q95 = sorted_quantile(0.95);
-  if (summary.is_constant() || draws_ < fewest_draws) {
+  if (summary.is_constant() || draws_ < fewest_draws || !is_of_chains_) {
     return summary;
   }
 

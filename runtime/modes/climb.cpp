@@ -245,6 +245,11 @@ Peak climb(Density& density, Point start, std::size_t most_gradients,
   return !peak.is_summit && heaviest.rough_log_mass > peak.rough_log_mass ? heaviest : peak;
 }
 
+Peak climb_to_highest(Density& function, Point start, std::size_t most_gradients) {
+  return Climber(function, std::move(start), Vector(function.dimension(), 1), most_gradients, {})
+      .run([](const Peak&) {});
+}
+
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher) {
   constexpr double deep_valley = 3;
   Vector way = higher.point.position;

@@ -26,6 +26,9 @@ struct Peak {
 Peak climb(Density& density, Point start, std::size_t most_gradients,
            const std::vector<std::size_t>& held = {});
 
+/// The same for a function that is no density, and so has no mass: it gives where it ended.
+Peak climb_to_highest(Density& function, Point start, std::size_t most_gradients);
+
 /// Whether the straight line from `lower` to `higher` crosses a valley so deep that a chain would
 /// seldom pass it.
 bool lies_apart(Density& density, const Peak& lower, const Peak& higher);

@@ -351,3 +351,11 @@ def test_a_family_of_labels_predicts_their_probabilities(cenote, family, left):
     slope = mean["b_year" if family == "ordinal" else "b_year_low"]
     assert slope == pytest.approx(1.5 if family == "ordinal" else -1, abs=0.25)
     assert "no order" in cenote.error("fit", "grade ~ year", table, "--family", "ordinal")
+
+
+def test_a_steep_line_leaves_a_spline_straight(cenote):
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 10, 80)
+    rows = pd.DataFrame({"x": x, "y": 100 * x + rng.normal(size=80)})
+    summary = cenote.fit("y ~ s(x)", cenote.write("data.csv", rows.to_csv(index=False)))
+    assert summary.q50["sd_s_x"] < 1

@@ -66,6 +66,11 @@ class Steps {
       features_.push_back({Feature::Kind::Rank, columns_[j].column, {j}});
       add_thresholds(j, count_in(block));
     }
+    for (const DroppedColumn& dropped : data.dropped) {
+      if (dropped.block == block.source() && dropped.reason == Redundancy::Default) {
+        add_default(dropped);
+      }
+    }
   }
 
   const std::vector<Feature>& features() const { return features_; }
@@ -95,6 +100,19 @@ class Steps {
                                 columns_.begin());
     }
     if (feature.sources[0] == first && std::ranges::max(feature.sources) < columns_.size()) {
+      features_.push_back(feature);
+    }
+  }
+
+  /// Without it, the default of a group would be nearer to each other member than those are to one
+  /// another.
+  void add_default(const DroppedColumn& dropped) {
+    Feature feature{Feature::Kind::NoneOf, dropped.column};
+    for (const auto& [member, weight] : dropped.weights) {
+      feature.sources.push_back(std::ranges::find(columns_, member, &ColumnData::column) -
+                                columns_.begin());
+    }
+    if (feature.sources.size() > 1 && std::ranges::max(feature.sources) < columns_.size()) {
       features_.push_back(feature);
     }
   }

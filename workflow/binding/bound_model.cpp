@@ -9,9 +9,10 @@ namespace cenote {
 
 struct BoundModel::CodeCache {
   /// All of the options that `compile` reads.
-  using Key = std::tuple<std::set<std::string>, std::vector<std::string>, bool>;
-  static Key key_of(const FitOptions& options) {
-    return {rewrites_named(options.disabled_rewrites), options.keep, options.is_prior_only};
+  using Key = std::tuple<std::set<std::string>, std::vector<std::string>, bool, Inference>;
+  static Key key_of(const Model& model, const FitOptions& options) {
+    return {rewrites_named(options.disabled_rewrites), options.keep, options.is_prior_only,
+            options.method_for(model)};
   }
 
   std::mutex mutex;
@@ -46,7 +47,7 @@ void BoundModel::change_constants(const ConstantValues& changes) {
 
 std::shared_ptr<const CompiledModel> BoundModel::compiled(const FitOptions& options) const {
   const std::scoped_lock lock(cache_->mutex);
-  std::shared_ptr<const CompiledModel>& code = cache_->code[CodeCache::key_of(options)];
+  std::shared_ptr<const CompiledModel>& code = cache_->code[CodeCache::key_of(model(), options)];
   if (!code) {
     code = compile(model(), data(), options);
   }
@@ -63,7 +64,7 @@ BoundModel BoundModel::with_code(std::shared_ptr<const CompiledModel> code,
                                  const FitOptions& options) const {
   BoundModel changed = *this;
   changed.cache_ = std::make_shared<CodeCache>();
-  changed.cache_->code[CodeCache::key_of(options)] = std::move(code);
+  changed.cache_->code[CodeCache::key_of(model(), options)] = std::move(code);
   return changed;
 }
 

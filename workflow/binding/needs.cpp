@@ -17,8 +17,11 @@ bool statement_reduces_over_rows(const ast::Statement& statement) {
 }
 
 bool follows_training_rows(const Symbol& symbol) {
-  return symbol.has_cells() || (symbol.is_process() && symbol.is_per_row()) ||
-         !symbol.imputed_column.empty();
+  return symbol.has_cells() || !symbol.imputed_column.empty();
+}
+
+bool is_process_over_rows(const Symbol& symbol) {
+  return symbol.is_process() && symbol.is_per_row();
 }
 
 }  // namespace
@@ -37,8 +40,10 @@ Needs::Needs(const Model& model, std::span<const ast::Statement> likelihoods) : 
     reduces_over_rows_ = reduces_over_rows_ || statement_reduces_over_rows(likelihood);
   }
   add_needs_of_variables();
-  reduces_over_rows_ =
+  reads_all_training_rows_ =
       reduces_over_rows_ || std::ranges::any_of(model_.symbols, follows_training_rows);
+  reduces_over_rows_ =
+      reads_all_training_rows_ || std::ranges::any_of(model_.symbols, is_process_over_rows);
   for (const Symbol* factor : model_.all(Symbol::Kind::Factor)) {
     if (!factor->statement.is_combination() || !needed_.contains(factor->name())) {
       continue;

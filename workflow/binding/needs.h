@@ -21,6 +21,8 @@ class Needs {
   /// Then it needs the training rows too. So it does if it reads a column by its subscripts,
   /// imputes one, or has a process over the rows.
   bool reduces_over_rows() const { return reduces_over_rows_; }
+  /// The same, but for its processes.
+  bool reads_all_training_rows() const { return reads_all_training_rows_; }
 
  private:
   void add_needs_of_variables();
@@ -35,6 +37,7 @@ class Needs {
   /// The dimensions that now stand for each of their labels, and not for that of the row.
   std::vector<std::string> among_labels_;
   bool reduces_over_rows_ = false;
+  bool reads_all_training_rows_ = false;
 };
 
 }  // namespace cenote

@@ -9,6 +9,8 @@
 namespace cenote {
 
 inline constexpr int fit_format_version = 1;
+/// A release that does not know of approximations must not take one for a sample.
+inline constexpr int approximate_fit_format_version = 2;
 
 /// Whole or not at all. A file that holds anything but a fit is refused.
 void write_fit_file(const std::filesystem::path& path, const SpooledPosterior& fit,

@@ -21,6 +21,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelData, rows, factors, columns, text_colum
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainSeconds, warmup, sampling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mode, place, estimated_share, drawn_share, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModeReport, modes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Approximation::Weights, effective_share, pareto_k)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Approximation, dimensions, is_correlated, has_settled, modes,
+                                   draws_a_batch, inducing)
 
 namespace ir {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteNote, rewrite, fired, text)
@@ -51,6 +54,12 @@ std::string write_metadata(const FitRecord& record, const std::vector<std::strin
   if (!record.data.last_keys.empty()) {
     metadata["last_keys"] = record.data.last_keys;
   }
+  if (record.approximation) {
+    metadata["approximation"] = *record.approximation;
+    if (record.approximation->weights) {
+      metadata["approximation"]["weights"] = *record.approximation->weights;
+    }
+  }
   return metadata.dump();
 }
 
@@ -77,6 +86,12 @@ std::optional<std::vector<std::string>> read_metadata(const std::string& text, F
     metadata.at("partial").get_to(record.is_partial);
     metadata.at("largest_rhat").get_to(record.largest_rhat);
     record.modes = metadata.value("search", ModeReport());
+    if (const auto found = metadata.find("approximation"); found != metadata.end()) {
+      Approximation& approximation = record.approximation.emplace(found->get<Approximation>());
+      if (found->contains("weights")) {
+        approximation.weights = found->at("weights").get<Approximation::Weights>();
+      }
+    }
     metadata.at("seconds").get_to(record.seconds);
     metadata.at("rewrites").get_to(record.rewrites);
     return metadata.at("saved").get<std::vector<std::string>>();

@@ -113,6 +113,22 @@ bool has_whole_dependencies(const ModelData& data) {
   });
 }
 
+bool has_whole_approximation(const FitRecord& record, std::size_t draws) {
+  if (!record.approximation) {
+    return true;
+  }
+  const std::size_t batch = record.approximation->draws_a_batch;
+  return batch > 0 && draws % batch == 0 &&
+         std::ranges::all_of(record.approximation->inducing, [&](const auto& entry) {
+           const Symbol* process = record.model.find(entry.first);
+           return process != nullptr && process->is_process() &&
+                  std::ranges::is_sorted(entry.second) &&
+                  all_below(
+                      entry.second,
+                      shape_of(record.model, record.data, *process).dimensions[0].labels.size());
+         });
+}
+
 }  // namespace
 
 bool is_fit_file(const std::filesystem::path& path) {
@@ -130,14 +146,17 @@ FitFile::FitFile(const std::filesystem::path& path)
   if (!format) {
     throw UserError(name_ + " is a netCDF file, but not a fit that Cenote wrote");
   }
-  if (*format != std::to_string(fit_format_version)) {
-    throw UserError(
-        fmt::format("{} has format {}, and this Cenote reads format {}; a newer Cenote can open it",
-                    name_, quote(*format), fit_format_version));
+  const bool is_approximate = *format == std::to_string(approximate_fit_format_version);
+  if (*format != std::to_string(fit_format_version) && !is_approximate) {
+    throw UserError(fmt::format(
+        "{} has format {}, and this Cenote reads formats {} and {}; a newer Cenote can open it",
+        name_, quote(*format), fit_format_version, approximate_fit_format_version));
   }
   const auto saved = read_metadata(root_.attribute("cenote_metadata").value_or(""), record_);
   const std::optional<std::string> source = root_.attribute("cenote_source");
-  require(saved && source && has_whole_dependencies(record_.data), "its metadata");
+  require(saved && source && has_whole_dependencies(record_.data) &&
+              is_approximate == record_.approximation.has_value(),
+          "its metadata");
   record_.model = load_model({path.string() + "'s model", *source});
   const Model& model = record_.model;
   for (const Symbol& symbol : model.symbols) {
@@ -156,9 +175,10 @@ FitFile::FitFile(const std::filesystem::path& path)
   require(sampled.size() == 2 && sampled[0] > 0 && sampled[1] > 0, "'lp'");
   chains_ = sampled[0];
   draws_ = sampled[1];
+  require(has_whole_approximation(record_, draws_), "its approximation");
   for (const std::string& name : *saved) {
     require(model.find(name) != nullptr, quote(name));
-    shapes_.push_back(shape_of(model, record_.data, model.at(name)));
+    shapes_.push_back(record_.stored_shape(name));
     require(
         root_.group("posterior").variable(name).extents() == extents_of(shapes_.back(), sampled),
         quote(name));
@@ -243,6 +263,9 @@ std::vector<double> FitFile::read_elements(std::size_t first, std::size_t count)
 }
 
 std::vector<double> FitFile::read_statistic(Statistic statistic) const {
+  if (record_.approximation && statistic != Statistic::LogDensity) {
+    return std::vector<double>(all_draws());
+  }
   return read_whole(root_.group("sample_stats"),
                     std::string(statistic_names[static_cast<std::size_t>(statistic)]),
                     {chains_, draws_});

@@ -64,32 +64,37 @@ Type type_of(Statistic statistic) {
   return is_count ? Type::Integer : Type::Double;
 }
 
-/// A variable of the file, for each field of a spooled record in turn.
+/// A variable of the file, and where a spooled record has its values.
 struct Destination {
   netcdf::Variable variable;
+  std::size_t first;
   std::size_t size;
 };
 
-std::vector<Destination> add_destinations(const Group& root, const Spool& spool) {
+/// It stores only the first `statistics`.
+std::vector<Destination> add_destinations(const Group& root, const Spool& spool,
+                                          std::size_t statistics) {
   const Group posterior = add_group_of_draws(root, "posterior", spool);
   const Group stats = add_group_of_draws(root, "sample_stats", spool);
   std::vector<Destination> destinations;
-  destinations.reserve(statistic_names.size() + spool.shapes().size());
-  for (std::size_t i = 0; i < statistic_names.size(); ++i) {
+  destinations.reserve(statistics + spool.shapes().size());
+  for (std::size_t i = 0; i < statistics; ++i) {
     destinations.push_back(
         {stats.add_variable(std::string(statistic_names[i]), type_of(static_cast<Statistic>(i)),
                             {"chain", "draw"}),
-         1});
+         i, 1});
   }
+  std::size_t first = statistic_names.size();
   for (const LabelledShape& shape : spool.shapes()) {
     destinations.push_back(
-        {add_variable(posterior, shape, Type::Double, {"chain", "draw"}), shape.size()});
+        {add_variable(posterior, shape, Type::Double, {"chain", "draw"}), first, shape.size()});
+    first += shape.size();
   }
   return destinations;
 }
 
-void write_draws(const Group& root, const Spool& spool) {
-  const std::vector<Destination> destinations = add_destinations(root, spool);
+void write_draws(const Group& root, const Spool& spool, std::size_t statistics) {
+  const std::vector<Destination> destinations = add_destinations(root, spool, statistics);
   const std::size_t step = std::max<std::size_t>(1, doubles_a_write / spool.record_size());
   std::vector<double> records;
   std::vector<double> values;
@@ -98,17 +103,16 @@ void write_draws(const Group& root, const Spool& spool) {
       const std::size_t count = std::min(step, spool.draws() - first);
       records.resize(count * spool.record_size());
       spool.read_records(chain, first, records);
-      const double* field = records.data();
-      for (const auto& [variable, size] : destinations) {
+      for (const auto& [variable, field, size] : destinations) {
         values.resize(count * size);
         for (std::size_t i = 0; i < count; ++i) {
-          std::copy_n(field + i * spool.record_size(), size, values.data() + i * size);
+          std::copy_n(records.data() + field + i * spool.record_size(), size,
+                      values.data() + i * size);
         }
         netcdf::Extents box = variable.extents();
         netcdf::Extents start(box.size());
         std::tie(start[0], start[1], box[0], box[1]) = std::tuple(chain, first, 1, count);
         variable.write(start, box, values);
-        field += size;
       }
     }
   }
@@ -183,13 +187,16 @@ void write_pending_fit(const PendingFile& file, const SpooledPosterior& fit,
   std::vector<std::string> saved(spool.shapes().size());
   std::ranges::transform(spool.shapes(), saved.begin(), &LabelledShape::name);
   const Group root = Group::create(file.path());
-  root.set_attribute("cenote_format", std::to_string(fit_format_version));
+  root.set_attribute(
+      "cenote_format",
+      std::to_string(record.approximation ? approximate_fit_format_version : fit_format_version));
   if (record.is_partial) {
     root.set_attribute("cenote_partial", "true");
   }
   root.set_attribute("cenote_source", record.model.source);
   root.set_attribute("cenote_metadata", write_metadata(record, saved));
-  write_draws(root, spool);
+  // Of the statistics, an approximation has only the log density.
+  write_draws(root, spool, record.approximation ? 1 : statistic_names.size());
   write_data(root, record.model, record.data);
   if (with_log_likelihood) {
     write_log_likelihood(root, fit);

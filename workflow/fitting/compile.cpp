@@ -51,8 +51,8 @@ std::shared_ptr<const CompiledModel> compile(const Model& model, const ModelData
     require_proper_priors(program);
   }
   keep_only(program, options.keep);
-  return std::make_shared<const CompiledModel>(
-      passes::run_pipeline(std::move(program), rewrites_named(options.disabled_rewrites)));
+  return std::make_shared<const CompiledModel>(passes::run_pipeline(
+      std::move(program), rewrites_named(options.disabled_rewrites), options.method_for(model)));
 }
 
 }  // namespace cenote

@@ -98,7 +98,7 @@ FitResult fit(const BoundModel& bound, const FitOptions& options,
     throw UserError(option::log_likelihood.name() + " needs a likelihood, and the model has none");
   }
   const FitRun run(bound, options);
-  if (options.checkpoint_interval) {
+  if (options.checkpoint_interval && options.method_for(bound.model()) == Inference::Nuts) {
     return options.resumes ? resume(bound, options, output) : fit_with_checkpoints(run, output);
   }
   PendingFile file(output);

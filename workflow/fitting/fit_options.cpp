@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/check/model.h"
 #include "compiler/passes/passes.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -24,6 +25,10 @@ void FitOptions::validate() const {
         fmt::format("{} needs a likelihood and every parameter, so it cannot go with {}",
                     option::log_likelihood.name(), option::keep.name()));
   }
+}
+
+Inference FitOptions::method_for(const Model& model) const {
+  return method.value_or(is_prior_only ? Inference::Nuts : model.method);
 }
 
 std::vector<std::string> all_rewrite_names() { return passes::rewrite_names(); }

@@ -6,6 +6,7 @@
 
 #include "compiler/compiled_model.h"
 #include "support/text.h"
+#include "workflow/fitting/approximate.h"
 #include "workflow/sampling/diagnose.h"
 #include "workflow/sampling/identity.h"
 #include "workflow/sampling/sampling.h"
@@ -36,20 +37,27 @@ Checkpoint::Run FitRun::identity() const { return identify_run(bound_, options_)
 std::unique_ptr<SpooledPosterior> FitRun::empty_posterior(
     std::uint64_t seed, const std::filesystem::path& folder) const {
   const ir::Program& program = compiled_->form().program;
+  FitRecord record{bound_.model(),   bound_.data(), bound_.constants(),    seed,
+                   options_.sampler, program.notes, options_.is_prior_only};
+  if (program.shortcuts) {
+    record.approximation = {.draws_a_batch = program.shortcuts->draws_a_batch,
+                            .inducing = program.shortcuts->inducing};
+  }
   std::vector<LabelledShape> shapes;
   shapes.reserve(program.saved.size());
   for (const ir::Quantity& quantity : program.saved) {
-    shapes.push_back(shape_of(bound_.model(), bound_.data(), bound_.model().at(quantity.name)));
+    shapes.push_back(record.stored_shape(quantity.name));
   }
   return std::make_unique<SpooledPosterior>(
-      FitRecord{bound_.model(), bound_.data(), bound_.constants(), seed, options_.sampler,
-                program.notes, options_.is_prior_only},
-      folder, options_.chains, std::move(shapes));
+      std::move(record), folder, program.shortcuts ? 1 : options_.chains, std::move(shapes));
 }
 
 FitResult FitRun::sample(SpooledPosterior& posterior, Checkpoint* checkpoint) const {
   try {
     const ModelDensity density(compiled_, bound_.constants());
+    if (posterior.record().approximation) {
+      return approximate(density, options_, posterior);
+    }
     Sampling sampling(density, options_, posterior, checkpoint);
     try {
       return sampling.run();

@@ -23,4 +23,11 @@ void run_side_by_side(std::size_t count, const FitOptions& options,
   });
 }
 
+void note_if_approximate(const Model& model, const FitOptions& options, const std::string& name,
+                         std::vector<std::string>& notes) {
+  if (options.method_for(model) == Inference::Variational) {
+    notes.push_back("note: the fits of " + name + " are approximate, by variational inference");
+  }
+}
+
 }  // namespace cenote

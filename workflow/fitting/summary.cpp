@@ -173,8 +173,9 @@ std::vector<DrawSummary> summarise_elements(const Posterior& draws, std::size_t 
                ? draws.read_elements(first, std::min(block, elements.size() - first))
                : Vector();
   };
-  std::vector<Summariser> summarisers(std::min(threads, block),
-                                      Summariser(draws.chains(), draws.draws()));
+  std::vector<Summariser> summarisers(
+      std::min(threads, block),
+      Summariser(draws.chains(), draws.draws(), !draws.record().approximation));
   Vector values = read_from(0);
   for (std::size_t first = 0; first < elements.size(); first += block) {
     Vector following;
@@ -211,6 +212,9 @@ double Summary::least_bulk_ess() const { return worst(*this, &DrawSummary::ess_b
 double Summary::least_tail_ess() const { return worst(*this, &DrawSummary::ess_tail, std::fmin); }
 
 bool Summary::has_converged() const {
+  if (approximation) {
+    return approximation->warnings().empty();
+  }
   return largest_rhat() <= highest_rhat && least_bulk_ess() >= lowest_ess &&
          least_tail_ess() >= lowest_ess && has_mixed(log_density) && modes.is_weighed_with(1);
 }
@@ -225,6 +229,9 @@ bool Summary::may_converge_with(std::size_t times_the_draws) const {
 }
 
 std::vector<std::string> Summary::warnings() const {
+  if (approximation) {
+    return approximation->warnings();
+  }
   std::vector<std::string> all = modes.warnings();
   const std::size_t total = chains * draws;
   if (divergences > 0) {
@@ -280,10 +287,15 @@ Summary summarise(const Posterior& draws, std::size_t threads) {
   Summary summary{draws.shapes(), summarise_elements(draws, threads), draws.chains(),
                   draws.draws()};
   const std::size_t length = summary.chains * summary.draws;
-  add_log_density(draws, summary);
   for (const LabelledShape& shape : summary.shapes) {
     add_label_probabilities(draws, shape, summary);
   }
+  summary.approximation = draws.record().approximation;
+  if (summary.approximation) {
+    summary.least_energy_fraction = std::numeric_limits<double>::quiet_NaN();
+    return summary;
+  }
+  add_log_density(draws, summary);
   summary.max_depth = max_depth;
   summary.divergences = std::ranges::count(draws.read_statistic(Statistic::Diverging), 1.0);
   summary.saturated_trees = std::ranges::count(draws.read_statistic(Statistic::TreeDepth),

@@ -413,7 +413,11 @@ void NewRows::require_transformable(const Symbol& symbol, const ColumnData& colu
 ModelData NewRows::slice(std::size_t first, std::size_t count) const {
   std::vector<std::size_t> rows(count);
   std::iota(rows.begin(), rows.end(), first);
-  return with_rows(model_, data_, rows, training_rows() > 0 ? &training_ : nullptr);
+  return with_rows(model_, data_, rows, training_rows() > 0 ? &leading() : nullptr);
+}
+
+void NewRows::lead_with(const std::vector<std::size_t>& rows) {
+  leading_ = with_rows(model_, training_, rows);
 }
 
 }  // namespace cenote

@@ -17,7 +17,9 @@ class NewRows {
   ModelData slice(std::size_t first, std::size_t count) const;
 
   /// All of them if the model reduces over `row`, else none.
-  std::size_t training_rows() const { return needed_.reduces_over_rows() ? training_.rows : 0; }
+  std::size_t training_rows() const { return needed_.reduces_over_rows() ? leading().rows : 0; }
+  /// Then it is only these.
+  void lead_with(const std::vector<std::size_t>& rows);
 
   bool has_unseen_levels(const std::string& factor) const;
   /// "file, line 3: the setting 'x' is not in the fit", for the first unseen level.
@@ -28,6 +30,7 @@ class NewRows {
   std::vector<std::string> notes() const;
 
  private:
+  const ModelData& leading() const { return leading_ ? *leading_ : training_; }
   void add_known_indicators();
   bool is_given(const std::string& factor) const;
   std::vector<std::string> describe_extrapolations() const;
@@ -49,6 +52,7 @@ class NewRows {
   Table table_;  // with the indicators
   Needs needed_;
   ModelData data_;
+  std::optional<ModelData> leading_;
   std::vector<std::string> doubts_of_order_;
 };
 

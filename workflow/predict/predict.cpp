@@ -219,19 +219,11 @@ class Responses {
   std::vector<std::size_t> firsts_{0};  // of each likelihood's arguments, and then their number
 };
 
-/// The rows of a forecast depend on one another. So do those of a process, whose cost is cubic in
-/// them: they are kept together only where expected values may be compared.
-std::size_t rows_in_a_slice(const Posterior& fit, const Table& table, const PredictOptions& options,
-                            std::size_t draws) {
-  constexpr std::size_t fewest_rows_of_a_process = 100;
-  const Model& model = fit.record().model;
-  if (model.is_sequential() || (model.has_process() && options.noise == Noise::None)) {
-    return table.rows();
-  }
-  const std::size_t rows = 1 + draws_a_slice / draws;
-  return model.has_process()
-             ? std::min(rows, std::max(fewest_rows_of_a_process, fit.record().data.rows / 8))
-             : rows;
+/// The rows of a forecast depend on one another, and so do those of an exact process.
+std::size_t rows_in_a_slice(const FitRecord& record, const Table& table, std::size_t draws) {
+  const bool is_joint = record.model.is_sequential() ||
+                        (record.model.has_process() && !predicts_by_paths(record, table.rows()));
+  return is_joint ? table.rows() : 1 + draws_a_slice / draws;
 }
 
 bool is_unsteady(const Prediction& row) { return !row.has_steady_mean; }
@@ -268,7 +260,12 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
       std::max<std::size_t>(1, options.threads.value_or(available_threads()));
   const std::size_t stride = std::max<std::size_t>(1, fit.all_draws() / options.enough_draws);
   const std::size_t draws = fit.all_draws() / stride;
-  const NewRows all(model, fit.record().data, table);
+  NewRows all(model, fit.record().data, table);
+  const bool has_paths = predicts_by_paths(fit.record(), table.rows());
+  const auto inducing = has_paths ? inducing_rows(fit.record()) : std::nullopt;
+  if (inducing) {
+    all.lead_with(*inducing);
+  }
   const auto describe_unseen = [&](const std::string& factor) {
     return all.describe_unseen(factor);
   };
@@ -281,11 +278,13 @@ std::vector<std::string> predict_draws(const Posterior& fit, const Table& table,
 
   const PredictOptions settled{seed, threads, options.noise, options.in_original_units};
   bool all_exist = true;
-  const std::size_t rows_a_slice = rows_in_a_slice(fit, table, options, draws);
+  const std::size_t rows_a_slice = rows_in_a_slice(fit.record(), table, draws);
   for (std::size_t first = 0; first < table.rows(); first += rows_a_slice) {
     const std::size_t count = std::min(rows_a_slice, table.rows() - first);
     const ModelData rows = all.slice(first, count);
-    const Replay::Input input{rows, all.training_rows(), describe_unseen};
+    const Replay::Input input{rows, all.training_rows(), describe_unseen,
+                              has_paths ? std::optional(stride) : std::nullopt,
+                              inducing ? &*inducing : nullptr};
     const std::vector<Vector> arguments =
         model.is_sequential()
             ? forecast_arguments(fit, input, table, seed, stride, threads)

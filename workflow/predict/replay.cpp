@@ -19,6 +19,11 @@ using ir::Expr;
 
 constexpr std::size_t draws_a_batch = 16;
 
+/// How many draws in a row have the same scales.
+std::size_t sharing_draws(const Posterior& fit) {
+  return fit.record().approximation ? fit.record().approximation->draws_a_batch : 1;
+}
+
 /// Whether the levels of a parameter are tied by others: through its prior or, where it was
 /// non-centred by hand, through a shared positive scale that multiplies every use of it.
 bool is_pooled(const ir::Program& program, const ir::Random& prior, ir::Axis factor) {
@@ -88,6 +93,12 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Rand
 
 ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
                                  std::size_t training_rows, bool draws_responses) {
+  return passes::split_joint_priors(
+      lower_whole_after_training(record, rows, training_rows, draws_responses));
+}
+
+ir::Program lower_whole_after_training(const FitRecord& record, const ModelData& rows,
+                                       std::size_t training_rows, bool draws_responses) {
   Dataset dataset = to_dataset(record.model, rows);
   dataset.draws_responses = draws_responses;
   dataset.has_stored_draws = true;
@@ -95,7 +106,7 @@ ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
   for (const auto& [name, factor] : record.data.factors) {
     dataset.training_extents[name] = factor.levels.labels.size();
   }
-  return passes::split_joint_priors(lower(record.model, dataset));
+  return lower(record.model, dataset);
 }
 
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
@@ -109,7 +120,11 @@ ir::Exprs all_arguments(const std::vector<ir::Random>& statements) {
 Replay::Replay(const Posterior& fit, const Input& input,
                const std::function<Targets(const ir::Program&)>& choose)
     : fit_(fit),
-      program_(lower_after_training(fit.record(), input.data, input.training_rows)),
+      has_paths_(input.stride_of_paths.has_value()),
+      program_(has_paths_
+                   ? passes::split_joint_priors(with_processes_as_paths(
+                         lower_whole_after_training(fit.record(), input.data, input.training_rows)))
+                   : lower_after_training(fit.record(), input.data, input.training_rows)),
       targets_(choose(program_)) {
   choose_parameters(input);
   compile();
@@ -126,14 +141,7 @@ void Replay::choose_parameters(const Input& input) {
     if (!used.contains(prior.value)) {
       continue;
     }
-    fit_.read_parameter(prior.variable(), 0, 0);  // refuses one that was not kept
-    const FitRecord& record = fit_.record();
-    const LabelledShape stored =
-        shape_of(record.model, record.data, record.model.at(prior.variable()));
-    Parameter parameter{&prior,
-                        stored.size(),
-                        {},
-                        stored_elements(*program_.graph, prior, stored, input.training_rows)};
+    Parameter parameter = stored_parameter(prior, input);
     if (std::ranges::count(parameter.source, -1) > 0) {
       require_population(fit_.record(), program_, prior, input);
       if (prior.cycle || prior.increases_along) {
@@ -146,9 +154,62 @@ void Replay::choose_parameters(const Input& input) {
     parameters_.push_back(std::move(parameter));
   }
   std::ranges::reverse(parameters_);
-  if (std::ranges::none_of(used, [](Expr node) { return node->op == ir::Op::Call; })) {
-    batch_ = {program_.graph->add_axis("draw", draws_a_batch, ir::Axis::Rank::Inner)};
+  const std::size_t width = has_paths_ ? width_for_paths(*input.stride_of_paths) : draws_a_batch;
+  if (width > 1 && std::ranges::none_of(used, [](Expr node) { return node->op == ir::Op::Call; })) {
+    batch_ = {program_.graph->add_axis("draw", width, ir::Axis::Rank::Inner)};
   }
+}
+
+Replay::Parameter Replay::stored_parameter(const ir::Random& prior, const Input& input) const {
+  const FitRecord& record = fit_.record();
+  const LabelledShape whole =
+      shape_of(record.model, record.data, record.model.at(prior.variable()));
+  const Indices* const points = has_paths_ ? record.inducing_points(prior.variable()) : nullptr;
+  if (points == nullptr) {
+    fit_.read_parameter(prior.variable(), 0, 0);  // refuses one that was not kept
+  }
+  Parameter parameter{&prior,
+                      whole.size(),
+                      {},
+                      stored_elements(*program_.graph, prior, whole, input.training_rows)};
+  if (points == nullptr) {
+    return parameter;
+  }
+  const std::size_t inner = whole.size() / whole.dimensions[0].labels.size();
+  parameter.stored_size = inner * points->size();
+  const bool is_renumbered =
+      input.inducing_rows != nullptr && whole.dimensions[0].name == row_dimension;
+  for (std::int64_t& element : parameter.source) {
+    if (element >= 0) {
+      const std::size_t own = element / inner;
+      const auto [found, end] = std::ranges::equal_range(
+          *points, static_cast<std::int32_t>(is_renumbered ? (*input.inducing_rows)[own] : own));
+      element =
+          found == end
+              ? -1
+              : static_cast<std::int64_t>((found - points->begin()) * inner + element % inner);
+    }
+  }
+  return parameter;
+}
+
+/// The draws that share their scales also share their points, unless those read a new level.
+std::size_t Replay::width_for_paths(std::size_t stride) const {
+  constexpr std::size_t widest = 32;
+  ir::ExprSet fresh;
+  ir::Exprs points;
+  for (const Parameter& parameter : parameters_) {
+    if (!parameter.prior_arguments.empty()) {
+      fresh.insert(parameter.prior->value);
+      if (parameter.prior->process) {
+        points.push_back(parameter.prior_arguments.back());
+      }
+    }
+  }
+  const std::optional<Approximation>& approximation = fit_.record().approximation;
+  return approximation && ir::dependents(points, fresh).empty()
+             ? std::min(widest, (approximation->draws_a_batch + stride - 1) / stride)
+             : 1;
 }
 
 void require_population(const FitRecord& record, const ir::Program& program,
@@ -188,44 +249,101 @@ void Replay::compile() {
     parameter.values = program_.graph->argument(prior.name, prior.axes | batch_, prior.value->sign);
     arguments.push_back(by_batch[prior.value] = parameter.values);
   }
-  const auto as_arrays = [&](const ir::Exprs& exprs, const ir::Axes& axes) {
-    ir::Exprs arrays = passes::with_bits_packed(substitute(exprs, by_batch),
-                                                program_.dimensions.at(row_dimension));
-    for (Expr& array : arrays) {
-      array = broadcast(array, axes | batch_);
-    }
-    return arrays;
-  };
-  results_ = as_arrays(targets_.values, targets_.axes);
+  results_ = as_arrays(targets_.values, by_batch, targets_.axes);
   std::vector<codegen::Function> functions{
       {.name = "targets", .results = results_, .is_hot = true}};
   for (Parameter& parameter : parameters_) {
     if (parameter.prior_arguments.empty()) {
       continue;
     }
-    parameter.prior_arguments = as_arrays(parameter.prior_arguments, parameter.prior->axes);
-    parameter.function = "prior of " + parameter.prior->name;
+    compile_prior(parameter, by_batch);
     functions.push_back({parameter.function, parameter.prior_arguments});
   }
   machine_.emplace(std::make_shared<const Executable>(program_.graph, functions, arguments),
                    fit_.record().constants);
 }
 
-std::vector<double> Replay::read(const std::string& variable, const Batch& batch) const {
+ir::Exprs Replay::as_arrays(const ir::Exprs& exprs, const ir::ExprMap& by_batch,
+                            const ir::Axes& axes) const {
+  ir::Exprs arrays =
+      passes::with_bits_packed(substitute(exprs, by_batch), program_.dimensions.at(row_dimension));
+  for (Expr& array : arrays) {
+    array = broadcast(array, axes | batch_);
+  }
+  return arrays;
+}
+
+void Replay::compile_prior(Parameter& parameter, const ir::ExprMap& by_batch) const {
+  const ir::Random& prior = *parameter.prior;
+  ir::Exprs& arguments = parameter.prior_arguments;
+  parameter.function = "prior of " + prior.name;
+  if (!has_paths_ || !prior.process) {
+    arguments = as_arrays(arguments, by_batch, prior.axes);
+    return;
+  }
+  ir::ExprMap of_first_draw = by_batch;
+  for (auto& [value, values] : of_first_draw) {
+    values = batch_.empty() ? values : at(values, batch_[0], 0);
+  }
+  const Expr points = substitute({arguments.back()}, of_first_draw)[0];
+  const ir::Axes axes = points->axes | ir::Axes{prior.process->coordinate, prior.process->input()};
+  arguments = as_arrays({arguments[0], arguments[1]}, by_batch, prior.axes);
+  arguments.push_back(broadcast(points, axes));
+  parameter.paths.emplace(prior, axes, parameter.source);
+}
+
+std::vector<double> Replay::read(const Parameter& parameter, const Batch& batch) const {
+  const std::string& name = parameter.prior->variable();
+  const auto read_from = [&](std::size_t first, std::size_t count) {
+    return has_paths_ && parameter.prior->process ? fit_.read_draws(fit_.shape(name), first, count)
+                                                  : fit_.read_parameter(name, first, count);
+  };
   if (batch.stride == 1) {
-    return fit_.read_parameter(variable, batch.first, batch.count);
+    return read_from(batch.first, batch.count);
   }
   std::vector<double> values;
   for (std::size_t i = batch.first; i < batch.first + batch.count; ++i) {
-    const std::vector<double> draw = fit_.read_parameter(variable, i * batch.stride, 1);
+    const std::vector<double> draw = read_from(i * batch.stride, 1);
     values.insert(values.end(), draw.begin(), draw.end());
   }
   return values;
 }
 
+void Replay::load_paths(const Parameter& parameter, Machine& machine, const Batch& batch,
+                        std::uint64_t seed) const {
+  const std::vector<double> stored = read(parameter, batch);
+  machine.run(parameter.function);
+  const std::span<double> values = machine[parameter.values];
+  const std::span<const double> locations = machine[parameter.prior_arguments[0]];
+  const std::span<const double> scales = machine[parameter.prior_arguments[1]];
+  const std::size_t width = size_of(batch_);
+  for (std::size_t element = 0; element < parameter.source.size(); ++element) {
+    for (std::size_t draw = 0; parameter.source[element] >= 0 && draw < batch.count; ++draw) {
+      const std::size_t place = element * width + draw;
+      values[place] =
+          (stored[draw * parameter.stored_size + parameter.source[element]] - locations[place]) /
+          scales[place];
+    }
+  }
+
+  const auto process = static_cast<std::uint64_t>(parameter.prior - program_.priors.data());
+  ProcessPaths::Draws draws{
+      seed + (process << 40U), batch.first * batch.stride / sharing_draws(fit_), {}, width};
+  for (std::size_t i = batch.first; i < batch.first + batch.count; ++i) {
+    draws.numbers.push_back(i * batch.stride);
+  }
+  parameter.paths->fill(draws, machine[parameter.prior_arguments[2]].data(), values);
+  math::multiply(values, values, scales);
+  math::add_scaled(values, 1, locations);
+}
+
 void Replay::load(const Parameter& parameter, Machine& machine, const Batch& batch,
                   std::uint64_t seed) const {
-  const std::vector<double> stored = read(parameter.prior->variable(), batch);
+  if (parameter.paths) {
+    load_paths(parameter, machine, batch, seed);
+    return;
+  }
+  const std::vector<double> stored = read(parameter, batch);
   if (!parameter.prior_arguments.empty()) {
     machine.run(parameter.function);
   }
@@ -257,16 +375,31 @@ void Replay::load(const Parameter& parameter, Machine& machine, const Batch& bat
   }
 }
 
+std::vector<Replay::Batch> Replay::batches(std::size_t stride) const {
+  const std::size_t draws = fit_.all_draws() / stride;
+  std::vector<Batch> all;
+  for (std::size_t first = 0; first < draws; first += all.back().count) {
+    std::size_t end = std::min(first + size_of(batch_), draws);
+    if (has_paths_) {
+      const std::size_t sharing = sharing_draws(fit_);
+      end = std::min(end, ((first * stride / sharing + 1) * sharing + stride - 1) / stride);
+    }
+    all.push_back({first, end - first, stride});
+  }
+  return all;
+}
+
 std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t stride,
                                              std::size_t threads) const {
   const std::size_t draws = fit_.all_draws() / stride;
   const std::size_t width = size_of(batch_);
   const std::size_t elements = size_of(targets_.axes) - targets_.skipped;
   std::vector<std::vector<double>> values(results_.size(), std::vector<double>(elements * draws));
-  parallel_for(threads, threads, [&](std::size_t worker) {
+  const std::vector<Batch> all = batches(stride);
+  parallel_for(std::min(threads, all.size()), threads, [&](std::size_t worker) {
     Machine machine = *machine_;
-    for (std::size_t first = worker * width; first < draws; first += threads * width) {
-      const Batch batch{first, std::min(width, draws - first), stride};
+    for (std::size_t number = worker; number < all.size(); number += threads) {
+      const Batch& batch = all[number];
       for (const Parameter& parameter : parameters_) {
         load(parameter, machine, batch, seed);
       }
@@ -274,7 +407,7 @@ std::vector<std::vector<double>> Replay::run(std::uint64_t seed, std::size_t str
       for (std::size_t k = 0; k < results_.size(); ++k) {
         const double* computed = machine[results_[k]].data() + targets_.skipped * width;
         for (std::size_t i = 0; i < elements; ++i) {
-          std::copy_n(computed + i * width, batch.count, &values[k][i * draws + first]);
+          std::copy_n(computed + i * width, batch.count, &values[k][i * draws + batch.first]);
         }
       }
     }

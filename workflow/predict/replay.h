@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/executable.h"
 #include "compiler/ir/program.h"
+#include "workflow/predict/paths.h"
 #include "workflow/storage/posterior.h"
 
 namespace cenote {
@@ -25,6 +26,10 @@ class Replay {
     const ModelData& data;
     std::size_t training_rows;
     std::function<std::string(const std::string& factor)> describe_unseen;
+    /// Then the processes are paths, and the draws are taken this far apart.
+    std::optional<std::size_t> stride_of_paths;
+    /// Which the training rows are, unless they are all.
+    const std::vector<std::size_t>* inducing_rows = nullptr;
   };
 
   /// What to compute: values along the same axes, without their first few elements.
@@ -49,6 +54,7 @@ class Replay {
     std::vector<std::int64_t> source;  // for each element, the stored one; -1 if it is drawn afresh
     ir::Exprs prior_arguments;         // where any is drawn afresh
     std::string function;              // that computes `prior_arguments`
+    std::optional<ProcessPaths> paths;
   };
 
   /// Of the draws that are taken, `count` from the `first`.
@@ -59,13 +65,22 @@ class Replay {
   };
 
   void choose_parameters(const Input& input);
+  Parameter stored_parameter(const ir::Random& prior, const Input& input) const;
+  std::size_t width_for_paths(std::size_t stride) const;
 
   void compile();
-  std::vector<double> read(const std::string& variable, const Batch& batch) const;
+  void compile_prior(Parameter& parameter, const ir::ExprMap& by_batch) const;
+  ir::Exprs as_arrays(const ir::Exprs& exprs, const ir::ExprMap& by_batch,
+                      const ir::Axes& axes) const;
+  std::vector<Batch> batches(std::size_t stride) const;
+  std::vector<double> read(const Parameter& parameter, const Batch& batch) const;
+  void load_paths(const Parameter& parameter, Machine& machine, const Batch& batch,
+                  std::uint64_t seed) const;
   void load(const Parameter& parameter, Machine& machine, const Batch& batch,
             std::uint64_t seed) const;
 
   const Posterior& fit_;
+  bool has_paths_;
   ir::Program program_;
   Targets targets_;
   ir::Axes batch_;  // one, or none
@@ -89,6 +104,9 @@ std::vector<std::int64_t> stored_elements(const ir::Graph& graph, const ir::Rand
 /// The model as written, for stored draws, on rows and levels that follow the fit's.
 ir::Program lower_after_training(const FitRecord& record, const ModelData& rows,
                                  std::size_t training_rows, bool draws_responses = false);
+/// The same, but with its joint priors whole.
+ir::Program lower_whole_after_training(const FitRecord& record, const ModelData& rows,
+                                       std::size_t training_rows, bool draws_responses = false);
 
 /// The arguments of each statement in turn.
 ir::Exprs all_arguments(const std::vector<ir::Random>& statements);

@@ -45,6 +45,7 @@ ModelData with_rows(const Model& model, const ModelData& data, const std::vector
   ModelData part{.rows = leading + rows.size(),
                  .centres = data.centres,
                  .text_columns = data.text_columns,
+                 .dropped = data.dropped,
                  .exclusive_pairs = data.exclusive_pairs,
                  .renamed_indicators = data.renamed_indicators};
   for (const auto& [name, factor] : data.factors) {

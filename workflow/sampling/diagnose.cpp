@@ -54,6 +54,19 @@ std::vector<ir::Requirement> conditions_of(const ir::Program& program) {
   return conditions;
 }
 
+/// Their factors would take long, so their elements are taken to be independent.
+ir::Program without_large_processes(ir::Program program) {
+  constexpr std::size_t many_inputs = 1000;
+  for (ir::Random& prior : program.priors) {
+    if (prior.process && prior.process->input().extent > many_inputs) {
+      prior.distribution = &ir::normal();
+      prior.arguments.resize(2);
+      prior.draw_axes.clear();
+    }
+  }
+  return program;
+}
+
 std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
   std::string place;
   for (std::size_t i = array->axes.size(); i-- > 0; element /= array->axes[i].extent) {
@@ -74,8 +87,9 @@ std::string place_of(const BoundModel& bound, Expr array, std::size_t element) {
 }  // namespace
 
 void require_finite_density(const BoundModel& bound) {
-  ir::Program written = passes::split_joint_priors(passes::solve_recurrences(
-      passes::sum_out_discrete(lower(bound.model(), to_dataset(bound.model(), bound.data())))));
+  ir::Program written =
+      passes::split_joint_priors(passes::solve_recurrences(passes::sum_out_discrete(
+          without_large_processes(lower(bound.model(), to_dataset(bound.model(), bound.data()))))));
   written.requirements = conditions_of(written);
   auto [program, position] = passes::constrain(std::move(written));
   ir::Exprs results;

@@ -19,7 +19,4 @@ class Censoring {
   Vector most_;
 };
 
-/// The rows that a fit was made from, with the columns that it kept.
-Table training_table(const FitRecord& record);
-
 }  // namespace cenote

@@ -10,8 +10,31 @@
 
 namespace cenote {
 
+const Indices* FitRecord::inducing_points(const std::string& process) const {
+  return approximation && approximation->inducing.contains(process)
+             ? &approximation->inducing.at(process)
+             : nullptr;
+}
+
+LabelledShape FitRecord::stored_shape(const std::string& name) const {
+  LabelledShape shape = shape_of(model, data, model.at(name));
+  if (const Indices* const points = inducing_points(name)) {
+    Dimension kept{name + "." + shape.dimensions[0].name};  // which no name in Pool can be
+    for (const std::size_t element : *points) {
+      kept.labels.push_back(shape.dimensions[0].labels[element]);
+    }
+    shape.dimensions[0] = std::move(kept);
+  }
+  return shape;
+}
+
 std::vector<std::string> FitRecord::warnings() const {
   constexpr double grave_rhat = 1.1;
+  if (approximation) {
+    std::vector<std::string> lines = approximation->warnings();
+    lines.insert(lines.begin(), approximation->note());
+    return lines;
+  }
   if (is_partial) {
     return {
         fmt::format("warning: this fit is partial, since its run was interrupted. The same {} "
@@ -45,6 +68,12 @@ const LabelledShape& Posterior::shape(const std::string& name) const {
 std::vector<double> Posterior::read_parameter(const std::string& name, std::size_t first,
                                               std::size_t count) const {
   const Model& model = record().model;
+  if (record().inducing_points(name) != nullptr) {
+    throw UserError(
+        fmt::format("this needs all of {}, and the fit of so long a table holds only its inducing "
+                    "points; {} and {} work from those",
+                    quote(name), wording().command("predict"), wording().command("evaluate")));
+  }
   const std::string& column = model.at(name).imputed_column;
   const bool is_saved = std::ranges::count(shapes(), name, &LabelledShape::name) > 0;
   if (!is_saved && !column.empty() && missing_rows(record().data, model.at(column)).empty()) {

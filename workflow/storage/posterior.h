@@ -8,6 +8,7 @@
 #include "math/vectors.h"
 #include "runtime/settings.h"
 #include "workflow/model_data.h"
+#include "workflow/storage/approximation.h"
 #include "workflow/storage/modes.h"
 #include "workflow/storage/spool.h"
 
@@ -32,7 +33,12 @@ struct FitRecord {
 
   double largest_rhat = 0;  // 0 if it cannot be judged
   ModeReport modes;
+  std::optional<Approximation> approximation;  // unless the posterior was sampled
 
+  /// Of a saved variable. A process may have only its inducing points.
+  LabelledShape stored_shape(const std::string& name) const;
+  /// The elements of its first subscript at which a process is stored; null if that is all.
+  const Indices* inducing_points(const std::string& process) const;
   /// What anyone who opens it must know.
   std::vector<std::string> warnings() const;
   bool has_posterior() const { return !is_prior_only && !model.likelihoods.empty(); }

@@ -222,6 +222,7 @@ const Distribution& process_normal() {
   static const Distribution process = [] {
     Distribution result = correlated_normal();
     result.name = "process";
+    result.arguments.push_back({"points", Range::Real, Role::Points});
     result.arguments.push_back({"mark of what is stored", Range::Binary});
     result.split = split_process;
     return result;

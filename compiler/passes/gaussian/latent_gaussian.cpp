@@ -100,6 +100,17 @@ LatentGaussian with_valid_effects(const ir::Program& program, LatentGaussian lat
   return latent;
 }
 
+bool is_conditionally_gaussian(const ir::Random& prior) {
+  return is_scale_mixture(prior) || prior.distribution->gaussian == ir::GaussianForm::OfValue;
+}
+
+LatentGaussian among(const ir::Program& program, std::vector<LinearLikelihood> likelihoods,
+                     const std::function<bool(const ir::Random&)>& is_candidate) {
+  LatentGaussian latent{{}, std::move(likelihoods)};
+  std::ranges::copy_if(program.priors, std::back_inserter(latent.effects), is_candidate);
+  return with_valid_effects(program, std::move(latent));
+}
+
 }  // namespace
 
 ir::Exprs LatentGaussian::values() const {
@@ -153,12 +164,23 @@ bool LatentGaussian::has_funnel() const {
 
 LatentGaussian find_latent_gaussian(const ir::Program& program,
                                     std::vector<LinearLikelihood> likelihoods) {
-  LatentGaussian latent{{}, std::move(likelihoods)};
-  std::ranges::copy_if(
-      program.priors, std::back_inserter(latent.effects), [](const ir::Random& prior) {
-        return is_scale_mixture(prior) || prior.distribution->gaussian == ir::GaussianForm::OfValue;
-      });
-  return with_valid_effects(program, std::move(latent));
+  return among(program, std::move(likelihoods), is_conditionally_gaussian);
+}
+
+LatentGaussian find_latent_processes(const ir::Program& program,
+                                     std::vector<LinearLikelihood> likelihoods) {
+  const LatentGaussian alone = among(program, likelihoods, [](const ir::Random& prior) {
+    return prior.process && is_conditionally_gaussian(prior);
+  });
+  ir::Exprs multipliers;
+  for (const Expr process : alone.values()) {
+    std::ranges::transform(alone.terms_with(process), std::back_inserter(multipliers),
+                           &LinearTerm::factor);
+  }
+  const ir::Exprs read = ir::reachable(multipliers);
+  return among(program, std::move(likelihoods), [&](const ir::Random& prior) {
+    return is_conditionally_gaussian(prior) && std::ranges::count(read, prior.value) == 0;
+  });
 }
 
 LatentGaussian connected_to_first(const ir::Program& program,

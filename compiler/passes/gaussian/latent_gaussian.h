@@ -33,8 +33,7 @@ struct LatentGaussian {
   /// Whether the scale of some effect is sampled, in its prior or as a multiplier.
   bool has_funnel() const;
   /// Whether rows differ in the effects that they read, as by the levels of a factor or the inputs
-  /// of a
-  /// process.
+  /// of a process.
   bool has_levels() const;
   bool has_process() const;
 };
@@ -43,6 +42,10 @@ struct LatentGaussian {
 /// likelihoods and in one another's locations, and there only linearly. It may be empty.
 LatentGaussian find_latent_gaussian(const ir::Program& program,
                                     std::vector<LinearLikelihood> likelihoods);
+
+/// The same, but a process goes before an effect that multiplies it.
+LatentGaussian find_latent_processes(const ir::Program& program,
+                                     std::vector<LinearLikelihood> likelihoods);
 
 /// The same for the first of these likelihoods, and those that share effects with it, directly or
 /// through others.

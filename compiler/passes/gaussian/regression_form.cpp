@@ -113,7 +113,8 @@ double RegressionForm::folded_cost() const {
 /// Folded rows are doubles where plain ones may be bytes, so they must save a fair share.
 bool RegressionForm::gains_from_folding() const {
   constexpr double largest_share_of_cost = 0.75;
-  return !offset && folded_cost() <= largest_share_of_cost * plain_cost();
+  const bool has_one_row_each = groups.axis().extent == likelihood.row.extent;
+  return !offset && !has_one_row_each && folded_cost() <= largest_share_of_cost * plain_cost();
 }
 
 double RegressionForm::cost() const {

@@ -76,7 +76,7 @@ ir::Program integrate_processes_of(ir::Program program, std::size_t position,
       Refusal{"is " + likelihood.distribution->name + ", and not a plain normal or lognormal"};
   if (gaussian) {
     ir::Program averaged = with_rows_averaged(program, position, *gaussian);
-    const LatentGaussian latent = find_latent_gaussian(
+    const LatentGaussian latent = find_latent_processes(
         averaged, {{position, as_gaussian(averaged.likelihoods[position]).value()}});
     answer = solve_by_covariance(averaged, latent, disabled);
     if (const Offer* offer = std::get_if<Offer>(&answer)) {

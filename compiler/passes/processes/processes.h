@@ -12,8 +12,9 @@ namespace cenote::passes {
 /// factor of its correlations times standard normal effects, which later rewrites may take.
 ir::Program solve_processes(ir::Program program, const std::set<std::string>& disabled);
 
-/// math/dense_regression.h: one likelihood, with the rows' covariance from its processes. Those
-/// have a location of 0 and a scale of 1, and run over their distinct inputs.
+/// math/process: one likelihood, with the rows' covariance from its processes. Those have a
+/// location of 0 and a scale of 1, and run over their distinct inputs. With the program's
+/// shortcuts, it approximates a long table.
 Solver solve_by_covariance;
 
 /// math/dense_whitening.h: one likelihood, and effects that all its rows read through designs that

@@ -1,4 +1,4 @@
-#include "analysis/criticism/psis.h"
+#include "runtime/diagnostics/psis.h"
 
 #include <algorithm>
 #include <cmath>

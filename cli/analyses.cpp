@@ -11,6 +11,7 @@
 #include "cli/tables.h"
 #include "report/analysis_tables.h"
 #include "report/plots/figures.h"
+#include "support/highest.h"
 #include "support/outputs.h"
 #include "support/text.h"
 #include "workflow/fit_file/fit_file.h"
@@ -54,38 +55,34 @@ EffectOptions effect_options(const Arguments& arguments, const AnalysisArguments
           arguments.options.threads};
 }
 
-void print_top_influences(const Influences& influences) {
-  print_findings(
-      TableFormat::Aligned,
-      [&](std::size_t most) { return ranked_influences_table(influences, most); }, "");
-}
-
-/// It passes over what the fit cannot give; asking for that by name says why.
-void print_top_interactions_and_curves(const Posterior& fit, const Influences& influences,
-                                       const EffectOptions& options) {
+void print_top_interactions(Interactions interactions) {
   constexpr std::size_t most_pairs = 5;
-  constexpr std::size_t most_curves = 3;
-  Interactions interactions;
-  Curves curves;
-  try {
-    curves = curves_of_options(fit, influences, options, most_curves);
-    interactions = strongest_interactions(fit, influences, options);
-  } catch (const UserError&) {
-    interactions = {};
-  }
   std::erase_if(interactions.pairs, std::not_fn(&Interactions::Pair::is_certain));
-  interactions.pairs.resize(std::min(interactions.pairs.size(), most_pairs));
+  interactions.pairs = first_of(interactions.pairs, most_pairs);
   if (!interactions.pairs.empty()) {
     print_result("\nThe strongest interactions, beyond what each option does alone:\n");
     print_table(interactions_table(interactions), TableFormat::Aligned);
   }
-  for (const Curves::Curve& curve : curves.curves) {
+}
+
+/// It passes over what the fit cannot give; asking for that by name says why.
+void print_top_findings(const Posterior& fit, Influences& influences,
+                        const EffectOptions& options) {
+  constexpr std::size_t most_curves = 3;
+  const std::optional<Curves> curves = curves_if_possible(fit, influences, options, most_curves);
+  print_findings(
+      TableFormat::Aligned,
+      [&](std::size_t most) { return ranked_influences_table(influences, most); }, "");
+  if (!curves) {
+    return;
+  }
+  print_top_interactions(strongest_interactions(fit, influences, options));
+  for (const Curves::Curve& curve : curves->curves) {
+    const bool is_part = curve.telling_settings().size() < curves->settings.size();
     print_result(fmt::format("\nThe change as {} grows, in {}{}:\n", printable(curve.option),
-                             printable(curves.unit),
-                             curve.telling_settings().size() < curves.settings.size()
-                                 ? "; --show curves has every setting"
-                                 : ""));
-    print_table(curve_table(curves, curve), TableFormat::Aligned);
+                             printable(curves->unit),
+                             is_part ? "; --show curves has every setting" : ""));
+    print_table(curve_table(*curves, curve), TableFormat::Aligned);
   }
 }
 
@@ -146,7 +143,7 @@ ExitCode run_evaluate(const Arguments& arguments, const AnalysisArguments& own) 
 ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own) {
   const FitFile fit = open_fit(arguments.fit_file);
   const EffectOptions options = effect_options(arguments, own);
-  const Influences result = influences(fit, options, own.influence_thresholds);
+  Influences result = influences(fit, options, own.influence_thresholds);
   if (own.shown == "interactions") {
     const Interactions interactions = strongest_interactions(fit, result, options);
     print_table(interactions_table(interactions), arguments.format);
@@ -156,8 +153,7 @@ ExitCode run_influences(const Arguments& arguments, const AnalysisArguments& own
     print_table(curves_table(curves), arguments.format);
     print_notes(curves.notes);
   } else if (own.shown.empty() && arguments.format == TableFormat::Aligned) {
-    print_top_influences(result);
-    print_top_interactions_and_curves(fit, result, options);
+    print_top_findings(fit, result, options);
   } else {
     print_table(influences_table(result), arguments.format);
   }

@@ -145,7 +145,7 @@ ResultTable ranked_influences_table(const Influences& influences, std::size_t mo
   ResultTable table{whole.columns};
   for (const OptionInfluences* option : influences.ranked()) {
     const std::size_t general = option->general ? 1 : 0;
-    std::vector<std::size_t> settings = option->standing_out(most_settings);
+    std::vector<std::size_t> settings = first_of(influences.standing_out(*option), most_settings);
     if (whole.rows.size() <= most || !option->general) {
       settings.resize(option->by_setting.size());
       std::iota(settings.begin(), settings.end(), 0);
@@ -191,7 +191,8 @@ ResultTable curve_table(const Curves& curves, const Curves::Curve& curve) {
   ResultTable table{{ResultTable::Column{curve.option}}};
   const std::vector<std::size_t> values = evenly_spaced(curve.values.size(), most_values);
   for (const std::size_t i : values) {
-    table.columns.push_back({fmt::format("{:.6g}", curve.values[i])});
+    table.columns.push_back({fmt::format("{:.{}g}", curve.values[i],
+                                         curve.values[i] == std::floor(curve.values[i]) ? 15 : 6)});
   }
   for (const std::size_t setting : curve.telling_settings()) {
     std::vector<Cell>& row = table.rows.emplace_back(

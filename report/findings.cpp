@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "support/highest.h"
 #include "support/text.h"
 
 namespace cenote::findings {
@@ -19,6 +20,10 @@ std::string amount(double change, const std::string& unit) {
   if (unit == "%" && change >= tripling) {
     return fmt::format("{:.{}f} times", 1 + change / 100, change < 900 ? 1 : 0);
   }
+  constexpr double tenth = -90;
+  if (unit == "%" && change <= tenth && change > -100) {
+    return fmt::format("{:.2g} times", 1 + change / 100);
+  }
   const bool is_whole = std::abs(change) >= 10 && std::abs(change) < 1e6;
   return (is_whole ? fmt::format("{:+.0f}", change) : fmt::format("{:+.2g}", change)) +
          (unit == "%" ? unit : " " + unit);
@@ -27,13 +32,18 @@ std::string amount(double change, const std::string& unit) {
 bool is_certain(const Influence& influence) { return influence.low > 0 || influence.high < 0; }
 
 bool has_certain_influence(const OptionInfluences* option) {
-  return (option->general && is_certain(*option->general)) ||
+  return option->turn || (option->general && is_certain(*option->general)) ||
          std::ranges::any_of(option->by_setting, is_certain,
                              &OptionInfluences::Specific::influence);
 }
 
 std::string describe_option(const OptionInfluences& option, const Influences& influences) {
   const std::string& unit = influences.unit;
+  if (option.turn) {
+    return fmt::format("{}: {} at {:.6g}, and then back to {} at its greatest value.",
+                       option.option, amount(option.turn->change, unit), option.turn->value,
+                       amount(option.typical(), unit));
+  }
   const std::string start = fmt::format(
       "{}{}: {}", option.option, option.baseline.empty() ? "" : ", against " + option.baseline,
       amount(option.typical(), unit));
@@ -81,7 +91,7 @@ Sentences options_that_interact(const Interactions& interactions) {
     lines.emplace_back(
         interactions.pairs.empty()
             ? "This model lets no two options interact; the standard model surface does."
-            : "No interaction is certain: every 95% interval holds 0.");
+            : "No interaction is clearly apart from 0.");
   }
   return lines;
 }
@@ -91,8 +101,9 @@ Sentences settings_that_differ(const Influences& influences) {
   Sentences lines;
   std::size_t invariant = 0;
   for (const OptionInfluences* option : influences.ranked()) {
-    const std::vector<std::size_t> settings = option->standing_out(most_named);
-    invariant += settings.empty() && option->general ? 1 : 0;
+    const std::vector<std::size_t> settings =
+        first_of(influences.standing_out(*option), most_named);
+    invariant += settings.empty() ? 1 : 0;
 
     std::vector<std::string> named;
     named.reserve(settings.size());

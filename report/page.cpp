@@ -53,7 +53,7 @@ const char* headline(const Summary& summary, const Misfit& misfit) {
     return "Do not rely on this fit yet";
   }
   if (summary.approximation) {
-    return misfit.warnings.empty() ? "The fit is approximate, and passed its checks"
+    return misfit.warnings.empty() ? "The fit is approximate, and has no warning"
                                    : "The fit is approximate, and the model does not suit the data";
   }
   return misfit.warnings.empty() ? "The sampling passed every check"
@@ -133,7 +133,7 @@ Page::Page(const Posterior& fit, std::string name, const EffectOptions& options)
   if (has_effect(model) || !options.effect.empty()) {
     add_influences(fit, options);
   }
-  if (fit.record().has_posterior()) {
+  if (can_leave_rows_out(fit.record())) {
     add("How well it predicts",
         "The model was fitted again without some rows, and asked for those.",
         [&](Section& section) {
@@ -167,33 +167,33 @@ void Page::add(const char* heading, const char* introduction,
 
 void Page::add_influences(const Posterior& fit, const EffectOptions& options) {
   std::optional<Influences> found;
+  std::optional<Curves> curves;
   add("Which options matter",
       "An influence is the change in the prediction as an option goes from its least to its "
       "greatest value, averaged over the rows.",
       [&](Section& section) {
+        constexpr std::size_t most_curves = 4;
         EffectOptions own = options;
         own.warns_of_misfit = false;  // the verdict has those warnings
         found = influences(fit, own);
+        curves = curves_if_possible(fit, *found, options, most_curves);
         section.findings = findings::options_that_matter(*found);
         section.figures = {with_notes(plots::influence_plot(*found), found->notes)};
       });
-  if (found && effect_to_analyse(fit, options).is_of_expected_value()) {
-    add_shapes(fit, *found, options);
+  if (found && curves) {
+    add("How numeric options act", "The other options stay as the rows have them.",
+        [&](Section& section) { section.figures = plots::curve_plots(*curves); });
+  }
+  if (found && curves && found->options.size() > 1) {
+    add_interactions(fit, *found, options);
   }
   if (found && !found->settings.empty()) {
     add_settings(fit, *found, options);
   }
 }
 
-void Page::add_shapes(const Posterior& fit, const Influences& found, const EffectOptions& options) {
-  constexpr std::size_t most_curves = 4;
-  add("How numeric options act", "The other options stay as the rows have them.",
-      [&](Section& section) {
-        section.figures = plots::curve_plots(curves_of_options(fit, found, options, most_curves));
-      });
-  if (found.options.size() < 2) {
-    return;
-  }
+void Page::add_interactions(const Posterior& fit, const Influences& found,
+                            const EffectOptions& options) {
   add("Which options interact",
       "An interaction is what two options do together beyond what each does alone.",
       [&](Section& section) {
@@ -208,7 +208,7 @@ void Page::add_shapes(const Posterior& fit, const Influences& found, const Effec
 void Page::add_settings(const Posterior& fit, const Influences& found,
                         const EffectOptions& options) {
   add("Which workloads differ",
-      "One stands out if an option's influence in it is unlike what a new one would have.",
+      "One stands out if an option's influence in it is surely, and noticeably, unlike the median.",
       [&](Section& section) { section.findings = findings::settings_that_differ(found); });
   add("The suggested suite",
       "One workload covers another for an option if the option's influence is much the same in "

@@ -35,7 +35,8 @@ struct Page {
   void add(const char* heading, const char* introduction,
            const std::function<void(Section&)>& fill);
   void add_influences(const Posterior& fit, const EffectOptions& options);
-  void add_shapes(const Posterior& fit, const Influences& found, const EffectOptions& options);
+  void add_interactions(const Posterior& fit, const Influences& found,
+                        const EffectOptions& options);
   void add_settings(const Posterior& fit, const Influences& found, const EffectOptions& options);
   void add_checks(const Posterior& fit, std::size_t threads);
 

@@ -18,6 +18,11 @@ std::vector<const Item*> highest(const std::vector<Item>& items, std::size_t mos
   return chosen;
 }
 
+template <typename Item>
+std::vector<Item> first_of(const std::vector<Item>& items, std::size_t most) {
+  return {items.begin(), items.begin() + static_cast<std::ptrdiff_t>(std::min(items.size(), most))};
+}
+
 /// Up to `most` of the positions below `count`, with the first and the last.
 inline std::vector<std::size_t> evenly_spaced(std::size_t count, std::size_t most) {
   std::vector<std::size_t> positions(std::min(count, most));

@@ -79,6 +79,19 @@ std::vector<bool> rows_like(const FitRecord& record, const Table& candidates) {
   return is_like;
 }
 
+/// The columns that both have come first, as the other has them.
+Table in_order_of(const Table& other, const Table& table) {
+  auto columns = table.columns();
+  std::ranges::stable_sort(columns, {}, [&](const auto& column) {
+    return std::ranges::find(other.names(), column->name) - other.names().begin();
+  });
+  Table ordered = table.without_any_columns();
+  for (const auto& column : columns) {
+    ordered.add(column);
+  }
+  return ordered;
+}
+
 Table best_measured(const FitRecord& record, const Table& candidates, const BestOptions& options) {
   const ModelData& data = record.data;
   const auto by = std::ranges::find_if(data.factors, [&](const auto& factor) {
@@ -104,8 +117,10 @@ Table best_measured(const FitRecord& record, const Table& candidates, const Best
   for (const auto& [group, row] : best_of) {
     rows.push_back(row);
   }
-  return rows.empty() ? Table()
-                      : table_as_written(record.model, with_rows(record.model, data, rows));
+  return rows.empty()
+             ? Table()
+             : in_order_of(candidates,
+                           table_as_written(record.model, with_rows(record.model, data, rows)));
 }
 
 }  // namespace

@@ -43,6 +43,10 @@ void check_assignment(const FitRecord& record, const std::string& asked_by,
   }
 }
 
+bool has_curves(const Model& model) {
+  return model.has_process() || std::ranges::any_of(model.symbols, &Symbol::is_basis);
+}
+
 /// A number has one slope, which is right for threads and wrong for versions.
 std::vector<std::string> describe_numbers(const FitRecord& record, const ContrastOptions& options) {
   std::vector<std::string> lines;
@@ -62,7 +66,7 @@ std::vector<std::string> describe_numbers(const FitRecord& record, const Contras
               quote(column.column), *seen.begin(), *seen.rbegin(), quote(side->at(column.column))));
         }
       }
-      if (seen.size() > 2) {
+      if (seen.size() > 2 && !has_curves(record.model)) {
         lines.push_back(fmt::format(
             "warning: the fit takes {0} for a number, with one trend through its {1} "
             "values. To compare releases or machines, make it a factor: {2}",

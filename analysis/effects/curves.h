@@ -21,8 +21,13 @@ struct Curves {
   std::vector<std::string> notes;
 };
 
-/// Of those options, up to `most`, that have more than two values. `influences` are the fit's.
-Curves curves_of_options(const Posterior& fit, const Influences& influences,
+/// Of those options that have more than two values, up to `most`. `influences` are the fit's, and
+/// get the turns that it finds.
+Curves curves_of_options(const Posterior& fit, Influences& influences,
                          const EffectOptions& options = {}, std::size_t most = 50);
+
+/// The same, but nothing if the fit cannot give them, nor then interactions: as in log odds.
+std::optional<Curves> curves_if_possible(const Posterior& fit, Influences& influences,
+                                         const EffectOptions& options, std::size_t most);
 
 }  // namespace cenote

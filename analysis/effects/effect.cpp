@@ -115,8 +115,10 @@ Effect::Effect(const Posterior& fit, const ir::Program& outline, const std::stri
     throw UserError(choice_.term ? fmt::format("the block {} has no column left, so there is no "
                                                "effect to analyse",
                                                quote(choice_.term->block().name()))
-                                 : "this needs a response that depends on some column, such as an "
-                                   "option, and the fit's model lacks one");
+                    : fit.record().data.dropped.empty()
+                        ? "this needs a response that depends on some column, such as an option, "
+                          "and the fit's model lacks one"
+                        : "no option varies in the fit's table, so there is no effect to analyse");
   }
 }
 

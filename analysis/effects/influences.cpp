@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/effects/scenarios.h"
 #include "math/sorter.h"
 #include "runtime/diagnostics/diagnostics.h"
 #include "support/options.h"
@@ -97,32 +98,39 @@ double OptionInfluences::typical() const {
   return means.empty() ? general.value().mean : quantile(means, 0.5);
 }
 
-std::vector<std::size_t> OptionInfluences::standing_out(std::size_t most) const {
-  std::vector<std::size_t> settings;
-  for (std::size_t i = 0; i < by_setting.size(); ++i) {
-    if (by_setting[i].is_informative) {
-      settings.push_back(i);
+double Influences::size_of(double change) const {
+  return unit == "%" ? std::log1p(std::max(change / 100, -1 + 1e-9)) : change;
+}
+
+std::vector<std::size_t> Influences::standing_out(const OptionInfluences& option) const {
+  const double usual = option.typical();
+  const double noticeable =
+      unit == "%" ? 0.03 + 0.01 * std::abs(size_of(usual)) : 0.05 * std::abs(usual);
+  const auto distance = [&](std::size_t i) {
+    return std::abs(size_of(option.by_setting[i].influence.mean) - size_of(usual));
+  };
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < option.by_setting.size(); ++i) {
+    const Influence& own = option.by_setting[i].influence;
+    if ((own.low > usual || own.high < usual) && distance(i) > noticeable) {
+      found.push_back(i);
     }
   }
-  const double usual = typical();
-  std::ranges::stable_sort(settings, std::greater(), [&](std::size_t i) {
-    return std::abs(by_setting[i].influence.mean - usual);
-  });
-  settings.resize(std::min(settings.size(), most));
-  return settings;
+  std::ranges::stable_sort(found, std::greater(), distance);
+  return found;
 }
 
 std::vector<const OptionInfluences*> Influences::ranked() const {
-  const auto square = [&](double mean) {
-    return std::pow(unit == "%" ? std::log1p(std::max(mean / 100, -0.999)) : mean, 2);
-  };
   std::vector<std::pair<double, const OptionInfluences*>> sized;
   for (const OptionInfluences& option : options) {
-    double size = option.by_setting.empty() ? square(option.typical()) : 0;
+    Vector sizes;
     for (const OptionInfluences::Specific& specific : option.by_setting) {
-      size += square(specific.influence.mean);
+      sizes.push_back(size_of(specific.influence.mean));
     }
-    sized.emplace_back(-size, &option);
+    if (option.turn || sizes.empty()) {
+      sizes = {size_of(option.turn ? option.turn->change : option.typical())};
+    }
+    sized.emplace_back(-math::dot(sizes, sizes) / static_cast<double>(sizes.size()), &option);
   }
   std::ranges::sort(sized);
   std::vector<const OptionInfluences*> order(sized.size());
@@ -153,6 +161,9 @@ Effect effect_behind(const Posterior& fit, const Influences& influences,
     throw UserError(fmt::format(
         "interactions and curves are of the expected value, and these influences are in {}",
         quote(influences.unit)));
+  }
+  if (!effect.is_additive()) {
+    Scenarios(fit, {1, ""}).require_predictions();
   }
   return influences.options.size() > effect.options().size() ? effect.with_all_columns() : effect;
 }

@@ -38,12 +38,17 @@ struct OptionInfluences {
   std::vector<Specific> by_setting;
   bool is_outlier = false;
 
+  /// Of a numeric option whose curve turns back: its largest change, in the median setting.
+  struct Turn {
+    double value;
+    double change;
+  };
+  std::optional<Turn> turn;  // `curves_of_options` finds it
+
   /// 0 for an invariant option.
   double informative_share() const;
   /// The median of the settings' influences, or else the general one.
   double typical() const;
-  /// Up to `most` informative settings, those that are farthest from that first.
-  std::vector<std::size_t> standing_out(std::size_t most) const;
 };
 
 struct Influences {
@@ -53,8 +58,13 @@ struct Influences {
   std::vector<std::string> notes;
 
   /// The options by the root mean square of their influences, the largest first. In percent, a
-  /// halving counts as much as a doubling.
+  /// halving counts as much as a doubling. A turn counts in their place.
   std::vector<const OptionInfluences*> ranked() const;
+  /// Of a change in this unit.
+  double size_of(double change) const;
+  /// The settings whose influence is both surely and noticeably unlike the typical one, the
+  /// farthest first.
+  std::vector<std::size_t> standing_out(const OptionInfluences& option) const;
 };
 
 struct InfluenceThresholds {
@@ -66,7 +76,7 @@ Influences influences(const Posterior& fit, const EffectOptions& options = {},
                       const InfluenceThresholds& thresholds = {});
 
 /// The effect that these influences are of. It is a UserError unless they are changes of the
-/// expected value.
+/// expected value, and that can be predicted.
 Effect effect_behind(const Posterior& fit, const Influences& influences,
                      const EffectOptions& options);
 /// Its options, the most influential first.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "analysis/effects/influences.h"
 
 namespace cenote {
@@ -12,7 +14,10 @@ struct Interactions {
     std::string second;
     Influence change;
 
-    bool is_certain() const { return change.low > 0 || change.high < 0; }
+    /// Its interval is half its own width from 0, since it was picked among many.
+    bool is_certain() const {
+      return std::max(change.low, -change.high) > (change.high - change.low) / 2;
+    }
   };
 
   std::string unit;

@@ -36,6 +36,22 @@ bool stands_alone(const Model& model, const std::string& factor) {
          });
 }
 
+/// A process may know two influences to a tenth of a percent, and any difference then has a large
+/// divergence. This noise, on the log scale, makes those within a few percent alike.
+void blur(std::vector<InfluenceDraws::Draws>& groups, std::uint64_t seed) {
+  double size = 0;
+  for (const InfluenceDraws::Draws& group : groups) {
+    size += std::abs(math::mean(group.compared)) / static_cast<double>(groups.size());
+  }
+  const double resolution = 0.02 + 0.01 * size;
+  for (InfluenceDraws::Draws& group : groups) {
+    Rng rng(seed, Rng::Purpose::Noise);
+    for (double& value : group.compared) {
+      value += resolution * rng.normal();
+    }
+  }
+}
+
 }  // namespace
 
 Scenario scenario_of(const OptionChange& option, double value) {
@@ -115,10 +131,15 @@ void Scenarios::put_rows_in_each_level(const Plan& plan, std::size_t each) {
   }
 }
 
+void Scenarios::require_predictions() const {
+  for_each_row(fit_, table_of(fit_.record().model, rows_),
+               {.noise = PredictOptions::Noise::None, .enough_draws = 1},
+               mediation_of_candidates(fit_.record()), [](std::size_t, std::span<double>) {});
+}
+
 bool Scenarios::can_predict() const {
   try {
-    for_each_row(fit_, table_of(fit_.record().model, rows_), {.enough_draws = 1}, {},
-                 [](std::size_t, std::span<double>) {});
+    require_predictions();
     return true;
   } catch (const UserError&) {
     return false;
@@ -205,6 +226,9 @@ std::vector<std::string> for_each_change_by_scenarios(const Posterior& fit,
       drop_undefined(changes[option],
                      draws.by_setting.emplace_back(change_between(
                          means[2 * option][group], means[2 * option + 1][group], is_percent)));
+    }
+    if (is_percent) {
+      blur(draws.by_setting, request.seed);
     }
     if (factor.empty() || scenarios.has_unseen_group()) {
       draws.general = std::move(draws.by_setting.back());

@@ -35,6 +35,8 @@ class Scenarios {
   std::vector<std::vector<Means>> run(const std::vector<Scenario>& scenarios,
                                       PredictOptions options) const;
 
+  /// Throws the UserError that `run` would, if the fit cannot predict.
+  void require_predictions() const;
   bool has_unseen_group() const { return has_unseen_group_; }
   const std::vector<std::string>& notes() const { return notes_; }
 

@@ -20,23 +20,26 @@ using Rows = std::vector<std::size_t>;
 
 constexpr std::size_t parts = 5;
 constexpr std::size_t rows_of_a_short_table = 300;
+constexpr double quick_seconds = 10;
 constexpr std::size_t most_rows_left_out = 1000;
 constexpr std::size_t most_rows_of_a_process = 1200;  // whose cost is cubic in them
 
-void require_separable_rows(const FitRecord& record) {
-  constexpr double most_seconds = 60;
-  const Model& model = record.model;
-  require_numeric_response(model);
-  if (model.is_sequential() || model.likelihoods[0].is_censored() ||
-      std::ranges::any_of(model.symbols, &Symbol::may_have_gaps)) {
-    throw UserError("rows with lags, censoring or missing cells are not left out one by one");
-  }
+/// About what another fit would take.
+double seconds_of(const FitRecord& record) {
   double seconds = 0;
   for (const ChainSeconds& chain : record.seconds) {
     seconds += chain.warmup + chain.sampling;
   }
-  const bool gets_fewer_rows = model.has_process() && record.approximation;
-  if (seconds > most_seconds && !gets_fewer_rows) {
+  return seconds;
+}
+
+void require_quick_fit(const Posterior& fit) {
+  constexpr double most_seconds = 60;
+  constexpr std::size_t most_elements = 20'000;  // with more, it was quick only if cut short
+  const FitRecord& record = fit.record();
+  const bool gets_fewer_rows = record.model.has_process() && record.approximation;
+  if (!gets_fewer_rows &&
+      (seconds_of(record) > most_seconds || total_size(fit.shapes()) > most_elements)) {
     throw UserError(fmt::format("another fit would take long; {} and {} measure this",
                                 wording().command("compare"), wording().command("evaluate")));
   }
@@ -75,9 +78,16 @@ SampledFit fit_again(const FitRecord& record, const Rows& rows, std::size_t thre
 
 }  // namespace
 
+bool can_leave_rows_out(const FitRecord& record) {
+  const Model& model = record.model;
+  return record.has_posterior() && !model.is_factor(model.likelihoods[0].name.text) &&
+         !model.is_sequential() && !model.likelihoods[0].is_censored() &&
+         std::ranges::none_of(model.symbols, &Symbol::may_have_gaps);
+}
+
 LeftOut predict_left_out(const Posterior& fit, std::size_t threads) {
   const FitRecord& record = fit.record();
-  require_separable_rows(record);
+  require_quick_fit(fit);
   Rows all(record.data.rows);
   std::iota(all.begin(), all.end(), 0);
   const std::size_t needed = shuffle_rows(record.data, all);
@@ -86,7 +96,8 @@ LeftOut predict_left_out(const Posterior& fit, std::size_t threads) {
     throw UserError("too few rows could be left out, since each level must keep one");
   }
   const ColumnData& response = first_response(record);
-  LeftOut result{.rows = {response.column}, .fits = all.size() > rows_of_a_short_table ? 1 : parts};
+  const bool is_short = all.size() <= rows_of_a_short_table && seconds_of(record) < quick_seconds;
+  LeftOut result{.rows = {response.column}, .fits = is_short ? parts : 1};
   Scorer scorer;
   for (std::size_t part = 0; part < result.fits; ++part) {
     Rows training = all;

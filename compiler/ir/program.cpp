@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/build.h"
-#include "compiler/ir/loop.h"
 #include "compiler/ir/print.h"
 
 namespace cenote::ir {
@@ -25,16 +24,6 @@ Expr Random::written_log_density() const {
 bool Program::has_fired(const std::string& rewrite) const {
   return std::ranges::any_of(
       notes, [&](const RewriteNote& note) { return note.fired && note.rewrite == rewrite; });
-}
-
-bool Program::has_loop() const {
-  Exprs roots = terms;
-  for (const Random& likelihood : likelihoods) {
-    roots.insert(roots.end(), likelihood.arguments.begin(), likelihood.arguments.end());
-  }
-  return std::ranges::any_of(reachable(roots), [](Expr node) {
-    return dynamic_cast<const Loop*>(node->primitive.get()) != nullptr;
-  });
 }
 
 namespace {

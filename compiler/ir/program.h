@@ -235,8 +235,6 @@ struct Program {
   std::vector<RewriteNote> notes;
 
   bool has_fired(const std::string& rewrite) const;
-  /// Whether its density runs a recurrence.
-  bool has_loop() const;
 };
 
 /// Where the program holds expressions that may read a parameter, but for the priors' corrections.

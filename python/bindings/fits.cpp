@@ -53,7 +53,7 @@ EffectOptions effect_options(const std::string& effect, const std::string& kld) 
 Output influences_of(const FitFile& fit, const std::string& effect, const std::string& kld,
                      double informative, double outlier, const std::string& shown) {
   const EffectOptions options = effect_options(effect, kld);
-  const Influences result = influences(fit, options, {informative, outlier});
+  Influences result = influences(fit, options, {informative, outlier});
   if (shown == "interactions") {
     const Interactions interactions = strongest_interactions(fit, result, options);
     return {interactions_table(interactions), interactions.notes};

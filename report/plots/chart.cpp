@@ -29,12 +29,18 @@ std::vector<double> round_ticks(double least, double most, double least_step) {
   return ticks;
 }
 
-/// 0, and the powers of ten on both sides that leave it room.
+/// 0, and the powers of ten on both sides that leave it room; if those are few, three times them
+/// too.
 std::vector<double> ticks_about_zero(double least, double most, double linear_within) {
   std::vector<double> ticks{0};
+  const double farthest = std::max(most, -least);
   const double first = std::ceil(std::log10(linear_within));
-  for (int i = 0; std::pow(10, first + i) <= std::max(most, -least); ++i) {
-    ticks.insert(ticks.end(), {std::pow(10, first + i), -std::pow(10, first + i)});
+  for (int i = 0; std::pow(10, first + i) <= farthest; ++i) {
+    const double power = std::pow(10, first + i);
+    ticks.insert(ticks.end(), {power, -power});
+    if (farthest < 200 * linear_within) {
+      ticks.insert(ticks.end(), {3 * power, -3 * power});
+    }
   }
   std::erase_if(ticks, [&](double tick) { return tick < least || tick > most; });
   return ticks;

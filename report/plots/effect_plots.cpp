@@ -152,9 +152,11 @@ Figure influence_plot(const Influences& influences) {
     if (influences.settings.empty()) {
       chart.dot(chart.at(x(shown[row]->typical()), row), 2.5, ink);
     }
+    const std::vector<std::size_t> apart = influences.standing_out(*shown[row]);
     for (std::size_t setting = 0; setting < shown[row]->by_setting.size(); ++setting) {
       const OptionInfluences::Specific& it = shown[row]->by_setting[setting];
-      chart.dot(chart.at(x(it.influence.mean), row), 2.5, it.is_informative ? colour(1) : ink,
+      chart.dot(chart.at(x(it.influence.mean), row), 2.5,
+                std::ranges::count(apart, setting) > 0 ? colour(1) : ink,
                 fmt::format("{}: {:.3g}", influences.settings[setting], it.influence.mean));
     }
   }

@@ -69,19 +69,19 @@ std::optional<Expected> expected_under(const Normal& normal, Density& density, R
   return expected;
 }
 
-/// In units of its scales.
-Vector variances_of(const Normal& normal) {
-  const std::size_t size = normal.mean.size();
-  Vector variances(size);
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::span row(&normal.mixing[i * size], size);
-    variances[i] = math::dot(row, row);
+/// Whether along some direction the density has under this share of the normal's curvature.
+bool is_too_narrow(const Expected& expected, double share) {
+  const OwnedMatrix root(expected.curvature.rows, expected.curvature.rows);
+  dense::copy(expected.curvature, root);
+  for (std::size_t i = 0; i < root.rows; ++i) {
+    root(i, i) += 1 - share;
   }
-  return variances;
+  dense::factor(root);
+  return std::isnan(root(0, 0));
 }
 
 /// The new precision is 1 + share * curvature + (share * curvature)^2 / 2, which stays positive.
-/// Returns how far a whole step would move the mean in sds, or widen a coordinate on a log scale.
+/// Returns how far a whole step would move the mean, in sds.
 double take_step(Normal& normal, const Expected& expected, double share) {
   const std::size_t size = normal.mean.size();
   const std::span<double> cells(expected.curvature.cells, size * size);
@@ -96,7 +96,7 @@ double take_step(Normal& normal, const Expected& expected, double share) {
   }
   dense::factor(root);
   const dense::Triangle upper = dense::Triangle{root}.transposed();
-  const Vector before = variances_of(normal);
+
   dense::solve(dense::Side::Right, upper, {normal.mixing.data(), size, size});
   dense::solve(dense::Side::Right, upper, expected.slope);
   const std::span<double> step = expected.slope.row(0);
@@ -106,9 +106,7 @@ double take_step(Normal& normal, const Expected& expected, double share) {
     return part * share * std::min(1.0, longest / length);
   });
   normal.place(step, normal.mean);
-  Vector growths = variances_of(normal);
-  std::ranges::transform(growths, before, growths.begin(), std::divides<>());
-  return std::max(length / longest, 0.5 * std::log(std::ranges::max(growths)) / share);
+  return length / longest;
 }
 
 }  // namespace
@@ -131,8 +129,10 @@ Fitted fit_correlations(Density& density, Fitted start, Rng& rng, const OnStep& 
     if (!expected) {
       return step > 0 ? Fitted{fitted.normal, start.has_settled} : start;
     }
+    // The curvature of a density that is far from normal is noisy, so later steps ask for less.
+    const bool widens = is_too_narrow(*expected, 0.6 * (1 - 1.0 * step / most_steps));
     const double move = take_step(fitted.normal, *expected, 1 / (2 + averaged / 2.0));
-    averaged += averaged > 0 || move < small_move ? 1 : 0;
+    averaged += averaged > 0 || (move < small_move && !widens) ? 1 : 0;
   }
   fitted.has_settled = averaged > 0;
   return fitted;

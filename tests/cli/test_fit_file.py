@@ -174,7 +174,8 @@ def test_a_file_that_is_no_fit_is_refused(cenote):
     xr.Dataset({"a": 1}).to_netcdf(cenote.folder / "other.nc", engine="h5netcdf")
     assert "not a fit that Cenote wrote" in cenote.error("summary", "other.nc")
     for attribute, text, message in [
-        ("cenote_format", "2", "a newer Cenote"),
+        ("cenote_format", "3", "a newer Cenote"),
+        ("cenote_format", "2", "is damaged"),
         ("cenote_metadata", "{}", "damaged or was changed"),
         ("cenote_source", "factor other\na ~ normal(0, 1)", "damaged or was changed"),
     ]:

@@ -122,9 +122,10 @@ def test_a_process_is_calibrated_compared_and_given_whole(cenote):
     words = "simulate", "model.pool", "data.csv", "--given"
     assert cenote.table(*words, "f=100").y.to_numpy() == pytest.approx(100, abs=3)
     assert "given whole" in cenote.error(*words, "f[1]=100")
-    assert "through a process" in cenote.error("influences", "fit.nc")
+    ends = group_of(cenote).f.sel(row=8) - group_of(cenote).f.sel(row=1)
+    assert cenote.table("influences", "fit.nc")["mean"][0] == pytest.approx(ends.mean(), abs=0.1)
     many = cenote.write("many.csv", csv_of(x=range(4001), y=0))
-    assert "limit of a process is 4000" in cenote.error("fit", "model.pool", many)
+    assert "limit of an exact process is 4000" in cenote.error("fit", "model.pool", many)
 
 
 def basis_at(cenote, declarations, training, new):
@@ -162,7 +163,9 @@ def test_steps_are_ranks_thresholds_and_every_label(cenote):
     new = {"level": [1, 4, 50], "on": [1, 0, 1], "codec": list("acb")}
     labels, values = basis_at(cenote, "columns x[j]\ncolumns s[k] = steps(x, 3)", training, new)
     assert " ".join(labels) == "level level>=2 level>=5 level>=20 on codec=a codec=b codec=c"
-    expected = [[0, 0, 0, 0, 1, 1, 0, 0], [0.5, 1, 0, 0, 0, 0, 0, 1], [1, 1, 1, 1, 1, 0, 1, 0]]
+    part = np.log(4 / 3) / np.log(5 / 3)  # the levels are about evenly spaced in their logarithms
+    between = [(2 + part) / 5, 1, part, 0, 0, 0, 0, 1]
+    expected = [[0, 0, 0, 0, 1, 1, 0, 0], between, [1, 1, 1, 1, 1, 0, 1, 0]]
     assert values == pytest.approx(np.array(expected))
 
 

@@ -103,7 +103,7 @@ def test_the_report_opens_with_the_findings(fitted):
         "Which workloads differ",
         "The suggested suite",
         "How well it predicts",
-        "The fit is approximate, and passed its checks",
+        "The fit is approximate, and has no warning",
     ]
     assert re.search("<li>(.*?):", page)[1] == "level"
     assert re.search(r"<li>For level, [^<]*: large \(", page)
@@ -172,3 +172,38 @@ def test_people_get_the_largest_influences_first_and_programs_get_all(cenote):
     assert len(lines) <= 32
     assert list(cenote.table("influences", "fit.nc").option[::5]) == list(rows.columns[:20])
     assert len(cenote("influences", "fit.nc", "--show", "options").stdout.splitlines()) == 101
+
+
+@pytest.fixture(scope="module")
+def alike(tmp_path_factory):
+    """Four workloads that differ only in size, threads that double, and an option with an optimum."""
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(
+        {
+            "workload": np.resize(list("abcd"), 200),
+            "threads": 2 ** rng.integers(0, 7, 200),
+            "fill": rng.uniform(0.1, 0.9, 200).round(3),
+            **{name: rng.integers(0, 2, 200) for name in ("check", "idle")},
+        }
+    )
+    time = np.resize([1, 3, 10, 30], 200) * 1.2**rows.check * (1 + 4 * (rows.fill - 0.5) ** 2)
+    cenote = Cenote(tmp_path_factory.mktemp("alike"))
+    fit_surface(cenote, rows.assign(time=time / rows.threads * np.exp(rng.normal(0, 0.02, 200))))
+    return cenote
+
+
+def test_it_interpolates_between_the_values_that_were_measured(alike):
+    predicted = alike.predict(
+        "workload,threads,fill,check,idle\n" + "".join(f"a,{n},0.5,0,0\n" for n in (3, 7, 48))
+    )
+    assert predicted.q50.to_numpy() == pytest.approx(1 / predicted.threads, rel=0.05)
+
+
+def test_workloads_that_are_alike_have_no_findings_but_the_optimum(alike):
+    alike("report", "fit.nc")
+    findings = re.findall("<li>(.*?)</li>", (alike.folder / "report.html").read_text())
+    change, value = re.match(r"fill: (-\d+)% at ([\d.]+),", findings[1]).groups()
+    assert (int(change), float(value)) == (pytest.approx(-39, abs=4), pytest.approx(0.5, abs=0.1))
+    assert "No interaction is clearly apart from 0." in findings
+    assert "For 4 of 4 options, none stands out." in findings
+    assert len(alike.table("coverage", "fit.nc")) == 1

@@ -176,3 +176,13 @@ def test_a_long_table_is_approximated_with_all_its_rows(cenote):
     assert ((predicted.q95 - predicted.q05) / 3.29).median() == pytest.approx(0.01, rel=0.4)
     assert "inducing points" in cenote.error("simulate", "fit.nc", new)
     assert "--method variational" in cenote.error("fit", "model.pool", "data.csv")
+
+
+def test_a_short_length_is_not_taken_for_noise(cenote):
+    x = np.linspace(0, 10, 250)
+    y = np.sin(12 * x) + np.random.default_rng(1).normal(0, 0.1, 250)
+    source = """data x\ndata y\nheight ~ half_normal(2)\nlength ~ lognormal(0, 1)
+        noise ~ half_normal(1)\nf[row] ~ normal(0, height) correlated by rbf(x / length)
+        y ~ normal(f[row], noise)"""
+    summary = cenote.fit_text(source, csv_of(x=x, y=y), *VARIATIONAL, "--strict")
+    assert summary["mean"]["noise"] == pytest.approx(0.1, rel=0.15)

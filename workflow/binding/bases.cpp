@@ -30,14 +30,27 @@ std::vector<std::span<const double>> distinct_values(std::span<const double> sto
   return columns;
 }
 
-/// From 0 to 1, and linear between the training values.
-double rank_among(std::span<const double> distinct, double value) {
+/// Whether the values are more evenly spaced in their logarithms, as sizes that double are.
+bool is_geometric(std::span<const double> distinct) {
+  const double middle = distinct[distinct.size() / 2];
+  const double share = std::floor(distinct.size() / 2.0) / (distinct.size() - 1);
+  const double first = distinct.front();
+  const double last = distinct.back();
+  return first > 0 && std::abs(std::log(middle / first) / std::log(last / first) - share) <
+                          std::abs((middle - first) / (last - first) - share);
+}
+
+/// A training value's number from 0, which is interpolated between them.
+double position_among(std::span<const double> distinct, double value) {
   const std::size_t above = std::ranges::upper_bound(distinct, value) - distinct.begin();
   if (above == 0 || above == distinct.size()) {
-    return above == 0 ? 0 : 1;
+    return above == 0 ? 0 : above - 1.0;
   }
-  const double part = (value - distinct[above - 1]) / (distinct[above] - distinct[above - 1]);
-  return (above - 1 + part) / (distinct.size() - 1);
+  const double low = distinct[above - 1];
+  const double high = distinct[above];
+  return above - 1.0 +
+         (is_geometric(distinct) ? std::log(value / low) / std::log(high / low)
+                                 : (value - low) / (high - low));
 }
 
 /// One column of `steps`.
@@ -46,7 +59,7 @@ struct Feature {
   Kind kind;
   std::string label;
   std::vector<std::size_t> sources;
-  double threshold = 0;
+  std::size_t threshold = 0;  // its position among the distinct values
 };
 
 std::string label_of_step(const ColumnData& column, double threshold) {
@@ -76,13 +89,16 @@ class Steps {
   const std::vector<Feature>& features() const { return features_; }
 
   double value_of(const Feature& feature, const Numbers& source, std::size_t row) const {
-    const auto cell = [&](std::size_t j) { return source[row * columns_.size() + j]; };
+    const auto position = [&](std::size_t j) {
+      return position_among(distinct_[j], source[row * columns_.size() + j]);
+    };
+    // Nothing says where in the gap below a threshold its step lies, so it rises across that.
     if (feature.kind == Feature::Kind::AtLeast) {
-      return cell(feature.sources[0]) >= feature.threshold ? 1 : 0;
+      return std::clamp(position(feature.sources[0]) + 1 - feature.threshold, 0.0, 1.0);
     }
     double ranks = 0;
     for (const std::size_t j : feature.sources) {
-      ranks += distinct_[j].size() > 1 ? rank_among(distinct_[j], cell(j)) : 0;
+      ranks += distinct_[j].size() > 1 ? position(j) / (distinct_[j].size() - 1) : 0;
     }
     return feature.kind == Feature::Kind::Rank ? ranks : 1 - ranks;
   }
@@ -121,10 +137,14 @@ class Steps {
     const std::size_t gaps = distinct_[j].size() - 1;
     const std::size_t count = gaps > 1 ? std::min(most, gaps) : 0;
     for (std::size_t i = 0; i < count; ++i) {
-      const double share = count > 1 ? static_cast<double>(i) / (count - 1) : 0.5;
-      const double threshold = distinct_[j][1 + std::lround(share * (gaps - 1))];
-      features_.push_back(
-          {Feature::Kind::AtLeast, label_of_step(columns_[j], threshold), {j}, threshold});
+      // Among many values, the outermost gaps would each set a row or two apart.
+      const bool keeps_inside = count == 1 || gaps > 4 * count;
+      const double share = keeps_inside ? (i + 1.0) / (count + 1) : 1.0 * i / (count - 1);
+      const std::size_t threshold = 1 + std::lround(share * (gaps - 1));
+      features_.push_back({Feature::Kind::AtLeast,
+                           label_of_step(columns_[j], distinct_[j][threshold]),
+                           {j},
+                           threshold});
     }
   }
 

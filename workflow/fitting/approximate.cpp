@@ -21,19 +21,16 @@ constexpr std::size_t usual_draws = 4000;
 constexpr std::size_t usual_draws_in_batches = 1024;
 constexpr std::size_t most_correlated_dimensions = 200;
 
+/// With so few, a gradient of a few rows is cheap, and draws from the prior search them well.
+constexpr std::size_t few_dimensions = 12;
+
 /// The median and the spread of the prior along each coordinate.
-Normal normal_of_prior(ModelDensity density, const Noise& noise, Rng& rng) {
-  constexpr std::size_t draws = 101;
+Normal normal_around(const std::vector<Vector>& draws) {
   constexpr double quartiles_in_sds = 1.349;
-  std::vector<Vector> by_coordinate(density.dimension());
-  for (std::size_t draw = 0; draw < draws; ++draw) {
-    const Vector position = search_start(density, noise, StartKind::Prior, rng).position;
-    for (std::size_t i = 0; i < position.size(); ++i) {
-      by_coordinate[i].push_back(position[i]);
-    }
-  }
   Normal normal;
-  for (Vector& values : by_coordinate) {
+  Vector values(draws.size());
+  for (std::size_t i = 0; i < draws[0].size(); ++i) {
+    std::ranges::transform(draws, values.begin(), [&](const Vector& draw) { return draw[i]; });
     normal.mean.push_back(quantile(values, 0.5));
     normal.scale.push_back((quantile(values, 0.75) - quantile(values, 0.25)) / quartiles_in_sds);
   }
@@ -74,7 +71,6 @@ class Approximating {
   /// As that of a process is, unless it has few rows and few scales.
   bool has_dear_gradient() const {
     constexpr std::size_t few_rows = 200;
-    constexpr std::size_t few_dimensions = 12;
     return found_.draws_a_batch > 1 &&
            (posterior_.record().data.rows > few_rows || density_.dimension() > few_dimensions);
   }
@@ -88,12 +84,31 @@ class Approximating {
     };
   }
 
+  /// From the median, a short length's signal may pass for noise, so the best draw is taken where
+  /// that is worth its cost.
+  Normal normal_from_prior() {
+    std::vector<Vector> draws(101);
+    for (Vector& draw : draws) {
+      draw = search_start(density_, noise_, StartKind::Prior, rng_).position;
+    }
+    Normal normal = normal_around(draws);
+    double highest = -HUGE_VAL;
+    for (std::size_t i = 0; density_.dimension() <= few_dimensions && i < draws.size(); ++i) {
+      stage(0, 0)(0);
+      if (const double height = density_.log_density(draws[i]); height > highest) {
+        highest = height;
+        normal.mean = draws[i];
+      }
+    }
+    return normal;
+  }
+
   Fitted fit_quickly() {
     // Starting a thread costs more than the gradient of a few rows.
     constexpr std::size_t rows_worth_a_thread = 100;
     ModelDensity second = density_;
     return variational::fit_by_stochastic_steps(
-        {&density_, &second}, normal_of_prior(density_, noise_, rng_), rng_,
+        {&density_, &second}, normal_from_prior(), rng_,
         posterior_.record().data.rows < rows_worth_a_thread ? 1 : threads_, stage(0, 80));
   }
 

@@ -14,6 +14,8 @@ std::string Approximation::describe() const {
   if (weights) {
     text += fmt::format(" Importance weights would leave {:.0f}% of its draws.",
                         100 * weights->effective_share);
+  } else if (dimensions > 0) {
+    text += " Its shape was not checked.";
   }
   if (!inducing.empty()) {
     text +=

@@ -120,6 +120,19 @@ void drop_unfinished(std::vector<Candidate>& ends, std::size_t dimension) {
   });
 }
 
+/// Such a summit can hold a chain through its warm-up, even if the valley beside it is shallow.
+bool has_summit_far_below(const std::vector<Candidate>& ends) {
+  double highest = -INFINITY;
+  double lowest = INFINITY;
+  for (const Candidate& end : ends) {
+    if (end.peak.is_summit) {
+      highest = std::max(highest, end.peak.rough_log_mass);
+      lowest = std::min(lowest, end.peak.rough_log_mass);
+    }
+  }
+  return !ends.empty() && lowest < highest - far_apart(ends[0].peak.scale.size());
+}
+
 std::vector<Candidate> distinct_peaks(Density& density, std::vector<Candidate> ends) {
   std::ranges::stable_sort(ends, std::greater<>(),
                            [](const Candidate& end) { return end.peak.point.log_density; });
@@ -190,12 +203,13 @@ FoundPeaks find_peaks(const ModelDensity& density, const Noise& noise,
   std::vector<Candidate> ends = climb_from_all_starts(density, noise, settings);
   found.exact_fit = drop_exact_fits(own, noise, ends);
   drop_unfinished(ends, own.dimension());
+  const bool has_trap = has_summit_far_below(ends);
   std::vector<Candidate> candidates = distinct_peaks(own, std::move(ends));
   if (candidates.size() > 1) {
     weigh_summits(own, candidates);
     drop_unfinished(candidates, own.dimension());
   }
-  found.origin_leads_up = candidates.size() == 1 && candidates[0].is_above_origin;
+  found.origin_leads_up = !has_trap && candidates.size() == 1 && candidates[0].is_above_origin;
   drop_hopeless(candidates, own.dimension());
   candidates.resize(std::min(candidates.size(), most_peaks));
   for (Candidate& candidate : candidates) {

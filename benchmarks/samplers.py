@@ -85,7 +85,7 @@ def cenote(bench: Workbench, case: Case, seed: int, _: Settings) -> Run:
         output = Path(folder, "fit.nc")
         seconds = bench.run("cenote", "fit", *case.words, *flags.split(), "-o", output)[1]
         with xr.open_datatree(output, engine="h5netcdf") as fit:
-            arrays = [fit["posterior"][name] for name in case.parameters]
+            arrays = [fit["posterior"].dataset[name] for name in case.parameters]
             draws = [
                 (in_order(it, case.labels[it.name]) if it.name in case.labels else it)
                 for it in arrays

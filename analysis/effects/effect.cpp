@@ -59,9 +59,8 @@ std::set<std::string> columns_under_processes(const FitRecord& record) {
 /// That within which a process is correlated; or else the first without an order.
 std::string settings_of_processes(const FitRecord& record) {
   std::vector<std::string> factors;
-  for (const Symbol& symbol : record.model.symbols) {
-    factors.push_back(symbol.statement.within.text);
-  }
+  std::ranges::transform(record.model.symbols, std::back_inserter(factors),
+                         [](const Symbol& symbol) { return symbol.statement.within.text; });
   std::ranges::copy(record.model.names(Symbol::Kind::Factor), std::back_inserter(factors));
   const auto found = std::ranges::find_if(factors, [&](const std::string& name) {
     return record.data.factors.contains(name) && !record.model.is_ordered(name) &&

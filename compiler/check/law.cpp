@@ -12,15 +12,14 @@ using ast::Expression;
 
 const ir::Distribution& resolve(const Expression& call, std::vector<const Expression*>& arguments);
 
-const ir::Distribution& resolve_plain(const ir::Distribution& law, const Expression& call,
-                                      std::vector<const Expression*>& arguments) {
+void take_arguments(const ir::Distribution& law, const Expression& call,
+                    std::vector<const Expression*>& arguments) {
   if (call.operands.size() != law.arguments.size()) {
     throw messages::wrong_argument_count(call, law.argument_names());
   }
   for (const Expression& operand : call.operands) {
     arguments.push_back(&operand);
   }
-  return law;
 }
 
 const ir::Distribution& resolve_labels(const Expression& call, std::vector<double> outcomes,
@@ -51,7 +50,8 @@ const ir::Distribution& resolve_mixture(const Expression& call,
       throw messages::not_a_component(part.name);
     }
     if (part.name.text == "point") {
-      return resolve_plain(ir::atom(), part, arguments);
+      take_arguments(ir::atom(), part, arguments);
+      return ir::atom();
     }
     if (part.is_law_of_labels()) {
       throw messages::not_a_component(part.name);
@@ -80,7 +80,8 @@ const ir::Distribution& resolve(const Expression& call, std::vector<const Expres
     throw call.name.text == "point" ? messages::misplaced_point(call.name)
                                     : messages::unknown_distribution(call.name, law_names());
   }
-  return resolve_plain(*found, call, arguments);
+  take_arguments(*found, call, arguments);
+  return *found;
 }
 
 }  // namespace

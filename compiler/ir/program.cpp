@@ -57,6 +57,15 @@ void add_places(SweptRegression& sweep, std::vector<Expr*>& places) {
                        [](const Expr* place) { return static_cast<bool>(*place); });
 }
 
+void add_places(Shortcuts& shortcuts, std::vector<Expr*>& places) {
+  for (Shortcuts::Batch& batch : shortcuts.batches) {
+    places.insert(places.end(), {&batch.draws, &batch.argument});
+  }
+  if (shortcuts.part) {
+    places.push_back(&shortcuts.part);
+  }
+}
+
 }  // namespace
 
 std::vector<Expr*> expressions_in(Program& program) {
@@ -95,12 +104,7 @@ std::vector<Expr*> expressions_in(Program& program) {
     add_places(*program.columns, places);
   }
   if (program.shortcuts) {
-    for (Shortcuts::Batch& batch : program.shortcuts->batches) {
-      places.insert(places.end(), {&batch.draws, &batch.argument});
-    }
-    if (program.shortcuts->part) {
-      places.push_back(&program.shortcuts->part);
-    }
+    add_places(*program.shortcuts, places);
   }
   for (Observed& likelihood : program.observed) {
     if (likelihood.location) {

@@ -112,7 +112,7 @@ double take_step(Normal& normal, const Expected& expected, double share) {
 }  // namespace
 
 /// It takes long steps while the normal still moves or widens, and then averages over short ones.
-Fitted fit_correlations(Density& density, Fitted start, Rng& rng, const OnStep& on_step) {
+Fitted fit_correlations(Density& density, const Fitted& start, Rng& rng, const OnStep& on_step) {
   constexpr int most_steps = 80;
   constexpr int averaging_steps = 12;
   constexpr double small_move = 0.2;

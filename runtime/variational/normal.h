@@ -34,7 +34,7 @@ Fitted fit_at_fixed_draws(Density& density, Normal start, Rng& rng, const OnStep
 
 /// Adds correlations to such a normal, by natural gradients (Lin, Schmidt and Khan, 2020). Each
 /// step takes several gradients for each dimension.
-Fitted fit_correlations(Density& density, Fitted start, Rng& rng, const OnStep& on_step);
+Fitted fit_correlations(Density& density, const Fitted& start, Rng& rng, const OnStep& on_step);
 
 /// Independent coordinates, by Adam, in under two hundred gradients unless it has not settled by
 /// then. The start's scales must be roughly the prior's. Each step asks both copies of the density.

@@ -176,7 +176,7 @@ def test_people_get_the_largest_influences_first_and_programs_get_all(cenote):
 
 @pytest.fixture(scope="module")
 def alike(tmp_path_factory):
-    """Four workloads that differ only in size, threads that double, and an option with an optimum."""
+    """Four workloads that differ only in size, threads that double, and an optimal option."""
     rng = np.random.default_rng(1)
     rows = pd.DataFrame(
         {

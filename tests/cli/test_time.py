@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-
 from conftest import EXAMPLES
 from scipy import stats
 

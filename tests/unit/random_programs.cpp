@@ -284,10 +284,12 @@ std::string random_smooth_program(Rng& rng) {
                  "data z optional\nz ~ normal(mu[row], noise)",
                  "data y\ny ~ gumbel(mu[row], 1 + noise)",
                  "data wait\nwait ~ mixture(inv_logit(noise - u), point(0), lognormal(mu[row], 1))",
-                 "factor grade ordered\ncut[g, k] ~ normal(0, 2) increasing\ngrade ~ "
-                 "ordered_logistic(mu[row], k, cut[g, k])",
-                 "factor grade\nlean[grade] ~ logistic(0, 1)\ngrade ~ categorical_logit(grade, "
-                 "lean[grade] * mu[row])"});
+                 R"(factor grade ordered
+cut[g, k] ~ normal(0, 2) increasing
+grade ~ ordered_logistic(mu[row], k, cut[g, k]))",
+                 R"(factor grade
+lean[grade] ~ logistic(0, 1)
+grade ~ categorical_logit(grade, lean[grade] * mu[row]))"});
 }
 
 }  // namespace cenote::test

@@ -214,8 +214,9 @@ TEST_P(RandomSmoothProgram, HasTheWrittenPosteriorByEachSolver) {
   Rng rng(GetParam());
   const std::string table = random_short_series(rng);
   const std::string source = random_smooth_program(rng);
+  SCOPED_TRACE(source + "\n" + table);
   for (const Rewrites& disabled : {Rewrites{}, Rewrites{"dense"}, all_rewrites()}) {
-    SCOPED_TRACE(source + "\n" + table + "\nwithout " + testing::PrintToString(disabled));
+    SCOPED_TRACE("without " + testing::PrintToString(disabled));
     Case subject(source, table, disabled);
     expect_same_posterior(subject, rng);
   }

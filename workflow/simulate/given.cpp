@@ -76,6 +76,22 @@ void require_outcomes(const FitRecord& record, const Symbol& parameter, const Ve
   }
 }
 
+void complete(const FitRecord& record, const Symbol& parameter, std::vector<double>& values) {
+  if (Law(parameter.statement).distribution->is_discrete()) {
+    require_outcomes(record, parameter, values);
+  }
+  if (parameter.is_process() &&
+      std::ranges::any_of(values, [](double it) { return std::isnan(it); })) {
+    throw UserError(fmt::format("{}: the process {} is given whole, or not at all",
+                                option::given.name(), quote(parameter.name())));
+  }
+  if (is_joint(parameter.statement)) {
+    complete_and_check(
+        parameter, shape_of(record.model, record.data, parameter).dimensions.back().labels.size(),
+        values);
+  }
+}
+
 }  // namespace
 
 GivenValues given_values(const FitRecord& record, const std::map<std::string, double>& by_name) {
@@ -110,20 +126,7 @@ GivenValues given_values(const FitRecord& record, const std::map<std::string, do
     }
   }
   for (auto& [variable, values] : given) {
-    const Symbol& parameter = model.at(variable);
-    if (Law(parameter.statement).distribution->is_discrete()) {
-      require_outcomes(record, parameter, values);
-    }
-    if (parameter.is_process() &&
-        std::ranges::any_of(values, [](double it) { return std::isnan(it); })) {
-      throw UserError(fmt::format("{}: the process {} is given whole, or not at all",
-                                  option::given.name(), quote(variable)));
-    }
-    if (is_joint(parameter.statement)) {
-      complete_and_check(parameter,
-                         shape_of(model, record.data, parameter).dimensions.back().labels.size(),
-                         values);
-    }
+    complete(record, model.at(variable), values);
   }
   return given;
 }

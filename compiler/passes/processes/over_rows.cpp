@@ -152,9 +152,8 @@ class ProcessModel {
 
   ir::ExprMap draws(ir::Program& program) const {
     std::vector<ir::Axes> axes;
-    for (const DenseDesign::Block& block : design_.blocks) {
-      axes.push_back(block.prior.axes);
-    }
+    std::ranges::transform(design_.blocks, std::back_inserter(axes),
+                           [](const DenseDesign::Block& block) { return block.prior.axes; });
     std::ranges::transform(processes_, std::back_inserter(axes), &ReadProcess::axes_of_a_draw);
     const ir::Exprs results = program.shortcuts
                                   ? draws_from_batch(axes, *program.shortcuts)

@@ -29,6 +29,9 @@ dependencies:
   - fast_float=8.1.0
   - nlohmann_json=3.12.0
   - libnetcdf=4.10.1
+  - tomlplusplus=3.3.0
+  - pcre2=10.47
+  - cadical=2.1.3
   # LLVM's CMake files look for these, and would otherwise find the system's.
   - zlib=1.3.2
   - zstd=1.5.7

@@ -17,4 +17,6 @@ dependencies:
   - jaxlib=0.10.2
   - pyarrow=24.0.0 # for nutpie; PyPI's loads the system's C++ library, on which JAX crashes
   - r-lme4=2.0
+  - hyperfine=1.20.0
+  - optuna=4.8.0
   - pip

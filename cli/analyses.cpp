@@ -1,9 +1,11 @@
 #include "cli/analyses.h"
 
 #include <algorithm>
+#include <deque>
 
 #include <fmt/format.h>
 
+#include "analysis/decisions/space_candidates.h"
 #include "cli/formulas.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
@@ -210,9 +212,17 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
     throw UserError(
         "say which is best: --minimize, as for a time, or --maximize, as for a throughput");
   }
-  const BestOptions options{own.minimise, own.leaders, own.by, predict_options(arguments)};
+  require_one_source_of_candidates(arguments, own.space_file);
+  BestOptions options{own.minimise, own.leaders, own.by, predict_options(arguments),
+                      own.subject_to};
   const FitFile fit = open_fit(arguments.fit_file);
-  const Leaders result = best(fit, table_to_predict(arguments, fit.record()), options);
+  std::deque<FitFile> others;
+  for (const std::string& file : own.other_fits) {
+    options.others.push_back(&others.emplace_back(open_fit(file)));
+  }
+  const Leaders result = own.space_file.empty()
+                             ? best(fit, table_to_predict(arguments, fit.record()), options)
+                             : best(fit, tuning::Space::read(own.space_file), options);
   print_table(leaders_table(result), arguments.format);
   if (arguments.format == TableFormat::Aligned && result.measured.rows() > 0) {
     print_result("\nThe best that was measured:\n");
@@ -223,9 +233,14 @@ ExitCode run_best(const Arguments& arguments, const AnalysisArguments& own) {
 }
 
 ExitCode run_suggest(const Arguments& arguments, const AnalysisArguments& own) {
+  require_one_source_of_candidates(arguments, own.space_file);
   const FitFile fit = open_fit(arguments.fit_file);
-  const Suggestions result = suggest(fit, table_to_predict(arguments, fit.record()),
-                                     own.suggestions, predict_options(arguments));
+  const Table candidates =
+      own.space_file.empty()
+          ? table_to_predict(arguments, fit.record())
+          : announced(arguments, candidates_in(tuning::Space::read(own.space_file), {&fit},
+                                               arguments.options.seed.value_or(0)));
+  const Suggestions result = suggest(fit, candidates, own.suggestions, predict_options(arguments));
   print_table(suggestions_table(result), arguments.format);
   print_notes(result.notes);
   return Done;

@@ -32,6 +32,9 @@ struct AnalysisArguments {
   std::string by;
   bool minimise = false;
   bool maximise = false;
+  std::string space_file;
+  std::vector<std::string> subject_to;
+  std::vector<std::string> other_fits;
   std::size_t leaders = BestOptions().count;
   std::size_t suggestions = default_suggestions;
 };

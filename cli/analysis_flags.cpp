@@ -109,8 +109,17 @@ void add_contrast_flags(CLI::App& command, Arguments& arguments, AnalysisArgumen
   add_by(command, own);
 }
 
-void add_best_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+void add_fit_and_candidates(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
   add_fit_and_rows(command, arguments, "CANDIDATES");
+  command.get_option("CANDIDATES")->required(false);
+  add_space(command, own.space_file);
+}
+
+void add_best_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
+  add_fit_and_candidates(command, arguments, own);
+  add_list(command, "--subject-to", own.subject_to, "CONDITION", "As in 'time < 50ms'");
+  add_list(command, "--with", own.other_fits, "FIT", "A fit of an outcome that a condition names")
+      ->needs("--subject-to");
   command.add_flag("--minimize", own.minimise, "Less is better");
   command.add_flag("--maximize", own.maximise, "More is better");
   add_number(command, option::leaders, own.leaders, "How many to list");
@@ -118,7 +127,7 @@ void add_best_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& 
 }
 
 void add_suggest_flags(CLI::App& command, Arguments& arguments, AnalysisArguments& own) {
-  add_fit_and_rows(command, arguments, "CANDIDATES");
+  add_fit_and_candidates(command, arguments, own);
   add_number(command, option::suggestions, own.suggestions, "How many to suggest");
 }
 

@@ -69,6 +69,8 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   add_report_command(app, arguments, commands);
   add_export_command(app, arguments, commands);
   add_analysis_commands(app, arguments, commands);
+  add_pareto_command(app, arguments, commands);
+  add_tuning_commands(app, arguments, commands);
   add_fourier_command(app, arguments, commands);
   return commands;
 }

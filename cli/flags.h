@@ -39,6 +39,8 @@ void add_calibrate_command(CLI::App& app, Arguments& arguments, Commands& comman
 void add_report_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_export_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_pareto_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_tuning_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 
 /// Those that say how tables are read.
@@ -104,6 +106,11 @@ inline void add_format(CLI::App& command, Arguments& arguments) {
 
 inline CLI::Option* add_fit_file(CLI::App& command, Arguments& arguments) {
   return command.add_option("FIT", arguments.fit_file, "A file that fit wrote");
+}
+
+inline void add_space(CLI::App& command, std::string& file) {
+  command.add_option("--space", file, "A space file, whose configurations are the candidates")
+      ->type_name("FILE");
 }
 
 inline void add_family(CLI::App& command, Arguments& arguments) {

@@ -52,6 +52,16 @@ void ProgressLine::erase() const {
   }
 }
 
+std::string ProgressLine::time_left(const Progress& progress, double seconds) const {
+  if (!done_at_start_ || progress.done <= *done_at_start_) {
+    return "";
+  }
+  const double left =
+      seconds * (progress.planned - progress.done) / (progress.done - *done_at_start_);
+  return left < 120 ? fmt::format(", about {:.0f} s left", left)
+                    : fmt::format(", about {:.0f} min left", left / 60);
+}
+
 void ProgressLine::update(const Progress& progress) {
   if (received_signal != 0) {
     throw Interrupted();
@@ -66,9 +76,10 @@ void ProgressLine::update(const Progress& progress) {
     return;
   }
   constexpr std::size_t width = 24;
-  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s{}", erase_line, label_,
+  const double seconds = std::chrono::duration<double>(now - start_).count();
+  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s{}{}", erase_line, label_,
              std::string(width * progress.done / progress.planned, '#'), width, progress.done,
-             progress.planned, std::chrono::duration<double>(now - start_).count(),
+             progress.planned, seconds, time_left(progress, seconds),
              progress.divergences > 0 ? ", " + counted(progress.divergences, "divergence") : "");
 }
 

@@ -16,6 +16,9 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
+  /// From now on it shows the time left, at the pace since this many were done.
+  void estimate_from(std::size_t done) { done_at_start_ = done; }
+
   /// Makes way for other text, until the next update.
   void erase() const;
 
@@ -25,7 +28,10 @@ class ProgressLine {
  private:
   using Clock = std::chrono::steady_clock;
 
+  std::string time_left(const Progress& progress, double seconds) const;
+
   bool is_shown_;
+  std::optional<std::size_t> done_at_start_;
   std::string label_;
   Clock::time_point start_ = Clock::now();
   std::atomic<Clock::time_point> next_redraw_ = start_;

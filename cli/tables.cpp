@@ -45,6 +45,12 @@ Table table_to_predict(const Arguments& arguments, const FitRecord& record) {
                                                 record.model, record.data));
 }
 
+void require_one_source_of_candidates(const Arguments& arguments, const std::string& space_file) {
+  if (arguments.tables.empty() == space_file.empty()) {
+    throw UserError("name the candidates: either a table of them, or --space FILE");
+  }
+}
+
 std::size_t count_models(const std::vector<std::string>& words) {
   static const std::set<std::string> endings{".csv", ".tsv", ".txt", ".json", ".jsonl", ".gz"};
   std::size_t count = 1;

@@ -17,6 +17,9 @@ Table table_of_model(const Arguments& arguments, const Model& model);
 /// With no missing cells, if the flags say so.
 Table table_to_predict(const Arguments& arguments, const FitRecord& record);
 
+/// Throws unless there is either a table or a space.
+void require_one_source_of_candidates(const Arguments& arguments, const std::string& space_file);
+
 /// Of words that are models and then tables, how many are models: all up to the first that is named
 /// as a table is, and all but the last at most.
 std::size_t count_models(const std::vector<std::string>& words);

@@ -29,6 +29,9 @@ endif()
 cenote_find(utf8proc_c utf8proc.h LIBRARY utf8proc)
 cenote_find(netcdf_c netcdf.h LIBRARY netcdf)
 cenote_find(openblas_c f77blas.h SUFFIX openblas-openmp LIBRARY openblas)
+cenote_find(toml_headers toml++/toml.h)
+cenote_find(pcre2_c pcre2.h LIBRARY pcre2-8)
+cenote_find(cadical_sat cadical.hpp LIBRARY cadical)
 cenote_find(antlr_runtime antlr4-runtime.h SUFFIX antlr4-runtime LIBRARY antlr4-runtime)
 
 # Static components start sooner than the shared library.

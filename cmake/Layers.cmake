@@ -8,15 +8,27 @@ cenote_layer(table USES cenote_support HIDES Eigen3::Eigen nlohmann_json::nlohma
 file(GLOB benchmark_readers table/benchmarks/*.cpp)
 set_target_properties(cenote_table PROPERTIES UNITY_BUILD ${CENOTE_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${benchmark_readers} PROPERTIES UNITY_GROUP benchmarks)
-cenote_layer(measure USES cenote_support)
+cenote_layer(measure USES cenote_math cenote_table HIDES cadical_sat pcre2_c toml_headers)
+# The keeper is built into that layer. It needs the C library alone, so that it runs anywhere.
+add_executable(keeper keeper/main.cpp)
+target_include_directories(keeper PRIVATE ${PROJECT_SOURCE_DIR})
+cenote_compile_options(keeper)
+target_compile_options(keeper PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(keeper PRIVATE -fno-sanitize=all -s LINKER:--as-needed)
+set_target_properties(keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/keeper)
+add_dependencies(cenote_measure keeper)
+set_source_files_properties(measure/keeper_image.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CENOTE_KEEPER=\"${PROJECT_BINARY_DIR}/keeper/keeper\""
+  OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/keeper/keeper
+  SKIP_UNITY_BUILD_INCLUSION ON)
 cenote_layer(compiler USES cenote_math HIDES cenote_grammar llvm_jit)
 cenote_layer(runtime USES cenote_math HIDES cereal_headers Eigen3::Eigen)
 cenote_layer(workflow
   USES cenote_compiler cenote_runtime cenote_table
   HIDES cenote_standard_models cereal_headers netcdf_c ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 cenote_layer(analysis
-  USES cenote_workflow
-  HIDES cenote_measure Eigen3::Eigen nlohmann_json::nlohmann_json)
+  USES cenote_measure cenote_workflow
+  HIDES Eigen3::Eigen nlohmann_json::nlohmann_json)
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)

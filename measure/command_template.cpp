@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "support/error.h"
+#include "support/text.h"
+#include "table/cells.h"
 
 namespace cenote {
 namespace {
@@ -13,6 +15,10 @@ namespace {
 bool is_one_of(char character, std::string_view set) {
   return set.find(character) != std::string_view::npos;
 }
+
+bool is_off(std::string_view value) { return value.empty() || cell_value(value) == 0; }
+
+}  // namespace
 
 std::vector<std::string> split_words(std::string_view text, std::string_view origin) {
   std::vector<std::string> words;
@@ -49,13 +55,18 @@ std::vector<std::string> split_words(std::string_view text, std::string_view ori
   return words;
 }
 
-}  // namespace
-
 CommandTemplate::CommandTemplate(std::string_view text, const std::vector<std::string>& variables,
                                  std::string_view origin) {
   for (const std::string& word : split_words(text, origin)) {
     words_.push_back(pieces_of(word, variables));
   }
+}
+
+CommandTemplate CommandTemplate::of_one_word(std::string_view text,
+                                             const std::vector<std::string>& variables) {
+  CommandTemplate word("", variables, "");
+  word.words_.push_back(pieces_of(text, variables));
+  return word;
 }
 
 bool CommandTemplate::uses(std::size_t variable) const {
@@ -96,7 +107,7 @@ const std::string& CommandTemplate::Piece::text_for(const std::vector<std::strin
   if (!text) {
     return values[*variable];
   }
-  return variable && values[*variable] == "0" ? text_if_off : *text;
+  return variable && is_off(values[*variable]) ? text_if_off : *text;
 }
 
 std::vector<std::string> CommandTemplate::words_for(const std::vector<std::string>& values) const {
@@ -107,7 +118,7 @@ std::vector<std::string> CommandTemplate::words_for(const std::vector<std::strin
       word += piece.text_for(values);
     }
     if (!word.empty() || pieces.empty()) {
-      words.push_back(word);
+      std::ranges::copy(split(word, word_break), std::back_inserter(words));
     }
   }
   return words;

@@ -7,8 +7,12 @@
 
 namespace cenote {
 
+/// By a shell's rules for quotes. What needs a shell is a UserError that starts with `origin`.
+std::vector<std::string> split_words(std::string_view text, std::string_view origin);
+
 /// A command with placeholders, as in `xz {fast?-1:-9} --threads={threads} data`. `{name}` stands
-/// for a variable's value; `{name?ON:OFF}` stands for OFF if that is "0", and else for ON.
+/// for a variable's value; `{name?ON:OFF}` stands for OFF if that is 0, false or empty, and else
+/// for ON.
 ///
 /// The text is cut into words once, by a shell's rules for quotes, so a value is never shell text.
 class CommandTemplate {
@@ -16,6 +20,13 @@ class CommandTemplate {
   /// A command that needs a shell is a UserError, whose message starts with `origin`.
   CommandTemplate(std::string_view text, const std::vector<std::string>& variables,
                   std::string_view origin);
+
+  /// In a value that stands for several words, this is between them. No argument can hold it.
+  static constexpr char word_break = '\0';
+
+  /// Spaces and quotes in the text mean nothing.
+  static CommandTemplate of_one_word(std::string_view text,
+                                     const std::vector<std::string>& variables);
 
   /// Whether a placeholder names the variable at this position.
   bool uses(std::size_t variable) const;

@@ -281,11 +281,16 @@ ResultTable contrast_table(const Contrast& contrast, const std::string& by) {
 }
 
 ResultTable leaders_table(const Leaders& leaders) {
-  ResultTable table = after(
-      leaders.candidates, {{"mean"}, {"q05"}, {"q95"}, {"probability_best", Style::ThreeDecimals}});
-  for (const auto& [row, expected, probability] : leaders.leaders) {
+  std::vector<ResultTable::Column> columns{
+      {"mean"}, {"q05"}, {"q95"}, {"probability_best", Style::ThreeDecimals}};
+  if (leaders.has_conditions) {
+    columns.push_back({"probability_holds", Style::ThreeDecimals});
+  }
+  ResultTable table = after(leaders.candidates, columns);
+  for (const auto& [row, expected, probability, holds] : leaders.leaders) {
     table.input_rows.push_back(row);
-    table.rows.push_back({expected.mean, expected.q05, expected.q95, probability});
+    table.rows.push_back({expected.mean, expected.q05, expected.q95, probability, holds});
+    table.rows.back().resize(columns.size());
   }
   return table;
 }
@@ -295,6 +300,61 @@ ResultTable measured_table(const Leaders& leaders) {
   while (table.rows.size() < leaders.measured.rows()) {
     table.input_rows.push_back(table.rows.size());
     table.rows.emplace_back();
+  }
+  return table;
+}
+
+ResultTable front_table(const ParetoFront& front) {
+  std::vector<ResultTable::Column> columns;
+  for (const Objective& objective : front.objectives) {
+    columns.push_back({objective.outcome});
+    if (!front.is_measured) {
+      columns.insert(columns.end(), {{objective.outcome + "_q05"}, {objective.outcome + "_q95"}});
+    }
+  }
+  if (!front.is_measured) {
+    columns.push_back({"probability_front", Style::ThreeDecimals});
+  }
+  ResultTable table = after(front.candidates, columns);
+  for (const auto& [row, outcomes, probability, is_on_front] : front.points) {
+    const auto& [first, second] = outcomes;
+    if (!is_on_front) {
+      continue;
+    }
+    table.input_rows.push_back(row);
+    if (front.is_measured) {
+      table.rows.push_back({first.q50, second.q50});
+    } else {
+      table.rows.push_back(
+          {first.q50, first.q05, first.q95, second.q50, second.q05, second.q95, probability});
+    }
+  }
+  return table;
+}
+
+ResultTable advice_table(const tuning::Advice& advice, bool has_commands) {
+  const std::string gain = advice.recommendations[0].is_gain_in_percent ? "gain_percent" : "gain";
+  std::vector<ResultTable::Column> columns{{advice.outcome}, {"q05"},      {"q95"},
+                                           {gain},           {"gain_q05"}, {"gain_q95"}};
+  if (advice.has_conditions) {
+    columns.push_back({"probability_holds", Style::ThreeDecimals});
+  }
+  if (has_commands) {
+    columns.push_back({"command"});
+  }
+  ResultTable table = after(advice.configurations, columns);
+  for (std::size_t row = 0; row < advice.recommendations.size(); ++row) {
+    const tuning::Recommendation& it = advice.recommendations[row];
+    const Prediction gained = it.gain.value_or(Prediction{NAN, NAN, NAN, NAN});
+    table.input_rows.push_back(row);
+    table.rows.push_back(
+        {it.objective.q50, it.objective.q05, it.objective.q95, gained.q50, gained.q05, gained.q95});
+    if (advice.has_conditions) {
+      table.rows.back().emplace_back(it.probability_holds);
+    }
+    if (has_commands) {
+      table.rows.back().emplace_back(advice.commands[row]);
+    }
   }
   return table;
 }

@@ -2,11 +2,13 @@
 
 #include "analysis/decisions/best.h"
 #include "analysis/decisions/contrast.h"
+#include "analysis/decisions/pareto.h"
 #include "analysis/decisions/suggest.h"
 #include "analysis/effects/coverage.h"
 #include "analysis/effects/curves.h"
 #include "analysis/effects/interactions.h"
 #include "analysis/evaluation/evaluate.h"
+#include "analysis/tuning/campaign.h"
 #include "report/result_table.h"
 
 /// The analyses' results, as tables. One that shows candidates refers to them, and must not outlive
@@ -37,6 +39,8 @@ std::string coverage_json(const Coverage& coverage, const std::optional<Contribu
 ResultTable contrast_table(const Contrast& contrast, const std::string& by);
 ResultTable leaders_table(const Leaders& leaders);
 ResultTable measured_table(const Leaders& leaders);
+ResultTable front_table(const ParetoFront& front);
+ResultTable advice_table(const tuning::Advice& advice, bool has_commands);
 ResultTable suggestions_table(const Suggestions& suggestions);
 
 }  // namespace cenote

@@ -104,18 +104,6 @@ void render_aligned(const Cells& cells, const LineWriter& write) {
   }
 }
 
-void append_csv_text(std::string& line, std::string_view text) {
-  const auto is_special = [](char c) {
-    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
-  };
-  const bool needs_apostrophe = is_formula(text);
-  if (std::ranges::any_of(text, is_special) || trim(text) != text) {
-    line += fmt::format("\"{}{}\"", needs_apostrophe ? "'" : "", join(split(text, '"'), "\"\""));
-  } else {
-    line.append(needs_apostrophe ? 1 : 0, '\'').append(text);
-  }
-}
-
 void render_csv(const Cells& cells, const LineWriter& write) {
   std::string line;
   const auto end_line = [&] {

@@ -159,6 +159,15 @@ inline constexpr NumberOption contrast_threshold{{"threshold", "ContrastOptions:
 inline constexpr UserOption by{"by", "by", Text};
 inline constexpr WholeOption leaders{{"n", "BestOptions::count"}, 1, UINT32_MAX};
 inline constexpr WholeOption suggestions{{"n", "count"}, 1, 1000};
+inline constexpr UserOption subject_to{"subject_to", "subject_to", Text};
+inline constexpr UserOption with_fits{"with", "BestOptions::others", Text};
+inline constexpr UserOption minimize{"minimize", "Objective::minimises", Text};
+inline constexpr UserOption maximize{"maximize", "Objective::minimises", Text};
+
+// Measuring and tuning.
+inline constexpr UserOption space{"space", "space", Text};
+inline constexpr WholeOption batch{{"batch", "CampaignOptions::batch"}, 1, 1000};
+inline constexpr UserOption model{"model", "CampaignOptions::model", Text};
 
 // Fourier learning.
 inline constexpr ChoiceOption method{{"method", "Options::method", Text}, "sparse|progressive"};

@@ -4,6 +4,8 @@
 #include <array>
 #include <string>
 
+#include <fmt/format.h>
+
 #include "support/text.h"
 
 namespace cenote {
@@ -98,6 +100,18 @@ std::string other_spelling(const std::string& label) {
   const std::string other =
       label.ends_with(".0") ? label.substr(0, label.size() - 2) : label + ".0";
   return parse_number(label) && parse_number(other) ? other : label;
+}
+
+void append_csv_text(std::string& line, std::string_view text) {
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  };
+  const bool needs_apostrophe = is_formula(text);
+  if (std::ranges::any_of(text, is_special) || trim(text) != text) {
+    line += fmt::format("\"{}{}\"", needs_apostrophe ? "'" : "", join(split(text, '"'), "\"\""));
+  } else {
+    line.append(needs_apostrophe ? 1 : 0, '\'').append(text);
+  }
 }
 
 bool spells_missing(std::string_view cell) {

@@ -21,6 +21,9 @@ std::optional<double> cell_value(std::string_view cell);
 /// written after an apostrophe, and read without it.
 bool is_formula(std::string_view cell);
 
+/// Appends a cell of a CSV file, which no spreadsheet would run.
+void append_csv_text(std::string& line, std::string_view text);
+
 /// Whether it is how a program writes a number that is absent or not finite.
 bool spells_missing(std::string_view cell);
 

@@ -10,6 +10,7 @@
 #include "table/benchmarks/recognise.h"
 #include "table/combine.h"
 #include "table/rearrange.h"
+#include "table/runs.h"
 
 namespace cenote {
 
@@ -42,6 +43,7 @@ Table assemble(std::vector<Table> parts, const Table* other, const TableOptions&
   }
   Table table = melt(parts.size() == 1 ? std::move(parts[0]) : stack(parts), options.melting);
   table.missing = options.missing;
+  runs::mark_results(table);
   if (other != nullptr) {
     table = join_tables(table, *other, options.keys);
   }

@@ -134,6 +134,15 @@ std::optional<Unit> find_unit(std::string_view name) {
   return size ? size : find_time(name);
 }
 
+std::optional<double> amount_in(std::string_view cell) {
+  const std::optional<Quantity> quantity = parse_quantity(cell);
+  const std::optional<double> amount = quantity ? parse_number(quantity->numeral) : std::nullopt;
+  if (!quantity || !amount) {
+    return std::nullopt;
+  }
+  return quantity->leading_seconds + quantity->unit.to_base(*amount);
+}
+
 std::string_view text_after_numeral(std::string_view cell) {
   const std::size_t end = cell.find_last_of(digits) + 1;
   return has_either_mark(cell.substr(0, end)) ? trim(cell.substr(end)) : "";

@@ -31,6 +31,9 @@ struct Quantity {
 
 std::optional<Quantity> parse_quantity(std::string_view cell);
 
+/// Such a text in seconds or bytes, if its numeral has a decimal point or none.
+std::optional<double> amount_in(std::string_view cell);
+
 /// What follows a cell's numeral, whether or not it is a known unit. Empty if there is no numeral.
 std::string_view text_after_numeral(std::string_view cell);
 

@@ -5,21 +5,32 @@
 #include <set>
 #include <tuple>
 
+#include <fmt/format.h>
+
 #include "analysis/decisions/candidates.h"
+#include "analysis/decisions/outcome_draws.h"
 #include "analysis/effects/coefficient.h"
 #include "support/options.h"
+#include "support/text.h"
 #include "workflow/predict/row_model.h"
 #include "workflow/predict/training_table.h"
 
 namespace cenote {
 namespace {
 
+/// Candidates that are this likely to meet the conditions come before all others.
+constexpr double likely = 0.5;
+
 /// For each draw, the rows of a group with the least cost so far.
 class Winners {
  public:
-  void offer(std::size_t row, std::span<const double> draws, double sign) {
+  void offer(std::size_t row, std::span<const double> draws, double sign,
+             const std::vector<bool>& holds) {
     by_draw_.resize(draws.size());
     for (std::size_t draw = 0; draw < draws.size(); ++draw) {
+      if (!holds[draw]) {
+        continue;
+      }
       Winner& winner = by_draw_[draw];
       const double cost = sign * draws[draw];
       if (winner.rows.empty() || cost < winner.cost) {
@@ -58,6 +69,37 @@ std::vector<std::size_t> unsteady_rows(const std::vector<Leaders::Leader>& leade
     }
   }
   return rows;
+}
+
+void warn_if_unmet(Leaders& result, const Levels& groups) {
+  std::set<std::int32_t> seen;
+  for (const Leaders::Leader& leader : result.leaders) {
+    const std::string& label = groups.labels[groups.of_row[leader.row]];
+    if (seen.insert(groups.of_row[leader.row]).second && leader.probability_holds < likely) {
+      result.notes.push_back(fmt::format("warning: no candidate{} is likely to meet {}.",
+                                         label.empty() ? "" : " of " + quote(label),
+                                         option::subject_to.name()));
+    }
+  }
+}
+
+/// The columns that tell candidates apart: those that any of the fits or conditions may read.
+Table distinct_for(const FitRecord& record, const Table& candidates, const BestOptions& options) {
+  std::vector<std::string> more{options.by};
+  for (const std::string& name : candidates.names()) {
+    const auto names_it = [&](const std::string& text) {
+      return text.find(name) != std::string::npos;
+    };
+    const auto reads_it = [&](const Posterior* other) {
+      return std::ranges::count(predictor_columns(other->record()), name) > 0;
+    };
+    if (std::ranges::any_of(options.subject_to, names_it) ||
+        std::ranges::any_of(options.others, reads_it)) {
+      more.push_back(name);
+    }
+  }
+  const Indices firsts = alike_rows(record, candidates, more).first_row;
+  return select_rows(candidates, {firsts.begin(), firsts.end()});
 }
 
 /// Whether each of the fit's rows has labels that some candidate has.
@@ -128,26 +170,40 @@ Table best_measured(const FitRecord& record, const Table& candidates, const Best
 Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& options) {
   option::leaders.require(options.count);
   const FitRecord& record = fit.record();
-  Leaders result{
-      distinct_candidates(record, in_every_level(record, candidates, options.by), options.by)};
+  Leaders result{distinct_for(record, in_every_level(record, candidates, options.by), options)};
   const Levels groups = groups_by(result.candidates, options.by);
   PredictOptions expected = options.predict;
   expected.noise = PredictOptions::Noise::None;
   const double sign = options.minimise ? 1 : -1;
 
+  result.has_conditions = !options.subject_to.empty();
+  std::optional<Constraints> constraints;
+  if (result.has_conditions) {
+    std::vector fits{&fit};
+    std::ranges::copy(options.others, std::back_inserter(fits));
+    expected.enough_draws = draws_to_keep(result.candidates.rows());
+    constraints.emplace(options.subject_to, FittedOutcomes(fits), result.candidates, expected,
+                        result.notes);
+  }
+
   std::vector<Winners> winners(groups.labels.size());
   std::vector<Leaders::Leader> all;
-  result.notes = for_each_row(fit, result.candidates, expected, mediation_of_candidates(record),
-                              [&](std::size_t row, std::span<double> draws) {
-                                winners[groups.of_row[row]].offer(row, draws, sign);
-                                all.push_back({row, Prediction::of(draws), 0});
-                              });
+  const auto take = [&](std::size_t row, std::span<double> draws) {
+    const std::vector<bool> holds =
+        constraints ? constraints->holds(row, draws.size()) : std::vector(draws.size(), true);
+    winners[groups.of_row[row]].offer(row, draws, sign, holds);
+    all.push_back({row, Prediction::of(draws), 0,
+                   static_cast<double>(std::ranges::count(holds, true)) / draws.size()});
+  };
+  add_new_notes(result.notes, for_each_row(fit, result.candidates, expected,
+                                           mediation_of_candidates(record), take));
   for (const Winners& of_group : winners) {
     of_group.add_probabilities(all);
   }
 
   std::ranges::stable_sort(all, {}, [&](const Leaders::Leader& each) {
-    return std::tuple(groups.of_row[each.row], -each.probability, sign * each.expected.q50);
+    return std::tuple(groups.of_row[each.row], -std::min(each.probability_holds, likely),
+                      -each.probability, sign * each.expected.q50);
   });
   std::vector<std::size_t> taken(groups.labels.size());
   for (Leaders::Leader& each : all) {
@@ -158,7 +214,11 @@ Leaders best(const Posterior& fit, const Table& candidates, const BestOptions& o
   }
   std::ranges::copy(describe_unsteady_means(result.candidates, unsteady_rows(result.leaders)),
                     std::back_inserter(result.notes));
-  result.measured = best_measured(record, result.candidates, options);
+  if (result.has_conditions) {
+    warn_if_unmet(result, groups);
+  } else {
+    result.measured = best_measured(record, result.candidates, options);
+  }
   return result;
 }
 

@@ -77,12 +77,21 @@ Mediation mediation_of_candidates(const FitRecord& record) {
   return {responses_behind_first(record.model)};
 }
 
+void add_new_notes(std::vector<std::string>& notes, const std::vector<std::string>& more) {
+  for (const std::string& note : more) {
+    if (std::ranges::count(notes, note) == 0) {
+      notes.push_back(note);
+    }
+  }
+}
+
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
-    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take) {
+    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take,
+    std::size_t response) {
   require_numeric_response(fit.record().model);
   const auto take_each = [&](const PredictedRows& rows) {
-    for (std::size_t i = 0; rows.response == 0 && i < rows.count; ++i) {
+    for (std::size_t i = 0; rows.response == response && i < rows.count; ++i) {
       take(rows.first + i, rows.draws(i));
     }
   };

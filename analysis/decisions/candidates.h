@@ -28,9 +28,13 @@ Levels groups_by(const Table& table, const std::string& by);
 /// A candidate is not measured yet, so all responses that the first reads follow from the model.
 Mediation mediation_of_candidates(const FitRecord& record);
 
+/// Those that it does not have yet.
+void add_new_notes(std::vector<std::string>& notes, const std::vector<std::string>& more);
+
 /// Calls `take(row, draws)` for each row in turn. Returns notes for the user.
 std::vector<std::string> for_each_row(
     const Posterior& fit, const Table& table, const PredictOptions& options,
-    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take);
+    const Mediation& mediation, const std::function<void(std::size_t, std::span<double>)>& take,
+    std::size_t response = 0);
 
 }  // namespace cenote

@@ -129,16 +129,21 @@ ModelData BoundLearner::training_data(const Table& sample,
   return data;
 }
 
-Score BoundLearner::fit_and_score(const std::vector<std::size_t>& rows, const Table& test,
-                                  FitOptions options, const std::filesystem::path& scratch) const {
+SampledFit BoundLearner::fit(const std::vector<std::size_t>& rows, FitOptions options,
+                             const std::filesystem::path& scratch) const {
   const Table sample = select_rows(table_, rows);
-  ModelData data = training_data(sample, rows);
-  if (learner_.kind != Learner::Kind::Bayesian) {
-    return score_lasso(data, test, options.seed.value_or(0));
-  }
   options.constants = learner_.constants;
-  const SampledFit fit =
-      sample_posterior({learner_.model, std::move(data), sample}, options, scratch);
+  return sample_posterior({learner_.model, training_data(sample, rows), sample}, options, scratch);
+}
+
+Score BoundLearner::fit_and_score(const std::vector<std::size_t>& rows, const Table& test,
+                                  const FitOptions& options,
+                                  const std::filesystem::path& scratch) const {
+  if (learner_.kind != Learner::Kind::Bayesian) {
+    return score_lasso(training_data(select_rows(table_, rows), rows), test,
+                       options.seed.value_or(0));
+  }
+  const SampledFit fit = this->fit(rows, options, scratch);
 
   const PredictOptions predictive{
       .threads = options.threads,

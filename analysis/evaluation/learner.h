@@ -43,9 +43,13 @@ class BoundLearner {
   const ModelData& whole() const { return whole_; }
   const std::string& response_column() const;
 
+  /// To those rows, for as long as it lives in `scratch`. The learner must be Bayesian.
+  SampledFit fit(const std::vector<std::size_t>& rows, FitOptions options,
+                 const std::filesystem::path& scratch) const;
+
   /// The rows must hold every level of every factor. Only their responses are learned from.
-  Score fit_and_score(const std::vector<std::size_t>& rows, const Table& test, FitOptions options,
-                      const std::filesystem::path& scratch) const;
+  Score fit_and_score(const std::vector<std::size_t>& rows, const Table& test,
+                      const FitOptions& options, const std::filesystem::path& scratch) const;
 
  private:
   ModelData training_data(const Table& sample, const std::vector<std::size_t>& rows) const;

@@ -16,6 +16,8 @@ HEADERS = (
     "cereal/cereal.hpp",
     "fast_float/fast_float.h",
     "nlohmann/json.hpp",
+    "toml++/toml.h",
+    "cadical.hpp",
 )
 
 

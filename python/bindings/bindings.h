@@ -50,6 +50,10 @@ inline Notes with_notes_of(const Table& table, Notes notes) {
 /// Python's main thread reads it while the work runs on another, and can stop that work.
 struct Monitor {
   std::function<void(const Progress&)> hook();
+  /// Throws Interrupted once it is cancelled.
+  std::function<void()> tick() {
+    return [this] { hook()({done, planned}); };
+  }
 
   std::atomic<std::size_t> done = 0;
   std::atomic<std::size_t> planned = 0;
@@ -72,6 +76,7 @@ void bind_models(nb::module_& module);
 void bind_formulas(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_fourier(nb::module_& module);
+void bind_spaces(nb::module_& module);
 void bind_studies(nb::module_& module);
 
 }  // namespace cenote::python

@@ -1,3 +1,4 @@
+#include "analysis/decisions/space_candidates.h"
 #include "bindings.h"
 #include "report/analysis_tables.h"
 #include "report/criticism_tables.h"
@@ -20,6 +21,14 @@ using Paths = std::vector<std::filesystem::path>;
 
 Table new_rows(const FitFile& fit, const Table& table) {
   return complete_new_rows(table, fit.record().model, fit.record().data);
+}
+
+using Candidates = std::variant<const Table*, const tuning::Space*>;
+
+Table table_of_candidates(const FitFile& fit, const Candidates& candidates) {
+  const auto* space = std::get_if<const tuning::Space*>(&candidates);
+  return space != nullptr ? candidates_in(**space, {&fit})
+                          : new_rows(fit, *std::get<const Table*>(candidates));
 }
 
 Output summary_of(const FitFile& fit) {
@@ -120,9 +129,15 @@ void bind_fits(nb::module_& module) {
       .def("contrast", contrast_of, WithoutGil())
       .def(
           "best",
-          [](const FitFile& fit, const Table& rows, bool minimise, std::size_t count,
-             const std::string& by) {
-            const Leaders leaders = best(fit, new_rows(fit, rows), {minimise, count, by});
+          [](const FitFile& fit, const Candidates& rows, bool minimise, std::size_t count,
+             const std::string& by, const Notes& subject_to,
+             const std::vector<const FitFile*>& others) {
+            const BestOptions options{minimise, count,      by,
+                                      {},       subject_to, {others.begin(), others.end()}};
+            const auto* space = std::get_if<const tuning::Space*>(&rows);
+            const Leaders leaders = space != nullptr
+                                        ? best(fit, **space, options)
+                                        : best(fit, table_of_candidates(fit, rows), options);
             const auto kept = std::make_shared<Leaders>(leaders);
             return std::pair(with_candidates(fit, leaders, leaders_table),
                              Output{measured_table(*kept),
@@ -133,8 +148,8 @@ void bind_fits(nb::module_& module) {
           WithoutGil())
       .def(
           "suggest",
-          [](const FitFile& fit, const Table& rows, std::size_t count) {
-            return with_candidates(fit, suggest(fit, new_rows(fit, rows), count),
+          [](const FitFile& fit, const Candidates& rows, std::size_t count) {
+            return with_candidates(fit, suggest(fit, table_of_candidates(fit, rows), count),
                                    suggestions_table);
           },
           WithoutGil())

@@ -19,14 +19,10 @@ std::optional<fourier::Range> range_from(const Bounds& bounds) {
 /// The model's file, and the notes on it.
 using Learnt = std::pair<std::string, Notes>;
 
-std::function<void()> tick_of(Monitor& monitor) {
-  return [&monitor] { monitor.hook()({monitor.done, monitor.planned}); };
-}
-
 Learnt learn_from(const fourier::System& system, fourier::Options options, Monitor& monitor,
                   Notes& notes) {
   options.learning.threads = available_threads();
-  options.learning.tick = tick_of(monitor);
+  options.learning.tick = monitor.tick();
   options.announce = [&](std::size_t ahead) { monitor.planned = monitor.done + ahead; };
   const fourier::Result result = learn(system, options);
   std::ranges::copy(describe(result), std::back_inserter(notes));
@@ -43,7 +39,7 @@ Learnt learn_table(const Table& table, const fourier::TableColumns& columns, con
 Learnt learn_program(fourier::ProgramOptions program, const Table* valid, const Bounds& bounds,
                      const fourier::Options& options, Monitor& monitor) {
   Notes notes;
-  program.tick = tick_of(monitor);
+  program.tick = monitor.tick();
   program.on_measured = [&](const std::string& warning) {
     if (warning.empty()) {
       monitor.planned = std::max(monitor.planned.load(), ++monitor.done);

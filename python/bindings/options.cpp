@@ -8,6 +8,7 @@
 #include "analysis/effects/coverage.h"
 #include "analysis/evaluation/evaluate.h"
 #include "analysis/fourier/program.h"
+#include "analysis/tuning/campaign.h"
 #include "bindings.h"
 #include "report/page.h"
 #include "support/text.h"
@@ -43,6 +44,7 @@ nb::tuple parse_option(const std::string& name, const std::string& text) {
       {"confidence", option::confidence},
       {"growth", option::growth},
       {"budget", option::budget},
+      {"batch", option::batch},
       {"time_limit", option::time_limit},
       {"repeats", option::repeats},
   };
@@ -71,6 +73,8 @@ nb::dict defaults() {
   values["least_gain"] = CoverageThresholds().least_gain;
   values["leaders"] = BestOptions().count;
   values["suggestions"] = default_suggestions;
+  values["runs"] = tuning::CampaignOptions().budget;
+  values["surrogate"] = tuning::default_model;
   values["time_limit"] = fourier::ProgramOptions().time_limit;
   values["repeats"] = fourier::ProgramOptions().repeats;
   return values;

@@ -81,11 +81,9 @@ class KeywordWording : public Wording {
 }  // namespace
 
 std::string_view keyword_of(const UserOption& option) {
-  static const std::map<std::string_view, std::string_view> renamed{{"set", "constants"},
-                                                                    {"prior", "priors"},
-                                                                    {"from", "before"},
-                                                                    {"to", "after"},
-                                                                    {"measure", "command"}};
+  static const std::map<std::string_view, std::string_view> renamed{
+      {"set", "constants"}, {"prior", "priors"}, {"from", "before"},
+      {"to", "after"},      {"with", "others"},  {"measure", "command"}};
   return renamed.contains(option.key) ? renamed.at(option.key) : option.key;
 }
 

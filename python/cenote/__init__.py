@@ -2,8 +2,9 @@
 
 from cenote._core import Error
 from cenote._core import version as __version__
-from cenote._fit import Fit, compare
+from cenote._fit import Fit, compare, pareto
 from cenote._model import BoundModel, Model, formula, models
+from cenote._space import Space
 from cenote._spectra import Spectrum, fourier, measure
 from cenote._stored import load, load_spectrum
 from cenote._studies import evaluate, sensitivity
@@ -16,6 +17,7 @@ __all__ = [
     "Error",
     "Fit",
     "Model",
+    "Space",
     "Spectrum",
     "Table",
     "__version__",
@@ -27,5 +29,6 @@ __all__ = [
     "load_spectrum",
     "measure",
     "models",
+    "pareto",
     "sensitivity",
 ]

@@ -12,7 +12,8 @@ import cenote._core as core
 from cenote._arguments import DEFAULT, as_text, checked, listed, seed_of
 from cenote._files import Scratch
 from cenote._running import interruptibly
-from cenote._tables import Data, as_table, frame_of, spelt, values_of, warn
+from cenote._space import Space
+from cenote._tables import Data, Table, as_table, frame_of, spelt, values_of, warn
 
 Estimator = Literal["normal-scores", "hyperf"]
 Shown = Literal["options", "interactions", "curves"]
@@ -20,6 +21,20 @@ Shown = Literal["options", "interactions", "curves"]
 
 def _name(name: object) -> str:
     return "" if name is None else spelt(name)
+
+
+def _candidates(given: "Data | Space") -> tuple[Table | None, core.Table | core.Space]:
+    if isinstance(given, Space):
+        return None, given._core
+    rows = as_table(given)
+    return rows, rows._core
+
+
+def _cores(fits: "Fit | Sequence[Fit]") -> list[Any]:
+    given = [fits] if isinstance(fits, Fit) else fits
+    if not isinstance(given, Sequence) or not all(isinstance(it, Fit) for it in given):
+        raise core.Error(f"error: a fit or a list of fits is needed, not {fits!r}")
+    return [fit._core for fit in given]
 
 
 class Fit:
@@ -122,23 +137,27 @@ class Fit:
 
     def best(
         self,
-        candidates: Data,
+        candidates: "Data | Space",
         *,
         minimize: bool,
         n: int = DEFAULT["leaders"],
         by: str | None = None,
+        subject_to: str | Sequence[str] = (),
+        others: "Fit | Sequence[Fit]" = (),
     ) -> pd.DataFrame:
         """`attrs["measured"]` has the best of the fit's own rows, as a list of dicts."""
-        rows, n = as_table(candidates), checked("leaders", n)
-        leaders, measured = interruptibly(self._core.best, rows._core, bool(minimize), n, _name(by))
+        rows, source = _candidates(candidates)
+        leaders, measured = interruptibly(
+            self._core.best, source, bool(minimize), checked("leaders", n), _name(by), listed(subject_to), _cores(others)
+        )
         frame = frame_of(leaders, rows)
         frame.attrs["measured"] = frame_of(measured).to_dict("records")
         return frame
 
-    def suggest(self, candidates: Data, *, n: int = DEFAULT["suggestions"]) -> pd.DataFrame:
-        rows = as_table(candidates)
+    def suggest(self, candidates: "Data | Space", *, n: int = DEFAULT["suggestions"]) -> pd.DataFrame:
+        rows, source = _candidates(candidates)
         return frame_of(
-            interruptibly(self._core.suggest, rows._core, checked("suggestions", n)), rows
+            interruptibly(self._core.suggest, source, checked("suggestions", n)), rows
         )
 
     def sensitivity(
@@ -216,3 +235,22 @@ def compare(fits: Mapping[str, Fit], *, pointwise: bool = False) -> pd.DataFrame
             core.compare, [(str(name), fit._core) for name, fit in fits.items()], bool(pointwise)
         )
     )
+
+
+def pareto(
+    data: "Data | Space",
+    fits: Fit | Sequence[Fit] = (),
+    *,
+    minimize: str | Sequence[str] = (),
+    maximize: str | Sequence[str] = (),
+    by: str | None = None,
+    plot: str | os.PathLike[str] = "",
+) -> pd.DataFrame:
+    """The front of two outcomes: of measurements, or of what `fits` expect of the candidates."""
+    rows, source = _candidates(data)
+    if rows is None and not fits:
+        raise core.Error("error: the front of a space needs fits of its outcomes")
+    table, space = (None, source) if rows is None else (source, None)
+    goals = listed(minimize), listed(maximize)
+    front = interruptibly(core.pareto, _cores(fits), table, space, *goals, _name(by), os.fspath(plot))
+    return frame_of(front, rows)

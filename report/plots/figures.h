@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/criticism/checks.h"
+#include "analysis/decisions/pareto.h"
 #include "analysis/effects/coverage.h"
 #include "analysis/effects/curves.h"
 #include "analysis/effects/interactions.h"
@@ -28,6 +29,7 @@ Figures curve_plots(const Curves& curves);
 Figures coverage_matrices(const DivergenceMatrix& matrix, const CoverageThresholds& thresholds);
 Figure loss_curve(const Coverage& coverage);
 
+Figure front_plot(const ParetoFront& front);
 Figure learning_curves(const Evaluation& evaluation);
 Figure spectrum_plot(const fourier::Predictor& predictor);
 

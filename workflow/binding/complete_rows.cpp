@@ -9,6 +9,7 @@
 #include "support/text.h"
 #include "table/missing.h"
 #include "table/rearrange.h"
+#include "table/runs.h"
 #include "table/units.h"
 #include "workflow/binding/limits.h"
 #include "workflow/binding/needs.h"
@@ -40,6 +41,26 @@ void warn_of_lost_levels(const Table& table, Table& rest, const std::string& col
       return;
     }
   }
+}
+
+/// Of a table of runs, those that have the outcomes that the model reads.
+Table usable_runs(const Table& table, const Model& model, const BindOptions& options) {
+  if (runs::outcomes_in(table).empty()) {
+    return table;
+  }
+  ColumnsByName bound = resolve_columns(model, table, options);
+  std::vector<std::string> read;
+  for (const auto& [name, columns] : bound) {
+    std::ranges::copy(columns, std::back_inserter(read));
+  }
+  std::vector<std::string> censored;
+  for (const ast::Statement& likelihood : model.likelihoods) {
+    const auto& limit = likelihood.censored_above;
+    if (limit && std::ranges::count(bound[limit->name.text], runs::limit_column) > 0) {
+      std::ranges::copy(bound[likelihood.name.text], std::back_inserter(censored));
+    }
+  }
+  return runs::with_outcomes(table, read, censored);
 }
 
 /// The columns are bound in `whole`, which is the table with any responses that it lacks.
@@ -101,7 +122,8 @@ void match_unit(Table& table, const std::string& name, const ModelData& training
 }
 
 Table complete_rows(const Table& table, const Model& model, const BindOptions& options) {
-  return completed(table, table, model, options);
+  const Table usable = usable_runs(table, model, options);
+  return completed(usable, usable, model, options);
 }
 
 Table complete_design(const Table& table, const Model& model, const BindOptions& options) {

@@ -52,6 +52,7 @@ import race
 import suggestions
 import surface
 import systems
+import tuning
 import wide
 from language_cases import POSTERIORS, language_case
 from mixed_cases import CASES
@@ -66,11 +67,14 @@ OF_SYSTEMS = (
     "surface",
     "cost",
     "suggest",
+    "regret",
+    "batch",
     "pairs",
     "jumps",
 )
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
+    "clock": tuning.report_clock,
     "walk": gradients.report_walks,
     "crossed": mixed.report_scaling,
     "calibrate": criticism.report_calibration,
@@ -117,6 +121,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--jobs", type=int, default=1, help="runs of a race at once, a core each (1)"
     )
+    parser.add_argument("--trials", type=int, default=10, help="of each tuner on a system (10)")
+    parser.add_argument("--tuners", default="optuna,smac", help="peers of tune (%(default)s)")
     arguments = parser.parse_args()
     for given, known in ((arguments.parts, PARTS), (arguments.peers.split(","), tuple(PEERS))):
         if unknown := set(given) - set(known):
@@ -144,6 +150,8 @@ def run_on_systems(part: str, bench: Workbench, shared: Path, measured: list[Pat
     elif part == "cost":
         surface.report_cost(bench, shared, measured)
         surface.report_long_table(bench, shared / "data" / "systems" / "dconvert.csv")
+    elif part == "batch":
+        tuning.report_batch_time(bench, measured)
     elif part == "pairs":
         many.report_interactions(bench, measured)
     elif part == "jumps":
@@ -184,6 +192,8 @@ def run_part(part: str, bench: Workbench, arguments: argparse.Namespace) -> None
         mixed.report_other_noise(bench, table, arguments.seeds, arguments.jobs)
     elif not (measured if part in OF_SYSTEMS else programs if part == "programs" else tables):
         print(f"{part} is skipped: --tables names none of its cases", file=sys.stderr)
+    elif part == "regret":
+        tuning.report_regret(bench, measured, arguments.trials, arguments.tuners.split(","))
     elif part in OF_SYSTEMS:
         run_on_systems(part, bench, shared, measured)
     elif part == "programs":

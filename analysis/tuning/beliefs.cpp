@@ -81,19 +81,19 @@ Beliefs::Beliefs(const Space& space, const CheckedGoal& goal, const Model& model
   parallel_for(outcomes_.size() + 1, options.threads.value_or(available_threads()), fit);
 }
 
-void Beliefs::judge(std::span<Contender> contenders) const {
+void Beliefs::judge(const std::vector<Contender*>& contenders) const {
   std::vector<Configuration> rows;
-  for (const Contender& contender : contenders) {
-    std::ranges::copy(contender.configurations, std::back_inserter(rows));
+  for (const Contender* contender : contenders) {
+    std::ranges::copy(contender->configurations, std::back_inserter(rows));
   }
   Predicted predicted{.failures = failures_->predict(rows)};
   for (const auto& outcome : outcomes_) {
     predicted.outcomes.push_back(outcome->predict(rows));
   }
   std::size_t first_row = 0;
-  for (Contender& contender : contenders) {
-    judge(contender, predicted, first_row);
-    first_row += contender.configurations.size();
+  for (Contender* contender : contenders) {
+    judge(*contender, predicted, first_row);
+    first_row += contender->configurations.size();
   }
 }
 

@@ -43,8 +43,8 @@ class Beliefs {
 
   const Scale& scale() const { return outcomes_[0]->scale(); }
 
-  /// Fills in all but their configurations.
-  void judge(std::span<Contender> contenders) const;
+  /// Fills in all but their configurations. Each call compiles, so few are quicker than many.
+  void judge(const std::vector<Contender*>& contenders) const;
 
  private:
   struct Predicted {

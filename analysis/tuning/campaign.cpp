@@ -87,9 +87,9 @@ std::vector<Configuration> Campaign::designed(const History& history, std::size_
       batch.push_back(it);
     }
   };
-  // Tuning compares with the default, in as many settings as half of its design allows.
+  // Tuning compares with the default, in as many settings as a quarter of its design allows.
   for (std::size_t i = 0;
-       goal_ && i < std::min(valid_.settings().size(), (history.size() + count + 1) / 2); ++i) {
+       goal_ && i < std::min(valid_.settings().size(), (history.size() + count + 3) / 4); ++i) {
     const Configuration usual = space_.in_setting_of(valid_.settings()[i], space_.defaults);
     if (valid_.contains(usual)) {
       take(usual);

@@ -31,8 +31,18 @@ const Contender* Contest::find(const Configuration& configuration) const {
   return found == positions_.end() ? nullptr : &contenders_[found->second];
 }
 
-void Contest::judge(const Beliefs& beliefs) {
-  beliefs.judge(std::span(contenders_).subspan(std::exchange(judged_, contenders_.size())));
+void Contest::judge(std::span<Contest> contests, const Beliefs& beliefs) {
+  std::vector<Contender*> newcomers;
+  for (Contest& contest : contests) {
+    for (; contest.judged_ < contest.contenders_.size(); ++contest.judged_) {
+      newcomers.push_back(&contest.contenders_[contest.judged_]);
+    }
+  }
+  beliefs.judge(newcomers);
+  std::ranges::for_each(contests, &Contest::set_the_bar);
+}
+
+void Contest::set_the_bar() {
   // While nothing meets the conditions, whatever does is a gain.
   double worst = -HUGE_VAL;
   for (const Contender& contender : contenders_) {

@@ -22,8 +22,8 @@ class Contest {
   void enter(const Configuration& configuration);
   /// The contender with its options, if there is one.
   const Contender* find(const Configuration& configuration) const;
-  /// Those that joined since the last time.
-  void judge(const Beliefs& beliefs);
+  /// Judges those that joined any of them since the last time.
+  static void judge(std::span<Contest> contests, const Beliefs& beliefs);
 
   /// The best of those that succeeded and never failed; null if there is none. One that meets the
   /// conditions comes before any other.
@@ -38,6 +38,7 @@ class Contest {
 
  private:
   double expected_improvement(const Contender& contender) const;
+  void set_the_bar();
   void lower_the_bar(const Contender& contender);
 
   const ValidSpace& valid_;

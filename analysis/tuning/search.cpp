@@ -90,8 +90,7 @@ Beliefs Search::fitted(const std::vector<Configuration>& reach) const {
   return {valid_.space(), goal_, model_, runs_, reach, options_};
 }
 
-void Search::close_in(Contest& contest, const Beliefs& beliefs,
-                      const std::vector<std::set<std::uint32_t>>& known) {
+void Search::close_in(Contest& contest, const std::vector<std::set<std::uint32_t>>& known) {
   const auto can_be_predicted = [&](const Configuration& configuration) {
     for (std::size_t i = 0; i < known.size(); ++i) {
       if (valid_.space().variables[i].type() != Operand::Type::Number &&
@@ -109,7 +108,6 @@ void Search::close_in(Contest& contest, const Beliefs& beliefs,
       }
     }
   }
-  contest.judge(beliefs);
 }
 
 std::vector<Configuration> Search::choose(std::size_t count, bool is_last) {
@@ -119,13 +117,16 @@ std::vector<Configuration> Search::choose(std::size_t count, bool is_last) {
   const std::vector<Configuration> all = reach();
   const Beliefs beliefs = fitted(all);
   const std::vector<std::set<std::uint32_t>> known = choices_among(all);
+  Contest::judge(contests_, beliefs);
+  for (std::size_t round = 0; round < closing_rounds; ++round) {
+    for (Contest& contest : contests_) {
+      close_in(contest, known);
+    }
+    Contest::judge(contests_, beliefs);
+  }
   std::vector<Configuration> chosen;
   std::vector<Contest::Offer> offers;
   for (Contest& contest : contests_) {
-    contest.judge(beliefs);
-    for (std::size_t round = 0; round < closing_rounds; ++round) {
-      close_in(contest, beliefs, known);
-    }
     const Contender* leader = is_last ? contest.leader() : nullptr;
     while (leader != nullptr && leader->unmeasured > 0 && chosen.size() < count) {
       chosen.push_back(contest.take(leader - contest.contenders().data()));
@@ -171,8 +172,8 @@ Recommendation Search::recommendation(const Contest& contest, const Contender& l
 std::vector<Recommendation> Search::recommend() {
   const Beliefs beliefs = fitted(reach());
   std::vector<Recommendation> recommendations;
-  for (Contest& contest : contests_) {
-    contest.judge(beliefs);
+  Contest::judge(contests_, beliefs);
+  for (const Contest& contest : contests_) {
     if (const Contender* leader = contest.leader()) {
       recommendations.push_back(recommendation(contest, *leader, beliefs.scale()));
     }

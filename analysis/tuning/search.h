@@ -34,8 +34,7 @@ class Search {
   void enter_measured(const History& history);
   void enter_random(Contest& contest);
   std::vector<Configuration> reach() const;
-  void close_in(Contest& contest, const Beliefs& beliefs,
-                const std::vector<std::set<std::uint32_t>>& known);
+  void close_in(Contest& contest, const std::vector<std::set<std::uint32_t>>& known);
   Beliefs fitted(const std::vector<Configuration>& reach) const;
   Recommendation recommendation(const Contest& contest, const Contender& leader,
                                 const Scale& scale) const;

@@ -163,7 +163,9 @@ def report_regret(bench: Workbench, systems: list[Path], trials: int, peers: lis
             chance = by_chance(replay)
             ratios.append([np.mean([run.result() for run in own]) / chance for own in runs])
             budget = replay.runs_a_workload * replay.costs.shape[1]
-            print_row([system.stem, budget, f"{100 * chance:.1f}", *(f"{it:.2f}" for it in ratios[-1])])
+            print_row(
+                [system.stem, budget, f"{100 * chance:.1f}", *(f"{it:.2f}" for it in ratios[-1])]
+            )
     print_row(["Mean", "", "", *(f"{it:.2f}" for it in np.mean(ratios, axis=0))])
 
 

@@ -49,18 +49,15 @@ ParetoFront front_asked_for(Arguments arguments, const ParetoArguments& own) {
     }
   }
   const std::vector<Objective> objectives = objectives_of(own.minimised, own.maximised);
-  const std::optional<tuning::Space> space =
-      own.space_file.empty() ? std::nullopt : std::optional(tuning::Space::read(own.space_file));
-  const std::string by = own.by.empty() && space ? varied_setting(*space) : own.by;
   if (fits.empty()) {
-    return pareto(read_tables(arguments, arguments.tables), objectives, by);
+    return pareto(read_tables(arguments, arguments.tables), objectives, own.by);
   }
   require_one_source_of_candidates(arguments, own.space_file);
-  const Table candidates =
-      space ? announced(arguments, candidates_in(*space, fits, arguments.options.seed.value_or(0)))
-            : table_to_predict(arguments, fits[0]->record());
-  return pareto(fits, candidates, objectives, by,
-                {arguments.options.seed, arguments.options.threads});
+  const PredictOptions options{arguments.options.seed, arguments.options.threads};
+  return own.space_file.empty()
+             ? pareto(fits, table_to_predict(arguments, fits[0]->record()), objectives, own.by,
+                      options)
+             : pareto(fits, tuning::Space::read(own.space_file), objectives, own.by, options);
 }
 
 ExitCode run_pareto(const Arguments& arguments, const ParetoArguments& own) {

@@ -24,6 +24,7 @@ void add_measure_flags(CLI::App& command, Arguments& arguments, TuningArguments&
       ->type_name("FILE");
   add_number(command, option::budget, own.campaign.budget, "Rows that the table is to have");
   add_number(command, option::seed, own.campaign.seed, "Seed of the design");
+  command.add_flag("--retry-failed", own.campaign.retries_failures, "Run again what failed");
   command.add_flag("--dry-run", own.is_dry_run, "Only print the commands that come next");
   command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
 }
@@ -45,10 +46,9 @@ void add_tune_flags(CLI::App& command, Arguments& arguments, TuningArguments& ow
 
 void print_commands(tuning::Campaign& campaign) {
   require_command(campaign.space());
+  print_notes(campaign.file().notes());
   for (const auto& [configuration, runs] : campaign.next_batch([] {})) {
-    const std::string before = preparation_line(campaign.space(), configuration);
-    const std::string line = printable((before.empty() ? "" : before + " && ") +
-                                       command_line(campaign.space(), configuration));
+    const std::string line = printable(prepared_command_line(campaign.space(), configuration));
     for (std::size_t run = 0; run < runs; ++run) {
       print_result(line + "\n");
     }
@@ -59,6 +59,7 @@ void print_commands(tuning::Campaign& campaign) {
 void conduct(tuning::Campaign& campaign, const Arguments& arguments, const TuningArguments& own,
              const std::function<void(const tuning::Campaign::Tick&)>& finish) {
   const std::size_t earlier = campaign.done();
+  print_notes(campaign.file().notes(), arguments.quiet);
   ProgressLine progress(!arguments.quiet, "runs");
   progress.estimate_from(earlier);
   const auto tick = [&] {
@@ -94,6 +95,7 @@ ExitCode run_measure(const Arguments& arguments, const TuningArguments& own) {
     print_commands(campaign);
   } else {
     conduct(campaign, arguments, own, [&](const auto&) { campaign.require_success(); });
+    print_result(printable(own.runs_file) + "\n");
   }
   return Done;
 }

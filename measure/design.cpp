@@ -4,13 +4,28 @@
 #include <numeric>
 
 namespace cenote::tuning {
+namespace {
+
+/// How many single values and pairs of values the latest of the others have in common with these.
+double overlap(const std::vector<std::uint32_t>& parts,
+               const std::vector<std::vector<std::uint32_t>>& others) {
+  constexpr std::size_t remembered = 200;
+  double total = 0;
+  for (const auto& other : std::span(others).last(std::min(others.size(), remembered))) {
+    const int shared = std::inner_product(parts.begin(), parts.end(), other.begin(), 0, std::plus(),
+                                          std::equal_to());
+    total += shared * (shared + 1.0) / 2;
+  }
+  return total;
+}
+
+}  // namespace
 
 Design::Design(ValidSpace& valid, std::uint64_t seed)
     : valid_(valid),
       rng_(seed, Rng::Purpose::Configurations),
       turns_(valid.settings().size()),
-      in_setting_(turns_.size(), Counts(valid.space().variables.size())),
-      in_all_(valid.space().variables.size()) {
+      in_setting_(turns_.size()) {
   std::iota(turns_.begin(), turns_.end(), 0);
   rng_.shuffle(turns_);
 }
@@ -28,7 +43,6 @@ std::optional<Configuration> Design::next() {
 /// Of a few random ones, that whose values were used least.
 std::optional<Configuration> Design::next_in(std::size_t setting) {
   constexpr int contenders = 12;
-  const Space& space = valid_.space();
   std::optional<Configuration> chosen;
   double least_use = HUGE_VAL;
   for (int i = 0; i < contenders; ++i) {
@@ -36,11 +50,8 @@ std::optional<Configuration> Design::next_in(std::size_t setting) {
     if (!contender) {
       break;
     }
-    double use = 0;
-    for (std::size_t option = space.settings; option < contender->size(); ++option) {
-      const std::uint32_t part = part_of(*contender, option);
-      use += in_setting_[setting][option][part] + in_all_[option][part];
-    }
+    const Parts parts = parts_of(*contender);
+    const double use = overlap(parts, in_setting_[setting]) + overlap(parts, in_all_);
     if (use < least_use) {
       least_use = use;
       chosen = contender;
@@ -48,10 +59,7 @@ std::optional<Configuration> Design::next_in(std::size_t setting) {
   }
   if (chosen) {
     used_.insert(*chosen);
-    for (std::size_t option = space.settings; option < chosen->size(); ++option) {
-      ++in_setting_[setting][option][part_of(*chosen, option)];
-      ++in_all_[option][part_of(*chosen, option)];
-    }
+    in_setting_[setting].push_back(in_all_.emplace_back(parts_of(*chosen)));
   }
   return chosen;
 }
@@ -73,13 +81,19 @@ std::optional<Configuration> Design::unused_in(std::size_t setting) {
   return std::nullopt;
 }
 
-std::uint32_t Design::part_of(const Configuration& configuration, std::size_t option) const {
+Design::Parts Design::parts_of(const Configuration& configuration) const {
   constexpr std::size_t most_parts = 20;
-  const Variable& variable = valid_.space().variables[option];
-  if (variable.type() == Operand::Type::Label || variable.choices().size() <= most_parts) {
-    return configuration[option];
+  const Space& space = valid_.space();
+  Parts parts;
+  for (std::size_t i = space.settings; i < configuration.size(); ++i) {
+    const Variable& option = space.variables[i];
+    const bool is_fine =
+        option.type() == Operand::Type::Number && option.choices().size() > most_parts;
+    parts.push_back(is_fine
+                        ? static_cast<std::uint32_t>(most_parts * option.place_of(configuration[i]))
+                        : configuration[i]);
   }
-  return static_cast<std::uint32_t>(most_parts * variable.place_of(configuration[option]));
+  return parts;
 }
 
 }  // namespace cenote::tuning

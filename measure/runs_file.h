@@ -15,9 +15,9 @@ class RunsFile {
  public:
   /// Reads the runs that it has. A file of anything else, or one that another process is adding to,
   /// is a UserError. Nothing is written before `open`. Without a path, no file is kept.
-  RunsFile(const Space& space, std::filesystem::path path);
+  RunsFile(const Space& space, std::filesystem::path path, bool retries_failures);
 
-  /// Those whose values the space still has.
+  /// Those that count: the space still has their values, and they are not to be run again.
   const std::vector<Run>& runs() const { return runs_; }
   const std::vector<std::string>& notes() const { return notes_; }
   /// All its rows, as CSV.
@@ -35,6 +35,7 @@ class RunsFile {
 
   const Space& space_;
   std::filesystem::path path_;
+  bool retries_failures_;
   std::string text_;
   std::optional<Descriptor> descriptor_;
   std::size_t size_ = 0;  // of the file, without a line that was cut short

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 
@@ -14,7 +15,8 @@ namespace cenote::tuning {
 using Configuration = std::vector<std::uint32_t>;
 
 struct Outcome {
-  enum class Kind { Wall, Cpu, Memory, OutputBytes, Printed, Returned };
+  enum class Kind { Wall, Cpu, Memory, OutputBytes, Returned, Printed };
+  static constexpr std::array kind_names{"wall", "cpu", "memory", "output bytes", "returned"};
 
   std::string name;
   Kind kind = Kind::Wall;

@@ -101,12 +101,12 @@ class SpaceReader {
         choices.push_back(
             {label,
              join(split_words(text_of(*words), place(*words)), {&CommandTemplate::word_break, 1}),
-             cell_value(label).value_or(NAN)});
+             cell_value(label).value_or(NAN), label});
       }
       return choices;
     }
     std::ranges::transform(items_of(node), std::back_inserter(choices),
-                           [&](const toml::node* item) { return plain_choice(text_of(*item)); });
+                           [&](const toml::node* item) { return plain_choice(value_in(*item)); });
     return choices;
   }
 
@@ -122,7 +122,7 @@ class SpaceReader {
         claim(column->name, place(*node));
         std::vector<Choice> choices;
         std::ranges::transform(table.levels(column->name).labels, std::back_inserter(choices),
-                               plain_choice);
+                               choice_of_cell);
         space_.variables.emplace_back(column->name, std::move(choices), printable(table.origin()));
       }
     }
@@ -173,27 +173,27 @@ class SpaceReader {
   }
 
   Outcome outcome_in(const std::string& name, const toml::node& node) const {
-    using enum Outcome::Kind;
-    static const std::map<std::string, Outcome::Kind> kinds{{"wall", Wall},
-                                                            {"cpu", Cpu},
-                                                            {"memory", Memory},
-                                                            {"output bytes", OutputBytes},
-                                                            {"returned", Returned}};
     if (const toml::table* table = node.as_table(); table != nullptr && !table->empty()) {
       require_known_keys(*table, {"pattern"});
-      return {name, Printed, Pattern(text_of(table->at("pattern")), place(node))};
+      return {name, Outcome::Kind::Printed, Pattern(text_of(table->at("pattern")), place(node))};
     }
-    const auto kind = kinds.find(node.value_or(std::string()));
-    require(kind != kinds.end(), node,
+    const auto* kind = std::ranges::find(Outcome::kind_names, node.value_or(std::string()));
+    require(kind != Outcome::kind_names.end(), node,
             R"(an outcome is "wall", "cpu", "memory", "output bytes" or { pattern = '...' })");
-    return {name, kind->second};
+    return {name, static_cast<Outcome::Kind>(kind - Outcome::kind_names.begin())};
   }
 
   void read_requirements() {
     if (const toml::node* node = file_.get("require")) {
       const std::vector<Operand> operands = space_.operands();
       for (const toml::node* item : items_of(*node)) {
-        space_.requirements.emplace_back(text_of(*item), operands, place(*item));
+        const Condition& it =
+            space_.requirements.emplace_back(text_of(*item), operands, place(*item));
+        const auto is_grid = [&](std::size_t i) { return space_.variables[i].is_grid(); };
+        require(std::ranges::count(it.nodes(), Condition::Operation::Remainder,
+                                   &Condition::Node::operation) == 0 ||
+                    std::ranges::none_of(it.operands_read(), is_grid),
+                *item, "a real or long range is a grid, which % would hardly hit; give it a step");
       }
     }
   }
@@ -216,6 +216,7 @@ class SpaceReader {
       if (const toml::node* node = file_.get(key)) {
         require(node->is_string() && !trim(text_of(*node)).empty(), *node,
                 fmt::format("{} is one text, with a program and its arguments", key));
+        require_no_misspelt_placeholder(*node, names);
         target->emplace(text_of(*node), names, place(*node) + ": " + key);
       }
     }
@@ -229,6 +230,20 @@ class SpaceReader {
               fmt::format("no command or environment variable has {{{}}}, so all its values would "
                           "run alike",
                           printable(names[i])));
+    }
+  }
+
+  /// Other braces are plain text, as in an awk program.
+  void require_no_misspelt_placeholder(const toml::node& node,
+                                       const std::vector<std::string>& names) const {
+    constexpr std::size_t shortest = 3;
+    const std::vector<std::string> parts = split(text_of(node), '{');
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+      const std::string name = parts[i].substr(0, parts[i].find_first_of("?}"));
+      const std::string guess = did_you_mean(name, names);
+      require(guess.empty() || name.size() < shortest || parts[i - 1].ends_with('$') ||
+                  std::ranges::count(names, name) > 0,
+              node, "there is no option " + quote(name) + guess);
     }
   }
 
@@ -293,20 +308,22 @@ class SpaceReader {
     return entries;
   }
 
-  std::string text_of(const toml::node& node) const {
+  Declared value_in(const toml::node& node) const {
     if (const auto* text = node.as_string()) {
       require(text->get().find('\0') == std::string::npos, node, "no argument can hold a NUL");
       return text->get();
     }
     if (const auto* truth = node.as_boolean()) {
-      return fmt::to_string(truth->get());
+      return truth->get();
     }
     if (const auto* whole = node.as_integer()) {
-      return fmt::to_string(whole->get());
+      return whole->get();
     }
     require(node.is_floating_point(), node, "a text, a number, true or false belongs here");
-    return fmt::to_string(node.value_or(0.0));
+    return node.value_or(0.0);
   }
+
+  std::string text_of(const toml::node& node) const { return tuning::text_of(value_in(node)); }
 
   void require_known_keys(const toml::table& table, const std::vector<std::string>& known) const {
     for (const auto& [key, node] : entries_of(table)) {

@@ -113,8 +113,9 @@ std::string command_line(const Space& space, const Configuration& configuration)
   return space.command ? as_typed(launch_of(space, *space.command, configuration)) : "";
 }
 
-std::string preparation_line(const Space& space, const Configuration& configuration) {
-  return space.prepare ? as_typed(launch_of(space, *space.prepare, configuration)) : "";
+std::string prepared_command_line(const Space& space, const Configuration& configuration) {
+  return (space.prepare ? as_typed(launch_of(space, *space.prepare, configuration)) + " && " : "") +
+         command_line(space, configuration);
 }
 
 void require_command(const Space& space) {

@@ -23,8 +23,8 @@ struct Trial {
 
 /// As it would be typed in the space's folder, with its environment. Empty if there is no command.
 std::string command_line(const Space& space, const Configuration& configuration);
-/// The same for `prepare`.
-std::string preparation_line(const Space& space, const Configuration& configuration);
+/// The same, after `prepare`.
+std::string prepared_command_line(const Space& space, const Configuration& configuration);
 
 /// Throws unless the space has a command that gives all its outcomes.
 void require_command(const Space& space);

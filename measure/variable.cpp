@@ -44,9 +44,13 @@ void require_sensible(const Range& range, const std::string& origin) {
   }
 }
 
+bool needs_grid(const Range& range) {
+  return !range.step && (range.is_real || range.to - range.from >= Variable::most_choices);
+}
+
 std::vector<double> points_of(const Range& range) {
   std::vector<double> points;
-  if (range.step || (!range.is_real && range.to - range.from < Variable::most_choices)) {
+  if (!needs_grid(range)) {
     const bool multiplies = range.step && range.is_log;
     const double step = range.step.value_or(1);
     const double steps = range.step ? steps_in(range, step) : range.to - range.from;
@@ -88,7 +92,8 @@ std::vector<Choice> choices_in(const Range& range, const std::string& origin) {
   for (std::size_t i = 0; i < points.size(); ++i) {
     const std::string label = label_of_point(range, points, i);
     if (choices.empty() || choices.back().label != label) {
-      choices.push_back(plain_choice(label));
+      Choice& choice = choices.emplace_back(choice_of_cell(label));
+      choice.declared = range.is_real ? choice.number : choice.declared;
     }
   }
   return choices;
@@ -98,6 +103,14 @@ Operand::Type type_of(const std::vector<Choice>& choices) {
   const auto all_are = [&](auto is_so) {
     return std::ranges::all_of(choices, is_so, &Choice::number);
   };
+  // Texts such as "3.1" and "3.10" are not one number twice.
+  std::set<double> numbers;
+  for (const Choice& choice : choices) {
+    const bool is_text = std::holds_alternative<std::string>(choice.declared);
+    if (std::isnan(choice.number) || (!numbers.insert(choice.number).second && is_text)) {
+      return Operand::Type::Label;
+    }
+  }
   if (all_are([](double it) { return it == 0 || it == 1; })) {
     return Operand::Type::Truth;
   }
@@ -108,8 +121,22 @@ Operand::Type type_of(const std::vector<Choice>& choices) {
 
 }  // namespace
 
-Choice plain_choice(const std::string& text) {
-  return {text.empty() ? "none" : text, text, cell_value(text).value_or(NAN)};
+std::string text_of(const Declared& value) {
+  return std::visit([](const auto& it) { return fmt::format("{}", it); }, value);
+}
+
+Choice plain_choice(const Declared& value) {
+  const std::string text = text_of(value);
+  return {text.empty() ? "none" : text, text, cell_value(text).value_or(NAN), value};
+}
+
+Choice choice_of_cell(const std::string& text) {
+  Choice choice = plain_choice(text);
+  if (const std::optional<double> number = parse_number(text)) {
+    const std::int64_t whole = std::llround(*number);
+    choice.declared = fmt::to_string(whole) == text ? Declared(whole) : Declared(*number);
+  }
+  return choice;
 }
 
 Variable::Variable(std::string name, std::vector<Choice> choices, const std::string& origin)
@@ -139,6 +166,7 @@ Variable::Variable(std::string name, std::vector<Choice> choices, const std::str
 
 Variable::Variable(std::string name, const Range& range, const std::string& origin)
     : Variable(std::move(name), choices_in(range, origin), origin) {
+  is_grid_ = needs_grid(range);
   if (range.is_log && !range.is_real && !range.step) {
     for (std::size_t i = 0; i < choices_.size(); ++i) {
       borders_[i] =
@@ -163,11 +191,20 @@ double Variable::place_of(std::uint32_t choice) const {
 
 std::optional<std::uint32_t> Variable::find(std::string_view label) const {
   auto found = std::ranges::find(choices_, label, &Choice::label);
-  if (found == choices_.end()) {
+  if (found == choices_.end() && type_ != Operand::Type::Label) {
     found = std::ranges::find(choices_, cell_value(label).value_or(NAN), &Choice::number);
   }
   return found == choices_.end() ? std::nullopt
                                  : std::optional<std::uint32_t>(found - choices_.begin());
+}
+
+std::optional<std::uint32_t> Variable::find_near(std::string_view label) const {
+  const double number = parse_number(label).value_or(NAN);
+  if (!is_grid_ || !(number >= choices_.front().number && number <= choices_.back().number)) {
+    return std::nullopt;
+  }
+  const auto distance = [&](const Choice& choice) { return std::abs(choice.number - number); };
+  return std::ranges::min_element(choices_, {}, distance) - choices_.begin();
 }
 
 }  // namespace cenote::tuning

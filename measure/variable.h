@@ -2,15 +2,20 @@
 
 #include <cstdint>
 #include <optional>
+#include <variant>
 
 #include "measure/condition.h"
 
 namespace cenote::tuning {
 
+/// A value with the type that the space gave it.
+using Declared = std::variant<bool, std::int64_t, double, std::string>;
+
 struct Choice {
   std::string label;  // in tables and conditions
   std::string words;  // in a command
   double number;      // NaN unless the label is a number or a truth value
+  Declared declared;
 };
 
 struct Range {
@@ -44,15 +49,23 @@ class Variable {
 
   /// By its label, or else by its number, which a spreadsheet may have spelt another way.
   std::optional<std::uint32_t> find(std::string_view label) const;
+  /// Whether its choices are only some of the numbers in a range.
+  bool is_grid() const { return is_grid_; }
+  /// Of a grid, the point next to a number in its range.
+  std::optional<std::uint32_t> find_near(std::string_view label) const;
 
  private:
   std::string name_;
   std::vector<Choice> choices_;
   std::vector<double> borders_;  // one more than the choices
   Operand::Type type_;
+  bool is_grid_ = false;
 };
 
-/// One whose label and words are `text`. An empty text has the label "none".
-Choice plain_choice(const std::string& text);
+std::string text_of(const Declared& value);
+/// One whose label and words are the value's text. An empty text has the label "none".
+Choice plain_choice(const Declared& value);
+/// The same, as a number if the text is how that number is spelt.
+Choice choice_of_cell(const std::string& text);
 
 }  // namespace cenote::tuning

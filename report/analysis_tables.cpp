@@ -334,8 +334,9 @@ ResultTable front_table(const ParetoFront& front) {
 
 ResultTable advice_table(const tuning::Advice& advice, bool has_commands) {
   const std::string gain = advice.recommendations[0].is_gain_in_percent ? "gain_percent" : "gain";
-  std::vector<ResultTable::Column> columns{{advice.outcome}, {"q05"},      {"q95"},
-                                           {gain},           {"gain_q05"}, {"gain_q95"}};
+  std::vector<ResultTable::Column> columns{
+      {advice.outcome}, {"q05"},      {"q95"},      {gain},
+      {"gain_q05"},     {"gain_q95"}, {"measured"}, {"runs", Style::Whole}};
   if (advice.has_conditions) {
     columns.push_back({"probability_holds", Style::ThreeDecimals});
   }
@@ -347,8 +348,8 @@ ResultTable advice_table(const tuning::Advice& advice, bool has_commands) {
     const tuning::Recommendation& it = advice.recommendations[row];
     const Prediction gained = it.gain.value_or(Prediction{NAN, NAN, NAN, NAN});
     table.input_rows.push_back(row);
-    table.rows.push_back(
-        {it.objective.q50, it.objective.q05, it.objective.q95, gained.q50, gained.q05, gained.q95});
+    table.rows.push_back({it.objective.q50, it.objective.q05, it.objective.q95, gained.q50,
+                          gained.q05, gained.q95, it.measured, static_cast<double>(it.runs)});
     if (advice.has_conditions) {
       table.rows.back().emplace_back(it.probability_holds);
     }

@@ -98,6 +98,18 @@ std::vector<Objective> objectives_of(const std::vector<std::string>& minimised,
   return objectives;
 }
 
+std::string grouping_among(std::vector<std::string> settings, const std::string& by,
+                           std::vector<std::string>& notes) {
+  std::string grouping = by.empty() && !settings.empty() ? settings[0] : by;
+  std::erase(settings, grouping);
+  for (const std::string& setting : settings) {
+    notes.push_back(
+        fmt::format("warning: the labels of the setting {} compete here as if it were an option.",
+                    quote(setting)));
+  }
+  return grouping;
+}
+
 ParetoFront pareto(const std::vector<const Posterior*>& fits, const Table& candidates,
                    const std::vector<Objective>& objectives, const std::string& by,
                    PredictOptions options) {
@@ -130,18 +142,19 @@ ParetoFront pareto(const std::vector<const Posterior*>& fits, const Table& candi
 ParetoFront pareto(const Table& measured, const std::vector<Objective>& objectives,
                    const std::string& by) {
   ParetoFront front{.objectives = both_of(objectives), .is_measured = true};
+  const std::string grouping = grouping_among(runs::varied_settings_in(measured), by, front.notes);
   const std::vector<std::string> names{measured.at(objectives[0].outcome).name,
                                        measured.at(objectives[1].outcome).name};
   const Table rows = without_missing(runs::with_outcomes(measured, names), {.numbers = names});
   std::vector<std::string> others = names;
   std::ranges::copy_if(rows.names(), std::back_inserter(others), [&](const std::string& name) {
-    return rows.at(name).is_metadata && name != by && !rows.at(name).names_a_result;
+    return rows.at(name).is_metadata && name != grouping && !rows.at(name).names_a_result;
   });
   const Table options = without_columns(rows, others);
   const Partition alike = partition_by(options, options.names());
   front.candidates = select_rows(options, {alike.first_row.begin(), alike.first_row.end()});
-  front.groups = groups_by(front.candidates, by);
-  front.notes = rows.notes;
+  front.groups = groups_by(front.candidates, grouping);
+  add_new_notes(front.notes, rows.notes);
   std::array<OutcomeDraws, 2> means;
   for (std::size_t i = 0; i < means.size(); ++i) {
     const Numbers values = rows.measurements(names[i]);

@@ -37,6 +37,11 @@ ParetoFront pareto(const std::vector<const Posterior*>& fits, const Table& candi
                    const std::vector<Objective>& objectives, const std::string& by,
                    PredictOptions options = {});
 
+/// The first of these settings, unless the user named a column `by`. It warns of the others, whose
+/// labels then compete as if they could be chosen.
+std::string grouping_among(std::vector<std::string> settings, const std::string& by,
+                           std::vector<std::string>& notes);
+
 /// Of two columns of measurements. Rows that agree in all options count once, by their means.
 ParetoFront pareto(const Table& measured, const std::vector<Objective>& objectives,
                    const std::string& by);

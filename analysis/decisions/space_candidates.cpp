@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/decisions/candidates.h"
 #include "measure/valid_space.h"
 #include "support/text.h"
 #include "workflow/complete_rows.h"
@@ -107,6 +108,16 @@ class SpaceCandidates {
   bool is_whole_ = true;
 };
 
+std::vector<std::string> varied_settings(const tuning::Space& space) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < space.settings; ++i) {
+    if (space.variables[i].choices().size() > 1) {
+      names.push_back(space.variables[i].name());
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Table candidates_in(const tuning::Space& space, const std::vector<const Posterior*>& fits,
@@ -114,13 +125,14 @@ Table candidates_in(const tuning::Space& space, const std::vector<const Posterio
   return SpaceCandidates(space, fits, seed).table();
 }
 
-std::string varied_setting(const tuning::Space& space) {
-  for (std::size_t i = 0; i < space.settings; ++i) {
-    if (space.variables[i].choices().size() > 1) {
-      return space.variables[i].name();
-    }
-  }
-  return "";
+ParetoFront pareto(const std::vector<const Posterior*>& fits, const tuning::Space& space,
+                   const std::vector<Objective>& objectives, const std::string& by,
+                   const PredictOptions& options) {
+  Table candidates = candidates_in(space, fits, options.seed.value_or(0));
+  const std::string grouping = grouping_among(varied_settings(space), by, candidates.notes);
+  ParetoFront front = pareto(fits, candidates, objectives, grouping, options);
+  add_new_notes(front.notes, candidates.notes);
+  return front;
 }
 
 Leaders best(const Posterior& fit, const tuning::Space& space, BestOptions options) {
@@ -129,7 +141,8 @@ Leaders best(const Posterior& fit, const tuning::Space& space, BestOptions optio
   std::vector fits{&fit};
   std::ranges::copy(options.others, std::back_inserter(fits));
   SpaceCandidates candidates(space, fits, options.predict.seed.value_or(0));
-  options.by = options.by.empty() ? varied_setting(space) : options.by;
+  std::vector<std::string> notes;
+  options.by = grouping_among(varied_settings(space), options.by, notes);
   BestOptions searching = options;
   searching.count = std::max(options.count, fewest_centres);
   searching.predict.enough_draws = 100;
@@ -137,7 +150,7 @@ Leaders best(const Posterior& fit, const tuning::Space& space, BestOptions optio
     candidates.close_in_on(best(fit, candidates.table(), searching));
   }
   Table table = candidates.table();
-  const std::vector<std::string> notes = std::exchange(table.notes, {});
+  add_new_notes(notes, std::exchange(table.notes, {}));
   Leaders leaders = best(fit, table, options);
   leaders.notes.insert(leaders.notes.begin(), notes.begin(), notes.end());
   return leaders;

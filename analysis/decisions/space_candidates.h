@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/decisions/best.h"
+#include "analysis/decisions/pareto.h"
 #include "measure/space.h"
 
 /// A space in place of a table of candidates.
@@ -15,7 +16,9 @@ Table candidates_in(const tuning::Space& space, const std::vector<const Posterio
 /// answer is for each label of the space's first setting.
 Leaders best(const Posterior& fit, const tuning::Space& space, BestOptions options);
 
-/// The name of its first setting that varies; empty if there is none.
-std::string varied_setting(const tuning::Space& space);
+/// Likewise for each label of its first setting.
+ParetoFront pareto(const std::vector<const Posterior*>& fits, const tuning::Space& space,
+                   const std::vector<Objective>& objectives, const std::string& by,
+                   const PredictOptions& options = {});
 
 }  // namespace cenote

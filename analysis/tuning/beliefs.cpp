@@ -15,10 +15,11 @@ using Status = RunResult::Status;
 /// A timeout counts as a wall time at its limit.
 Observations observations_of(const Space& space, std::size_t outcome,
                              const std::vector<Run>& runs) {
-  Observations observed{space.outcomes[outcome].name};
+  const bool is_wall_time = space.outcomes[outcome].kind == Outcome::Kind::Wall;
+  Observations observed{space.outcomes[outcome].name, is_wall_time ? space.timeout : HUGE_VAL};
   for (const auto& [configuration, result] : runs) {
-    const bool is_at_limit = result.status == Status::Timeout && std::isfinite(result.limit) &&
-                             space.outcomes[outcome].kind == Outcome::Kind::Wall;
+    const bool is_at_limit =
+        result.status == Status::Timeout && std::isfinite(result.limit) && is_wall_time;
     if (result.status == Status::Ok || is_at_limit) {
       observed.configurations.push_back(configuration);
       observed.values.push_back(is_at_limit ? result.limit : result.outcomes[outcome]);
@@ -40,8 +41,11 @@ Observations failures_among(const std::vector<Run>& runs, bool counts_timeouts) 
 }
 
 double share_that_work(std::span<const double> failures) {
-  return static_cast<double>(std::ranges::count_if(failures, [](double it) { return it < 0.5; })) /
-         static_cast<double>(failures.size());
+  Moments share;
+  for (const double failure : failures) {
+    share.add(std::clamp(1.5 - 2 * failure, 0.0, 1.0));  // a fit never quite reaches 0 or 1
+  }
+  return share.mean();
 }
 
 }  // namespace
@@ -115,7 +119,8 @@ void Beliefs::judge(Contender& contender, const Predicted& predicted, std::size_
     if (tally == history_.end()) {
       ++contender.unmeasured;
       contender.chance_to_work =
-          std::min(contender.chance_to_work, share_that_work(predicted.failures.of(first_row + i)));
+          std::min(contender.chance_to_work,
+                   chance_to_work(configuration, predicted.failures.of(first_row + i)));
     } else {
       contender.has_succeeded |= tally->second.successes > 0;
       contender.has_failed |= tally->second.failures > 0;
@@ -129,6 +134,42 @@ void Beliefs::judge(Contender& contender, const Predicted& predicted, std::size_
       std::reduce(contender.costs.begin(), contender.costs.end()) / Surrogate::draws;
   contender.chance_to_hold =
       static_cast<double>(std::ranges::count(contender.holds, true)) / Surrogate::draws;
+}
+
+/// A fit puts the border between successes and failures at some step in the gap between them, and
+/// is too sure of it. So a number inside that gap keeps an even chance.
+double Beliefs::chance_to_work(const Configuration& configuration,
+                               std::span<const double> failures) const {
+  constexpr double even = 0.5;
+  const double fitted = share_that_work(failures);
+  const auto leads_there = [&](const auto& entry) {
+    return entry.second.failures == 0 && is_short_of_any_failure(entry.first, configuration);
+  };
+  return fitted < even && std::ranges::any_of(history_, leads_there) ? even : fitted;
+}
+
+/// Whether they differ in one number alone, and no run failed on the way from one to the other.
+bool Beliefs::is_short_of_any_failure(const Configuration& success,
+                                      const Configuration& other) const {
+  const std::size_t i = std::ranges::mismatch(success, other).in1 - success.begin();
+  if (i < space_.settings || space_.variables[i].type() != Operand::Type::Number ||
+      !std::ranges::equal(std::span(success).subspan(i + 1), std::span(other).subspan(i + 1))) {
+    return false;
+  }
+  const auto number_in = [&](const Configuration& it) {
+    return space_.variables[i].value(it[i]).number;
+  };
+  const double way = number_in(other) - number_in(success);
+  bool has_one_beyond = false;
+  for (const auto& [configuration, tally] : history_) {
+    const double share =
+        tally.failures > 0 ? (number_in(configuration) - number_in(success)) / way : 0;
+    if (share > 0 && share <= 1) {
+      return false;
+    }
+    has_one_beyond = has_one_beyond || share > 1;
+  }
+  return has_one_beyond;
 }
 
 void Beliefs::judge_conditions(Contender& contender, const Configuration& configuration,

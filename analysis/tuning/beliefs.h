@@ -53,6 +53,8 @@ class Beliefs {
   };
 
   void judge(Contender& contender, const Predicted& predicted, std::size_t first_row) const;
+  double chance_to_work(const Configuration& configuration, std::span<const double> failures) const;
+  bool is_short_of_any_failure(const Configuration& success, const Configuration& other) const;
   void judge_conditions(Contender& contender, const Configuration& configuration,
                         const Predicted& predicted, std::size_t row) const;
 

@@ -20,6 +20,13 @@ std::size_t rounded_up(std::size_t count, std::size_t divisor) {
   return (count + divisor - 1) / divisor;
 }
 
+std::string command_to_copy(const Space& space, const Configuration& configuration) {
+  const std::string command = command_line(space, configuration);
+  return is_same_file(space.folder, ".")
+             ? command
+             : fmt::format("(cd {} && {})", shell_word(space.folder.string()), command);
+}
+
 std::vector<std::string> warnings_on(const Space& space, const Recommendation& it,
                                      const std::string& where) {
   std::vector<std::string> notes;
@@ -47,13 +54,14 @@ Campaign::Campaign(Space space, const std::filesystem::path& runs_file, Campaign
     : space_(std::move(space)),
       options_(std::move(options)),
       valid_(space_),
-      file_(space_, runs_file) {
+      file_(space_, runs_file, options_.retries_failures) {
   option::budget.require(options_.budget);
   option::batch.require(options_.batch);
   option::threads.require(options_.threads);
   if (options_.goal) {
     require_shared_configuration(goal_.emplace(*options_.goal, valid_));
     model_ = Learner::of(options_.model, open_model(options_.model)).model;
+    Surrogate::require_bindable(space_, model_, goal_->objective, designed({}, 50));
   }
 }
 
@@ -171,7 +179,7 @@ void Campaign::run(const Tick& tick, const std::function<void(const Run&)>& on_r
 }
 
 std::vector<std::string> Campaign::notes() const {
-  std::vector<std::string> notes = file_.notes();
+  std::vector<std::string> notes;
   for (const auto status : {RunResult::Status::Timeout, RunResult::Status::Failed}) {
     const auto has_it = [&](const Run& run) { return run.result.status == status; };
     const auto first = std::ranges::find_if(file_.runs(), has_it);
@@ -183,9 +191,10 @@ std::vector<std::string> Campaign::notes() const {
     }
   }
   if (done() < options_.budget) {
-    notes.push_back(fmt::format(
-        "note: no configuration is left to measure after {}; `repeats` runs each more often.",
-        counted(done(), "run")));
+    notes.push_back(
+        fmt::format("note: no configuration is left to measure after {}; `repeats` runs each more "
+                    "often, and {} those that failed.",
+                    counted(done(), "run"), option::retry_failed.name()));
   }
   return notes;
 }
@@ -203,12 +212,15 @@ Advice Campaign::advise(const Tick& tick) {
   require_success();
   advice.recommendations = search(tick).recommend();
   if (advice.recommendations.empty()) {
-    throw UserError("each configuration that succeeded has also failed, so none is best");
+    throw UserError(
+        fmt::format("each configuration that succeeded has also failed, so none is best. If some "
+                    "setting always fails, leave it out, or tune with {}",
+                    option::by.name()));
   }
   std::vector<Configuration> rows;
   for (const Recommendation& it : advice.recommendations) {
     const Configuration& first = rows.emplace_back(it.configurations[0]);
-    advice.commands.push_back(command_line(space_, first));
+    advice.commands.push_back(command_to_copy(space_, first));
     const std::string where =
         goal.by ? " for " + quote(space_.variables[*goal.by].value(first[*goal.by]).label) : "";
     std::ranges::copy(warnings_on(space_, it, where), std::back_inserter(advice.notes));

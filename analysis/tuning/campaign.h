@@ -12,6 +12,7 @@ struct CampaignOptions {
   std::string model = default_model;
   std::optional<std::size_t> batch;  // configurations between two fits
   std::optional<std::size_t> threads;
+  bool retries_failures = false;
 };
 
 /// What tuning found.

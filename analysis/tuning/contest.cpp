@@ -10,6 +10,18 @@ bool is_ruled_out(const Contender& contender) {
   return contender.has_failed || contender.has_broken_a_condition;
 }
 
+/// A fit knows nothing of the places where runs fail, and so promises the most there. The less
+/// likely a run is to work, the less of its promise counts.
+double worth(double improvement, double chance_to_work) {
+  constexpr double hopeless = 0.1;
+  constexpr double safe = 0.9;
+  if (chance_to_work < hopeless) {
+    return 0;
+  }
+  const double credible = chance_to_work < safe ? 0.1 * std::pow(chance_to_work, 3) : HUGE_VAL;
+  return chance_to_work * std::min(improvement, credible);
+}
+
 }  // namespace
 
 void Contest::enter(const Configuration& configuration) {
@@ -89,10 +101,10 @@ double Contest::expected_improvement(const Contender& contender) const {
     gap += std::abs(bar_[draw] - contender.costs[draw]);
   }
   // Of those that win in no draw, the nearest to the bar comes first.
-  constexpr double slight = 1e-6;
+  constexpr double slight = 1e-8;
   const double tie_break = slight * (slight + contender.chance_to_hold) / (1 + gap);
-  return (improvement + tie_break) * (slight + contender.chance_to_work) /
-         static_cast<double>(bar_.size());
+  return worth(improvement / static_cast<double>(bar_.size()), contender.chance_to_work) +
+         tie_break * std::pow(slight + contender.chance_to_work, 4);
 }
 
 std::vector<Configuration> Contest::most_promising(std::size_t count) const {

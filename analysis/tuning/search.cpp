@@ -22,6 +22,18 @@ std::vector<std::set<std::uint32_t>> choices_among(const std::vector<Configurati
   return choices;
 }
 
+void add_measurements(Recommendation& result, const History& history, std::size_t outcome,
+                      const Scale& scale) {
+  Moments scaled;
+  for (const Configuration& configuration : result.configurations) {
+    if (const auto tally = history.find(configuration); tally != history.end()) {
+      result.runs += tally->second.successes;
+      scaled.add(scale.forward(tally->second.means[outcome]));
+    }
+  }
+  result.measured = result.unmeasured == 0 ? scale.back(scaled.mean()) : NAN;
+}
+
 }  // namespace
 
 Search::Search(ValidSpace& valid, const CheckedGoal& goal, const Model& model,
@@ -157,6 +169,10 @@ Recommendation Search::recommendation(const Contest& contest, const Contender& l
                         .is_gain_in_percent = scale.is_log(),
                         .unmeasured = leader.unmeasured};
   std::ranges::sort(result.configurations);
+  add_measurements(result, history_of(runs_), goal_.objective, scale);
+  if (result.objective.q05 == result.objective.q95) {  // all runs were alike, so nothing was fitted
+    result.objective.q05 = result.objective.q95 = NAN;
+  }
   const Contender* usual = contest.find(valid_.space().defaults);
   if (usual != nullptr && !usual->has_failed) {
     std::ranges::transform(

@@ -16,6 +16,8 @@ struct Recommendation {
   std::optional<Prediction> gain;
   bool is_gain_in_percent = true;
   std::size_t unmeasured = 0;  // of its settings
+  std::size_t runs = 0;
+  double measured = NAN;  // the same mean, of its runs alone
 };
 
 /// One step of tuning: fits the runs so far, and weighs contenders by those fits.

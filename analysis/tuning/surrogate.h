@@ -9,23 +9,29 @@ namespace cenote::tuning {
 
 inline constexpr const char* default_model = "surface";
 
-/// Puts an outcome on a scale on which effects add up: its logarithm if it was always positive.
+/// Puts an outcome on a scale on which effects add up: its logarithm if it was always positive,
+/// and else one that is linear around its median, and logarithmic far from it.
 class Scale {
  public:
-  explicit Scale(const std::vector<double>& values);
+  explicit Scale(std::vector<double> values);
 
   bool is_log() const { return is_log_; }
-  double forward(double value) const { return is_log_ ? std::log(value) : (value - mean_) / sd_; }
-  double back(double scaled) const { return is_log_ ? std::exp(scaled) : mean_ + sd_ * scaled; }
+  double forward(double value) const {
+    return is_log_ ? std::log(value) : std::asinh((value - median_) / spread_);
+  }
+  double back(double scaled) const {
+    return is_log_ ? std::exp(scaled) : median_ + spread_ * std::sinh(scaled);
+  }
 
  private:
   bool is_log_;
-  double mean_;
-  double sd_;
+  double median_;
+  double spread_;
 };
 
 struct Observations {
   std::string outcome;
+  double limit = HUGE_VAL;  // of a wall time
   std::vector<Configuration> configurations;
   std::vector<double> values;
 };
@@ -39,19 +45,22 @@ class Surrogate {
   Surrogate(const Space& space, const Model& model, const Observations& observed,
             const std::vector<Configuration>& reach, const FitOptions& options);
 
+  /// Throws a UserError unless the model finds its columns among those of these configurations.
+  static void require_bindable(const Space& space, const Model& model, std::size_t outcome,
+                               const std::vector<Configuration>& configurations);
+
   const Scale& scale() const { return scale_; }
 
   /// On that scale. A configuration that was observed is drawn towards its own runs.
   OutcomeDraws predict(const std::vector<Configuration>& configurations) const;
 
  private:
-  Table table_of(const std::vector<Configuration>& configurations) const;
-
   const Space& space_;
   Scale scale_;
   std::map<Configuration, Moments> seen_;
   double least_ = HUGE_VAL;
-  bool has_setting_factor_;
+  Model model_;
+  double limit_;
   std::optional<std::size_t> threads_;
   std::unique_ptr<Posterior> fit_;  // none if all values were the same
 };

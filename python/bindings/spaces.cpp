@@ -5,7 +5,6 @@
 #include "report/analysis_tables.h"
 #include "report/plots/figures.h"
 #include "support/outputs.h"
-#include "support/text.h"
 #include "workflow/complete_rows.h"
 #include "workflow/fit_file/fit_file.h"
 
@@ -30,16 +29,12 @@ std::vector<PlainResult> run_here(const Space& space, const Configuration& confi
   return results;
 }
 
-/// Each variable's name, label, and whether that is a number.
-std::vector<std::tuple<std::string, std::string, bool>> labels_of(const Space& space,
-                                                                  const Configuration& it) {
-  std::vector<std::tuple<std::string, std::string, bool>> labels;
-  for (std::size_t i = 0; i < space.variables.size(); ++i) {
-    const tuning::Variable& variable = space.variables[i];
-    const std::string& label = variable.choices().at(it.at(i)).label;
-    labels.emplace_back(variable.name(), label, parse_number(label).has_value());
+std::vector<tuning::Declared> values_of(const Space& space, const Configuration& configuration) {
+  std::vector<tuning::Declared> values(space.variables.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = space.variables[i].choices().at(configuration.at(i)).declared;
   }
-  return labels;
+  return values;
 }
 
 /// Python says when it ends, since a traceback could keep it, and with it the lock on its table.
@@ -71,20 +66,20 @@ Output advice_of(OpenCampaign& campaign, Monitor& monitor) {
 }
 
 Output front_of(const Fits& given, const Table* rows, const Space* space, const Notes& minimised,
-                const Notes& maximised, std::string by, const std::string& plot) {
+                const Notes& maximised, const std::string& by, const std::string& plot) {
   const std::vector<Objective> objectives = objectives_of(minimised, maximised);
   const std::vector<const Posterior*> fits(given.begin(), given.end());
   if (!plot.empty()) {
     require_harmless_output("plot", plot, outputs::plot);
   }
-  by = by.empty() && space != nullptr ? varied_setting(*space) : by;
   const auto front = std::make_shared<ParetoFront>();
   if (fits.empty()) {
     *front = pareto(*rows, objectives, by);
+  } else if (space != nullptr) {
+    *front = pareto(fits, *space, objectives, by);
   } else {
     const FitRecord& first = fits[0]->record();
-    const Table candidates = space != nullptr ? candidates_in(*space, fits)
-                                              : complete_new_rows(*rows, first.model, first.data);
+    const Table candidates = complete_new_rows(*rows, first.model, first.data);
     *front = pareto(fits, candidates, objectives, by);
     front->notes = with_notes_of(candidates, front->notes);
   }
@@ -100,6 +95,7 @@ void bind_campaigns(nb::module_& module) {
   nb::class_<tuning::CampaignOptions>(module, "CampaignOptions")
       .def(nb::init<std::size_t, std::uint64_t>())
       .def_rw("model", &tuning::CampaignOptions::model)
+      .def_rw("retries_failures", &tuning::CampaignOptions::retries_failures)
       .def_rw("batch", &tuning::CampaignOptions::batch)
       .def("set_goal", [](tuning::CampaignOptions& it, const Notes& minimised,
                           const Notes& maximised, const Notes& subject_to, const std::string& by) {
@@ -125,6 +121,7 @@ void bind_campaigns(nb::module_& module) {
           WithoutGil())
       .def("done", [](const OpenCampaign& campaign) { return campaign.it->done(); })
       .def("notes", [](const OpenCampaign& campaign) { return campaign.it->notes(); })
+      .def("file_notes", [](const OpenCampaign& campaign) { return campaign.it->file().notes(); })
       .def("csv", [](const OpenCampaign& campaign) { return campaign.it->file().text(); })
       .def("require_success", [](const OpenCampaign& campaign) { campaign.it->require_success(); })
       .def("advise", advice_of, WithoutGil())
@@ -151,7 +148,7 @@ void bind_spaces(nb::module_& module) {
              }
              return outcomes;
            })
-      .def("labels", labels_of)
+      .def("values", values_of)
       .def("require_command", tuning::require_command)
       .def("run", run_here, WithoutGil());
   bind_campaigns(module);

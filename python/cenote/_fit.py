@@ -148,17 +148,23 @@ class Fit:
         """`attrs["measured"]` has the best of the fit's own rows, as a list of dicts."""
         rows, source = _candidates(candidates)
         leaders, measured = interruptibly(
-            self._core.best, source, bool(minimize), checked("leaders", n), _name(by), listed(subject_to), _cores(others)
+            self._core.best,
+            source,
+            bool(minimize),
+            checked("leaders", n),
+            _name(by),
+            listed(subject_to),
+            _cores(others),
         )
         frame = frame_of(leaders, rows)
         frame.attrs["measured"] = frame_of(measured).to_dict("records")
         return frame
 
-    def suggest(self, candidates: "Data | Space", *, n: int = DEFAULT["suggestions"]) -> pd.DataFrame:
+    def suggest(
+        self, candidates: "Data | Space", *, n: int = DEFAULT["suggestions"]
+    ) -> pd.DataFrame:
         rows, source = _candidates(candidates)
-        return frame_of(
-            interruptibly(self._core.suggest, source, checked("suggestions", n)), rows
-        )
+        return frame_of(interruptibly(self._core.suggest, source, checked("suggestions", n)), rows)
 
     def sensitivity(
         self,
@@ -252,5 +258,7 @@ def pareto(
         raise core.Error("error: the front of a space needs fits of its outcomes")
     table, space = (None, source) if rows is None else (source, None)
     goals = listed(minimize), listed(maximize)
-    front = interruptibly(core.pareto, _cores(fits), table, space, *goals, _name(by), os.fspath(plot))
+    front = interruptibly(
+        core.pareto, _cores(fits), table, space, *goals, _name(by), os.fspath(plot)
+    )
     return frame_of(front, rows)

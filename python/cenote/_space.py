@@ -29,7 +29,9 @@ def _toml(value: Any) -> str:
     if isinstance(value, str | os.PathLike):
         return json.dumps(os.fspath(value), ensure_ascii=False)
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_toml(str(key))} = {_toml(it)}" for key, it in value.items()) + "}"
+        return (
+            "{" + ", ".join(f"{_toml(str(key))} = {_toml(it)}" for key, it in value.items()) + "}"
+        )
     if isinstance(value, Iterable):
         return "[" + ", ".join(map(_toml, value)) + "]"
     raise core.Error(f"error: a space holds texts, numbers, lists and dicts, not {value!r}")
@@ -58,11 +60,13 @@ class Space:
         budget: int = DEFAULT["runs"],
         output: File = "",
         seed: int = 1,
+        retry_failed: bool = False,
         client: Any = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """The table of runs, which `output` keeps as they end."""
         options = core.CampaignOptions(checked("budget", budget), checked("seed", seed))
+        options.retries_failures = bool(retry_failed)
         with closing(core.Campaign.open(self._core, os.fspath(output), options)) as campaign:
             self._conduct(campaign, int(budget), function, client, progress)
             return self._runs_of(campaign)
@@ -80,12 +84,16 @@ class Space:
         model: File = DEFAULT["surrogate"],
         batch: int | None = None,
         seed: int = 1,
+        retry_failed: bool = False,
         client: Any = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """The best configurations. `attrs["runs"]` has the table of runs, as a list of dicts."""
         options = core.CampaignOptions(checked("budget", budget), checked("seed", seed))
-        options.set_goal(listed(minimize or ()), listed(maximize or ()), listed(subject_to), by or "")
+        options.retries_failures = bool(retry_failed)
+        options.set_goal(
+            listed(minimize or ()), listed(maximize or ()), listed(subject_to), by or ""
+        )
         options.model = os.fspath(model)
         if batch is not None:
             options.batch = checked("batch", batch)
@@ -103,10 +111,15 @@ class Space:
         client: Any,
         progress: bool | None,
     ) -> None:
+        warn(campaign.file_notes())
         if function is None:
             self._core.require_command()
         else:
             require_signature(self._core, function)
+            if "outcomes" not in self._source[0]:
+                warn(
+                    ["note: the space has no outcomes, so each call is timed, whatever it returns."]
+                )
         if function is None and client is None:
             run(lambda monitor: campaign.run(budget, monitor), "runs", progress)
         else:
@@ -119,7 +132,9 @@ class Space:
         warn(campaign.notes())
         campaign.require_success()
 
-    def _results(self, batch: list[Trial], function: Function | None, client: Any) -> Generator[tuple[list[int], Result], None, None]:
+    def _results(
+        self, batch: list[Trial], function: Function | None, client: Any
+    ) -> Generator[tuple[list[int], Result], None, None]:
         if client is not None:
             yield from run_on(client, self._source, function, batch)
         elif function is not None:

@@ -17,12 +17,6 @@ OK, TIMEOUT, FAILED = range(3)
 _monitors: dict[str, core.Monitor] = {}
 
 
-def _value(label: str, is_number: bool) -> Any:
-    if is_number:
-        return int(label) if label.lstrip("+-").isdigit() else float(label)
-    return {"true": True, "false": False}.get(label, label)
-
-
 def require_signature(space: core.Space, function: Function) -> None:
     """A function that takes other names would fail in every run."""
     try:
@@ -46,10 +40,12 @@ def _outcomes(space: core.Space, returned: Any, seconds: float) -> list[float]:
 
 
 def _call(space: core.Space, function: Function, configuration: list[int]) -> Result:
-    arguments = {name: _value(*label) for name, *label in space.labels(configuration)}
+    arguments = dict(zip(space.names(), space.values(configuration), strict=True))
     start = time.perf_counter()
     try:
         returned = function(**arguments)
+    except (NameError, ImportError):  # a fault of the function, and not of this configuration
+        raise
     except TimeoutError as error:
         return TIMEOUT, [], repr(error)
     except Exception as error:

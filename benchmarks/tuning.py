@@ -1,4 +1,4 @@
-"""tune beside random search, Optuna and SMAC; the time to choose a batch; and the runner's clock."""
+"""tune beside random search, Optuna and SMAC; the time to choose a batch; the runner's clock."""
 
 import json
 import statistics

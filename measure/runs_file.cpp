@@ -94,10 +94,11 @@ void forget_outdated_failures(std::vector<Run>& runs, bool forgets_all) {
   forgets_all = forgets_all || std::ranges::all_of(runs, has_failed);
   std::vector<Run> kept;
   std::set<Configuration> later;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const bool is_latest = later.insert(run->configuration).second;
-    if (!has_failed(*run) || (is_latest && !forgets_all)) {
-      kept.push_back(std::move(*run));
+  std::ranges::reverse(runs);
+  for (Run& run : runs) {
+    const bool is_latest = later.insert(run.configuration).second;
+    if (!has_failed(run) || (is_latest && !forgets_all)) {
+      kept.push_back(std::move(run));
     }
   }
   runs.assign(kept.rbegin(), kept.rend());

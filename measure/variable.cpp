@@ -200,7 +200,8 @@ std::optional<std::uint32_t> Variable::find(std::string_view label) const {
 
 std::optional<std::uint32_t> Variable::find_near(std::string_view label) const {
   const double number = parse_number(label).value_or(NAN);
-  if (!is_grid_ || !(number >= choices_.front().number && number <= choices_.back().number)) {
+  if (!is_grid_ || std::isnan(number) || number < choices_.front().number ||
+      number > choices_.back().number) {
     return std::nullopt;
   }
   const auto distance = [&](const Choice& choice) { return std::abs(choice.number - number); };

@@ -7,7 +7,7 @@ import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,23 @@ from cenote._tables import frame_of, warn
 from cenote._trials import Function, Result, Trial, call_function, require_signature, run_on
 
 File = str | os.PathLike[str]
+
+
+class SpaceKeys(TypedDict, total=False):
+    """Those of a space file."""
+
+    command: str
+    prepare: str
+    require: str | Sequence[str]
+    configurations: File
+    warmup: int
+    repeats: int
+    timeout: float | str
+    options: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+    environment: Mapping[str, Any]
+    outcomes: Mapping[str, Any] | str | Sequence[str]
 
 
 def _toml(value: Any) -> str:
@@ -40,15 +57,15 @@ def _toml(value: Any) -> str:
 class Space:
     """A space file; or the same keys as arguments, where `outcomes` may be a list of names."""
 
-    def __init__(self, path: File | None = None, **keys: Any) -> None:
+    def __init__(self, path: File | None = None, **keys: Unpack[SpaceKeys]) -> None:
         if (path is None) == (not keys):
             raise core.Error("error: a space is either a file, or arguments such as `options=`")
         if path is not None:
             folder = Path(path).absolute().parent
             self._source = core.Space.text_of(path), os.fspath(path), str(folder)
         else:
-            if not isinstance(keys.get("outcomes", {}), Mapping):
-                keys["outcomes"] = dict.fromkeys(listed(keys["outcomes"]), "returned")
+            if not isinstance(outcomes := keys.get("outcomes", {}), Mapping):
+                keys["outcomes"] = dict.fromkeys(listed(outcomes), "returned")
             text = "".join(f"{_toml(key)} = {_toml(value)}\n" for key, value in keys.items())
             self._source = text, "the space", os.getcwd()
         self._core = core.Space.parse(*self._source)

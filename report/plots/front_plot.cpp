@@ -8,12 +8,17 @@
 namespace cenote::plots {
 namespace {
 
-Axis axis_of_outcome(const ParetoFront& front, std::size_t which) {
+using FrontPoints = std::span<const ParetoFront::Point>;
+
+constexpr double front_height = 380;
+constexpr double legend_room = 40;
+
+Axis axis_of_outcome(const ParetoFront& front, FrontPoints points, std::size_t which) {
   constexpr double wide = 20;
   const Objective& objective = front.objectives.at(which);
   Axis axis{
       fmt::format("{} ({} is better)", objective.outcome, objective.minimises ? "less" : "more")};
-  for (const ParetoFront::Point& point : front.points) {
+  for (const ParetoFront::Point& point : points) {
     const Prediction& outcome = point.outcomes.at(which);
     axis.include(point.is_on_front ? outcome.q05 : outcome.q50);
     axis.include(point.is_on_front ? outcome.q95 : outcome.q50);
@@ -30,41 +35,48 @@ std::string cells_of_row(const Table& table, std::size_t row) {
   return join(pairs, ", ");
 }
 
-}  // namespace
-
-Figure front_plot(const ParetoFront& front) {
-  constexpr std::size_t most_beaten_dots = 2000;
-  const std::vector<std::string>& labels = front.groups.labels;
-  std::vector<Chart::Key> legend;
-  legend.reserve(labels.size() + 1);
-  for (std::size_t group = 0; group < labels.size(); ++group) {
-    legend.push_back({labels[group].empty() ? "the front" : labels[group], colour(group)});
-  }
-  legend.push_back({"beaten in both", faint});
-  Chart chart("Pareto front", axis_of_outcome(front, 0), axis_of_outcome(front, 1), legend,
-              {Chart::full_width, 420});
+Chart front_of_group(const ParetoFront& front, FrontPoints points, const std::string& label) {
+  constexpr std::size_t most_beaten_dots = 1000;
+  Chart chart("Pareto front", axis_of_outcome(front, points, 0), axis_of_outcome(front, points, 1),
+              {{label.empty() ? "the front" : label, colour(0)}, {"beaten in both", grey}},
+              {Chart::full_width, front_height - legend_room});
   const auto place = [&](const ParetoFront::Point& point) {
     return chart.at(point.outcomes[0].q50, point.outcomes[1].q50);
   };
-  for (std::size_t i = 0; i < front.points.size();
-       i += 1 + front.points.size() / most_beaten_dots) {
-    chart.dot(place(front.points[i]), 2.5, faint);
+  for (std::size_t i = 0; i < points.size(); i += 1 + points.size() / most_beaten_dots) {
+    chart.dot(place(points[i]), 2, grey);
   }
-  std::map<std::size_t, Point> last_of_group;
-  for (const ParetoFront::Point& point : front.points) {
-    if (!point.is_on_front) {
-      continue;
+  Point last = place(points[0]);
+  for (const ParetoFront::Point& point : points) {
+    if (point.is_on_front) {
+      const auto& [x, y] = point.outcomes;
+      const Point here = place(point);
+      chart.line({last, {here.x, last.y}, here}, {colour(0), 1.5});
+      chart.line({chart.at(x.q05, y.q50), chart.at(x.q95, y.q50)}, {colour(0), 1, 0.4});
+      chart.line({chart.at(x.q50, y.q05), chart.at(x.q50, y.q95)}, {colour(0), 1, 0.4});
+      chart.dot(here, 3.5, colour(0), cells_of_row(front.candidates, point.row));
+      last = here;
     }
-    const std::size_t group = front.groups.of_row[point.row];
-    const auto& [x, y] = point.outcomes;
-    const Point here = place(point);
-    const Point last = std::exchange(last_of_group.emplace(group, here).first->second, here);
-    chart.line({last, {here.x, last.y}, here}, {colour(group), 1.5});
-    chart.line({chart.at(x.q05, y.q50), chart.at(x.q95, y.q50)}, {colour(group), 1, 0.4});
-    chart.line({chart.at(x.q50, y.q05), chart.at(x.q50, y.q95)}, {colour(group), 1, 0.4});
-    chart.dot(here, 3.5, colour(group), cells_of_row(front.candidates, point.row));
   }
-  return {"front", "The configurations that no other beats in both outcomes.", chart.finish()};
+  return chart;
+}
+
+}  // namespace
+
+/// Each group has axes of its own, since workloads differ far more than configurations do.
+Figure front_plot(const ParetoFront& front) {
+  Svg all(Chart::full_width, front_height * front.groups.labels.size(), "Pareto fronts");
+  const auto group_of = [&](const ParetoFront::Point& point) {
+    return front.groups.of_row[point.row];
+  };
+  for (auto first = front.points.begin(); first != front.points.end();) {
+    const std::int32_t group = group_of(*first);
+    const auto end = std::ranges::upper_bound(front.points, group, {}, group_of);
+    all.picture({0, front_height * group},
+                front_of_group(front, {first, end}, front.groups.labels[group]));
+    first = end;
+  }
+  return {"front", "The configurations that no other beats in both outcomes.", all.finish()};
 }
 
 }  // namespace cenote::plots

@@ -99,6 +99,11 @@ void Svg::label(Point at, std::string_view words, Anchor anchor, double degrees)
   add_text(at, escaped(shown) + tip_of(shown == words ? "" : words), anchor, degrees);
 }
 
+void Svg::picture(Point corner, const Svg& other) {
+  text_ += fmt::format(R"svg(<g transform="translate({:.1f} {:.1f})">{}</g>)svg", corner.x,
+                       corner.y, other.finish());
+}
+
 void Svg::add_text(Point at, const std::string& markup, Anchor anchor, double degrees) {
   constexpr std::array anchors{"start", "middle", "end"};
   text_ +=

@@ -48,6 +48,9 @@ class Svg {
   /// Text from data: a long one is cut, and is whole in its tip.
   void label(Point at, std::string_view words, Anchor anchor, double degrees = 0);
 
+  /// Another picture, with its top left corner there.
+  void picture(Point corner, const Svg& other);
+
   std::string finish() const { return text_ + "</svg>\n"; }
 
  private:

@@ -123,6 +123,8 @@ struct Distribution {
     const Distribution* distribution;
     Exprs arguments;
     double power;
+    /// Draws v, given the values of those arguments and the variable in units of its scale.
+    double (*draw_given)(Rng& rng, const double* arguments, double z);
   };
 
   /// A log density as a sum, of which only the kernel depends on the value.

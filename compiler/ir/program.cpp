@@ -68,6 +68,11 @@ void add_places(Shortcuts& shortcuts, std::vector<Expr*>& places) {
 
 }  // namespace
 
+void SweptBlock::add(Expr variable, Expr step) {
+  variables.push_back(variable);
+  steps.push_back(broadcast(step, variable->axes));
+}
+
 std::vector<Expr*> expressions_in(Program& program) {
   std::vector<Expr*> places;
   for (auto* statements : {&program.priors, &program.likelihoods}) {

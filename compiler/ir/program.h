@@ -172,8 +172,15 @@ struct Held {
   Expr argument;  // of the stage `Sweep`
 };
 
-/// Effects that are drawn together, from their Gaussian given all else.
+/// Parameters that are drawn together, given all else.
 struct SweptBlock {
+  enum class Kind {
+    Effects,   // from their Gaussian
+    Variates,  // that make heavy tails normal; there may be none
+    Steps,     // the labels of a walk's steps, and then its levels
+  };
+
+  Kind kind = Kind::Effects;
   Exprs variables;  // parameters, with flat priors
   Exprs steps;      // a draw of each, less its held value
   /// With the block integrated out, `terms` stand for the program's terms at these positions.
@@ -181,6 +188,8 @@ struct SweptBlock {
   Exprs terms;
   /// The parameters that these read can hardly move while the other blocks' effects are held.
   Exprs pinning;
+
+  void add(Expr variable, Expr step);
 };
 
 /// What a solver has done for a fit that is approximate anyway.

@@ -20,6 +20,7 @@ inline constexpr const char* marginalise_shared = "marginalise-shared";
 inline constexpr const char* dense = "dense";
 inline constexpr const char* sparse = "sparse";
 inline constexpr const char* sweep = "sweep";
+inline constexpr const char* steps = "steps";
 inline constexpr const char* stand_in = "stand-in";
 inline constexpr const char* shrink = "shrink";
 inline constexpr const char* fold = "fold";
@@ -39,6 +40,10 @@ std::vector<std::string> rewrite_names();
 /// Replaces each lognormal parameter whose location or scale is a parameter by the exponential of a
 /// normal one, which the later passes know.
 ir::Program take_logarithms(ir::Program program);
+
+/// Has the places of a walk's sparse steps drawn with its levels integrated out, in a sweep that
+/// takes all Gaussian effects. If it fires, no cycle is left.
+ir::Program sweep_steps(ir::Program program, const std::set<std::string>& disabled);
 
 /// Integrates out Gaussian effects that `marginalise` could take only in part: nested, crossed or
 /// correlated ones, and those that several likelihoods read. Large crossed ones are swept instead.

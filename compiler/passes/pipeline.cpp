@@ -123,6 +123,7 @@ void note_idle_rewrites(ir::Program& program, std::set<std::string> disabled) {
        "no normal or lognormal likelihood has a process, or other effects that need it"},
       {rewrite::sparse, "no normal or lognormal likelihood has effects to integrate out"},
       {rewrite::sweep, "no normal or lognormal likelihood has effects to integrate out"},
+      {rewrite::steps, "no walk has steps that are a mixture of two sizes about one location"},
       {rewrite::log_scale, "no lognormal parameter has a parameter for its location or scale"},
       {rewrite::stand_in, "every likelihood is a plain normal or lognormal"},
       {rewrite::absorb, "no likelihood is left that has an intercept with sampled terms beside it"},
@@ -206,7 +207,7 @@ std::vector<std::string> rewrite_names() {
           rewrite::stand_in,  rewrite::shrink,      rewrite::fold,
           rewrite::absorb,    rewrite::merge,       rewrite::pack,
           rewrite::noncentre, rewrite::propose,     rewrite::shorten,
-          rewrite::jump};
+          rewrite::jump,      rewrite::steps};
 }
 
 std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
@@ -223,8 +224,8 @@ std::size_t Lowered::first_coordinate_of(ir::Expr part) const {
 Lowered run_pipeline(ir::Program program, std::set<std::string> disabled, Inference method) {
   if (method == Inference::Variational) {
     program.shortcuts.emplace();
-    for (const char* move :
-         {rewrite::sweep, rewrite::shrink, rewrite::propose, rewrite::shorten, rewrite::jump}) {
+    for (const char* move : {rewrite::sweep, rewrite::steps, rewrite::shrink, rewrite::propose,
+                             rewrite::shorten, rewrite::jump}) {
       disabled.insert(move);
       program.notes.push_back({move, false, "variational inference runs no chain"});
     }
@@ -233,7 +234,11 @@ Lowered run_pipeline(ir::Program program, std::set<std::string> disabled, Infere
   program = sum_out_discrete(std::move(program));
   program = merge_sides(add_up_increasing(split_likelihoods(std::move(program))));
   std::ranges::transform(program.likelihoods, std::back_inserter(program.observed), observed_in);
-  program = solve_with_walks(solve_processes(std::move(program), disabled), disabled);
+  program = solve_processes(std::move(program), disabled);
+  if (is_on(rewrite::steps)) {
+    program = sweep_steps(std::move(program), disabled);
+  }
+  program = solve_with_walks(program, disabled);
   program = split_joint_priors(std::move(program));
   if (is_on(rewrite::shrink)) {
     program = sweep_columns(std::move(program), disabled);

@@ -51,6 +51,16 @@ std::string describe_rounds(const ir::SweptRegression& sweep, const ir::Exprs& m
   return moved.empty() ? text : text + fmt::format("{}. {}\n", step + 1, describe_nuts(moved));
 }
 
+std::string describe_turn(const ir::SweptBlock& block, const ir::Exprs& moved) {
+  const std::string names = names_of(block.variables);
+  if (block.kind == ir::SweptBlock::Kind::Effects && !moved.empty()) {
+    return fmt::format("With {} integrated out, {} Then they are drawn.", names,
+                       describe_nuts(moved));
+  }
+  const std::string draw = "It draws " + (names.empty() ? "nothing" : names) + ".";
+  return moved.empty() ? draw : describe_nuts(moved) + (names.empty() ? "" : " " + draw);
+}
+
 std::string describe_plan(const passes::Lowered& form) {
   if (form.position.empty()) {
     return "Nothing is left for NUTS: the draws are exact and independent.\n";
@@ -66,11 +76,8 @@ std::string describe_plan(const passes::Lowered& form) {
   }
   std::string text = "Each iteration is one sweep:\n";
   for (std::size_t i = 0; i < form.turns.size(); ++i) {
-    const ir::Exprs& moved = form.turns[i].moved;
-    const std::string block = names_of(form.program.blocks[i].variables);
-    text += moved.empty() ? fmt::format("{}. It draws {}.\n", i + 1, block)
-                          : fmt::format("{}. With {} integrated out, {} Then they are drawn.\n",
-                                        i + 1, block, describe_nuts(moved));
+    text +=
+        fmt::format("{}. {}\n", i + 1, describe_turn(form.program.blocks[i], form.turns[i].moved));
   }
   return text;
 }

@@ -8,8 +8,12 @@ namespace cenote {
 /// exact draw of the block that it integrates out.
 class BlockMove : public Move {
  public:
-  BlockMove(std::unique_ptr<CollapsedDensity> density, const SamplerSettings& settings)
-      : density_(std::move(density)), nuts_(*density_, settings) {}
+  /// The block stays at 0 for `share_of_waiting` of the turns in which a chain settles.
+  BlockMove(std::unique_ptr<CollapsedDensity> density, const SamplerSettings& settings,
+            NutsMove::Paths paths = NutsMove::Paths::ToUTurn, double share_of_waiting = 0)
+      : density_(std::move(density)),
+        nuts_(*density_, settings, paths),
+        share_of_waiting_(share_of_waiting) {}
 
   std::string name() const override { return "block"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
@@ -26,6 +30,7 @@ class BlockMove : public Move {
 
   std::unique_ptr<CollapsedDensity> density_;
   NutsMove nuts_;
+  double share_of_waiting_;
   std::size_t turns_ = 0;
   std::size_t settling_turns_ = 0;
   WarmupRequest after_settling_{};

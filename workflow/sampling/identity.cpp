@@ -17,10 +17,11 @@ constexpr const char* plan_part = "the compiler's plan";
 
 /// Those that release 0.1.0 did not have. A checkpoint names the ones that its run used, and not
 /// the ones that were turned off, so that more can be added.
-constexpr std::array later_rewrites{
-    passes::rewrite::log_scale, passes::rewrite::sparse,  passes::rewrite::sweep,
-    passes::rewrite::stand_in,  passes::rewrite::propose, passes::rewrite::shorten,
-    passes::rewrite::shrink,    passes::rewrite::jump,    passes::rewrite::dense};
+constexpr std::array later_rewrites{passes::rewrite::log_scale, passes::rewrite::sparse,
+                                    passes::rewrite::sweep,     passes::rewrite::stand_in,
+                                    passes::rewrite::propose,   passes::rewrite::shorten,
+                                    passes::rewrite::shrink,    passes::rewrite::jump,
+                                    passes::rewrite::dense,     passes::rewrite::steps};
 
 bool is_later(const std::string& rewrite) {
   return std::ranges::count(later_rewrites, rewrite) > 0;

@@ -30,6 +30,30 @@ void transfer(Archive& archive, Worker& worker) {
           worker.seconds.warmup, worker.seconds.sampling);
 }
 
+/// A chain first fits the Gaussian effects alone, so that no step is taken for what they explain.
+/// It then looks for steps while the rows are still normal, since a few rows beyond a step would
+/// pass for outliers.
+double share_of_waiting(ir::SweptBlock::Kind kind) {
+  using Kind = ir::SweptBlock::Kind;
+  return kind == Kind::Effects ? 0 : kind == Kind::Steps ? 0.3 : 0.75;
+}
+
+/// The first block takes up whatever several could explain. Chains of crossed effects begin with
+/// different ones, so that they disagree if that makes modes.
+Moves moves_of_sweep(ModelDensity& density, const SamplerSettings& settings, std::size_t chain) {
+  const ir::Program& program = density.form().program;
+  const bool has_steps = program.has_fired(passes::rewrite::steps);
+  const auto paths = has_steps ? NutsMove::Paths::ShortBetweenSweeps : NutsMove::Paths::ToUTurn;
+  Moves moves;
+  for (std::size_t i = 0; i < program.blocks.size(); ++i) {
+    const std::size_t turn = has_steps ? i : (chain + i) % program.blocks.size();
+    moves.push_back(std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn),
+                                                settings, paths,
+                                                share_of_waiting(program.blocks[turn].kind)));
+  }
+  return moves;
+}
+
 }  // namespace
 
 Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std::size_t chain,
@@ -37,13 +61,7 @@ Moves planned_moves(ModelDensity& density, const SamplerSettings& settings, std:
   const passes::Lowered& form = density.form();
   Moves moves;
   if (!form.turns.empty()) {
-    // The first block takes up whatever several could explain. Chains begin with different ones, so
-    // that they disagree if that makes modes.
-    for (std::size_t i = 0; i < form.turns.size(); ++i) {
-      const std::size_t turn = (chain + i) % form.turns.size();
-      moves.push_back(
-          std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn), settings));
-    }
+    moves = moves_of_sweep(density, settings, chain);
   } else if (form.carry) {
     moves.push_back(
         std::make_unique<ColumnMove>(density, std::make_unique<ColumnDensity>(density), settings));

@@ -5,6 +5,7 @@
 #include "compiler/ir/distributions/families.h"
 #include "compiler/ir/distributions/partial_means.h"
 #include "compiler/ir/distributions/window.h"
+#include "math/mixing_variates.h"
 #include "math/special.h"
 
 namespace cenote::ir {
@@ -203,12 +204,18 @@ Peak at_log_scale(Draw a) { return {std::log(a[0])}; }
 
 /// Student's t is a normal whose precision is a gamma variate.
 Distribution::Mixing student_mixing(Expr half_freedom) {
-  return {find_distribution("gamma"), {half_freedom, half_freedom}, -0.5};
+  return {find_distribution("gamma"),
+          {half_freedom, half_freedom},
+          -0.5,
+          [](Rng& rng, Draw a, double z) { return math::student_precision_given(rng, a[0], z); }};
 }
 
 /// A Laplace variable is a normal whose variance is an exponential variate.
 Distribution::Mixing laplace_mixing(const Exprs& a) {
-  return {find_distribution("exponential"), {literal(a[0], 0.5)}, 0.5};
+  return {
+      find_distribution("exponential"), {literal(a[0], 0.5)}, 0.5, [](Rng& rng, Draw, double z) {
+        return math::laplace_variance_given(rng, z);
+      }};
 }
 
 Distribution::Argument positive(const char* name) { return {name, Range::Positive}; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "compiler/ir/program.h"
@@ -15,5 +16,8 @@ struct ScaleMixture {
 bool is_scale_mixture(const ir::Random& prior);
 ir::Expr location_of(const ir::Random& prior);
 ScaleMixture as_scale_mixture(const ir::Random& prior);
+
+/// The two parts of a mixture, if both are proper scale mixtures about one location.
+std::optional<std::array<ir::Random, 2>> spike_and_slab_of(const ir::Random& prior);
 
 }  // namespace cenote::passes

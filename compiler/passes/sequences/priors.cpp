@@ -26,29 +26,43 @@ ir::Random recurrence(const ir::Random& prior, Expr step, const ir::Random::Cycl
 bool is_walk(const ir::Random& prior) { return prior.cycle && prior.distribution != &ir::point(); }
 
 /// Each step is a row, in which 0 is drawn around the step's location less its value.
-void add_as_rows(ir::Program& program, const ir::Random& prior) {
+std::vector<ir::Random> steps_as_rows(ir::Graph& graph, const ir::Random& prior) {
+  std::vector<ir::Random> likelihoods;
   const std::vector<ir::Side> sides = sides_of(prior);
   for (const ir::Side& side : sides) {
     Selection rows(prior.axes, side.holds);
     if (rows.is_empty() || side.distribution == &ir::flat()) {
       continue;
     }
-    const ir::Random steps = rows(prior, side);
+    ir::Random& steps = likelihoods.emplace_back(rows(prior, side));
+    for (std::size_t i = 0; i < steps.arguments.size(); ++i) {
+      if (steps.distribution->arguments[i].role == ir::Role::Location) {
+        steps.arguments[i] = steps.arguments[i] - steps.value;
+      }
+    }
+    steps.name = &side == sides.data() ? name_of_steps(prior.name) : "the start of " + prior.name;
+    steps.value = graph.data("zero", steps.axes, std::vector<double>(size_of(steps.axes)));
+    steps.table_rows = nullptr;
+  }
+  return likelihoods;
+}
+
+ir::Random as_walk(const ir::Random& prior) {
+  return {prior.name, prior.span, prior.axes, prior.value, &ir::walk()};
+}
+
+/// The rows are normal, and any mixing variates are sampled.
+void add_as_rows(ir::Program& program, const ir::Random& prior) {
+  for (ir::Random steps : steps_as_rows(*program.graph, prior)) {
+    const std::string name = std::exchange(steps.name, prior.name);
     const auto [scale, mixing] = as_scale_mixture(steps);
     if (mixing) {
       program.priors.push_back(*mixing);
     }
-    const Expr zeros =
-        program.graph->data("zero", steps.axes, std::vector<double>(size_of(steps.axes)));
     program.likelihoods.push_back(
-        {(&side == sides.data() ? "each step of " : "the start of ") + prior.name,
-         prior.span,
-         steps.axes,
-         zeros,
-         &ir::normal(),
-         {location_of(steps) - steps.value, scale}});
+        {name, prior.span, steps.axes, steps.value, &ir::normal(), {location_of(steps), scale}});
   }
-  program.priors.push_back({prior.name, prior.span, prior.axes, prior.value, &ir::walk()});
+  program.priors.push_back(as_walk(prior));
 }
 
 /// The variable is then a recurrence over its standardised steps, which are sampled.
@@ -148,6 +162,17 @@ std::set<std::string> gaussian_walks(const ir::Program& program) {
     }
   }
   return names;
+}
+
+ir::Program walks_as_rows(ir::Program program, const std::set<std::string>& names) {
+  for (ir::Random& prior : program.priors) {
+    if (names.contains(prior.name)) {
+      std::ranges::move(steps_as_rows(*program.graph, prior),
+                        std::back_inserter(program.likelihoods));
+      prior = as_walk(prior);
+    }
+  }
+  return program;
 }
 
 ir::Program open_cycles(ir::Program program, const std::set<std::string>& as_rows,

@@ -24,6 +24,13 @@ ir::Program add_up_increasing(ir::Program program);
 /// The parameters in cycles whose steps are normal, given a mixing variate.
 std::set<std::string> gaussian_walks(const ir::Program& program);
 
+/// Of the likelihood whose rows are a walk's steps.
+inline std::string name_of_steps(const std::string& walk) { return "each step of " + walk; }
+
+/// Gives these walks the prior `walk`. Their steps become the rows of a likelihood, which has the
+/// steps' own distribution.
+ir::Program walks_as_rows(ir::Program program, const std::set<std::string>& names);
+
 /// Takes the parameters out of their cycles. Each of `as_rows` gets the prior `walk`, and its steps
 /// become the rows of a Gaussian likelihood. Any other is non-centred if it may be and can be.
 ir::Program open_cycles(ir::Program program, const std::set<std::string>& as_rows, bool noncentres);

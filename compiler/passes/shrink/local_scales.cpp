@@ -15,28 +15,6 @@ namespace {
 
 using ir::Expr;
 
-/// Nothing unless both are proper scale mixtures about one location.
-std::optional<std::array<ir::Random, 2>> components_of(const ir::Random& prior) {
-  const std::vector<const ir::Distribution*>& parts = prior.distribution->parts;
-  if (parts.size() != 2 ||
-      prior.arguments.size() != 1 + parts[0]->arguments.size() + parts[1]->arguments.size()) {
-    return std::nullopt;
-  }
-  std::array components{prior, prior};
-  auto next = prior.arguments.begin() + 1;
-  for (std::size_t i = 0; i < 2; ++i) {
-    if (!parts[i]->is_scale_mixture || !parts[i]->is_proper()) {
-      return std::nullopt;
-    }
-    components[i].name += i == 0 ? "'s first" : "'s second";
-    components[i].distribution = parts[i];
-    components[i].arguments.assign(next, next + std::ssize(parts[i]->arguments));
-    next += std::ssize(parts[i]->arguments);
-  }
-  return location_of(components[0]) == location_of(components[1]) ? std::optional(components)
-                                                                  : std::nullopt;
-}
-
 /// The choice is below 1 with the mixture's weight, and otherwise between 1 and 2.
 void add_as_scale(std::vector<ir::Random>& priors, ir::Random prior,
                   const std::array<ir::Random, 2>& components) {
@@ -112,7 +90,7 @@ ir::Program with_mixtures_as_scales(ir::Program program,
                                     const std::function<bool(Expr parameter)>& is_chosen) {
   std::vector<ir::Random> priors;
   for (const ir::Random& prior : program.priors) {
-    if (const auto components = components_of(prior); components && is_chosen(prior.value)) {
+    if (const auto components = spike_and_slab_of(prior); components && is_chosen(prior.value)) {
       add_as_scale(priors, prior, *components);
     } else {
       priors.push_back(prior);

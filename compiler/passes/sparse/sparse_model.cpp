@@ -163,7 +163,7 @@ class SparseModelBuilder {
          input_lookup(by_groups_of_rows(term.factor, row), row, term.inner)},
         term.design / gaussian.known_scale,
         term.inner};
-    if (is_swept_ && own.design->varies()) {
+    if (is_swept_ && term.design->varies()) {
       changing_.push_back(own);
       return;
     }

@@ -44,8 +44,8 @@ LatentGaussian with_effects_that_fit(const ir::Program& program, LatentGaussian 
 SparseModel sparse_model_of(const LatentGaussian& latent);
 
 /// The same for one block of a sweep, whose variables are the steps from their `present` values.
-/// The responses must be the residuals at those. They, and the designs of offsets with one column,
-/// may be of the stage `Sweep`.
+/// The responses must be the residuals at those. They, the known scales, and the designs of offsets
+/// with one column may be of the stage `Sweep`.
 SparseModel sparse_model_of_steps(const LatentGaussian& latent, const ir::ExprMap& present);
 
 /// Takes an effect's prior out of the program, and leaves any mixing variate in its place.

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/ir/program.h"
+
+namespace cenote::passes {
+
+/// The new parameters given which a statement is normal: a mixing variate for each heavy tail, and
+/// the label of a spike and slab. They have flat priors, and their density is a term, so that no
+/// later rewrite changes them.
+class Variates {
+ public:
+  /// Whether a statement is normal given some, and not without.
+  static bool are_needed_by(const ir::Random& statement);
+
+  /// Adds them to the program.
+  Variates(ir::Program& program, ir::Random statement);
+
+  const ir::Random& written() const { return written_; }
+  /// The statement given them.
+  ir::Random normal() const;
+  ir::Expr location() const;
+  /// 1 where a mixture's first part holds, and else 0; or nothing.
+  ir::Expr label() const { return label_; }
+  ir::Expr log_odds() const;
+  /// What the mixing variate multiplies the scale by, where there is no label.
+  ir::Expr stretch() const;
+  /// The positions of the mixing variates' densities among the program's terms.
+  const std::vector<std::size_t>& terms() const { return terms_; }
+  /// Whether the tails' weight is a parameter.
+  bool has_sampled_tails() const;
+
+  /// Adds a draw of the mixing variates to a block, given the value and these labels. Returns each
+  /// part's sd under that draw.
+  ir::Exprs add_mixing_draws(ir::SweptBlock& block, ir::Expr labels) const;
+  /// The same, after a draw of any labels given the value.
+  void add_draws(ir::SweptBlock& block) const;
+
+ private:
+  struct Part {
+    ir::Random law;
+    ir::Expr log_variate;  // nothing if it is normal
+
+    ir::Distribution::Mixing mixing() const { return law.distribution->mixing(law.arguments); }
+    ir::Expr scale() const { return law.argument(ir::Role::Scale); }
+    ir::Expr sd(ir::Expr at) const;
+    ir::Expr draw(ir::Expr is_in_use) const;
+  };
+
+  ir::Random written_;
+  std::vector<Part> parts_;
+  ir::Expr label_;
+  std::vector<std::size_t> terms_;
+};
+
+}  // namespace cenote::passes

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/passes/gaussian/latent_gaussian.h"
+#include "compiler/passes/steps/variates.h"
+
+namespace cenote::passes {
+
+/// The block that draws the labels of a walk's steps with its levels integrated out, and then the
+/// levels. An effect that is nested in the levels is integrated out with them.
+///
+/// `steps` is one of the latent likelihoods, and `variates` are its own. `variables` has the
+/// parameter that holds each effect's deviations. Nothing is returned unless each step goes from
+/// one level to another, and each other row reads one level at most.
+std::optional<ir::SweptBlock> block_of_walk(const LatentGaussian& latent, ir::Expr walk,
+                                            const LinearLikelihood& steps, const Variates& variates,
+                                            const ir::ExprMap& variables);
+
+}  // namespace cenote::passes

@@ -49,6 +49,7 @@ import gradients
 import many
 import mixed
 import race
+import regressions
 import suggestions
 import surface
 import systems
@@ -75,6 +76,10 @@ OF_SYSTEMS = (
 GENERATED: dict[str, Callable[[Workbench], None]] = {
     "wide": wide.report,
     "clock": tuning.report_clock,
+    "gate": regressions.report_gate,
+    "load": regressions.report_real_noise,
+    "changes": regressions.report_changes,
+    "history": regressions.report_long_history,
     "walk": gradients.report_walks,
     "crossed": mixed.report_scaling,
     "calibrate": criticism.report_calibration,

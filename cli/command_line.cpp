@@ -70,6 +70,7 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   add_export_command(app, arguments, commands);
   add_analysis_commands(app, arguments, commands);
   add_pareto_command(app, arguments, commands);
+  add_regression_commands(app, arguments, commands);
   add_tuning_commands(app, arguments, commands);
   add_fourier_command(app, arguments, commands);
   return commands;

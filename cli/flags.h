@@ -40,6 +40,7 @@ void add_report_command(CLI::App& app, Arguments& arguments, Commands& commands)
 void add_export_command(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_analysis_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_pareto_command(CLI::App& app, Arguments& arguments, Commands& commands);
+void add_regression_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_tuning_commands(CLI::App& app, Arguments& arguments, Commands& commands);
 void add_fourier_command(CLI::App& app, Arguments& arguments, Commands& commands);
 

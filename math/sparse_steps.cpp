@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace cenote::math {
 namespace {
@@ -50,29 +51,40 @@ bool is_accepted(double log_ratio, Rng& rng) {
 
 class SparseSteps::Sweep {
  public:
-  Sweep(const Levels& levels, const Steps& steps, double* labels, Rng& rng)
-      : levels_(levels), steps_(steps), labels_(labels), rng_(rng) {}
+  Sweep(const Levels& levels, const Steps& steps, Rng& rng, const Results& results)
+      : levels_(levels), steps_(steps), rng_(rng), results_(results) {}
 
-  void run(const Walk& walk, double* changes) {
+  /// From either end, since some moves reach only the far one.
+  void run(const Walk& walk) {
     load(walk);
-    backward_.back() = own_.back();
-    filter_backwards(links_.size(), 0);
-    forward_.front() = own_.front();
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      flip_pairs(i, flip(i));
-      forward_[i + 1] = forward_[i].after(links_[i].shift, links_[i].variance) * own_[i + 1];
+    if (rng_.below(2) == 0) {
+      reverse();
     }
-    store(walk, changes);
+    filter_backwards(nodes_.size(), 0);
+    forward_.front() = nodes_.front().own;
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      flip_pairs(i, flip(i), rng_.below(2) == 0);
+      forward_[i + 1] = forward_[i].after(links_[i].shift, links_[i].variance) * nodes_[i + 1].own;
+    }
+    store();
   }
 
  private:
+  struct Node {
+    std::int32_t level;
+    Message own;
+    Message other;
+    bool has_switched = false;
+  };
+
   /// A step, under its present label and under the other.
   struct Link {
+    std::int32_t step;
     double shift;
     double variance;
     double other_variance;
     double log_odds_of_other;
-    bool label;
+    bool label = false;
 
     void flip() {
       std::swap(variance, other_variance);
@@ -81,27 +93,43 @@ class SparseSteps::Sweep {
     }
   };
 
+  static Message message_of(const Likelihoods& given, std::int32_t level) {
+    const double precision = given.precision[level];
+    const double mean = precision > 0 ? given.pull[level] / precision : 0;
+    return {precision, mean, given.constant[level] + 0.5 * mean * given.pull[level]};
+  }
+
   void load(const Walk& walk) {
-    own_.clear();
+    nodes_.clear();
     for (const std::int32_t level : walk.levels) {
-      const double precision = levels_.precision[level];
-      own_.push_back({precision, precision > 0 ? levels_.pull[level] / precision : 0});
+      nodes_.push_back({level, message_of(levels_[0], level), message_of(levels_[1], level)});
     }
     links_.clear();
     for (const std::int32_t step : walk.steps) {
-      links_.push_back({-steps_.present[step], steps_.variance[0][step], steps_.variance[1][step],
-                        steps_.log_odds[step], false});
-      if (labels_[step] > 0.5) {
+      links_.push_back({step, -steps_.present[step], steps_.variance[0][step],
+                        steps_.variance[1][step], steps_.log_odds[step]});
+      if (results_.labels[step] > 0.5) {
         links_.back().flip();
       }
     }
-    forward_.resize(own_.size());
-    backward_.resize(own_.size());
+    forward_.resize(nodes_.size());
+    backward_.resize(nodes_.size());
   }
 
-  void filter_backwards(std::size_t from, std::size_t to) {
-    for (std::size_t i = from; i-- > to;) {
-      backward_[i] = backward_[i + 1].after(-links_[i].shift, links_[i].variance) * own_[i];
+  void reverse() {
+    std::ranges::reverse(nodes_);
+    std::ranges::reverse(links_);
+    for (Link& link : links_) {
+      link.shift = -link.shift;
+    }
+  }
+
+  void filter_backwards(std::size_t end, std::size_t first) {
+    for (std::size_t i = end; i-- > first;) {
+      backward_[i] =
+          i == links_.size()
+              ? nodes_[i].own
+              : backward_[i + 1].after(-links_[i].shift, links_[i].variance) * nodes_[i].own;
     }
   }
 
@@ -118,61 +146,78 @@ class SparseSteps::Sweep {
     return other;
   }
 
-  /// What comes before step `last`, if the label of step `first` were the other.
-  Message forward_if_flipped(std::size_t first, std::size_t last) const {
-    Message message = forward_[first];
-    for (std::size_t i = first; i < last; ++i) {
-      const double variance = i == first ? links_[i].other_variance : links_[i].variance;
-      message = message.after(links_[i].shift, variance) * own_[i + 1];
-    }
-    return message;
+  /// Carries a message across step i, as it would be if step `first` were flipped.
+  Message carried(const Message& message, std::size_t i, std::size_t first, bool switches) const {
+    const double variance = i == first ? links_[i].other_variance : links_[i].variance;
+    return message.after(links_[i].shift, variance) *
+           (switches ? nodes_[i + 1].other : nodes_[i + 1].own);
   }
 
-  /// Flips this label together with each of the next few. That shifts a step to a neighbour, or
-  /// makes or removes one that is soon undone, where either half alone would be refused.
-  void flip_pairs(std::size_t first, double present) {
+  /// Flips this label together with each of the next few, or with the walk's end. That shifts a
+  /// step to a neighbour, or makes or removes one that is soon undone, where either half alone
+  /// would be refused. If the levels between switch too, steps can take the place of outliers.
+  void flip_pairs(std::size_t first, double present, bool switches) {
     constexpr double least_reach = 2;
     constexpr double longest_reach = 32;
     const auto reach =
         static_cast<std::size_t>(std::min(least_reach / rng_.uniform(), longest_reach));
-    Message before = forward_if_flipped(first, first + 1);
-    for (std::size_t i = first + 1; i < std::min(first + 1 + reach, links_.size()); ++i) {
-      Link& link = links_[i];
-      const double other = log_evidence(before, link.shift, link.other_variance, backward_[i + 1]);
-      const double log_odds = links_[first].log_odds_of_other + link.log_odds_of_other;
+    Message before = forward_[first];
+    for (std::size_t last = first + 1; last <= std::min(first + reach, links_.size()); ++last) {
+      before = carried(before, last - 1, first, switches);
+      const bool is_end = last == links_.size();
+      const double other = is_end ? before.log_height - 0.5 * std::log(before.precision)
+                                  : log_evidence(before, links_[last].shift,
+                                                 links_[last].other_variance, backward_[last + 1]);
+      const double log_odds =
+          links_[first].log_odds_of_other + (is_end ? 0 : links_[last].log_odds_of_other);
       if (is_accepted(other - present + log_odds, rng_)) {
-        links_[first].flip();
-        link.flip();
+        accept_pair(first, last, switches);
         present = other;
-        filter_backwards(i + 1, first + 1);
-        before = forward_if_flipped(first, i);
+        before = forward_[first];
+        for (std::size_t i = first; i < last; ++i) {
+          before = carried(before, i, first, switches);
+        }
       }
-      before = before.after(link.shift, link.variance) * own_[i + 1];
     }
   }
 
+  void accept_pair(std::size_t first, std::size_t last, bool switches) {
+    links_[first].flip();
+    if (last < links_.size()) {
+      links_[last].flip();
+    }
+    for (Node& node : std::span(nodes_).subspan(first + 1, switches ? last - first : 0)) {
+      std::swap(node.own, node.other);
+      node.has_switched = !node.has_switched;
+    }
+    filter_backwards(last + 1, first + 1);
+  }
+
   /// Draws the last level, and each earlier one given the next.
-  void store(const Walk& walk, double* changes) {
+  void store() {
     double change = forward_.back().mean + rng_.normal() / std::sqrt(forward_.back().precision);
-    changes[walk.levels.back()] = change;
+    results_.changes[nodes_.back().level] = change;
     for (std::size_t i = links_.size(); i-- > 0;) {
       const Link& link = links_[i];
       const double weight = forward_[i].precision * link.variance;
       const double kept = 1 / (1 + weight);
       change = kept * (change - link.shift + weight * forward_[i].mean) +
                std::sqrt(kept * link.variance) * rng_.normal();
-      changes[walk.levels[i]] = change;
-      labels_[walk.steps[i]] = link.label ? 1 : 0;
+      results_.changes[nodes_[i].level] = change;
+      results_.labels[link.step] = link.label ? 1 : 0;
+    }
+    for (const Node& node : nodes_) {
+      results_.has_switched[node.level] = node.has_switched ? 1 : 0;
     }
   }
 
   const Levels& levels_;
   const Steps& steps_;
-  double* labels_;
   Rng& rng_;
-  std::vector<Link> links_;
-  // For each level: its own likelihood, and that with all before it, or all after it.
-  std::vector<Message> own_;
+  const Results& results_;
+  std::vector<Node> nodes_;
+  std::vector<Link> links_;  // link i leads to node i + 1
+  // For each node: its own likelihood with all before it, or with all after it.
   std::vector<Message> forward_;
   std::vector<Message> backward_;
 };
@@ -203,11 +248,11 @@ SparseSteps::SparseSteps(std::size_t levels, const Indices& from, const Indices&
   are_walks_ = taken == from.size();
 }
 
-void SparseSteps::sweep(const Levels& levels, const Steps& steps, Rng& rng, double* labels,
-                        double* changes) const {
-  Sweep sweep(levels, steps, labels, rng);
+void SparseSteps::sweep(const Levels& levels, const Steps& steps, Rng& rng,
+                        const Results& results) const {
+  Sweep sweep(levels, steps, rng, results);
   for (const Walk& walk : walks_) {
-    sweep.run(walk, changes);
+    sweep.run(walk);
   }
 }
 

@@ -76,6 +76,7 @@ void bind_models(nb::module_& module);
 void bind_formulas(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_fourier(nb::module_& module);
+void bind_regressions(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_studies(nb::module_& module);
 

@@ -126,6 +126,7 @@ NB_MODULE(_core, module) {
   python::bind_formulas(module);
   python::bind_fits(module);
   python::bind_fourier(module);
+  python::bind_regressions(module);
   python::bind_spaces(module);
   python::bind_studies(module);
 }

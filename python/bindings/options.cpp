@@ -8,6 +8,8 @@
 #include "analysis/effects/coverage.h"
 #include "analysis/evaluation/evaluate.h"
 #include "analysis/fourier/program.h"
+#include "analysis/regressions/changes.h"
+#include "analysis/regressions/gate.h"
 #include "analysis/tuning/campaign.h"
 #include "bindings.h"
 #include "report/page.h"
@@ -47,6 +49,8 @@ nb::tuple parse_option(const std::string& name, const std::string& text) {
       {"batch", option::batch},
       {"time_limit", option::time_limit},
       {"repeats", option::repeats},
+      {"gate_probability", option::gate_probability},
+      {"false_discoveries", option::false_discoveries},
   };
   return std::visit(
       [&](const auto& it) {
@@ -71,6 +75,9 @@ nb::dict defaults() {
   values["outlier"] = InfluenceThresholds().outlier;
   values["covered"] = CoverageThresholds().covered;
   values["least_gain"] = CoverageThresholds().least_gain;
+  values["least_change"] = SuiteOptions().threshold;
+  values["gate_probability"] = GateOptions().probability;
+  values["false_discoveries"] = ChangesOptions().false_discovery_rate;
   values["leaders"] = BestOptions().count;
   values["suggestions"] = default_suggestions;
   values["runs"] = tuning::CampaignOptions().budget;

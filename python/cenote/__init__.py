@@ -4,6 +4,7 @@ from cenote._core import Error
 from cenote._core import version as __version__
 from cenote._fit import Fit, compare, pareto
 from cenote._model import BoundModel, Model, formula, models
+from cenote._regressions import Changes, Gate, changes, gate
 from cenote._space import Space
 from cenote._spectra import Spectrum, fourier, measure
 from cenote._stored import load, load_spectrum
@@ -14,17 +15,21 @@ __all__ = [
     "BoundModel",
     "CenoteNote",
     "CenoteWarning",
+    "Changes",
     "Error",
     "Fit",
+    "Gate",
     "Model",
     "Space",
     "Spectrum",
     "Table",
     "__version__",
+    "changes",
     "compare",
     "evaluate",
     "formula",
     "fourier",
+    "gate",
     "load",
     "load_spectrum",
     "measure",

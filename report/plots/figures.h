@@ -7,6 +7,7 @@
 #include "analysis/effects/interactions.h"
 #include "analysis/evaluation/evaluation.h"
 #include "analysis/fourier/model.h"
+#include "analysis/regressions/changes.h"
 #include "report/plots/chart.h"
 #include "workflow/summary.h"
 
@@ -30,6 +31,7 @@ Figures coverage_matrices(const DivergenceMatrix& matrix, const CoverageThreshol
 Figure loss_curve(const Coverage& coverage);
 
 Figure front_plot(const ParetoFront& front);
+Figure step_plot(const Changes& changes);
 Figure learning_curves(const Evaluation& evaluation);
 Figure spectrum_plot(const fourier::Predictor& predictor);
 

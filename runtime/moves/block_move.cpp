@@ -94,7 +94,7 @@ void BlockMove::settle(ChainState& state) {
 }
 
 TransitionStats BlockMove::advance(ChainState& state) {
-  if (turns_ < share_of_waiting_ * settling_turns_ && turns_ + 1 < settling_turns_) {
+  if (turns_ < waiting_turns_ && turns_ + 1 < settling_turns_) {
     ++turns_;
     return {};
   }
@@ -106,7 +106,7 @@ TransitionStats BlockMove::advance(ChainState& state) {
   } else {
     stats = nuts_.advance(state);
   }
-  Rng* rng = is_settling && turns_ == 1 && share_of_waiting_ == 0 ? nullptr : &state.rng;
+  Rng* rng = is_settling && turns_ == 1 && waiting_turns_ == 0 ? nullptr : &state.rng;
   if (!density_->draw_block(state.point.position, rng, whole.position)) {
     stats.diverged = true;
   }

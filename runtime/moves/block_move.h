@@ -8,12 +8,12 @@ namespace cenote {
 /// exact draw of the block that it integrates out.
 class BlockMove : public Move {
  public:
-  /// The block stays at 0 for `share_of_waiting` of the turns in which a chain settles.
+  /// The block stays at 0 for `waiting_turns`, while the chain settles.
   BlockMove(std::unique_ptr<CollapsedDensity> density, const SamplerSettings& settings,
-            NutsMove::Paths paths = NutsMove::Paths::ToUTurn, double share_of_waiting = 0)
+            NutsMove::Paths paths = NutsMove::Paths::ToUTurn, std::size_t waiting_turns = 0)
       : density_(std::move(density)),
         nuts_(*density_, settings, paths),
-        share_of_waiting_(share_of_waiting) {}
+        waiting_turns_(waiting_turns) {}
 
   std::string name() const override { return "block"; }
   void begin_warmup(ChainState& state, const WarmupRequest& request) override;
@@ -30,7 +30,7 @@ class BlockMove : public Move {
 
   std::unique_ptr<CollapsedDensity> density_;
   NutsMove nuts_;
-  double share_of_waiting_;
+  std::size_t waiting_turns_;
   std::size_t turns_ = 0;
   std::size_t settling_turns_ = 0;
   WarmupRequest after_settling_{};

@@ -30,12 +30,11 @@ void transfer(Archive& archive, Worker& worker) {
           worker.seconds.warmup, worker.seconds.sampling);
 }
 
-/// A chain first fits the Gaussian effects alone, so that no step is taken for what they explain.
-/// It then looks for steps while the rows are still normal, since a few rows beyond a step would
-/// pass for outliers.
-double share_of_waiting(ir::SweptBlock::Kind kind) {
+/// A chain first fits the Gaussian effects and then the outliers, so that no step is taken for what
+/// those explain.
+std::size_t turns_of_waiting(ir::SweptBlock::Kind kind) {
   using Kind = ir::SweptBlock::Kind;
-  return kind == Kind::Effects ? 0 : kind == Kind::Steps ? 0.3 : 0.75;
+  return kind == Kind::Effects ? 0 : kind == Kind::Variates ? 1 : 5;
 }
 
 /// The first block takes up whatever several could explain. Chains of crossed effects begin with
@@ -49,7 +48,7 @@ Moves moves_of_sweep(ModelDensity& density, const SamplerSettings& settings, std
     const std::size_t turn = has_steps ? i : (chain + i) % program.blocks.size();
     moves.push_back(std::make_unique<BlockMove>(std::make_unique<TurnDensity>(density, turn),
                                                 settings, paths,
-                                                share_of_waiting(program.blocks[turn].kind)));
+                                                turns_of_waiting(program.blocks[turn].kind)));
   }
   return moves;
 }

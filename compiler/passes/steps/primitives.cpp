@@ -43,14 +43,14 @@ class StepDraws : public ir::Primitive {
       : walks_(std::move(walks)), levels_(inputs.levels), steps_(inputs.steps) {}
 
   std::string name() const override { return "sweep_steps"; }
-  std::vector<ir::Axes> result_axes() const override { return {steps_, levels_}; }
+  std::vector<ir::Axes> result_axes() const override { return {steps_, levels_, levels_}; }
   bool is_random() const override { return true; }
 
   void run(const ir::CallFrame& frame) const override {
-    const double* const* in = frame.operands;
-    std::copy_n(in[6], size_of(steps_), frame.results[0]);
-    walks_.sweep({in[0], in[1]}, {in[2], {in[3], in[4]}, in[5]}, *frame.rng, frame.results[0],
-                 frame.results[1]);
+    const std::span in(frame.operands, 11);
+    std::copy_n(in[10], size_of(steps_), frame.results[0]);
+    walks_.sweep({{{in[0], in[1], in[2]}, {in[3], in[4], in[5]}}}, {in[6], {in[7], in[8]}, in[9]},
+                 *frame.rng, {frame.results[0], frame.results[1], frame.results[2]});
   }
 
  private:
@@ -77,15 +77,19 @@ ir::Expr draw_normal(const ir::Axes& axes, ir::Expr mean, ir::Expr sd) {
 }
 
 SweptSteps draw_steps(math::SparseSteps walks, const StepInputs& inputs) {
-  ir::Exprs arrays{broadcast(inputs.precision, inputs.levels),
-                   broadcast(inputs.pull, inputs.levels)};
+  ir::Exprs arrays;
+  for (const auto& [precision, pull, constant] : inputs.evidence) {
+    for (const ir::Expr of_levels : {precision, pull, constant}) {
+      arrays.push_back(broadcast(of_levels, inputs.levels));
+    }
+  }
   for (const ir::Expr of_steps :
        {inputs.present, inputs.variance[0], inputs.variance[1], inputs.log_odds, inputs.labels}) {
     arrays.push_back(broadcast(of_steps, inputs.steps));
   }
   const ir::Exprs results =
       ir::call(std::make_shared<const StepDraws>(std::move(walks), inputs), arrays);
-  return {results[0], results[1]};
+  return {results[0], results[1], results[2]};
 }
 
 }  // namespace cenote::passes

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -16,20 +17,27 @@ ir::Expr draw_elements(const ir::Axes& axes, const ir::Exprs& operands, ElementD
 
 ir::Expr draw_normal(const ir::Axes& axes, ir::Expr mean, ir::Expr sd);
 
+/// The log likelihood of a change x is `constant` + `pull` x - `precision` x^2 / 2.
+struct Evidence {
+  ir::Expr precision;
+  ir::Expr pull;
+  ir::Expr constant;
+};
+
 /// As math::SparseSteps names them.
 struct StepInputs {
   ir::Axes levels;
   ir::Axes steps;
-  ir::Expr precision;
-  ir::Expr pull;
+  std::array<Evidence, 2> evidence;
   ir::Expr present;
-  ir::Expr variance[2];
+  std::array<ir::Expr, 2> variance;
   ir::Expr log_odds;
   ir::Expr labels;
 };
 
 struct SweptSteps {
   ir::Expr labels;
+  ir::Expr has_switched;
   ir::Expr changes;
 };
 

@@ -143,8 +143,9 @@ class StepPlanner {
     std::vector<ir::SweptBlock> blocks;
     for (const LinearLikelihood& rows : latent_.likelihoods) {
       if (const Expr walk = walk_with_steps(rows.position)) {
-        std::optional<ir::SweptBlock> block = block_of_walk(
-            latent_, walk, rows, of_likelihoods_.at(rows.position), builder.variables());
+        std::optional<ir::SweptBlock> block =
+            block_of_walk({latent_, builder.variables(), of_effects_}, walk, rows,
+                          of_likelihoods_.at(rows.position));
         if (!block) {
           return std::nullopt;
         }

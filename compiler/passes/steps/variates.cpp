@@ -15,6 +15,8 @@ namespace {
 
 using ir::Expr;
 
+constexpr double least_variate = 1e-200;  // so that a variance is finite
+
 /// In front, since the last priors may be standard coordinates.
 Expr add_flat_parameter(ir::Program& program, const ir::Random& beside, const std::string& name) {
   const Expr value = program.graph->argument(name, beside.axes);
@@ -47,12 +49,14 @@ Variates::Variates(ir::Program& program, ir::Random statement) : written_(std::m
       continue;
     }
     part.log_variate = add_flat_parameter(program, written_, part.law.name + " mixing");
-    const ir::Distribution::Mixing mixing = part.mixing();
-    const ir::Random prior{
-        {}, {}, written_.axes, exp(part.log_variate), mixing.distribution, mixing.arguments};
     terms_.push_back(program.terms.size());
-    program.terms.push_back(total(written_.axes, prior.log_density() + part.log_variate));
+    program.terms.push_back(total(written_.axes, part.log_prior(part.log_variate)));
   }
+}
+
+Expr Variates::Part::log_prior(Expr at) const {
+  const ir::Distribution::Mixing own = mixing();
+  return ir::Random{{}, {}, law.axes, exp(at), own.distribution, own.arguments}.log_density() + at;
 }
 
 Expr Variates::Part::sd(Expr at) const {
@@ -61,7 +65,6 @@ Expr Variates::Part::sd(Expr at) const {
 
 /// The variate of a part that is not in use has its prior.
 Expr Variates::Part::draw(Expr is_in_use) const {
-  static constexpr double least_variate = 1e-200;  // so that a variance is finite
   const ir::Distribution::Mixing own = mixing();
   ir::Exprs operands{is_in_use, (law.value - location_of(law)) / scale()};
   operands.insert(operands.end(), own.arguments.begin(), own.arguments.end());
@@ -94,6 +97,27 @@ ir::Random Variates::normal() const {
       location(),
       label_ ? select(is_set(label_), first, parts_[1].sd(parts_[1].log_variate)) : first};
   return given;
+}
+
+Variates::Alternative Variates::draw_alternative() const {
+  static constexpr double widest =
+      8;  // the logarithm of a stretch; the wide ones are uniform in it
+  const Part& part = parts_[0];
+  const ir::Distribution::Mixing own = part.mixing();
+  ir::Exprs operands{part.log_variate};  // which makes it a new draw in each sweep
+  operands.insert(operands.end(), own.arguments.begin(), own.arguments.end());
+  const Expr other = draw_elements(written_.axes, operands, [own](Rng& rng, const double* given) {
+    return rng.below(2) == 0
+               ? widest * rng.uniform() / own.power
+               : std::log(std::max(own.distribution->draw(rng, given + 1), least_variate));
+  });
+  const auto log_proposal_over_prior = [&](Expr at) {
+    const Expr is_wide = less(abs(own.power * at - widest / 2), literal(at, widest / 2));
+    return zero_where_zero(is_wide,
+                           softplus(std::log(std::abs(own.power) / widest) - part.log_prior(at)));
+  };
+  return {part.log_variate, other - part.log_variate, part.sd(other),
+          log_proposal_over_prior(part.log_variate) - log_proposal_over_prior(other)};
 }
 
 ir::Exprs Variates::add_mixing_draws(ir::SweptBlock& block, Expr labels) const {

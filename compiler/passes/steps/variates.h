@@ -31,6 +31,17 @@ class Variates {
   /// Whether the tails' weight is a parameter.
   bool has_sampled_tails() const;
 
+  /// A mixing variate that may take the place of the present one, by Carlin and Chib's method. It
+  /// is from the prior or else much wider, so that an outlier can come or go in one move.
+  struct Alternative {
+    ir::Expr variable;  // the present one's
+    ir::Expr change;
+    ir::Expr sd;
+    ir::Expr log_odds;
+  };
+  /// Where there is no label.
+  Alternative draw_alternative() const;
+
   /// Adds a draw of the mixing variates to a block, given the value and these labels. Returns each
   /// part's sd under that draw.
   ir::Exprs add_mixing_draws(ir::SweptBlock& block, ir::Expr labels) const;
@@ -45,6 +56,7 @@ class Variates {
     ir::Distribution::Mixing mixing() const { return law.distribution->mixing(law.arguments); }
     ir::Expr scale() const { return law.argument(ir::Role::Scale); }
     ir::Expr sd(ir::Expr at) const;
+    ir::Expr log_prior(ir::Expr at) const;
     ir::Expr draw(ir::Expr is_in_use) const;
   };
 

@@ -45,21 +45,23 @@ std::optional<math::SparseSteps> walks_of(const LinearLikelihood& steps, Expr wa
   return walks.are_walks() ? std::optional(std::move(walks)) : std::nullopt;
 }
 
-/// The log likelihood of a change x is `pull` x - `precision` x^2 / 2.
-struct Evidence {
-  Expr precision;
-  Expr pull;
+Evidence operator+(const Evidence& a, const Evidence& b) {
+  return {a.precision + b.precision, a.pull + b.pull, a.constant + b.constant};
+}
 
-  Evidence summed_onto(const ir::Axes& array, ir::Axis from, const Indices& elements) const {
-    const ir::IndexMaps maps = ir::positions_of(*pull->graph, array, from, elements);
-    return {scatter_onto(array, precision, {from}, maps), scatter_onto(array, pull, {from}, maps)};
-  }
-};
+Evidence summed_onto(const ir::Axes& array, const Evidence& each, ir::Axis from,
+                     const Indices& elements) {
+  const ir::IndexMaps maps = ir::positions_of(*each.pull->graph, array, from, elements);
+  const auto summed = [&](Expr values) {
+    return values->is_literal(0) ? values : scatter_onto(array, values, {from}, maps);
+  };
+  return {summed(each.precision), summed(each.pull), summed(each.constant)};
+}
 
 Evidence evidence_of_rows(const GaussianLikelihood& rows, const LinearTerm& term) {
   const Expr coefficient = term.design * term.factor;
   const Expr weighted = coefficient / square(rows.known_scale * rows.scale);
-  return {weighted * coefficient, weighted * (rows.response - rows.mean)};
+  return {weighted * coefficient, weighted * (rows.response - rows.mean), literal(weighted, 0)};
 }
 
 /// An effect that enters the rows as the walk does, each of its elements beside one level alone.
@@ -86,111 +88,132 @@ std::optional<Nesting> nesting_of(const LinearTerm& term, ir::Axis row,
   return nesting;
 }
 
-/// The one with the most elements.
-std::optional<Nesting> finest_nesting(const LatentGaussian& latent, const LinearLikelihood& rows,
-                                      const LinearTerm& of_walk) {
+/// The first of those with the fewest elements, since many average out.
+std::optional<Nesting> coarsest_nesting(const LatentGaussian& latent, const LinearLikelihood& rows,
+                                        const LinearTerm& of_walk) {
   const ir::Axis row = rows.gaussian.row;
   const Indices level_of_row = elements_of(of_walk, row);
-  std::optional<Nesting> finest;
+  std::optional<Nesting> coarsest;
   for (const LinearTerm& term : rows.terms) {
     const bool is_candidate = term.deviation && term.inner.empty() &&
                               term.design == of_walk.design && term.factor == of_walk.factor &&
                               latent.terms_with(term.effect()).size() == 1 &&
                               latent.prior_of(term.effect()).distribution == &ir::normal();
-    if (is_candidate && (!finest || size_of(term.effect()->axes) > size_of(finest->effect->axes))) {
+    if (is_candidate &&
+        (!coarsest || size_of(term.effect()->axes) < size_of(coarsest->effect->axes))) {
       if (std::optional<Nesting> nesting = nesting_of(term, row, level_of_row)) {
-        finest = std::move(nesting);
+        coarsest = std::move(nesting);
       }
     }
   }
-  return finest;
+  return coarsest;
 }
 
-/// A nested effect with what the rows say of it, along one axis for all its elements.
+/// A nested effect with what the rows say of it, along one axis for all its elements. If it has
+/// heavy tails, its elements have other variances too, which their level may switch to.
 class NestedEffect {
  public:
-  NestedEffect(const Nesting& nesting, const ir::Random& prior, Expr variables,
-               const Evidence& of_rows, ir::Axis row)
-      : variables_(variables),
-        element_(variables->graph->add_axis("element", size_of(prior.axes), ir::Axis::Rank::Row)),
+  NestedEffect(const SweptEffects& effects, const Nesting& nesting, const Evidence& of_rows,
+               ir::Axis row)
+      : variables_(effects.variables.at(nesting.effect)),
+        element_(
+            variables_->graph->add_axis("element", size_of(variables_->axes), ir::Axis::Rank::Row)),
         level_of_element_(nesting.level_of_element),
-        evidence_(of_rows.summed_onto({element_}, row, nesting.element_of_row)) {
+        of_rows_(summed_onto({element_}, of_rows, row, nesting.element_of_row)) {
     Indices all(element_.extent);
     std::iota(all.begin(), all.end(), 0);
-    places_ = ir::positions_of(*variables->graph, prior.axes, element_, all);
-    const SparseModel::Effect effect(prior, literal(variables, 0));
-    to_mean_ = gather(broadcast(effect.mean - variables, prior.axes), places_);
-    variance_ = gather(broadcast(square(effect.scale), prior.axes), places_);
-    evidence_.pull = evidence_.pull - evidence_.precision * to_mean_;
-    kept_ = 1 / (1 + evidence_.precision * variance_);
+    places_ = ir::positions_of(*variables_->graph, variables_->axes, element_, all);
+    const SparseModel::Effect effect(effects.latent.prior_of(nesting.effect),
+                                     literal(variables_, 0));
+    to_mean_ = flattened(effect.mean - variables_);
+    of_rows_.pull = of_rows_.pull - of_rows_.precision * to_mean_;
+    variances_.fill(flattened(square(effect.scale)));
+    const auto variates = std::ranges::find(effects.variates, nesting.effect,
+                                            [](const Variates& it) { return it.written().value; });
+    if (variates != effects.variates.end()) {
+      alternative_ = variates->draw_alternative();
+      variances_[1] = select(is_read(), flattened(square(alternative_->sd)), variances_[0]);
+    }
   }
 
-  /// What is left for the levels when it is integrated out.
-  Evidence evidence_of(const ir::Axes& levels) const {
-    return Evidence{kept_ * evidence_.precision, kept_ * evidence_.pull}.summed_onto(
-        levels, element_, level_of_element_);
+  /// What is left for the levels when it is integrated out, under the present or the other
+  /// variances.
+  Evidence evidence_of(const ir::Axes& levels, std::size_t which) const {
+    const Expr kept = 1 / (1 + of_rows_.precision * variances_.at(which));
+    Expr constant = 0.5 * (log(kept) + kept * variances_.at(which) * square(of_rows_.pull));
+    if (alternative_ && which == 1) {
+      constant = constant + zero_where_zero(is_read(), flattened(alternative_->log_odds));
+    }
+    return summed_onto(levels, {kept * of_rows_.precision, kept * of_rows_.pull, constant},
+                       element_, level_of_element_);
   }
 
-  void add_draw(ir::SweptBlock& block, Expr changes_of_levels) const {
-    const Expr beside = gather(
-        changes_of_levels,
-        ir::positions_of(*variables_->graph, changes_of_levels->axes, element_, level_of_element_));
-    const Expr variance = kept_ * variance_;
-    const Expr mean = to_mean_ + variance * (evidence_.pull - evidence_.precision * beside);
-    const Expr changes = draw_normal({element_}, mean, sqrt(variance));
-    block.add(variables_, scatter_onto(variables_->axes, changes, {element_}, places_));
+  void add_draw(ir::SweptBlock& block, const SweptSteps& swept) const {
+    const ir::IndexMaps levels =
+        ir::positions_of(*variables_->graph, swept.changes->axes, element_, level_of_element_);
+    const Expr has_switched = is_read() * gather(swept.has_switched, levels);
+    if (alternative_) {
+      block.add(alternative_->variable,
+                unflattened(has_switched * flattened(alternative_->change)));
+    }
+    const Expr prior = select(has_switched, variances_[1], variances_[0]);
+    const Expr variance = prior / (1 + of_rows_.precision * prior);
+    const Expr pull = of_rows_.pull - of_rows_.precision * gather(swept.changes, levels);
+    block.add(variables_,
+              unflattened(draw_normal({element_}, to_mean_ + variance * pull, sqrt(variance))));
   }
 
  private:
+  Expr is_read() const { return less(literal(variables_, 0), of_rows_.precision); }
+  Expr flattened(Expr array) const { return gather(broadcast(array, variables_->axes), places_); }
+  Expr unflattened(Expr values) const {
+    return scatter_onto(variables_->axes, values, {element_}, places_);
+  }
+
   Expr variables_;
   ir::Axis element_;
   Indices level_of_element_;
   ir::IndexMaps places_;
-  Evidence evidence_;  // of a change from the prior's mean
+  Evidence of_rows_;  // for a change from the prior's mean
   Expr to_mean_;
-  Expr variance_;
-  Expr kept_;
+  std::array<Expr, 2> variances_;
+  std::optional<Variates::Alternative> alternative_;
 };
 
-/// What all likelihoods but that of the steps say of a walk's levels.
-class LevelEvidence {
- public:
-  LevelEvidence(const LatentGaussian& latent, Expr walk, const ir::ExprMap& variables)
-      : sum{literal(walk, 0), literal(walk, 0)}, latent_(latent), variables_(variables) {}
-
-  void add(const LinearLikelihood& rows, const LinearTerm& term) {
-    const ir::Axes& levels = term.effect()->axes;
-    const ir::Axis row = rows.gaussian.row;
-    Evidence own = evidence_of_rows(rows.gaussian, term);
-    if (const std::optional<Nesting> nesting = finest_nesting(latent_, rows, term)) {
-      nested.emplace_back(*nesting, latent_.prior_of(nesting->effect),
-                          variables_.at(nesting->effect), own, row);
-      own = nested.back().evidence_of(levels);
-    } else {
-      own = own.summed_onto(levels, row, elements_of(term, row));
-    }
-    sum = {sum.precision + own.precision, sum.pull + own.pull};
+/// Adds what some rows say of a walk's levels. Returns the effect that it integrates out, if any.
+std::optional<NestedEffect> add_evidence(std::array<Evidence, 2>& sums, const SweptEffects& effects,
+                                         const LinearLikelihood& rows, const LinearTerm& term) {
+  const ir::Axes& levels = term.effect()->axes;
+  const ir::Axis row = rows.gaussian.row;
+  const Evidence of_rows = evidence_of_rows(rows.gaussian, term);
+  if (const std::optional<Nesting> nesting = coarsest_nesting(effects.latent, rows, term)) {
+    const NestedEffect nested(effects, *nesting, of_rows, row);
+    sums = {sums[0] + nested.evidence_of(levels, 0), sums[1] + nested.evidence_of(levels, 1)};
+    return nested;
   }
-
-  Evidence sum;
-  std::vector<NestedEffect> nested;
-
- private:
-  const LatentGaussian& latent_;
-  const ir::ExprMap& variables_;
-};
+  const Evidence own = summed_onto(levels, of_rows, row, elements_of(term, row));
+  sums = {sums[0] + own, sums[1] + own};
+  return std::nullopt;
+}
 
 }  // namespace
 
-std::optional<ir::SweptBlock> block_of_walk(const LatentGaussian& latent, Expr walk,
-                                            const LinearLikelihood& steps, const Variates& variates,
-                                            const ir::ExprMap& variables) {
+std::optional<ir::SweptBlock> block_of_walk(const SweptEffects& effects, Expr walk,
+                                            const LinearLikelihood& steps,
+                                            const Variates& variates) {
   std::optional<math::SparseSteps> walks = walks_of(steps, walk);
   if (!walks) {
     return std::nullopt;
   }
-  LevelEvidence evidence(latent, walk, variables);
-  for (const LinearLikelihood& rows : latent.likelihoods) {
+  const Evidence none{literal(walk, 0), literal(walk, 0), literal(walk, 0)};
+  StepInputs inputs{.levels = walk->axes,
+                    .steps = {steps.gaussian.row},
+                    .evidence = {none, none},
+                    .present = -steps.gaussian.mean,
+                    .log_odds = variates.log_odds(),
+                    .labels = variates.label()};
+  std::vector<NestedEffect> nested;
+  for (const LinearLikelihood& rows : effects.latent.likelihoods) {
     const std::vector<const LinearTerm*> terms = terms_that_read(rows, walk);
     if (&rows == &steps || terms.empty()) {
       continue;
@@ -198,23 +221,18 @@ std::optional<ir::SweptBlock> block_of_walk(const LatentGaussian& latent, Expr w
     if (terms.size() > 1 || !terms[0]->inner.empty()) {
       return std::nullopt;
     }
-    evidence.add(rows, *terms[0]);
+    if (std::optional<NestedEffect> own = add_evidence(inputs.evidence, effects, rows, *terms[0])) {
+      nested.push_back(std::move(*own));
+    }
   }
   ir::SweptBlock block{.kind = ir::SweptBlock::Kind::Steps};
   const ir::Exprs sds = variates.add_mixing_draws(block, variates.label());
-  const SweptSteps swept =
-      draw_steps(std::move(*walks), {.levels = walk->axes,
-                                     .steps = {steps.gaussian.row},
-                                     .precision = evidence.sum.precision,
-                                     .pull = evidence.sum.pull,
-                                     .present = -steps.gaussian.mean,
-                                     .variance = {square(sds[1]), square(sds[0])},
-                                     .log_odds = variates.log_odds(),
-                                     .labels = variates.label()});
+  inputs.variance = {square(sds[1]), square(sds[0])};
+  const SweptSteps swept = draw_steps(std::move(*walks), inputs);
   block.add(variates.label(), swept.labels - variates.label());
-  block.add(variables.at(walk), swept.changes);
-  for (const NestedEffect& nested : evidence.nested) {
-    nested.add_draw(block, swept.changes);
+  block.add(effects.variables.at(walk), swept.changes);
+  for (const NestedEffect& effect : nested) {
+    effect.add_draw(block, swept);
   }
   return block;
 }

@@ -7,14 +7,20 @@
 
 namespace cenote::passes {
 
+/// A sweep's Gaussian effects, with what stands for them in the position.
+struct SweptEffects {
+  const LatentGaussian& latent;
+  const ir::ExprMap& variables;           // the parameter that holds each one's deviations
+  const std::vector<Variates>& variates;  // of those with heavy tails
+};
+
 /// The block that draws the labels of a walk's steps with its levels integrated out, and then the
 /// levels. An effect that is nested in the levels is integrated out with them.
 ///
-/// `steps` is one of the latent likelihoods, and `variates` are its own. `variables` has the
-/// parameter that holds each effect's deviations. Nothing is returned unless each step goes from
-/// one level to another, and each other row reads one level at most.
-std::optional<ir::SweptBlock> block_of_walk(const LatentGaussian& latent, ir::Expr walk,
-                                            const LinearLikelihood& steps, const Variates& variates,
-                                            const ir::ExprMap& variables);
+/// `steps` is one of the latent likelihoods, and `variates` are its own. Nothing is returned unless
+/// each step goes from one level to another, and each other row reads one level at most.
+std::optional<ir::SweptBlock> block_of_walk(const SweptEffects& effects, ir::Expr walk,
+                                            const LinearLikelihood& steps,
+                                            const Variates& variates);
 
 }  // namespace cenote::passes

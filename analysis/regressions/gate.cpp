@@ -1,0 +1,209 @@
+#include "analysis/regressions/gate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+#include "table/combine.h"
+#include "table/rearrange.h"
+#include "workflow/complete_rows.h"
+
+namespace cenote {
+namespace {
+
+using Verdict = Gate::Verdict;
+using Benchmarks = std::map<std::string, Gate::Benchmark>;
+
+constexpr std::array sides{"old", "new"};
+
+/// With fewer, one that changes is hard to tell from all others changing the other way.
+constexpr std::size_t few_benchmarks = 5;
+
+Table stacked_sides(const std::array<Table, 2>& given, const SuiteColumns& columns) {
+  std::vector<Table> parts;
+  for (std::size_t side = 0; side < given.size(); ++side) {
+    Table& part = parts.emplace_back(columns.taken_from(given[side]));
+    part.add(labels_named("version", part.rows(), [&](std::size_t) { return sides[side]; }));
+  }
+  Table both = stack(parts);
+  both.missing = given[0].missing;
+  return complete_rows(both, open_model("gate"), {{{"time", columns.time}}});
+}
+
+Benchmarks measured_in(const Table& both, const std::string& time) {
+  const Levels names = both.levels("benchmark");
+  const Numbers times = both.measurements(time);
+  std::vector<std::array<std::vector<double>, 2>> runs(names.labels.size());
+  for (std::size_t row = 0; row < both.rows(); ++row) {
+    runs[names.of_row[row]][both.column("version")[row] == sides[0] ? 0 : 1].push_back(times[row]);
+  }
+  Benchmarks benchmarks;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const auto& [before, after] = runs[i];
+    Gate::Benchmark& own = benchmarks[names.labels[i]];
+    own.name = names.labels[i];
+    own.verdict = after.empty()    ? Verdict::OnlyOld
+                  : before.empty() ? Verdict::OnlyNew
+                                   : Verdict::Unchanged;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      own.runs[side] = runs[i][side].size();
+      own.medians[side] = own.runs[side] > 0 ? quantile(runs[i][side], 0.5) : NAN;
+    }
+  }
+  return benchmarks;
+}
+
+Table rows_on_both_sides(const Table& both, const Benchmarks& benchmarks) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < both.rows(); ++row) {
+    if (benchmarks.at(std::string(both.column("benchmark")[row])).verdict == Verdict::Unchanged) {
+      rows.push_back(row);
+    }
+  }
+  return select_rows(both, rows);
+}
+
+void require_enough(const Benchmarks& benchmarks, const std::array<Table, 2>& given,
+                    const GateOptions& options) {
+  std::map<Verdict, std::vector<std::string>> names;
+  for (const auto& [name, benchmark] : benchmarks) {
+    names[benchmark.verdict].push_back(name);
+  }
+  if (names[Verdict::Unchanged].empty()) {
+    throw UserError(
+        fmt::format("no benchmark has the same name on both sides: {} has {}, and {} has {}",
+                    printable(given[0].origin()), quote_all(names[Verdict::OnlyOld], 3),
+                    printable(given[1].origin()), quote_all(names[Verdict::OnlyNew], 3)));
+  }
+  if (names[Verdict::Unchanged].size() == 1 && !options.is_same_machine) {
+    throw UserError(fmt::format(
+        "{} is the only benchmark on both sides, so a change in it cannot be told from one in the "
+        "machine; give {} if both ran on one",
+        quote(names[Verdict::Unchanged][0]), option::same_machine.name()));
+  }
+}
+
+/// Reads a fit of the model `gate`.
+class Judge {
+ public:
+  Judge(const SuiteFit& fit, const GateOptions& options)
+      : fit_(fit), options_(options), shift_(difference("shift", 0)) {}
+
+  Gate::Benchmark shift() {
+    Gate::Benchmark all{all_benchmarks};
+    judge_draws(all, shift_);
+    return all;
+  }
+
+  void judge(Gate::Benchmark& benchmark, std::size_t number) {
+    std::vector<double> changes = difference("level", number);
+    if (options_.is_same_machine) {
+      math::add_scaled(changes, 1, shift_);
+    }
+    judge_draws(benchmark, changes);
+    if (benchmark.verdict == Verdict::Unchanged && is_too_noisy(benchmark, number)) {
+      benchmark.verdict = Verdict::NeedsRuns;
+    }
+  }
+
+  std::vector<std::string> disputed;
+
+ private:
+  std::vector<double> difference(const std::string& name, std::size_t number) const {
+    std::vector<double> both = fit_.read(name, sides.size() * number, sides.size());
+    std::vector<double> after(both.begin() + std::ssize(both) / 2, both.end());
+    math::add_scaled(after, -1, std::span(both).first(after.size()));
+    return after;
+  }
+
+  void judge_draws(Gate::Benchmark& benchmark, const std::vector<double>& changes) {
+    constexpr double worth_more_runs = 0.2;
+    const auto share_in = [&](int direction) {
+      std::vector<bool> holds(changes.size());
+      for (std::size_t i = 0; i < holds.size(); ++i) {
+        holds[i] = direction_of(changes[i], options_.threshold) == direction;
+      }
+      if (fit_.chains_disagree(holds)) {
+        disputed.push_back(benchmark.name);
+      }
+      return static_cast<double>(std::ranges::count(holds, true)) / holds.size();
+    };
+    benchmark.change = Change::of_logarithms(changes);
+    benchmark.slower = share_in(1);
+    benchmark.faster = share_in(-1);
+    benchmark.verdict = benchmark.slower >= options_.probability   ? Verdict::Slower
+                        : benchmark.faster >= options_.probability ? Verdict::Faster
+                        : benchmark.slower + benchmark.faster >= worth_more_runs
+                            ? Verdict::NeedsRuns
+                            : Verdict::Unchanged;
+  }
+
+  /// The prior calls a benchmark unchanged even where its runs could not have shown a change. One
+  /// needs about four standard errors to be found.
+  bool is_too_noisy(const Gate::Benchmark& benchmark, std::size_t number) const {
+    constexpr double errors_to_be_found = 4;
+    constexpr double must_be_found = 0.15;
+    const auto median_of = [&](const char* name) {
+      std::vector<double> draws = fit_.read(name, number, 1);
+      return quantile(draws, 0.5);
+    };
+    const double of_repeats =
+        median_of("noise") * std::sqrt(1.0 / benchmark.runs[0] + 1.0 / benchmark.runs[1]);
+    const double error = std::hypot(of_repeats, std::sqrt(2.0) * median_of("luck_sd"));
+    return errors_to_be_found * error > std::log1p(std::max(must_be_found, 2 * options_.threshold));
+  }
+
+  const SuiteFit& fit_;
+  const GateOptions& options_;
+  std::vector<double> shift_;
+};
+
+void sort_worst_first(std::vector<Gate::Benchmark>& benchmarks) {
+  std::ranges::stable_sort(benchmarks, {}, [](const Gate::Benchmark& it) {
+    const bool has_changed = it.verdict == Verdict::Slower || it.verdict == Verdict::Faster;
+    return std::pair(it.verdict, has_changed             ? -it.change.q50
+                                 : std::isnan(it.slower) ? 0
+                                                         : -it.slower);
+  });
+}
+
+}  // namespace
+
+std::size_t Gate::count(Verdict verdict) const {
+  return std::ranges::count(benchmarks, verdict, &Benchmark::verdict);
+}
+
+Gate gate(const Table& before, const Table& after, const GateOptions& options) {
+  option::gate_probability.require(options.probability);
+  const std::array given{before, after};
+  const SuiteColumns columns =
+      SuiteColumns::of(given, options, {}, option::bind.with_all({"benchmark", "COLUMN"}));
+  const Table both = stacked_sides(given, columns);
+  Benchmarks benchmarks = measured_in(both, columns.time);
+  require_enough(benchmarks, given, options);
+
+  const SuiteFit fit("gate", rows_on_both_sides(both, benchmarks), columns.time, options,
+                     {"level", "shift", "noise", "luck_sd"});
+  Judge judge(fit, options);
+  const std::vector<std::string>& names = fit.levels("benchmark").labels;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    judge.judge(benchmarks.at(names[i]), i);
+  }
+  Gate result{{}, judge.shift(), options.threshold, options.is_same_machine, both.notes};
+  for (auto& [name, benchmark] : benchmarks) {
+    result.benchmarks.push_back(std::move(benchmark));
+  }
+  sort_worst_first(result.benchmarks);
+  std::ranges::copy(fit.warnings(judge.disputed), std::back_inserter(result.notes));
+  if (names.size() < few_benchmarks && !options.is_same_machine) {
+    result.notes.push_back(fmt::format(
+        "warning: {} say little of the machine's speed, so a change may pass for the common "
+        "shift; give {} if both sides ran on one",
+        counted(names.size(), "benchmark"), option::same_machine.name()));
+  }
+  return result;
+}
+
+}  // namespace cenote

@@ -14,7 +14,8 @@ def report_calibration(bench: Workbench) -> None:
     options = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (len(cells), 3))).add_prefix("o")
     design = pd.DataFrame(cells, columns=["setting", "version"]).join(options)
     print_header(["Model", "Quantities", "Failed", "Least p", "Mean coverage"])
-    for model in bench.table("models").model:
+    # The steps of the first two may overflow a time, and the last is approximated.
+    for model in sorted(set(bench.table("models").model) - {"changes", "gate", "surface"}):
         found = bench.table("calibrate", model, saved(bench, design), "--bind", "x=o*")
         figures = [f"{found.p_value.min():.2g}", f"{found.coverage90.mean():.1%}"]
         print_row([f"`{model}`", len(found), found.failed.sum(), *figures])

@@ -10,6 +10,8 @@ REPEATS = 5
 BETWEEN_RUNS = 0.005
 MACHINES = {"m0": 0.0, "m1": 0.04, "m2": 0.08}  # how much slower each is, as a logarithm
 UNDONE_AFTER = 3
+# The sd of the noise's logarithm. 19 benchmarks in 20 have from 1.5% to 2.7%, or 1.1% to 3.6%.
+NEAR, WIDE = 0.15, 0.3
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,11 @@ class Step:
 class Suite:
     """Benchmarks from a microsecond to a second, each with its own noise and share of outliers."""
 
-    def __init__(self, rng: np.random.Generator, size: int = BENCHMARKS) -> None:
+    def __init__(self, rng: np.random.Generator, spread: float = NEAR, size: int = BENCHMARKS) -> None:
         self.rng = rng
         self.names = [f"b{i:03d}" for i in range(size)]
         self.base = rng.uniform(np.log(1e-6), 0, size)
-        self.noise = 0.02 * np.exp(rng.normal(0, 0.3, size))
+        self.noise = 0.02 * np.exp(rng.normal(0, spread, size))
         self.outliers = rng.uniform(0.02, 0.1, size)
 
     def run(self, change: np.ndarray | float = 0.0) -> pd.DataFrame:

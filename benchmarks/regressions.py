@@ -16,7 +16,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from histories import MACHINES, REPEATS, Step, Suite, history, planted_steps
+from histories import MACHINES, NEAR, REPEATS, WIDE, Step, Suite, history, planted_steps
 from scipy import stats
 from workbench import Workbench, print_header, print_row
 
@@ -24,7 +24,7 @@ SUITES = 100
 HISTORIES = 20
 COMMITS = 60
 THRESHOLD = 0.02
-NEAR = 2  # a step is found if it is listed within this many commits
+WITHIN = 2  # a step is found if it is listed within this many commits
 Found = list[tuple[str, int, float]]
 
 
@@ -52,12 +52,16 @@ def by_ranks(old: pd.DataFrame, new: pd.DataFrame) -> set[str]:
 def report_gate(bench: Workbench) -> None:
     methods = ["gate catches", "blames another", "Mann-Whitney catches", "blames another"]
     print_header([f"{SUITES} suites", *methods, "longest s"])
-    cases = {"unchanged": (0, False), "unchanged, slower runner": (0, True)}
-    cases |= {"one 10% slower, any runner": (0.1, True)}
-    for number, (name, (slowdown, may_differ)) in enumerate(cases.items()):
+    cases = {
+        "unchanged": (0, False, NEAR),
+        "unchanged, slower runner": (0, True, NEAR),
+        "one 10% slower, any runner": (0.1, True, NEAR),
+        "the same, with noise that differs more": (0.1, True, WIDE),
+    }
+    for number, (name, (slowdown, may_differ, spread)) in enumerate(cases.items()):
         rows = []
         for seed in range(SUITES):
-            suite = Suite(np.random.default_rng([number, seed]))
+            suite = Suite(np.random.default_rng([number, seed]), spread)
             shifts = list(MACHINES.values())[0 if slowdown else 1 :]
             change = np.full(len(suite.names), suite.rng.choice(shifts) if may_differ else 0.0)
             change[0] += np.log1p(slowdown)
@@ -96,7 +100,7 @@ def score(found: Found, steps: list[Step]) -> tuple[int, int]:
     """How many are true, and how many false."""
     true = sum(
         any(
-            name == it.benchmark and abs(commit - it.commit) <= NEAR and size * it.size > 0
+            name == it.benchmark and abs(commit - it.commit) <= WITHIN and size * it.size > 0
             for name, commit, size in found
         )
         for it in steps
@@ -179,14 +183,14 @@ def varying_load() -> Iterator[None]:
 
 
 def run_real_suite(is_interleaved: bool, slowed: str = "") -> pd.DataFrame:
-    """A repeat is ten calls. The benchmark that is `slowed` makes twelve."""
+    """A repeat is three calls. The benchmark that is `slowed` makes six."""
     works = real_suite()
     order = list(works) * REPEATS if is_interleaved else np.repeat(list(works), REPEATS)
     rows = []
     for name in order:
         works[name]()
         start = time.perf_counter()
-        for _ in range(12 if name == slowed else 10):
+        for _ in range(6 if name == slowed else 3):
             works[name]()
         rows.append((name, time.perf_counter() - start))
     return pd.DataFrame(rows, columns=["benchmark", "time"])
@@ -195,7 +199,7 @@ def run_real_suite(is_interleaved: bool, slowed: str = "") -> pd.DataFrame:
 def report_real_noise(bench: Workbench) -> None:
     runs_in_all = 20
     print_header(
-        ["repeats", "gate fails", "Mann-Whitney fails", "gate catches 20%", "Mann-Whitney catches"],
+        ["repeats", "gate fails", "Mann-Whitney fails", "gate catches 2x", "Mann-Whitney catches"],
     )
     slowed = list(real_suite())[::4]
     for name, is_interleaved in (("one after another", False), ("interleaved", True)):

@@ -42,14 +42,16 @@ void add_suite_flags(CLI::App& command, Arguments& arguments, SuiteOptions& opti
   FitOptions& fit = options.fit;
   add_number(command, option::chains, fit.chains, "Chains");
   add_number(command, option::draws, fit.draws,
-             fmt::format("Draws in each chain ({})", *fit.draws));
+             "Draws in each chain (250, and up to 2000 for a small table)");
   add_number(command, option::warmup, fit.sampler.warmup, "Warm-up draws in each chain");
   add_seed_and_threads(command, fit, std::to_string(*fit.seed));
   command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
 }
 
 void add_gate_flags(CLI::App& command, Arguments& arguments, GateArguments& own) {
-  command.add_option("OLD", own.before, "A benchmark's file, or a table of benchmark and time")
+  command
+      .add_option("OLD", own.before,
+                  "A benchmark's file, a table of benchmark and time, or a folder of either")
       ->required();
   command.add_option("NEW", own.after, "The same, after the change")->required();
   command.add_flag(option::same_machine.name(), own.options.is_same_machine,
@@ -98,9 +100,25 @@ void print_suite(const Result& result, const ResultTable& table, SuiteFormat for
   }
 }
 
+/// A folder stands for the files in it.
+Table read_side(const Arguments& arguments, const std::string& path) {
+  std::error_code is_no_folder;
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path, is_no_folder)) {
+    if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) {
+      files.push_back(entry.path().string());
+    }
+  }
+  if (!is_no_folder && files.empty()) {
+    throw UserError(fmt::format("the folder {} has no files", quote(path)));
+  }
+  std::ranges::sort(files);
+  return read_tables(arguments, is_no_folder ? std::vector{path} : files);
+}
+
 ExitCode run_gate(const Arguments& arguments, const GateArguments& own) {
-  const Table before = read_tables(arguments, {own.before});
-  const Table after = read_tables(arguments, {own.after});
+  const Table before = read_side(arguments, own.before);
+  const Table after = read_side(arguments, own.after);
   const Gate result = with_progress(arguments, own.options, [&](const GateOptions& options) {
     return gate(before, after, options);
   });

@@ -70,8 +70,23 @@ def tail_latency(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"load": load, "p99_ms": p99_ms})
 
 
+def suite(rng: np.random.Generator) -> pd.DataFrame:
+    names = np.array(["parse", "check", "lower", "emit", "link", "load", "query", "store"])
+    commit, benchmark, _ = np.indices((30, len(names), 3)).reshape(3, -1)
+    hashes = np.array([f"{it:07x}" for it in rng.integers(0xA000000, 0xFFFFFFF, 30)])
+    machine = rng.integers(2, size=30)[commit]
+    time = rng.uniform(50, 900, len(names))[benchmark] * 1.06**machine
+    for name, first, ratio in (("emit", 12, 1.08), ("query", 20, 0.8), ("parse", 29, 1.2)):
+        time *= np.where((names[benchmark] == name) & (commit >= first), ratio, 1)
+    rows = pd.DataFrame({"commit": hashes[commit], "machine": np.array(["ci1", "ci2"])[machine]})
+    return rows.assign(benchmark=names[benchmark], time=time * rng.lognormal(0, 0.015, len(time)))
+
+
 if __name__ == "__main__":
     MAKERS = (timeouts, slopes, failures, measurement_error, drift, scalability)
-    for make in (*MAKERS, warmup, throttling, tail_latency):
+    for make in (*MAKERS, warmup, throttling, tail_latency, suite):
         path = Path(__file__).parent / make.__name__ / f"{make.__name__}.csv"
         make(np.random.default_rng(1)).round(2).to_csv(path, index=False)
+    runs = list(pd.read_csv(path).groupby("commit", sort=False))
+    for side, (_, run) in zip(("old", "new"), runs[-2:], strict=True):
+        run[["benchmark", "time"]].to_csv(path.with_stem(side), index=False)

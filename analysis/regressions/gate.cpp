@@ -24,7 +24,12 @@ constexpr std::size_t few_benchmarks = 5;
 Table stacked_sides(const std::array<Table, 2>& given, const SuiteColumns& columns) {
   std::vector<Table> parts;
   for (std::size_t side = 0; side < given.size(); ++side) {
-    Table& part = parts.emplace_back(columns.taken_from(given[side]));
+    // With an origin of its own, since both sides may have one.
+    Table& part = parts.emplace_back(fmt::format("the {} side", sides[side]), given[side].places());
+    for (const Table taken = columns.taken_from(given[side]);
+         const auto& column : taken.columns()) {
+      part.add(column);
+    }
     part.add(labels_named("version", part.rows(), [&](std::size_t) { return sides[side]; }));
   }
   Table both = stack(parts);
@@ -133,8 +138,8 @@ class Judge {
     benchmark.change = Change::of_logarithms(changes);
     benchmark.slower = share_in(1);
     benchmark.faster = share_in(-1);
-    benchmark.verdict = benchmark.slower >= options_.probability   ? Verdict::Slower
-                        : benchmark.faster >= options_.probability ? Verdict::Faster
+    benchmark.verdict = benchmark.slower > options_.probability   ? Verdict::Slower
+                        : benchmark.faster > options_.probability ? Verdict::Faster
                         : benchmark.slower + benchmark.faster >= worth_more_runs
                             ? Verdict::NeedsRuns
                             : Verdict::Unchanged;
@@ -202,6 +207,11 @@ Gate gate(const Table& before, const Table& after, const GateOptions& options) {
         "warning: {} say little of the machine's speed, so a change may pass for the common "
         "shift; give {} if both sides ran on one",
         counted(names.size(), "benchmark"), option::same_machine.name()));
+  }
+  if (2 * result.count(Verdict::NeedsRuns) > names.size()) {
+    result.notes.emplace_back(
+        "warning: most benchmarks are too noisy to show a change, and a burst of load may pass for "
+        "one. Run more repeats, and let the benchmarks take turns.");
   }
   return result;
 }

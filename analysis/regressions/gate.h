@@ -7,14 +7,14 @@ namespace cenote {
 namespace option {
 inline constexpr UserOption same_machine{"same_machine", "GateOptions::is_same_machine",
                                          UserOption::Form::Switch};
-inline constexpr NumberOption gate_probability{{"fail_above", "GateOptions::probability"}, 0.5, 1};
+inline constexpr NumberOption gate_probability{{"fail_above", "GateOptions::probability"}, 0, 1};
 }  // namespace option
 
 struct GateOptions : SuiteOptions {
   /// Then the common shift is part of each benchmark's change.
   bool is_same_machine = false;
-  /// A benchmark has changed if that is at least so likely.
-  double probability = 0.8;
+  /// A benchmark has changed if that is likelier than this.
+  double probability = 0.5;
 };
 
 /// Which benchmarks differ between two runs of a suite.

@@ -107,11 +107,16 @@ std::string time_in(Tables tables, const SuiteOptions& options) {
                               lacking.describe_columns({"time"})));
 }
 
+/// A small table has time for more, and with few benchmarks to pool its chains mix more slowly.
+std::size_t draws_for(std::size_t rows) {
+  constexpr std::size_t rows_times_draws = 600'000;
+  return std::clamp<std::size_t>(rows_times_draws / rows, 250, 2000);
+}
+
 }  // namespace
 
 FitOptions SuiteOptions::default_fit() {
   FitOptions options;
-  options.draws = 250;
   options.sampler.warmup = 150;
   options.seed = 1;
   return options;
@@ -185,6 +190,7 @@ SuiteFit::SuiteFit(const std::string& model, const Table& table, const std::stri
   option::least_change.require(options.threshold);
   FitOptions fit = options.fit;
   fit.keep = std::move(keep);
+  fit.draws = fit.draws.value_or(draws_for(table.rows()));
   fit_ =
       sample_posterior(BoundModel::of(open_model(model, options.priors), table, {{{"time", time}}}),
                        fit, std::filesystem::temp_directory_path());

@@ -175,9 +175,10 @@ struct Held {
 /// Parameters that are drawn together, given all else.
 struct SweptBlock {
   enum class Kind {
-    Effects,   // from their Gaussian
-    Variates,  // that make heavy tails normal; there may be none
-    Steps,     // the labels of a walk's steps, and then its levels
+    Effects,            // from their Gaussian
+    VariatesOfRows,     // that make heavy tails normal; there may be none
+    VariatesOfEffects,  // the same
+    Steps,              // the labels of a walk's steps, and then its levels
   };
 
   Kind kind = Kind::Effects;

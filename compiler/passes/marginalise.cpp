@@ -40,6 +40,7 @@ std::vector<LinearLikelihood> gaussian_likelihoods(const ir::Program& program) {
 /// a noticeable time.
 bool is_cheap(const Offer& offer, const LatentGaussian& latent) {
   constexpr double largest_cost_ratio_beside_sweeps = 12;
+  constexpr double few_operations = 3e5;
   return offer.cost <
          std::max(few_operations, largest_cost_ratio_beside_sweeps * cost_of_sampling(latent));
 }

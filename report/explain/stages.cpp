@@ -57,8 +57,8 @@ std::string describe_turn(const ir::SweptBlock& block, const ir::Exprs& moved) {
     return fmt::format("With {} integrated out, {} Then they are drawn.", names,
                        describe_nuts(moved));
   }
-  const std::string draw = "It draws " + (names.empty() ? "nothing" : names) + ".";
-  return moved.empty() ? draw : describe_nuts(moved) + (names.empty() ? "" : " " + draw);
+  const std::string draw = names.empty() ? "" : "It draws " + names + ".";
+  return moved.empty() ? draw : describe_nuts(moved) + (draw.empty() ? "" : " " + draw);
 }
 
 std::string describe_plan(const passes::Lowered& form) {
@@ -75,9 +75,11 @@ std::string describe_plan(const passes::Lowered& form) {
     return describe_nuts(form.position) + "\n";
   }
   std::string text = "Each iteration is one sweep:\n";
-  for (std::size_t i = 0; i < form.turns.size(); ++i) {
-    text +=
-        fmt::format("{}. {}\n", i + 1, describe_turn(form.program.blocks[i], form.turns[i].moved));
+  for (std::size_t i = 0, step = 0; i < form.turns.size(); ++i) {
+    if (const std::string turn = describe_turn(form.program.blocks[i], form.turns[i].moved);
+        !turn.empty()) {
+      text += fmt::format("{}. {}\n", ++step, turn);
+    }
   }
   return text;
 }

@@ -42,7 +42,8 @@ def resolves(link, page):
 def run_line(cenote, line):
     words = shlex.split(line, comments=True)
     output = words[-1] if words[-2] == ">" else None
-    printed = cenote(*words[: -2 if output else None]).stdout
+    code = 3 if line.endswith("# exits with 3") else 0
+    printed = cenote(*words[: -2 if output else None], code=code).stdout
     assert printed or "export" in words
     if output:
         cenote.write(output, printed)

@@ -128,12 +128,12 @@ y ~ {rows}
         ),
         (
             (
-                "mixture(0.1, normal(mu[row], 2), student_t(5, mu[row], 0.3))",
+                "mixture(0.1, normal(mu[row] + 1, 2), student_t(5, mu[row], 0.3))",
                 "cauchy(0, 0.05)",
                 "normal(level[t - 1], 2)",
             ),
             (
-                blend(0.1, stats.norm(0, 2), stats.t(5, 0, 0.3)),
+                blend(0.1, stats.norm(1, 2), stats.t(5, 0, 0.3)),
                 stats.cauchy(0, 0.05).pdf,
                 stats.norm(0, 2),
             ),

@@ -292,7 +292,7 @@ double mixed_density(const ir::Distribution& law, const Values& arguments, doubl
     return pdf(bm::normal(0, scale), deviation);
   }
   const ir::Formula log_joint(arguments.size(), [&](ir::Expr log_variate, const ir::Exprs& a) {
-    const auto [mixing, given, power] = law.mixing(a);
+    const auto [mixing, given, power, draw] = law.mixing(a);
     const ir::Expr log_sd = power * log_variate + std::log(scale);
     return mixing->log_density(exp(log_variate), given) + log_variate +
            unit_normal(deviation * exp(-log_sd)) - log_sd;

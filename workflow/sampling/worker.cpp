@@ -30,11 +30,14 @@ void transfer(Archive& archive, Worker& worker) {
           worker.seconds.warmup, worker.seconds.sampling);
 }
 
-/// A chain first fits the Gaussian effects and then the outliers, so that no step is taken for what
-/// those explain.
+/// A chain first fits the Gaussian effects and the rows' outliers, so that no step is taken for
+/// what those explain. The effects stay normal until it has found the steps, or their outliers
+/// would stand in for some.
 std::size_t turns_of_waiting(ir::SweptBlock::Kind kind) {
-  using Kind = ir::SweptBlock::Kind;
-  return kind == Kind::Effects ? 0 : kind == Kind::Variates ? 1 : 5;
+  using enum ir::SweptBlock::Kind;
+  static const std::map<ir::SweptBlock::Kind, std::size_t> turns{
+      {Effects, 0}, {VariatesOfRows, 1}, {Steps, 3}, {VariatesOfEffects, 11}};
+  return turns.at(kind);
 }
 
 /// The first block takes up whatever several could explain. Chains of crossed effects begin with

@@ -23,7 +23,7 @@ ScaleMixture as_scale_mixture(const ir::Random& prior) {
           ir::Random{name, prior.span, prior.axes, variate, mixing.distribution, mixing.arguments}};
 }
 
-std::optional<std::array<ir::Random, 2>> spike_and_slab_of(const ir::Random& prior) {
+std::optional<std::array<ir::Random, 2>> scale_mixtures_in(const ir::Random& prior) {
   const std::vector<const ir::Distribution*>& parts = prior.distribution->parts;
   if (parts.size() != 2 ||
       prior.arguments.size() != 1 + parts[0]->arguments.size() + parts[1]->arguments.size()) {
@@ -40,8 +40,12 @@ std::optional<std::array<ir::Random, 2>> spike_and_slab_of(const ir::Random& pri
     components[i].arguments.assign(next, next + std::ssize(parts[i]->arguments));
     next += std::ssize(parts[i]->arguments);
   }
-  return location_of(components[0]) == location_of(components[1]) ? std::optional(components)
-                                                                  : std::nullopt;
+  return components;
+}
+
+std::optional<std::array<ir::Random, 2>> spike_and_slab_of(const ir::Random& prior) {
+  const auto parts = scale_mixtures_in(prior);
+  return parts && location_of((*parts)[0]) == location_of((*parts)[1]) ? parts : std::nullopt;
 }
 
 }  // namespace cenote::passes

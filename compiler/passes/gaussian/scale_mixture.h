@@ -17,7 +17,9 @@ bool is_scale_mixture(const ir::Random& prior);
 ir::Expr location_of(const ir::Random& prior);
 ScaleMixture as_scale_mixture(const ir::Random& prior);
 
-/// The two parts of a mixture, if both are proper scale mixtures about one location.
+/// The two parts of a mixture, if both are proper scale mixtures.
+std::optional<std::array<ir::Random, 2>> scale_mixtures_in(const ir::Random& prior);
+/// The same, if they also have one location.
 std::optional<std::array<ir::Random, 2>> spike_and_slab_of(const ir::Random& prior);
 
 }  // namespace cenote::passes

@@ -17,9 +17,6 @@ namespace cenote::passes {
 /// saves more steps than that, and a solver does more operations a second than other code.
 inline constexpr double largest_cost_ratio = 40;
 
-/// A gradient of fewer multiplications takes no noticeable time.
-inline constexpr double few_operations = 3e5;
-
 /// What one sampled coordinate costs in its prior and in the sampler, as multiplications.
 inline constexpr double operations_a_coordinate = 50;
 

@@ -65,8 +65,8 @@ std::optional<Refusal> refuse_many_multipliers(const LatentGaussian& latent) {
   return std::nullopt;
 }
 
-SweepBuilder::SweepBuilder(ir::Program program, LatentGaussian latent)
-    : program_(std::move(program)), latent_(std::move(latent)) {
+SweepBuilder::SweepBuilder(ir::Program program, LatentGaussian latent, ir::ExprSet variates)
+    : program_(std::move(program)), latent_(std::move(latent)), variates_(std::move(variates)) {
   for (const LinearLikelihood& likelihood : latent_.likelihoods) {
     const ir::Random& statement = program_.likelihoods[likelihood.position];
     likelihood_terms_.push_back(add_term(total(statement.axes, statement.log_density())));
@@ -145,15 +145,16 @@ void SweepBuilder::hold_parameters() {
 /// As it is when a sweep begins.
 Expr SweepBuilder::at_present(Expr expr) const { return ir::substitute({expr}, held_)[0]; }
 
-/// With only those parameters held that the rows' known scales read.
-Expr SweepBuilder::with_held_weights(Expr expr, Expr known_scale) const {
-  ir::ExprMap held;
-  for (const Expr node : ir::reachable({known_scale})) {
-    if (node->op == ir::Op::Argument) {
-      held[node] = held_.at(node);
-    }
-  }
+Expr SweepBuilder::with_variates_held(Expr expr) const {
+  ir::ExprMap held = held_;
+  std::erase_if(held, [&](const auto& entry) { return !variates_.contains(entry.first); });
   return ir::substitute({expr}, held)[0];
+}
+
+bool SweepBuilder::may_move(Expr expr) const {
+  return std::ranges::any_of(ir::reachable({expr}), [&](Expr node) {
+    return node->op == ir::Op::Argument && !variates_.contains(node);
+  });
 }
 
 /// A block's effects, with all else in the response. That is the present residual, and the terms
@@ -163,10 +164,10 @@ LatentGaussian SweepBuilder::given_the_rest(const ir::ExprSet& effects) const {
   for (std::size_t i = 0; i < own.likelihoods.size(); ++i) {
     GaussianLikelihood& gaussian = own.likelihoods[i].gaussian;
     gaussian.response = at_present(gaussian.response) - at_present(gaussian.mean);
-    gaussian.log_jacobian = with_held_weights(gaussian.log_jacobian, gaussian.known_scale);
+    gaussian.log_jacobian = with_variates_held(gaussian.log_jacobian);
     gaussian.known_scale = at_present(gaussian.known_scale);
     for (const LinearTerm& term : latent_.likelihoods[i].terms) {
-      if (term.factor->varies()) {
+      if (may_move(term.factor)) {
         std::ranges::copy(change_by_factor(term), std::back_inserter(own.likelihoods[i].terms));
       }
     }

@@ -10,10 +10,15 @@ namespace cenote::passes {
 std::optional<Refusal> refuse_many_multipliers(const LatentGaussian& latent);
 
 /// Puts the blocks of a sweep into a program. The effects stay in the position, and the program
-/// keeps its whole density. The rows' known scales may read parameters that NUTS does not move.
+/// keeps its whole density.
 class SweepBuilder {
  public:
-  SweepBuilder(ir::Program program, LatentGaussian latent);
+  /// `variates` are parameters that other blocks draw. The rows' known scales and responses may
+  /// read them.
+  SweepBuilder(ir::Program program, LatentGaussian latent, ir::ExprSet variates = {});
+
+  /// Whether it reads any parameter but those.
+  bool may_move(ir::Expr expr) const;
 
   /// For each effect, the parameter that holds its deviations.
   const ir::ExprMap& variables() const { return variables_; }
@@ -33,13 +38,14 @@ class SweepBuilder {
   void add_variables(ir::Random& prior);
   void hold_parameters();
   ir::Expr at_present(ir::Expr expr) const;
-  ir::Expr with_held_weights(ir::Expr expr, ir::Expr known_scale) const;
+  ir::Expr with_variates_held(ir::Expr expr) const;
   LatentGaussian given_the_rest(const ir::ExprSet& effects) const;
   std::vector<LinearTerm> change_by_factor(const LinearTerm& term) const;
   ir::Exprs scales_outside(const ir::ExprSet& effects) const;
 
   ir::Program program_;
   LatentGaussian latent_;
+  ir::ExprSet variates_;
   std::vector<std::size_t> likelihood_terms_;
   // By effect.
   std::unordered_map<ir::Expr, std::size_t> prior_terms_;

@@ -27,6 +27,11 @@ namespace {
 
 using ir::Expr;
 
+// In multiplications: one block takes all effects below the first, and moves all scales below the
+// second.
+constexpr double cheap_factor = 1e6;
+constexpr double cheap_gradient = 5e4;
+
 bool is_spike_and_slab(const ir::Random& prior, const ir::Side& side) {
   return spike_and_slab_of({{}, {}, prior.axes, prior.value, side.distribution, side.arguments})
       .has_value();
@@ -54,6 +59,8 @@ class StepPlanner {
     condition_effects();
     find_effects();
     for (LinearLikelihood& rows : latent_.likelihoods) {
+      const auto variates = of_likelihoods_.find(rows.position);
+      unmerged_.push_back({rows, variates == of_likelihoods_.end() ? nullptr : &variates->second});
       rows = with_repeats_merged(std::move(rows));
     }
   }
@@ -62,13 +69,13 @@ class StepPlanner {
     if (const std::optional<Refusal> refusal = refuse_unless_gaussian()) {
       return *refusal;
     }
-    SweepBuilder builder(program_, latent_);
+    SweepBuilder builder(program_, latent_, all_variates());
     const std::optional<std::vector<ir::SweptBlock>> of_walks = blocks_of_walks(builder);
     if (!of_walks) {
       return Refusal{
           "needs each step to be about one earlier level, and each row to read one level"};
     }
-    builder.add_block(block_of_variates(builder));
+    add_blocks_of_variates(builder);
     if (!add_blocks_of_effects(builder)) {
       return Refusal{"has effects beside it whose blocks would cost too much"};
     }
@@ -87,7 +94,7 @@ class StepPlanner {
         const Variates& variates =
             of_likelihoods_.try_emplace(i, program_, statement).first->second;
         statement = variates.normal();
-        gaussian = variates.label() ? as_gaussian(statement) : with_known_stretch(variates);
+        gaussian = gaussian_given(variates);
       }
       if (gaussian) {
         rows_.push_back({i, *gaussian});
@@ -95,12 +102,14 @@ class StepPlanner {
     }
   }
 
-  /// The rows are then summed once in a turn, and not in each gradient.
-  static GaussianLikelihood with_known_stretch(const Variates& variates) {
-    ir::Random plain = variates.normal();
-    plain.arguments[1] = variates.written().argument(ir::Role::Scale);
-    GaussianLikelihood gaussian = as_gaussian(plain).value();
-    gaussian.known_scale = gaussian.known_scale * variates.stretch();
+  /// With the variates in its known scale, the rows are summed once in a turn, and not in each
+  /// gradient.
+  static GaussianLikelihood gaussian_given(const Variates& variates) {
+    GaussianLikelihood gaussian = as_gaussian(variates.normal()).value();
+    if (const std::optional<Variates::Stretched> parts = variates.stretched()) {
+      gaussian.known_scale = parts->stretch;
+      gaussian.scale = parts->scale;
+    }
     return gaussian;
   }
 
@@ -115,6 +124,17 @@ class StepPlanner {
         *std::ranges::find(program_.priors, prior.value, &ir::Random::value) = normal;
       }
     }
+  }
+
+  ir::ExprSet all_variates() const {
+    ir::ExprSet all;
+    for (const auto& [position, variates] : of_likelihoods_) {
+      all.merge(variates.parameters());
+    }
+    for (const Variates& variates : of_effects_) {
+      all.merge(variates.parameters());
+    }
+    return all;
   }
 
   std::optional<Refusal> refuse_unless_gaussian() const {
@@ -144,7 +164,7 @@ class StepPlanner {
     for (const LinearLikelihood& rows : latent_.likelihoods) {
       if (const Expr walk = walk_with_steps(rows.position)) {
         std::optional<ir::SweptBlock> block =
-            block_of_walk({latent_, builder.variables(), of_effects_}, walk, rows,
+            block_of_walk({latent_, unmerged_, builder.variables(), of_effects_}, walk, rows,
                           of_likelihoods_.at(rows.position));
         if (!block) {
           return std::nullopt;
@@ -169,53 +189,61 @@ class StepPlanner {
     }
   }
 
-  ir::SweptBlock block_of_variates(const SweepBuilder& builder) const {
-    ir::SweptBlock block{.kind = ir::SweptBlock::Kind::Variates};
+  /// The first is there even if it is empty, to move the parameters that no block reads.
+  void add_blocks_of_variates(SweepBuilder& builder) const {
+    ir::SweptBlock of_rows{.kind = ir::SweptBlock::Kind::VariatesOfRows};
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       const auto found = of_likelihoods_.find(rows_[i].position);
       if (found != of_likelihoods_.end() && !walk_with_steps(found->first)) {
-        add_variates(block, found->second, builder.term_of_likelihood(i));
+        add_variates(of_rows, found->second, builder.term_of_likelihood(i));
       }
     }
-    for (const Variates& variates : of_effects_) {
-      add_variates(block, variates, builder.term_of_prior(variates.written().value));
+    if (!of_rows.terms.empty()) {
+      builder.add_block({.kind = of_rows.kind});  // or they would share a dear gradient
     }
-    return block;
+    builder.add_block(std::move(of_rows));
+    ir::SweptBlock of_effects{.kind = ir::SweptBlock::Kind::VariatesOfEffects};
+    for (const Variates& variates : of_effects_) {
+      add_variates(of_effects, variates, builder.term_of_prior(variates.written().value));
+    }
+    if (!of_effects_.empty()) {
+      builder.add_block(std::move(of_effects));
+    }
   }
 
   /// A walk's factor is dear to differentiate. So each effect beside it that has a sampled scale
-  /// gets a block of its own too, in which that scale moves, and the noise.
-  void add_blocks_for_scales(SweepBuilder& builder, const ir::ExprSet& effects) const {
+  /// gets a block of its own too, if that is much cheaper. That scale moves there, and the noise.
+  bool add_block_of_effects(SweepBuilder& builder, const ir::ExprSet& effects,
+                            double most_operations) const {
+    constexpr double least_saving = 3;
+    const std::optional<double> cost = builder.add_block(effects, most_operations);
+    if (!cost) {
+      return false;
+    }
     std::vector<ir::SweptBlock>& blocks = builder.blocks();
     const std::size_t dear = blocks.size() - 1;
     for (const ir::Random& prior : latent_.effects) {
       const Expr scale = prior.argument(ir::Role::Scale);
-      if (effects.contains(prior.value) && scale && scale->varies() &&
-          builder.add_block({prior.value}, few_operations + cost_of_sampling(latent_))) {
+      if (effects.contains(prior.value) && scale && builder.may_move(scale) &&
+          *cost > cheap_gradient && builder.add_block({prior.value}, *cost / least_saving)) {
         std::ranges::copy(blocks.back().terms, std::back_inserter(blocks[dear].pinning));
       }
     }
+    return true;
   }
 
   /// The smallest come first, so that what all walks have in common is not taken for their steps.
   bool add_blocks_of_effects(SweepBuilder& builder) const {
     const ir::Exprs all = latent_.values();
-    if (builder.add_block({all.begin(), all.end()}, few_operations)) {
+    if (add_block_of_effects(builder, {all.begin(), all.end()}, cheap_factor)) {
       return true;
     }
     const double most_operations = largest_cost_ratio * cost_of_sampling(latent_);
-    std::vector<ir::ExprSet> blocks = split_into_blocks(latent_, most_operations);
-    std::ranges::reverse(blocks);
-    for (const ir::ExprSet& effects : blocks) {
-      const std::optional<double> cost = builder.add_block(effects, most_operations);
-      if (!cost) {
-        return false;
-      }
-      if (*cost > few_operations && effects.size() > 1) {
-        add_blocks_for_scales(builder, effects);
-      }
-    }
-    return !blocks.empty();
+    const std::vector<ir::ExprSet> blocks = split_into_blocks(latent_, most_operations);
+    return !blocks.empty() &&
+           std::all_of(blocks.rbegin(), blocks.rend(), [&](const ir::ExprSet& effects) {
+             return add_block_of_effects(builder, effects, most_operations);
+           });
   }
 
   ir::Program program_;
@@ -224,6 +252,7 @@ class StepPlanner {
   std::vector<Variates> of_effects_;
   std::vector<LinearLikelihood> rows_;
   LatentGaussian latent_;
+  std::vector<SweptEffects::Rows> unmerged_;
 };
 
 }  // namespace

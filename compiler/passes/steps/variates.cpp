@@ -16,6 +16,8 @@ namespace {
 using ir::Expr;
 
 constexpr double least_variate = 1e-200;  // so that a variance is finite
+/// The logarithm of a wide variate's stretch is uniform from 0 to this.
+constexpr double widest = 8;
 
 /// In front, since the last priors may be standard coordinates.
 Expr add_flat_parameter(ir::Program& program, const ir::Random& beside, const std::string& name) {
@@ -28,14 +30,27 @@ Expr add_flat_parameter(ir::Program& program, const ir::Random& beside, const st
 /// A draw is added to the position as a change, which rounds it.
 Expr is_set(Expr label) { return less(literal(label, 0.5), label); }
 
+/// What `sum` adds to `base`, if it is written so.
+Expr excess_of(Expr sum, Expr base) {
+  if (sum->op == ir::Op::Subtract && sum->operands[0] == base) {
+    return -sum->operands[1];
+  }
+  if (sum->op != ir::Op::Add) {
+    return {};
+  }
+  return sum->operands[0] == base   ? sum->operands[1]
+         : sum->operands[1] == base ? sum->operands[0]
+                                    : Expr();
+}
+
 }  // namespace
 
 bool Variates::are_needed_by(const ir::Random& statement) {
-  return statement.distribution->mixing != nullptr || spike_and_slab_of(statement);
+  return statement.distribution->mixing != nullptr || scale_mixtures_in(statement);
 }
 
 Variates::Variates(ir::Program& program, ir::Random statement) : written_(std::move(statement)) {
-  if (const auto both = spike_and_slab_of(written_)) {
+  if (const auto both = scale_mixtures_in(written_)) {
     parts_ = {{(*both)[0]}, {(*both)[1]}};
     label_ = add_flat_parameter(program, written_, written_.name + " label");
     const Expr weight = written_.arguments[0];
@@ -63,26 +78,75 @@ Expr Variates::Part::sd(Expr at) const {
   return log_variate ? scale() * exp(mixing().power * at) : scale();
 }
 
-/// The variate of a part that is not in use has its prior.
-Expr Variates::Part::draw(Expr is_in_use) const {
+/// Where the part is not in use, the variate is from its prior or else wide.
+Expr Variates::Part::draw(Expr is_in_use, double share_of_wide) const {
   const ir::Distribution::Mixing own = mixing();
-  ir::Exprs operands{is_in_use, (law.value - location_of(law)) / scale()};
+  // With the variate among its operands, it is drawn anew in each sweep.
+  ir::Exprs operands{is_in_use, (law.value - location_of(law)) / scale(), log_variate};
   operands.insert(operands.end(), own.arguments.begin(), own.arguments.end());
-  return log(draw_elements(law.axes, operands, [own](Rng& rng, const double* given) {
-    const double variate = given[0] != 0 ? own.draw_given(rng, given + 2, given[1])
-                                         : own.distribution->draw(rng, given + 2);
-    return std::max(variate, least_variate);
+  return log(draw_elements(law.axes, operands, [=](Rng& rng, const double* given) {
+    const double* arguments = given + 3;
+    if (given[0] != 0) {
+      return std::max(own.draw_given(rng, arguments, given[1]), least_variate);
+    }
+    return share_of_wide > 0 && rng.uniform() < share_of_wide
+               ? std::exp(widest * rng.uniform() / own.power)
+               : std::max(own.distribution->draw(rng, arguments), least_variate);
   }));
 }
 
-Expr Variates::location() const { return location_of(parts_[0].law); }
+Expr Variates::Part::log_prior_over_proposal(Expr at, double share_of_wide) const {
+  const double power = mixing().power;
+  const double log_wide = std::log(share_of_wide / (1 - share_of_wide) * std::abs(power) / widest);
+  const Expr is_wide = less(abs(power * at - widest / 2), literal(at, widest / 2));
+  return -std::log1p(-share_of_wide) - zero_where_zero(is_wide, softplus(log_wide - log_prior(at)));
+}
+
+ir::ExprSet Variates::parameters() const {
+  ir::ExprSet all;
+  for (const Expr parameter : {label_, parts_.front().log_variate, parts_.back().log_variate}) {
+    if (parameter) {
+      all.insert(parameter);
+    }
+  }
+  return all;
+}
+
+/// What both parts' locations have in common stays outside the choice, and so stays linear.
+Expr Variates::location() const {
+  const Expr first = location_of(parts_.front().law);
+  const Expr second = location_of(parts_.back().law);
+  if (first == second) {
+    return first;
+  }
+  if (const Expr offset = excess_of(first, second)) {
+    return second + zero_where_zero(is_set(label_), offset);
+  }
+  if (const Expr offset = excess_of(second, first)) {
+    return first + zero_where_zero(1 - is_set(label_), offset);
+  }
+  return select(is_set(label_), first, second);
+}
 
 Expr Variates::log_odds() const {
   const Expr weight = written_.arguments[0];
   return hoist_gathers(log(weight) - log1p(-weight));
 }
 
-Expr Variates::stretch() const { return exp(parts_[0].mixing().power * parts_[0].log_variate); }
+std::optional<Variates::Stretched> Variates::stretched() const {
+  const Expr scale = split_product(parts_[0].scale()).varying;
+  ir::Exprs stretches;
+  for (const Part& part : parts_) {
+    const auto [fixed, varying] = split_product(part.scale());
+    if (varying != scale) {
+      return std::nullopt;
+    }
+    stretches.push_back(part.log_variate ? abs(fixed) * exp(part.mixing().power * part.log_variate)
+                                         : abs(fixed));
+  }
+  return Stretched{abs(scale),
+                   label_ ? select(is_set(label_), stretches[0], stretches[1]) : stretches[0]};
+}
 
 bool Variates::has_sampled_tails() const {
   return !label_ && std::ranges::any_of(parts_[0].mixing().arguments,
@@ -99,51 +163,46 @@ ir::Random Variates::normal() const {
   return given;
 }
 
-Variates::Alternative Variates::draw_alternative() const {
-  static constexpr double widest =
-      8;  // the logarithm of a stretch; the wide ones are uniform in it
+Variates::Alternative Variates::draw_alternative(double share_of_wide) const {
   const Part& part = parts_[0];
-  const ir::Distribution::Mixing own = part.mixing();
-  ir::Exprs operands{part.log_variate};  // which makes it a new draw in each sweep
-  operands.insert(operands.end(), own.arguments.begin(), own.arguments.end());
-  const Expr other = draw_elements(written_.axes, operands, [own](Rng& rng, const double* given) {
-    return rng.below(2) == 0
-               ? widest * rng.uniform() / own.power
-               : std::log(std::max(own.distribution->draw(rng, given + 1), least_variate));
-  });
-  const auto log_proposal_over_prior = [&](Expr at) {
-    const Expr is_wide = less(abs(own.power * at - widest / 2), literal(at, widest / 2));
-    return zero_where_zero(is_wide,
-                           softplus(std::log(std::abs(own.power) / widest) - part.log_prior(at)));
-  };
+  const Expr other = part.draw(literal(part.log_variate, 0), share_of_wide);
   return {part.log_variate, other - part.log_variate, part.sd(other),
-          log_proposal_over_prior(part.log_variate) - log_proposal_over_prior(other)};
-}
-
-ir::Exprs Variates::add_mixing_draws(ir::SweptBlock& block, Expr labels) const {
-  const Expr is_first = labels ? is_set(labels) : literal(written_.value, 1);
-  ir::Exprs sds;
-  for (const Part& part : parts_) {
-    Expr drawn;
-    if (part.log_variate) {
-      drawn = part.draw(sds.empty() ? is_first : 1 - is_first);
-      block.add(part.log_variate, drawn - part.log_variate);
-    }
-    sds.push_back(part.sd(drawn));
-  }
-  return sds;
+          part.log_prior_over_proposal(other, share_of_wide) -
+              part.log_prior_over_proposal(part.log_variate, share_of_wide)};
 }
 
 void Variates::add_draws(ir::SweptBlock& block) const {
-  Expr labels;
+  Expr is_in_use = literal(written_.value, 1);
   if (label_) {
     const Expr odds = log_odds() + parts_[0].law.log_density() - parts_[1].law.log_density();
-    labels = draw_elements(written_.axes, {odds}, [](Rng& rng, const double* given) {
+    is_in_use = draw_elements(written_.axes, {odds}, [](Rng& rng, const double* given) {
       return rng.logistic() < given[0] ? 1.0 : 0.0;
     });
-    block.add(label_, labels - label_);
+    block.add(label_, is_in_use - label_);
   }
-  add_mixing_draws(block, labels);
+  for (const Part& part : parts_) {
+    if (part.log_variate) {
+      block.add(part.log_variate, part.draw(is_in_use, 0) - part.log_variate);
+    }
+    is_in_use = 1 - is_in_use;
+  }
+}
+
+Variates::Choice Variates::add_draws_for_choice(ir::SweptBlock& block) const {
+  constexpr double share_of_wide = 0.5;
+  Choice choice{.log_odds = log_odds()};
+  for (const std::size_t label : {0, 1}) {
+    const Part& part = parts_[1 - label];
+    Expr drawn;
+    if (part.log_variate) {
+      drawn = part.draw(label == 1 ? is_set(label_) : 1 - is_set(label_), share_of_wide);
+      block.add(part.log_variate, drawn - part.log_variate);
+      const Expr weight = part.log_prior_over_proposal(drawn, share_of_wide);
+      choice.log_odds = label == 1 ? choice.log_odds + weight : choice.log_odds - weight;
+    }
+    choice.variances.at(label) = square(part.sd(drawn));
+  }
+  return choice;
 }
 
 }  // namespace cenote::passes

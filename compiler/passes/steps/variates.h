@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/program.h"
@@ -7,7 +9,7 @@
 namespace cenote::passes {
 
 /// The new parameters given which a statement is normal: a mixing variate for each heavy tail, and
-/// the label of a spike and slab. They have flat priors, and their density is a term, so that no
+/// the label of a mixture of two. They have flat priors, and their density is a term, so that no
 /// later rewrite changes them.
 class Variates {
  public:
@@ -23,9 +25,13 @@ class Variates {
   ir::Expr location() const;
   /// 1 where a mixture's first part holds, and else 0; or nothing.
   ir::Expr label() const { return label_; }
-  ir::Expr log_odds() const;
-  /// What the mixing variate multiplies the scale by, where there is no label.
-  ir::Expr stretch() const;
+  ir::ExprSet parameters() const;
+  /// The sd as a product, if no factor reads both the variates and other parameters.
+  struct Stretched {
+    ir::Expr scale;
+    ir::Expr stretch;  // by the variates
+  };
+  std::optional<Stretched> stretched() const;
   /// The positions of the mixing variates' densities among the program's terms.
   const std::vector<std::size_t>& terms() const { return terms_; }
   /// Whether the tails' weight is a parameter.
@@ -40,13 +46,19 @@ class Variates {
     ir::Expr log_odds;
   };
   /// Where there is no label.
-  Alternative draw_alternative() const;
+  Alternative draw_alternative(double share_of_wide) const;
 
-  /// Adds a draw of the mixing variates to a block, given the value and these labels. Returns each
-  /// part's sd under that draw.
-  ir::Exprs add_mixing_draws(ir::SweptBlock& block, ir::Expr labels) const;
-  /// The same, after a draw of any labels given the value.
+  /// Adds to a block a draw of them all, given the value.
   void add_draws(ir::SweptBlock& block) const;
+
+  /// What a label chooses between.
+  struct Choice {
+    std::array<ir::Expr, 2> variances;
+    ir::Expr log_odds;
+  };
+  /// Adds to a block a draw of the mixing variates alone. The part that is not in use may get a
+  /// wide one, which the odds make up for, so that a very large value can come to use it.
+  Choice add_draws_for_choice(ir::SweptBlock& block) const;
 
  private:
   struct Part {
@@ -57,8 +69,11 @@ class Variates {
     ir::Expr scale() const { return law.argument(ir::Role::Scale); }
     ir::Expr sd(ir::Expr at) const;
     ir::Expr log_prior(ir::Expr at) const;
-    ir::Expr draw(ir::Expr is_in_use) const;
+    ir::Expr draw(ir::Expr is_in_use, double share_of_wide) const;
+    ir::Expr log_prior_over_proposal(ir::Expr at, double share_of_wide) const;
   };
+
+  ir::Expr log_odds() const;
 
   ir::Random written_;
   std::vector<Part> parts_;

@@ -2,17 +2,9 @@
 
 #include <optional>
 
-#include "compiler/passes/gaussian/latent_gaussian.h"
-#include "compiler/passes/steps/variates.h"
+#include "compiler/passes/steps/level_evidence.h"
 
 namespace cenote::passes {
-
-/// A sweep's Gaussian effects, with what stands for them in the position.
-struct SweptEffects {
-  const LatentGaussian& latent;
-  const ir::ExprMap& variables;           // the parameter that holds each one's deviations
-  const std::vector<Variates>& variates;  // of those with heavy tails
-};
 
 /// The block that draws the labels of a walk's steps with its levels integrated out, and then the
 /// levels. An effect that is nested in the levels is integrated out with them.

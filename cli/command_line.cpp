@@ -25,6 +25,8 @@ Commands add_commands(CLI::App& app, Arguments& arguments) {
   fit->add_flag("--prior-only", arguments.options.is_prior_only, "Ignore the likelihood");
   fit->add_flag("--log-likelihood", arguments.options.stores_log_likelihood,
                 "Store each row's log likelihood, for ArviZ");
+  fit->add_flag("--for-arviz", arguments.options.stores_checks,
+                "Store that, and all else that ArviZ's checks of a model need");
 
   fit->add_flag("--resume", arguments.options.resumes,
                 "Go on from the checkpoint of a run that was stopped");

@@ -1,5 +1,7 @@
 #include "report/export.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -35,13 +37,25 @@ struct StanColumn {
   std::size_t element;
 };
 
+/// Stan's readers take a name that ends in two underscores for the sampler's.
+std::string stan_name(std::string name, const std::vector<LabelledShape>& shapes) {
+  if (name.ends_with("__")) {
+    name += "own";
+    while (std::ranges::count(shapes, name, &LabelledShape::name) > 0) {
+      name += "_own";
+    }
+  }
+  return name;
+}
+
 /// Stan's first subscript varies fastest.
 std::vector<StanColumn> stan_columns(const Posterior& fit) {
   std::vector<StanColumn> columns;
   for (const LabelledShape& shape : fit.shapes()) {
     const std::size_t first = columns.size();
+    const std::string own = stan_name(shape.name, fit.shapes());
     for (std::size_t i = 0; i < shape.size(); ++i) {
-      std::string name = shape.name;
+      std::string name = own;
       std::size_t element = 0;
       std::size_t rest = i;
       for (const Dimension& dimension : shape.dimensions) {

@@ -149,6 +149,11 @@ void PendingFile::commit() {
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
     fail_to_write("", target_);
   }
+  // The new name must outlast a power cut, since a checkpoint is removed next. Some file systems
+  // cannot sync a folder, and the file is written all the same.
+  const Descriptor folder(
+      ::open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  ::fsync(folder.number());
 }
 
 void TextFile::commit() {

@@ -8,16 +8,17 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "support/cgroups.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace cenote {
 namespace {
 
-/// The number after `key` in a file of the kernel's; with no key, its first word.
-std::optional<std::size_t> number_in(const std::string& path, std::string_view key = "") {
+/// The number after `key` in a file of the kernel's.
+std::optional<std::size_t> number_in(const std::string& path, std::string_view key) {
   std::ifstream file(path);
-  for (std::string word; !key.empty() && word != key && file >> word;) {
+  for (std::string word; word != key && file >> word;) {
   }
   std::size_t number = 0;
   return file >> number ? std::optional(number) : std::nullopt;
@@ -43,11 +44,10 @@ std::optional<std::size_t> user_limit(decltype(RLIMIT_AS) resource) {
 
 std::size_t available_memory() {
   const std::optional<std::size_t> free = number_in("/proc/meminfo", "MemAvailable:");
-  const std::size_t resident = in_use("RssAnon:");
+  const std::optional<double> of_group = CgroupLimits::of_this_process().bytes;
   return std::min(
       {free ? 1024 * (*free + number_in("/proc/meminfo", "SwapFree:").value_or(0)) : SIZE_MAX,
-       left_of(number_in("/sys/fs/cgroup/memory.max"), resident),
-       left_of(number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"), resident),
+       of_group ? left_of(static_cast<std::size_t>(*of_group), in_use("RssAnon:")) : SIZE_MAX,
        left_of(user_limit(RLIMIT_AS), in_use("VmSize:")),
        left_of(user_limit(RLIMIT_DATA), in_use("VmData:"))});
 }

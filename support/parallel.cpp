@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <exception>
 #include <system_error>
 #include <thread>
@@ -10,6 +11,7 @@
 
 #include <sched.h>
 
+#include "support/cgroups.h"
 #include "support/error.h"
 #include "support/options.h"
 
@@ -27,11 +29,13 @@ InterruptibleScope::InterruptibleScope(const std::atomic<bool>* flag)
 InterruptibleScope::~InterruptibleScope() { interruption = outer_; }
 
 std::size_t available_threads() {
+  static const double quota = CgroupLimits::of_this_process().processors.value_or(HUGE_VAL);
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return CPU_COUNT(&allowed);
-  }
-  return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, option::threads.most);
+  const double processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                ? CPU_COUNT(&allowed)
+                                : static_cast<double>(std::thread::hardware_concurrency());
+  return std::clamp<std::size_t>(static_cast<std::size_t>(std::min(processors, std::ceil(quota))),
+                                 1, option::threads.most);
 }
 
 void parallel_for(std::size_t count, std::size_t threads,

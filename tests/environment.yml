@@ -10,6 +10,8 @@ dependencies:
   - h5py=3.16.0
   - pandas=3.0.6
   - polars=1.44.2
+  - openpyxl
+  - fastparquet
   - nanobind=2.12.0
   - nbclient=0.11.0
   - ipykernel=7.4.0

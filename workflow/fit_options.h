@@ -43,6 +43,8 @@ struct FitOptions {
   std::function<void(const Progress&)> on_progress;
   /// Without it, the model's own. An approximation has one chain, no checkpoint and no `sampler`.
   std::optional<Inference> method;
+  /// For a fit that is written: adds the groups by which ArviZ checks a model.
+  bool stores_checks = false;
 
   /// Which is used. A prior is approximated only on request.
   Inference method_for(const Model& model) const;

@@ -1,5 +1,6 @@
 #include "compiler/codegen/jit.h"
 
+#include <cerrno>
 #include <mutex>
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -7,6 +8,8 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "compiler/codegen/emit.h"
 #include "support/error.h"
@@ -24,6 +27,24 @@ template <typename T>
 T checked(llvm::Expected<T> result) {
   check(result.takeError());
   return std::move(*result);
+}
+
+/// SELinux and systemd can forbid it, and LLVM would then report a fault of its own.
+void require_executable_memory() {
+  const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* page = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  const bool is_forbidden =
+      mprotect(page, size, PROT_READ | PROT_EXEC) != 0 && (errno == EACCES || errno == EPERM);
+  munmap(page, size);
+  if (is_forbidden) {
+    throw UserError(
+        "this system forbids executable memory, which Cenote needs to run the code that it "
+        "compiles. "
+        "Look for systemd's MemoryDenyWriteExecute, or SELinux's deny_execmem.");
+  }
 }
 
 llvm::orc::JITTargetMachineBuilder this_processor() {
@@ -45,6 +66,7 @@ struct Jit::Session {
 };
 
 Jit::Jit(const Plan& plan, const JitOptions& options) : session_(std::make_unique<Session>()) {
+  require_executable_memory();
   session_->jit = checked(llvm::orc::LLJITBuilder()
                               .setJITTargetMachineBuilder(this_processor())
                               .setPlatformSetUp(llvm::orc::setUpInactivePlatform)

@@ -9,6 +9,7 @@
 #include "support/parallel.h"
 #include "table/rearrange.h"
 #include "workflow/complete_rows.h"
+#include "workflow/fit_file/checks.h"
 #include "workflow/fit_file/fit_file.h"
 #include "workflow/misfit/misfit.h"
 #include "workflow/predict/training_table.h"
@@ -154,6 +155,14 @@ void bind_fits(nb::module_& module) {
           },
           WithoutGil())
       .def("sensitivity", sensitivity_of, WithoutGil())
+      .def("rows", [](const FitFile& fit) { return fit.record().data.rows; })
+      .def("warnings_for_arviz", [](const FitFile& fit) { return warnings_for_arviz(fit); })
+      .def(
+          "add_checks",
+          [](const FitFile& fit, const std::filesystem::path& copy) {
+            return add_checks(copy, fit);
+          },
+          WithoutGil())
       .def(
           "export_csv",
           [](const FitFile& fit, const std::filesystem::path& file, const Paths& inputs) {

@@ -116,6 +116,7 @@ void bind_options(nb::module_& module) {
       .def_rw("no_rewrite", &FitOptions::disabled_rewrites)
       .def_rw("keep", &FitOptions::keep)
       .def_rw("prior_only", &FitOptions::is_prior_only)
+      .def_rw("for_arviz", &FitOptions::stores_checks)
       .def_rw("log_likelihood", &FitOptions::stores_log_likelihood);
   module.def("parse_option", parse_option);
   module.def("read_alphas", [](const std::string& list) { return read_alphas(list); });

@@ -15,6 +15,8 @@ from cenote._running import interruptibly
 from cenote._space import Space
 from cenote._tables import Data, Table, as_table, frame_of, spelt, values_of, warn
 
+_MOST_CHECKED_VALUES = 20_000_000  # 160 MB for each group over the rows
+
 Estimator = Literal["normal-scores", "hyperf"]
 Shown = Literal["options", "interactions", "curves"]
 
@@ -139,18 +141,21 @@ class Fit:
         self,
         candidates: "Data | Space",
         *,
-        minimize: bool,
+        minimize: bool | None = None,
+        maximize: bool | None = None,
         n: int = DEFAULT["leaders"],
         by: str | None = None,
         subject_to: str | Sequence[str] = (),
         others: "Fit | Sequence[Fit]" = (),
     ) -> pd.DataFrame:
         """`attrs["measured"]` has the best of the fit's own rows, as a list of dicts."""
+        if (minimize is None and maximize is None) or minimize == maximize:
+            raise core.Error("error: best needs either minimize=True or maximize=True")
         rows, source = _candidates(candidates)
         leaders, measured = interruptibly(
             self._core.best,
             source,
-            bool(minimize),
+            not maximize if minimize is None else bool(minimize),
             checked("leaders", n),
             _name(by),
             listed(subject_to),
@@ -197,12 +202,21 @@ class Fit:
         else:
             self._core.export_csv(path, self._inputs)
 
-    def to_arviz(self) -> Any:
-        """All in memory, so that it outlives the fit."""
+    def to_arviz(self, *, checks: bool | None = None) -> Any:
+        """All in memory, so that it outlives the fit.
+
+        `checks` adds the groups by which ArviZ checks a model. By default, they are added as far as
+        they can be, unless the fit is large.
+        """
         import arviz
 
-        copy = Scratch()  # two copies of HDF5 cannot share one file's lock
+        copy = Scratch()
         shutil.copyfile(self._scratch.file, copy.file)
+        is_small = self._core.rows() * self.chains * self.draws <= _MOST_CHECKED_VALUES
+        if checks or (checks is None and is_small):
+            lacking = interruptibly(self._core.add_checks, copy.file)
+            warn(lacking if checks else [])
+        warn(self._core.warnings_for_arviz())
         opened = arviz.from_netcdf(copy.file)
         for group in opened.children if hasattr(opened, "children") else opened.groups():
             opened[group].load()

@@ -162,6 +162,7 @@ class Model:
         keep: str | Sequence[str] = (),
         prior_only: bool = False,
         log_likelihood: bool = False,
+        for_arviz: bool = False,
         output: str | os.PathLike[str] | None = None,
         resume: bool = False,
         progress: bool | None = None,
@@ -179,6 +180,7 @@ class Model:
         )
         return bound.fit(
             log_likelihood=log_likelihood,
+            for_arviz=for_arviz,
             output=output,
             resume=resume,
             progress=progress,
@@ -336,6 +338,7 @@ class BoundModel:
         *,
         constants: Constants | None = None,
         log_likelihood: bool = False,
+        for_arviz: bool = False,
         output: str | os.PathLike[str] | None = None,
         resume: bool = False,
         progress: bool | None = None,
@@ -352,6 +355,7 @@ class BoundModel:
             keep=own.keep,
             prior_only=own.prior_only,
             log_likelihood=bool(log_likelihood),
+            for_arviz=bool(for_arviz),
             constants=finite_values(constants),
         )
         scratch = Scratch()

@@ -4,9 +4,10 @@ import datetime
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ def _from_polars(column: Any) -> Any:
     kind = str(column.dtype)
     if kind.startswith(("Categorical", "Enum")):
         return pd.Categorical(column.to_list())
+    if column.dtype.is_nested() or kind in ("UInt64", "Int128", "UInt128"):
+        return pd.Series(column.to_list(), dtype=object).array  # pandas has no type for all those
     return pd.array(column.to_list(), "Float32" if kind == "Float32" else None)
 
 
@@ -84,6 +87,8 @@ def _spellings(values: pd.Index | pd.Series) -> list[str]:
 
 def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
     """A missing value is an empty cell. Whole numbers keep every digit."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
     if pd.api.types.is_float_dtype(column.dtype):
         if column.dtype.itemsize < 8:  # 0.1, as a file would have it
             short = column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan)
@@ -112,11 +117,33 @@ def _parts(data: Any) -> Sequence[Any]:
     return data if is_list and all(isinstance(it, str | os.PathLike) for it in data) else [data]
 
 
+def _only_sheet(file: BinaryIO) -> pd.DataFrame:
+    """Each cell keeps its type, so `007` and `NA` stay labels."""
+    sheets = pd.read_excel(file, None, dtype=object, keep_default_na=False, na_values=[""])
+    filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
+    if len(filled) != 1:
+        raise ValueError(f"its sheets with rows are {list(filled)}; read one with pandas")
+    return filled.popitem()[1].infer_objects()
+
+
+_PANDAS_READERS = {".xlsx": _only_sheet, ".parquet": pd.read_parquet}
+
+
+def _through_pandas(read: Callable[[BinaryIO], pd.DataFrame], path: str) -> pd.DataFrame:
+    try:
+        with open(path, "rb") as file:
+            return read(file)
+    except Exception as error:  # each of pandas' engines has errors of its own
+        raise core.Error(f"error: cannot read {path!r}: {error}") from error
+
+
 def _source(data: "Data | _File") -> _Source:
     """A file is read once: another machine may not see it, and it may change."""
     if isinstance(data, _File):
         return data
     if isinstance(data, str | os.PathLike):
+        if read := _PANDAS_READERS.get(Path(data).suffix.lower()):
+            return _through_pandas(read, os.fspath(data)).rename(columns=str)
         return _File(core.read_bytes(data), os.fspath(data), os.path.realpath(data))
     return _as_pandas(data).rename(columns=str)
 
@@ -213,9 +240,10 @@ def warn(notes: Iterable[str]) -> None:
 
 def _typed(cells: list[str], are_labels: bool) -> pd.Series:
     """Text is taken for numbers, unless that would change a label: `007`, or `1.10`."""
-    text = pd.Series(cells, dtype=str).replace("", np.nan)
+    given = pd.Series(cells, dtype=str)
+    text = given.mask(given == "")
     numbers = pd.to_numeric(text, errors="coerce")
-    if numbers.count() < text.count() or text.str.match(r"0\d", na=False).any():
+    if numbers.count() < text.count() or given.str.match(r"0\d").any():
         return text
     if are_labels:
         number_of = dict(zip(text.dropna(), numbers.dropna(), strict=True))

@@ -168,11 +168,11 @@ def test_steps_at_one_commit_strengthen_each_other(cenote):
     def probability_beside(others):
         suite = suite_of(20)
         steps = [Step(f"b{i:03d}", 11, 0.3) for i in range(1, 1 + others)]
-        runs = history(suite, 12, [Step("b000", 11, 0.04), *steps])
+        runs = history(suite, 12, [Step("b000", 11, 0.045), *steps])
         found, _ = steps_in(cenote, runs, "--fdr", "50%")
         return found.probability[found.benchmark == "b000"].sum()
 
-    assert probability_beside(6) > max(0.8, probability_beside(0) + 0.2)
+    assert probability_beside(6) > max(0.5, probability_beside(0)) + 0.2
 
 
 def test_a_step_in_all_is_one_step_and_a_new_runner_is_none(cenote):

@@ -218,7 +218,8 @@ def test_python_keeps_its_signatures():
         positional, keywords = today[name]["positional"], today[name]["keywords"]
         assert positional[: len(released["positional"])] == released["positional"], name
         others = {*positional[len(released["positional"]) :], *keywords}
-        assert others >= set(released["keywords"]), name
+        with_names = others | {it.partition("=")[0] for it in others}  # one may gain a default
+        assert with_names >= set(released["keywords"]), name
         assert all("=" in it for it in others - set(released["keywords"])), name
     assert issubclass(package.Error, ValueError)
     assert issubclass(package.CenoteWarning, UserWarning)

@@ -1,13 +1,12 @@
 #include "workflow/fit_file/write_fit.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "support/outputs.h"
-#include "support/version.h"
+#include "workflow/fit_file/checks.h"
 #include "workflow/fit_file/fit_file.h"
+#include "workflow/fit_file/groups.h"
 #include "workflow/fit_file/metadata.h"
-#include "workflow/predict/pointwise.h"
 
 namespace cenote {
 namespace {
@@ -16,44 +15,6 @@ using netcdf::Group;
 using netcdf::Type;
 
 constexpr std::size_t doubles_a_write = 1U << 17U;
-
-void add_numbered_dimension(const Group& group, const std::string& name, std::size_t extent,
-                            double first) {
-  std::vector<double> numbers(extent);
-  std::iota(numbers.begin(), numbers.end(), first);
-  group.add_dimension(name, extent);
-  group.add_variable(name, Type::Integer, {name}).write(numbers);
-}
-
-void add_dimension(const Group& group, const Dimension& dimension) {
-  if (group.has_dimension(dimension.name)) {
-    return;
-  }
-  if (dimension.name == row_dimension) {
-    add_numbered_dimension(group, dimension.name, dimension.labels.size(), 1);
-    return;
-  }
-  group.add_dimension(dimension.name, dimension.labels.size());
-  group.add_variable(dimension.name, Type::Text, {dimension.name}).write(dimension.labels);
-}
-
-netcdf::Variable add_variable(const Group& group, const LabelledShape& shape, Type type,
-                              std::vector<std::string> dimensions = {}) {
-  for (const Dimension& dimension : shape.dimensions) {
-    add_dimension(group, dimension);
-    dimensions.push_back(dimension.name);
-  }
-  return group.add_variable(shape.name, type, dimensions);
-}
-
-Group add_group_of_draws(const Group& root, const std::string& name, const Spool& spool) {
-  Group group = root.add_group(name);
-  add_numbered_dimension(group, "chain", spool.chains(), 0);
-  add_numbered_dimension(group, "draw", spool.draws(), 0);
-  group.set_attribute("inference_library", "cenote");
-  group.set_attribute("inference_library_version", version);
-  return group;
-}
 
 Type type_of(Statistic statistic) {
   if (statistic == Statistic::Diverging || statistic == Statistic::Irreversible) {
@@ -74,8 +35,8 @@ struct Destination {
 /// It stores only the first `statistics`.
 std::vector<Destination> add_destinations(const Group& root, const Spool& spool,
                                           std::size_t statistics) {
-  const Group posterior = add_group_of_draws(root, "posterior", spool);
-  const Group stats = add_group_of_draws(root, "sample_stats", spool);
+  const Group posterior = add_group_of_draws(root, "posterior", spool.chains(), spool.draws());
+  const Group stats = add_group_of_draws(root, "sample_stats", spool.chains(), spool.draws());
   std::vector<Destination> destinations;
   destinations.reserve(statistics + spool.shapes().size());
   for (std::size_t i = 0; i < statistics; ++i) {
@@ -159,23 +120,6 @@ void write_data(const Group& root, const Model& model, const ModelData& data) {
     constant.add_variable(name + "_index", Type::Integer, {row_dimension})
         .write(std::vector<double>(factor.levels.of_row.begin(), factor.levels.of_row.end()));
   }
-}
-
-void write_log_likelihood(const Group& root, const SpooledPosterior& fit) {
-  const Model& model = fit.record().model;
-  const Group group = add_group_of_draws(root, "log_likelihood", fit.spool());
-  for (const ast::Statement& likelihood : model.likelihoods) {
-    add_variable(group, shape_of(model, fit.record().data, model.at(likelihood.name.text)),
-                 Type::Double, {"chain", "draw"});
-  }
-  for_each_log_likelihood(fit, 1, [&](const PredictedRows& rows) {
-    std::vector<double> by_draw(rows.values.size());
-    for (std::size_t i = 0; i < by_draw.size(); ++i) {
-      by_draw[i] = rows.draws(i % rows.count)[i / rows.count];
-    }
-    group.variable(model.likelihoods[rows.response].name.text)
-        .write({0, 0, rows.first}, {fit.chains(), fit.draws(), rows.count}, by_draw);
-  });
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "support/options.h"
 #include "support/outputs.h"
 #include "support/wording.h"
+#include "workflow/fit_file/checks.h"
 #include "workflow/fit_file/write_fit.h"
 #include "workflow/fitting/fit_run.h"
 #include "workflow/fitting/partial_fit.h"
@@ -26,6 +27,10 @@ FitResult sample_and_write(const FitRun& run, SpooledPosterior& posterior, Check
                            PendingFile& file) {
   FitResult result = run.sample(posterior, checkpoint);
   write_pending_fit(file, posterior, run.options().stores_log_likelihood);
+  if (run.options().stores_checks) {
+    std::ranges::move(add_checks(file.path(), posterior), std::back_inserter(result.notes));
+    std::ranges::move(warnings_for_arviz(posterior), std::back_inserter(result.notes));
+  }
   file.commit();
   return result;
 }

@@ -1,6 +1,7 @@
 #include "workflow/storage/netcdf.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <mutex>
 #include <numeric>
 #include <utility>
@@ -30,9 +31,17 @@ void quiet_hdf5_on_this_thread() {
   }
 }
 
+/// A fit is never changed once it has its name, so it needs no lock, and NFS may have none to give.
+/// netCDF has no other way to tell HDF5 so.
+void turn_off_file_locks() {
+  static std::once_flag once;
+  std::call_once(once, [] { setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0); });
+}
+
 template <typename Function, typename... Arguments>
 int locked(Function function, Arguments... arguments) {
   const std::scoped_lock lock(library_lock);
+  turn_off_file_locks();
   quiet_hdf5_on_this_thread();
   return function(arguments...);
 }
@@ -148,6 +157,14 @@ Group Group::create(const std::filesystem::path& path) {
   return {file, file->id};
 }
 
+Group Group::extend(const std::filesystem::path& path) {
+  const auto file = std::make_shared<Handle>(
+      fmt::format("the fit in {}; is the disk full?", quote(path.parent_path().string())), true);
+  file->call(nc_open, std::filesystem::absolute(path).c_str(), NC_WRITE, &file->id);
+  file->call(nc_set_fill, file->id, NC_NOFILL, nullptr);
+  return {file, file->id};
+}
+
 Group Group::open(const std::filesystem::path& path) {
   std::error_code error;
   const std::filesystem::path whole = std::filesystem::canonical(path, error);
@@ -161,6 +178,10 @@ Group Group::open(const std::filesystem::path& path) {
 }
 
 void Group::close() const { file_->call(nc_close, std::exchange(file_->id, -1)); }
+
+bool Group::has_group(const std::string& name) const {
+  return locked(nc_inq_grp_ncid, id_, name.c_str(), nullptr) == NC_NOERR;
+}
 
 Group Group::add_group(const std::string& name) const {
   int id = 0;

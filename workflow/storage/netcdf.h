@@ -38,10 +38,13 @@ class Variable {
 class Group {
  public:
   static Group create(const std::filesystem::path& path);
+  /// Opens a file that nothing else has open, to add to it.
+  static Group extend(const std::filesystem::path& path);
   static Group open(const std::filesystem::path& path);
   /// Closes the whole file, and reports a failure that the destructor would have to hide.
   void close() const;
 
+  bool has_group(const std::string& name) const;
   Group add_group(const std::string& name) const;
   Group group(const std::string& name) const;
 

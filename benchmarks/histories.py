@@ -24,7 +24,9 @@ class Step:
 class Suite:
     """Benchmarks from a microsecond to a second, each with its own noise and share of outliers."""
 
-    def __init__(self, rng: np.random.Generator, spread: float = NEAR, size: int = BENCHMARKS) -> None:
+    def __init__(
+        self, rng: np.random.Generator, spread: float = NEAR, size: int = BENCHMARKS
+    ) -> None:
         self.rng = rng
         self.names = [f"b{i:03d}" for i in range(size)]
         self.base = rng.uniform(np.log(1e-6), 0, size)

@@ -42,7 +42,7 @@ void add_suite_flags(CLI::App& command, Arguments& arguments, SuiteOptions& opti
   FitOptions& fit = options.fit;
   add_number(command, option::chains, fit.chains, "Chains");
   add_number(command, option::draws, fit.draws,
-             "Draws in each chain (250, and up to 2000 for a small table)");
+             "Draws in each chain (250, and up to 1000 for a small table)");
   add_number(command, option::warmup, fit.sampler.warmup, "Warm-up draws in each chain");
   add_seed_and_threads(command, fit, std::to_string(*fit.seed));
   command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");

@@ -73,7 +73,14 @@ class Text {
     }
   }
 
-  std::string finish(const std::string& verdict, const Words& sentences) const {
+  /// A pull request does not show the standard error, so Markdown has the warnings too.
+  std::string finish(const std::string& verdict, Words sentences, const Words& notes) const {
+    std::erase(sentences, "");
+    for (const std::string& note : notes) {
+      if (is_markdown_ && note.starts_with("warning")) {
+        sentences.push_back("\n\n" + as_code(note));
+      }
+    }
     std::string table = table_.rows.empty() ? "" : is_markdown_ ? markdown() : aligned();
     if (left_out_ > 0) {
       table += fmt::format("{}... and {} more, which the table for programs has.\n",
@@ -131,7 +138,7 @@ std::string counts_of(const Gate& gate) {
       counts.push_back(fmt::format("{} {}", word_for(verdict), count));
     }
   }
-  return counts.empty() ? "There are no others." : "The others: " + join(counts, ", ") + ".";
+  return counts.empty() ? "" : "The others: " + join(counts, ", ") + ".";
 }
 
 std::string sentence_on_shift(const Gate& gate) {
@@ -146,6 +153,22 @@ std::string sentence_on_shift(const Gate& gate) {
          (is_notable ? " Either the machine was slower or everything is; " +
                            option::same_machine.name() + " counts it as a regression."
                      : "");
+}
+
+std::string sentence_on_doubtful(const Changes& changes, const Text& text) {
+  constexpr std::size_t most = 5;
+  Words named;
+  for (const Changes::Step& step :
+       std::span(changes.doubtful).first(std::min(most, changes.doubtful.size()))) {
+    named.push_back(
+        printable(fmt::format("{} {} at {} ({:.2f})", text.name(changes.series[step.series].name),
+                              signed_percent(step.change.q50),
+                              text.name(changes.commits[step.likeliest]), step.probability)));
+  }
+  if (changes.doubtful.size() > most) {
+    named.push_back(fmt::format("and {} earlier", changes.doubtful.size() - most));
+  }
+  return named.empty() ? "" : "Possible, but too unsure to list: " + join(named, "; ") + ".";
 }
 
 }  // namespace
@@ -196,13 +219,15 @@ std::string describe(const Gate& gate, TextFormat format) {
             {"benchmark", "verdict", "change", "90% interval", "P(slower)", "old", "new", "runs"});
   for (const Gate::Benchmark& it : gate.benchmarks) {
     if (it.verdict != Verdict::Unchanged) {
-      text.add_row({text.name(it.name), word_for(it.verdict), signed_percent(it.change.q50),
-                    interval_of(it.change), rounded(it.slower, "{:.2f}"),
+      // A change that may not be there at all has a median of 0, which would read as certain.
+      const Change change = it.verdict == Verdict::NeedsRuns ? Change() : it.change;
+      text.add_row({text.name(it.name), word_for(it.verdict), signed_percent(change.q50),
+                    interval_of(change), rounded(it.slower, "{:.2f}"),
                     rounded(it.medians[0], "{:.4g}"), rounded(it.medians[1], "{:.4g}"),
                     fmt::format("{}, {}", it.runs[0], it.runs[1])});
     }
   }
-  return text.finish(verdict_of(gate), {counts_of(gate), sentence_on_shift(gate)});
+  return text.finish(verdict_of(gate), {counts_of(gate), sentence_on_shift(gate)}, gate.notes);
 }
 
 std::string describe(const Changes& changes, TextFormat format) {
@@ -218,15 +243,13 @@ std::string describe(const Changes& changes, TextFormat format) {
   Words sentences{fmt::format(
       "The false discovery rate is at most {}: {:.1f} of those listed are expected to be false.",
       percent(changes.false_discovery_rate), changes.expected_false())};
-  if (changes.doubtful > 0) {
-    sentences.push_back(fmt::format("A higher {} would list up to {} more.",
-                                    option::false_discoveries.name(), changes.doubtful));
-  }
-  return text.finish(
-      fmt::format("Found {} of more than {} in {} over {}.", counted(changes.steps.size(), "step"),
-                  percent(changes.threshold), counted(changes.series.size() - 1, "benchmark"),
-                  counted(changes.commits.size(), "commit")),
-      sentences);
+  sentences.push_back(sentence_on_doubtful(changes, text));
+  const std::string verdict = fmt::format(
+      "Found {} of more than {} in {} over {}, from {} to {}.",
+      counted(changes.steps.size(), "step"), percent(changes.threshold),
+      counted(changes.series.size() - 1, "benchmark"), counted(changes.commits.size(), "commit"),
+      printable(commit(0)), printable(commit(changes.commits.size() - 1)));
+  return text.finish(verdict, sentences, changes.notes);
 }
 
 }  // namespace cenote

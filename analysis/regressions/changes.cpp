@@ -85,29 +85,31 @@ class HistoryReader {
         runners_(fit.levels("runner")),
         runs_(fit.levels("run")),
         rows_(fit.levels("benchmark").labels.size()),
-        common_(means("common", 0, commits_.labels.size())),
+        common_(fit.read("common", 0, commits_.labels.size())),
         speed_(means("speed", 0, runners_.labels.size())),
         shift_(means("shift", 0, runs_.labels.size())) {
     for (std::size_t row = 0; row < commits_.of_row.size(); ++row) {
       rows_[fit.levels("benchmark").of_row[row]].push_back(row);
     }
+    set_unsure_apart();
   }
 
   /// Nothing is known of it before its first run, or after its last.
   void add_benchmark(Changes& found, std::size_t number) {
     const std::size_t first = commits_.of_row[rows_[number].front()];
     const std::size_t count = commits_.of_row[rows_[number].back()] + 1 - first;
-    add_series(found, fit_.levels("benchmark").labels[number], first,
-               fit_.read("level", number * commits_.labels.size() + first, count));
+    std::vector<double> levels = fit_.read("level", number * commits_.labels.size() + first, count);
+    math::add_scaled(levels, 1, std::span(unsure_).subspan(first * fit_.draws(), levels.size()));
+    add_series(found, fit_.levels("benchmark").labels[number], first, std::move(levels));
     found.series.back().runs = runs_of(number, found.series.back().levels);
   }
 
   void add_common(Changes& found) {
-    add_series(found, all_benchmarks, 0, fit_.read("common", 0, common_.size()));
+    add_series(found, all_benchmarks, 0, common_);
     const Indices& commit_of_run = fit_.data().factors.at("run").parent_levels[0];
     for (std::size_t run = 0; run < shift_.size(); ++run) {
       const std::size_t commit = commit_of_run[run];
-      found.series.back().runs.emplace_back(commit, std::expm1(common_[commit] + shift_[run]));
+      found.series.back().runs.emplace_back(commit, std::expm1(common_mean_[commit] + shift_[run]));
     }
   }
 
@@ -116,6 +118,27 @@ class HistoryReader {
  private:
   std::vector<double> means(const char* name, std::size_t first, std::size_t count) const {
     return means_of(fit_.read(name, first, count), fit_.draws());
+  }
+
+  /// Where about half of the benchmarks step, the draws differ on whether all do and the others
+  /// step back. So only a step in all that is nearly sure is listed as one, and any other is each
+  /// benchmark's own.
+  void set_unsure_apart() {
+    constexpr double sure = 0.9;
+    const std::size_t draws = fit_.draws();
+    std::vector<bool> is_sure(commits_.labels.size());
+    for (const StepDraws& step : find_steps(common_, draws, threshold_)) {
+      for (std::size_t commit = step.first; commit <= step.last && step.probability() > sure;
+           ++commit) {
+        is_sure[commit] = true;
+      }
+    }
+    unsure_.resize(common_.size());
+    for (std::size_t i = draws; i < common_.size(); ++i) {
+      unsure_[i] = unsure_[i - draws] + (is_sure[i / draws] ? 0 : common_[i] - common_[i - draws]);
+    }
+    math::add_scaled(common_, -1, unsure_);
+    common_mean_ = means_of(common_, draws);
   }
 
   void add_series(Changes& found, const std::string& name, std::size_t first,
@@ -129,8 +152,8 @@ class HistoryReader {
         disputed.push_back(name);
       }
     }
-    Changes::Series& series =
-        found.series.emplace_back(Changes::Series{name, std::vector<double>(common_.size(), NAN)});
+    Changes::Series& series = found.series.emplace_back(
+        Changes::Series{name, std::vector<double>(common_mean_.size(), NAN)});
     std::vector<double> since(draws);
     for (std::size_t i = 0; i < levels.size() / draws; ++i) {
       math::add_scaled(since, std::span(levels).subspan(i * draws, draws), -1,
@@ -148,7 +171,7 @@ class HistoryReader {
       const std::size_t commit = commits_.of_row[row];
       const std::size_t runner = runners_.of_row[row];
       const std::size_t run = runs_.of_row[row];
-      repeats[{commit, run}].push_back(std::log(fit_.times()[row]) - common_[commit] -
+      repeats[{commit, run}].push_back(std::log(fit_.times()[row]) - common_mean_[commit] -
                                        speed_[runner] - affinity[runner] - shift_[run]);
     }
     std::vector<std::pair<std::size_t, double>> runs;
@@ -170,8 +193,11 @@ class HistoryReader {
   const Levels& runners_;
   const Levels& runs_;
   std::vector<std::vector<std::size_t>> rows_;  // of each benchmark
-  // Their means.
+  // Commit by commit, the draws of what all benchmarks have in common, in two parts.
   std::vector<double> common_;
+  std::vector<double> unsure_;
+  // Their means.
+  std::vector<double> common_mean_;
   std::vector<double> speed_;
   std::vector<double> shift_;
 };
@@ -179,16 +205,30 @@ class HistoryReader {
 /// The longest list of the likeliest whose expected share of false ones is within the rate. None is
 /// less likely than not, however sure the others are.
 void keep_discoveries(Changes& found) {
+  constexpr double worth_naming = 0.25;
   std::vector<Changes::Step>& steps = found.steps;
-  std::erase_if(steps, [](const Changes::Step& step) { return step.probability <= 0.5; });
+  std::erase_if(steps, [](const Changes::Step& step) { return step.probability < worth_naming; });
   std::ranges::stable_sort(steps, std::greater<>(), &Changes::Step::probability);
-  while (!steps.empty() && found.expected_false() > found.false_discovery_rate * steps.size()) {
+  while (!steps.empty() && (steps.back().probability <= 0.5 ||
+                            found.expected_false() > found.false_discovery_rate * steps.size())) {
+    found.doubtful.push_back(steps.back());
     steps.pop_back();
-    ++found.doubtful;
   }
+  std::ranges::stable_sort(found.doubtful, std::greater<>(), &Changes::Step::likeliest);
   std::ranges::stable_sort(steps, {}, [](const Changes::Step& step) {
     return std::pair(step.likeliest, -step.change.q50);
   });
+}
+
+void warn_of_passing_runners(Changes& found, const SuiteFit& fit) {
+  if (const std::size_t runners = fit.levels("runner").labels.size();
+      runners > 2 && 2 * runners > fit.levels("run").labels.size()) {
+    found.notes.push_back(
+        fmt::format("warning: few of the {} runners ran two commits, so a step may pass for a new "
+                    "runner; name a "
+                    "column of their kinds with {}, or leave it out",
+                    runners, option::runner.name()));
+  }
 }
 
 }  // namespace
@@ -216,6 +256,7 @@ Changes changes(const Table& history, const ChangesOptions& options) {
   }
   reader.add_common(found);
   keep_discoveries(found);
+  warn_of_passing_runners(found, fit);
   std::ranges::copy(fit.warnings(reader.disputed), std::back_inserter(found.notes));
   return found;
 }

@@ -44,8 +44,7 @@ struct Changes {
   std::vector<std::string> commits;
   std::vector<Series> series;  // the last is what all have in common
   std::vector<Step> steps;     // from the oldest
-  /// How many more are likelier than not, but beyond the false discovery rate.
-  std::size_t doubtful = 0;
+  std::vector<Step> doubtful;  // others that are possible, from the newest
   double threshold;
   double false_discovery_rate;
   std::vector<std::string> notes;

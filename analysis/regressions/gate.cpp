@@ -90,11 +90,58 @@ void require_enough(const Benchmarks& benchmarks, const std::array<Table, 2>& gi
   }
 }
 
+bool has_mostly_repeats(const Benchmarks& benchmarks) {
+  const auto with_least = [&](const auto& holds) {
+    return std::ranges::count_if(
+        benchmarks, [&](const auto& it) { return holds(std::ranges::min(it.second.runs)); });
+  };
+  return with_least([](std::size_t runs) { return runs > 1; }) >=
+         with_least([](std::size_t runs) { return runs == 1; });
+}
+
+/// Without repeats, any slow run could be a disturbed one, and no build could fail.
+GateOptions trusting_each_run(GateOptions options) {
+  constexpr double nearly_always = 1e9;
+  options.fit.constants.try_emplace("calm", nearly_always);
+  return options;
+}
+
+std::vector<std::string> advice_on(const Gate& gate, const SuiteFit& fit, bool has_repeats) {
+  constexpr double wide_luck = 0.015;
+  const std::size_t compared = fit.levels("benchmark").labels.size();
+  std::vector<std::string> warnings;
+  if (compared < few_benchmarks && !gate.is_same_machine) {
+    warnings.push_back(fmt::format(
+        "warning: {} say little of the machine's speed, so a change may pass for the common "
+        "shift; give {} if both sides ran on one",
+        counted(compared, "benchmark"), option::same_machine.name()));
+  }
+  if (!has_repeats) {
+    warnings.emplace_back(
+        "warning: most benchmarks ran only once on a side, so a disturbed run counts as a change. "
+        "Repeat each about five times.");
+  }
+  if (std::vector<double> luck = fit.read("between", 0, 1); quantile(luck, 0.1) > wide_luck) {
+    warnings.emplace_back(
+        "warning: the benchmarks differ far more between the sides than their repeats show. Either "
+        "many have changed, or the machine is unsteady; compare two runs of one build to tell.");
+  }
+  if (2 * gate.count(Verdict::NeedsRuns) > compared) {
+    warnings.emplace_back(
+        "warning: most benchmarks are too noisy to show a change, and a burst of load may pass for "
+        "one. Run more repeats, and let the benchmarks take turns.");
+  }
+  return warnings;
+}
+
 /// Reads a fit of the model `gate`.
 class Judge {
  public:
-  Judge(const SuiteFit& fit, const GateOptions& options)
-      : fit_(fit), options_(options), shift_(difference("shift", 0)) {}
+  Judge(const SuiteFit& fit, const GateOptions& options, bool is_often_repeated)
+      : fit_(fit),
+        options_(options),
+        is_often_repeated_(is_often_repeated),
+        shift_(difference("shift", 0)) {}
 
   Gate::Benchmark shift() {
     Gate::Benchmark all{all_benchmarks};
@@ -130,7 +177,7 @@ class Judge {
       for (std::size_t i = 0; i < holds.size(); ++i) {
         holds[i] = direction_of(changes[i], options_.threshold) == direction;
       }
-      if (fit_.chains_disagree(holds)) {
+      if (fit_.chains_disagree(holds) && std::ranges::count(disputed, benchmark.name) == 0) {
         disputed.push_back(benchmark.name);
       }
       return static_cast<double>(std::ranges::count(holds, true)) / holds.size();
@@ -146,7 +193,7 @@ class Judge {
   }
 
   /// The prior calls a benchmark unchanged even where its runs could not have shown a change. One
-  /// needs about four standard errors to be found.
+  /// needs about four standard errors to be found, and a lone run may pass for a disturbed one.
   bool is_too_noisy(const Gate::Benchmark& benchmark, std::size_t number) const {
     constexpr double errors_to_be_found = 4;
     constexpr double must_be_found = 0.15;
@@ -157,11 +204,13 @@ class Judge {
     const double of_repeats =
         median_of("noise") * std::sqrt(1.0 / benchmark.runs[0] + 1.0 / benchmark.runs[1]);
     const double error = std::hypot(of_repeats, std::sqrt(2.0) * median_of("luck_sd"));
-    return errors_to_be_found * error > std::log1p(std::max(must_be_found, 2 * options_.threshold));
+    return (is_often_repeated_ && std::ranges::min(benchmark.runs) == 1) ||
+           errors_to_be_found * error > std::log1p(std::max(must_be_found, 2 * options_.threshold));
   }
 
   const SuiteFit& fit_;
   const GateOptions& options_;
+  bool is_often_repeated_;
   std::vector<double> shift_;
 };
 
@@ -189,9 +238,11 @@ Gate gate(const Table& before, const Table& after, const GateOptions& options) {
   Benchmarks benchmarks = measured_in(both, columns.time);
   require_enough(benchmarks, given, options);
 
-  const SuiteFit fit("gate", rows_on_both_sides(both, benchmarks), columns.time, options,
-                     {"level", "shift", "noise", "luck_sd"});
-  Judge judge(fit, options);
+  const bool has_repeats = has_mostly_repeats(benchmarks);
+  const SuiteFit fit("gate", rows_on_both_sides(both, benchmarks), columns.time,
+                     has_repeats ? options : trusting_each_run(options),
+                     {"level", "shift", "noise", "luck_sd", "between"});
+  Judge judge(fit, options, has_repeats);
   const std::vector<std::string>& names = fit.levels("benchmark").labels;
   for (std::size_t i = 0; i < names.size(); ++i) {
     judge.judge(benchmarks.at(names[i]), i);
@@ -202,17 +253,7 @@ Gate gate(const Table& before, const Table& after, const GateOptions& options) {
   }
   sort_worst_first(result.benchmarks);
   std::ranges::copy(fit.warnings(judge.disputed), std::back_inserter(result.notes));
-  if (names.size() < few_benchmarks && !options.is_same_machine) {
-    result.notes.push_back(fmt::format(
-        "warning: {} say little of the machine's speed, so a change may pass for the common "
-        "shift; give {} if both sides ran on one",
-        counted(names.size(), "benchmark"), option::same_machine.name()));
-  }
-  if (2 * result.count(Verdict::NeedsRuns) > names.size()) {
-    result.notes.emplace_back(
-        "warning: most benchmarks are too noisy to show a change, and a burst of load may pass for "
-        "one. Run more repeats, and let the benchmarks take turns.");
-  }
+  std::ranges::copy(advice_on(result, fit, has_repeats), std::back_inserter(result.notes));
   return result;
 }
 

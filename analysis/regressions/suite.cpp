@@ -109,8 +109,8 @@ std::string time_in(Tables tables, const SuiteOptions& options) {
 
 /// A small table has time for more, and with few benchmarks to pool its chains mix more slowly.
 std::size_t draws_for(std::size_t rows) {
-  constexpr std::size_t rows_times_draws = 600'000;
-  return std::clamp<std::size_t>(rows_times_draws / rows, 250, 2000);
+  constexpr std::size_t rows_times_draws = 150'000;
+  return std::clamp<std::size_t>(rows_times_draws / rows, 250, 1000);
 }
 
 }  // namespace

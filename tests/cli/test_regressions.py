@@ -46,6 +46,40 @@ def test_changes_of_any_size_come_worst_first_apart_from_the_shift(cenote):
     assert found.q05["(all)"] < 0.06 < found.q95["(all)"]
 
 
+@pytest.mark.parametrize(
+    "ratios",
+    [[1.3] * 8 + [1] * 12, [*np.linspace(1.2, 2.6, 16), 1, 1, 1, 1], [1.2] * 30 + [1] * 50],
+)
+def test_many_changes_do_not_pass_for_noise(cenote, ratios):
+    suite = suite_of(len(ratios))
+    found = gate(cenote, suite.run(), suite.run(np.log(ratios)), "--same-machine", code=3)
+    is_slower = (found.verdict[suite.names] == "slower").to_numpy()
+    was_slowed = np.array(ratios) > 1
+    assert is_slower[was_slowed].mean() > 0.9  # most of a benchmark's repeats may be outliers
+    assert not is_slower[~was_slowed].any()
+
+
+def test_noise_between_runs_is_learned(cenote):
+    suite = suite_of(80)
+    old, new = (suite.run(suite.rng.normal(0, 0.05, 80)) for _ in range(2))
+    assert "slower" not in set(gate(cenote, old, new, "--set", "most_luck=0.08").verdict)
+    assert (
+        "than their repeats show"
+        in cenote("gate", "old.csv", "new.csv", "--set", "most_luck=0.08").stderr
+    )
+
+
+def test_without_repeats_a_slow_run_fails(cenote):
+    old = pd.DataFrame({"benchmark": range(20), "time": np.arange(100.0, 120)})
+    new = old.assign(time=old.time * np.random.default_rng(1).lognormal(0, 0.02, 20))
+    new.loc[3, "time"] *= 1.5
+    assert gate(cenote, old, new, code=3).index[0] == "3"
+    assert (
+        "ran only once"
+        in cenote("gate", "old.csv", "new.csv", "--format", "markdown", code=3).stdout
+    )
+
+
 def test_a_slower_runner_passes_unless_it_is_the_same_machine(cenote):
     suite = suite_of(30)
     old, new = suite.run(), suite.run(np.log(1.04))
@@ -118,7 +152,9 @@ def test_a_tools_benchmarks_are_told_apart_by_their_arguments(cenote):
 @pytest.mark.parametrize("tool", ["hyperfine", "hyperfine-2", "jmh", "pytest", "google"])
 def test_each_tools_file_passes_against_its_copy(cenote, tool):
     file = ROOT / f"tests/fuzz/seeds/{tool}.json"
-    found = cenote.table("gate", file, cenote.write("copy.json", file.read_text()), "--same-machine")
+    found = cenote.table(
+        "gate", file, cenote.write("copy.json", file.read_text()), "--same-machine"
+    )
     assert set(found.verdict[:-1]) <= {"unchanged", "needs runs"}
 
 
@@ -189,6 +225,20 @@ def test_a_step_in_all_is_one_step_and_a_new_runner_is_none(cenote):
     assert found.change[0] == pytest.approx(0.105, abs=0.01)
 
 
+def test_a_step_in_about_half_is_not_lost_between_its_readings(cenote):
+    runs = history(suite_of(10), 20, [Step(f"b{i:03d}", 10, 0.3) for i in range(6)])
+    found, _ = steps_in(cenote, runs, "--runner", "machine")
+    assert set(found.commit) == {"c010"}
+    sizes = np.log1p(found.set_index("benchmark").change)
+    whole = [sizes.get(f"b{i:03d}", 0) + sizes.get("(all)", 0) for i in range(10)]
+    np.testing.assert_allclose(whole, [0.3] * 6 + [0] * 4, atol=0.03)
+
+
+def test_runners_that_never_come_back_get_a_warning(cenote):
+    saved(cenote, "history.csv", one_series().assign(host=range(30)))
+    assert "few of the 30 runners" in cenote("changes", "history.csv", "--runner", "host").stderr
+
+
 def test_a_step_in_a_gap_lies_among_the_commits_that_were_not_run(cenote):
     runs = history(suite_of(6), 20, [Step("b002", 10, 0.2)])
     is_skipped = (runs.benchmark == "b002") & runs.commit.between("c007", "c011")
@@ -210,7 +260,9 @@ def test_one_run_of_one_benchmark_at_each_commit(cenote):
 
 def test_dates_order_the_commits_across_time_zones(cenote):
     moments = pd.date_range("2025-12-31", periods=30, freq="h", tz="UTC")
-    dates = [it.tz_convert(f"Etc/GMT{i % 2 * 10 - 5:+}").isoformat() for i, it in enumerate(moments)]
+    dates = [
+        it.tz_convert(f"Etc/GMT{i % 2 * 10 - 5:+}").isoformat() for i, it in enumerate(moments)
+    ]
     runs = one_series().assign(when=dates).sample(frac=1, random_state=1)
     found, places = steps_in(cenote, runs, "--date", "when")
     assert places == [("time", "15x")]

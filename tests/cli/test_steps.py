@@ -42,7 +42,12 @@ def test_draws_match_a_sum_over_all_labels(cenote):
     cells = [(g, t) for g in range(2) for t in range(5) for _ in range(2) if (g, t) != (1, 2)]
     g, t = np.array(cells).T
     machine, x = rng.integers(2, size=len(g)), rng.integers(2, size=len(g))
-    y = 2.0 * ((g == 0) & (t == 2)) - 1.5 * ((g == 1) & (t > 2)) + machine + rng.normal(0, 0.5, len(g))
+    y = (
+        2.0 * ((g == 0) & (t == 2))
+        - 1.5 * ((g == 1) & (t > 2))
+        + machine
+        + rng.normal(0, 0.5, len(g))
+    )
     data = pd.DataFrame({"g": g, "t": t, "machine": machine, "x": x, "y": y})
     summary = cenote.fit_text(CROSSED, data.to_csv(index=False), "--draws", 4000)
     assert "steps fired" in plan_of(cenote)
@@ -66,7 +71,9 @@ def test_draws_match_a_sum_over_all_labels(cenote):
             - (np.linalg.slogdet(covariance)[1] + pull @ (y - 1.2)) / 2
         )
         of_cells = reads.T @ pull
-        values.append([(2 + steps) / 16, s, x @ pull, *(1 + prior @ of_cells), *(0.2 + s * s * of_cells)])
+        values.append(
+            [(2 + steps) / 16, s, x @ pull, *(1 + prior @ of_cells), *(0.2 + s * s * of_cells)]
+        )
     names = [f"{name}[{g},{t}]" for name in ("level", "luck") for g in range(2) for t in range(5)]
     assert_means(summary, ["p", "s", "slope", *names], special.softmax(logs) @ np.array(values))
 

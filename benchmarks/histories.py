@@ -61,7 +61,7 @@ def history(suite: Suite, commits: int, steps: list[Step]) -> pd.DataFrame:
         change[step.commit :, suite.names.index(step.benchmark)] += step.size
     runs = []
     for commit in range(commits):
-        machine = suite.rng.choice(list(MACHINES))
+        machine = str(suite.rng.choice(list(MACHINES)))
         shift = MACHINES[machine] + suite.rng.normal(0, BETWEEN_RUNS)
         run = suite.run(change[commit] + shift)
         runs.append(run.assign(commit=f"c{commit:03d}", machine=machine, shift=shift))

@@ -34,7 +34,7 @@ def by_gate(bench: Workbench, old: pd.DataFrame, new: pd.DataFrame) -> tuple[set
     for side, file in zip((old, new), files, strict=True):
         side.to_csv(file, index=False)
     start = time.perf_counter()
-    command = [bench.cenote, "gate", *files, "--format", "csv"]
+    command = [str(bench.cenote), "gate", *map(str, files), "--format", "csv"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     table = pd.read_csv(io.StringIO(result.stdout))

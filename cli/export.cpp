@@ -12,6 +12,7 @@ namespace {
 struct ExportArguments {
   std::string format;
   std::string output;
+  bool is_of_likelihood = false;
 };
 
 void add_export_flags(CLI::App& command, Arguments& arguments, ExportArguments& own) {
@@ -20,12 +21,18 @@ void add_export_flags(CLI::App& command, Arguments& arguments, ExportArguments& 
            "Tidy CSV, or Stan's with a file for each chain (csv)");
   command.add_option("-o,--output", own.output, "A file (standard output); for stan, a folder")
       ->type_name("PATH");
+  command.add_flag("--log-likelihood", own.is_of_likelihood,
+                   "Write each row's log likelihood, and not the parameters");
 }
 
 ExitCode run_export(const Arguments& arguments, const ExportArguments& own) {
   const FitFile fit = open_fit(arguments.fit_file);
   const bool is_printed = own.output.empty() || own.output == "-";
+  const auto write_tidy = own.is_of_likelihood ? write_tidy_log_likelihood : write_tidy_csv;
   if (own.format == "stan") {
+    if (own.is_of_likelihood) {
+      throw UserError("--log-likelihood is written only as tidy CSV; leave out --format stan");
+    }
     if (is_printed) {
       throw UserError(
           "Stan CSV has a file for each chain; name a folder for them, as in -o chains");
@@ -34,10 +41,10 @@ ExitCode run_export(const Arguments& arguments, const ExportArguments& own) {
     print_notes({fmt::format("Wrote {} to {}, and the labels of their columns to names.txt.",
                              counted(fit.chains(), "chain"), printable(own.output))});
   } else if (is_printed) {
-    write_tidy_csv(fit, print_result);
+    write_tidy(fit, print_result);
   } else {
     write_file({"-o", own.output, outputs::draws, {arguments.fit_file}},
-               [&](const LineWriter& write) { write_tidy_csv(fit, write); });
+               [&](const LineWriter& write) { write_tidy(fit, write); });
   }
   return Done;
 }

@@ -6,7 +6,7 @@ namespace cenote::math {
 
 /// By Marsaglia and Tsang's method (2000): the cube of a normal, which is seldom refused.
 double quick_gamma(Rng& rng, double shape) {
-  if (!(shape > 0 && std::isfinite(shape))) {
+  if (shape <= 0 || !std::isfinite(shape)) {
     return NAN;
   }
   if (shape == 0.5) {

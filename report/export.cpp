@@ -1,6 +1,7 @@
 #include "report/export.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,6 +10,7 @@
 #include "report/files.h"
 #include "support/outputs.h"
 #include "support/text.h"
+#include "workflow/predict/pointwise.h"
 
 namespace cenote {
 namespace {
@@ -205,6 +207,20 @@ void write_tidy_csv(const Posterior& fit, const LineWriter& write) {
       write(lines);
     });
   }
+}
+
+void write_tidy_log_likelihood(const Posterior& fit, const LineWriter& write) {
+  std::string lines = "chain,draw,parameter,value\n";  // it waits, in case the fit is refused
+  for_each_log_likelihood(fit, 1, [&](const PredictedRows& rows) {
+    const std::string& response = fit.record().model.likelihoods[rows.response].name.text;
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      for (std::size_t i = 0; i < fit.all_draws(); ++i) {
+        fmt::format_to(std::back_inserter(lines), "{},{},{}[{}],{}\n", i / fit.draws() + 1,
+                       i % fit.draws() + 1, response, rows.first + row + 1, rows.draws(row)[i]);
+      }
+      write(std::exchange(lines, {}));
+    }
+  });
 }
 
 void export_for_stan(const Posterior& fit, const std::string& name,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <fmt/format.h>
 
@@ -203,7 +204,7 @@ class Judge {
     };
     const double of_repeats =
         median_of("noise") * std::sqrt(1.0 / benchmark.runs[0] + 1.0 / benchmark.runs[1]);
-    const double error = std::hypot(of_repeats, std::sqrt(2.0) * median_of("luck_sd"));
+    const double error = std::hypot(of_repeats, std::numbers::sqrt2 * median_of("luck_sd"));
     return (is_often_repeated_ && std::ranges::min(benchmark.runs) == 1) ||
            errors_to_be_found * error > std::log1p(std::max(must_be_found, 2 * options_.threshold));
   }

@@ -24,11 +24,12 @@ bool all_have(Tables tables, const std::string& name) {
 bool is_tools_name(Tables tables, const std::string& name) {
   return all_have(tables, name) && std::ranges::all_of(tables, [&](const Table& table) {
            const Column& column = table.at(name);
-           bool is_whole = column.names_a_result;
-           for (std::size_t row = 0; row < table.rows() && is_whole; ++row) {
-             is_whole = !column.lacks_label(row);
+           for (std::size_t row = 0; row < table.rows(); ++row) {
+             if (column.lacks_label(row)) {
+               return false;
+             }
            }
-           return is_whole;
+           return column.names_a_result;
          });
 }
 

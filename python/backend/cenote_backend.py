@@ -11,9 +11,9 @@ from typing import Any
 import cenote_licences
 from cenote_symbols import make_unique_symbols_ordinary
 from scikit_build_core import build
-from scikit_build_core.build import build_sdist
+from scikit_build_core.build import build_sdist, prepare_metadata_for_build_wheel
 
-__all__ = ["build_sdist", "build_wheel"]
+__all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 ROOT = Path(__file__).resolve().parents[2]
 OF_GLIBC = (

@@ -1,12 +1,15 @@
 """The groups by which ArviZ checks a model."""
 
+import io
+
 import arviz
-import cenote as package
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import SCHOOLS
 from scipy import stats
+
+import cenote as package
 
 GROUPS = ("log_likelihood", "posterior_predictive", "log_prior", "prior", "prior_predictive")
 
@@ -27,6 +30,10 @@ def test_the_groups_have_the_models_own_values(cenote):
     assert stats.kstest(fit.prior["tau"].values.ravel(), stats.halfcauchy(0, 5).cdf).pvalue > 0.001
     assert fit.prior["theta"].dims == fit.posterior["theta"].dims
     assert cenote("summary", "fit.nc").stdout.startswith("parameter")
+
+    tidy = pd.read_csv(io.StringIO(cenote("export", "fit.nc", "--log-likelihood").stdout))
+    third = tidy[tidy.parameter == "effect[3]"].pivot(index="chain", columns="draw", values="value")
+    np.testing.assert_allclose(third, fit.log_likelihood["effect"].sel(row=3))
 
     assert arviz.loo_pit(fit)["effect"].shape == (8,)
     assert len(arviz.psense_summary(fit, var_names=["mu", "tau"])) == 2

@@ -1,11 +1,12 @@
 """Frames of every kind. ./dev oldest runs these with the oldest pandas and NumPy too."""
 
-import cenote
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from conftest import EXAMPLES
+
+import cenote
 
 MEAN = cenote.Model("data y\nmu ~ normal(0, 100)\ny ~ normal(mu, 0.01)")
 Y = [0.0, 0.0, 3.0]

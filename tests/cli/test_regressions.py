@@ -4,12 +4,13 @@ import io
 import json
 import xml.etree.ElementTree as ET
 
-import cenote as package
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import EXAMPLES, ROOT
 from histories import Step, Suite, history
+
+import cenote as package
 
 SIDES = (EXAMPLES / "suite/old.csv", EXAMPLES / "suite/new.csv")
 HISTORY = EXAMPLES / "suite/suite.csv"

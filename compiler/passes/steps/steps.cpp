@@ -239,11 +239,11 @@ class StepPlanner {
       return true;
     }
     const double most_operations = largest_cost_ratio * cost_of_sampling(latent_);
-    const std::vector<ir::ExprSet> blocks = split_into_blocks(latent_, most_operations);
-    return !blocks.empty() &&
-           std::all_of(blocks.rbegin(), blocks.rend(), [&](const ir::ExprSet& effects) {
-             return add_block_of_effects(builder, effects, most_operations);
-           });
+    std::vector<ir::ExprSet> blocks = split_into_blocks(latent_, most_operations);
+    std::ranges::reverse(blocks);
+    return !blocks.empty() && std::ranges::all_of(blocks, [&](const ir::ExprSet& effects) {
+      return add_block_of_effects(builder, effects, most_operations);
+    });
   }
 
   ir::Program program_;

@@ -10,8 +10,8 @@ dependencies:
   - h5py=3.16.0
   - pandas=3.0.6
   - polars=1.44.2
-  - openpyxl
-  - fastparquet
+  - openpyxl=3.1.5
+  - fastparquet=2025.12.0
   - nanobind=2.12.0
   - nbclient=0.11.0
   - ipykernel=7.4.0

@@ -189,6 +189,10 @@ Column labels_named(std::string name, std::size_t rows,
 SuiteFit::SuiteFit(const std::string& model, const Table& table, const std::string& time,
                    const SuiteOptions& options, Names keep) {
   option::least_change.require(options.threshold);
+  if (options.fit.method == Inference::Variational) {
+    throw UserError("a normal approximation cannot say where rare steps lie; leave out " +
+                    option::inference.name());
+  }
   FitOptions fit = options.fit;
   fit.keep = std::move(keep);
   fit.draws = fit.draws.value_or(draws_for(table.rows()));

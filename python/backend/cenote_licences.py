@@ -25,7 +25,11 @@ def of_conda(prefix: Path, files: set[Path]) -> Iterator[tuple[str, str, list[Pa
     for record in prefix.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
         if files.intersection(prefix / name for name in package["files"]):
-            texts = Path(package["extracted_package_dir"], "info/licenses").rglob("*")
+            texts = list(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
+            # GCC's libraries install their exception, and only refer to the licence itself.
+            texts += [prefix / it for it in package["files"] if it.startswith("share/licenses/")]
+            if any(map(Path.is_file, texts)) and package["license"].startswith("GPL-3"):
+                texts.append(Path("/usr/share/common-licenses/GPL-3"))
             yield (
                 package["name"],
                 f"{package['version']}, {package['license']}",
@@ -53,6 +57,11 @@ def collect(prefix: Path, libraries: Iterable[Path], folder: Path) -> None:
     binder = importlib.metadata.distribution("nanobind")
     notices = [Path(file.locate()) for file in binder.files or [] if file.name == "LICENSE"]
     packages.append(("nanobind", f"{binder.version}, BSD-3-Clause", notices))
+    if lacking := sorted(name for name, _, texts in packages if not texts):
+        raise FileNotFoundError(
+            f"the licences of {', '.join(lacking)} are not installed. "
+            "If conda's cache was cleaned, remove .env/build, and build again."
+        )
     for name, _, texts in packages:
         (folder / name).mkdir(parents=True)
         for number, text in enumerate(sorted(texts), 1):

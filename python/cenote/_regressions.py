@@ -26,7 +26,7 @@ from cenote._tables import Data, as_table, frame_of
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Changes:
-    """`table` is what `--format csv` prints, and `markdown` what suits a pull request."""
+    """`table` has the command's columns, and `markdown` suits a pull request."""
 
     table: pd.DataFrame
     text: str

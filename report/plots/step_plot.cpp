@@ -69,11 +69,13 @@ Chart chart_of_series(const Changes& changes, std::size_t number) {
     if (step.series == number) {
       const double middle = (series.levels[step.first - 1] + series.levels[step.last]) / 2;
       const Point centre = at(step.likeliest - 0.5, middle);
-      const std::string size = fmt::format("{:+.1f}%", 100 * step.change.q50);
+      const std::string words =
+          fmt::format("{:+.1f}% at {}", 100 * step.change.q50, changes.commits[step.likeliest]);
       chart.line({at(step.first - 1.0, middle), at(step.last, middle)}, {colour(1), 3, 0.6});
-      chart.dot(centre, 4, colour(1), size + " at " + changes.commits[step.likeliest]);
-      chart.label({centre.x - 6, centre.y - 10}, size + " at " + changes.commits[step.likeliest],
-                  2 * step.likeliest > changes.commits.size() ? Anchor::End : Anchor::Start);
+      chart.dot(centre, 4, colour(1), words);
+      const bool is_late = 2 * step.likeliest > changes.commits.size();
+      chart.label({centre.x + (is_late ? -6 : 6), centre.y - 10}, words,
+                  is_late ? Anchor::End : Anchor::Start);
     }
   }
   return chart;

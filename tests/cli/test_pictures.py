@@ -114,7 +114,7 @@ def test_explain_says_the_model_and_each_rewrite(cenote):
     )
     assert r"\theta_{\text{school}} &\sim \operatorname{normal}\left(\mu,\ \tau\right)" in text
     verdicts = dict(re.findall(r"^([a-z-]+) (fired|did not fire): ", text, re.MULTILINE))
-    assert (len(verdicts), verdicts["marginalise"]) == (16, "fired")
+    assert (len(verdicts), verdicts["marginalise"]) == (17, "fired")
     assert "fold did not fire: it is turned off" in text
     assert "name a table" in cenote("explain", "partial_pooling").stdout
 

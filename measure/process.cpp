@@ -196,8 +196,8 @@ ProcessResult run_process(const Launch& launch, const std::function<void()>& tic
                        report.peak_bytes,    static_cast<double>(output.size()),
                        report.has_timed_out, failure_in(report, launch.most_seconds),
                        output.end(),         errors.end()};
-  const std::string said = last_part(result.end_of_errors, "\r\n");
-  if (!result.failure.empty() && !said.empty()) {
+  const std::string said = result.failure.empty() ? "" : last_part(result.end_of_errors, "\r\n");
+  if (!said.empty()) {
     result.failure += ", and said " + quote(said);
   }
   return result;

@@ -98,8 +98,7 @@ Table distinct_for(const FitRecord& record, const Table& candidates, const BestO
       more.push_back(name);
     }
   }
-  const Indices firsts = alike_rows(record, candidates, more).first_row;
-  return select_rows(candidates, {firsts.begin(), firsts.end()});
+  return distinct_candidates(record, candidates, more);
 }
 
 /// Whether each of the fit's rows has labels that some candidate has.

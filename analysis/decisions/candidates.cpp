@@ -64,8 +64,9 @@ Partition alike_rows(const FitRecord& record, const Table& table,
   return partition_by(table, columns);
 }
 
-Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by) {
-  const Indices firsts = alike_rows(record, table, {by}).first_row;
+Table distinct_candidates(const FitRecord& record, const Table& table,
+                          const std::vector<std::string>& more) {
+  const Indices firsts = alike_rows(record, table, more).first_row;
   return select_rows(table, {firsts.begin(), firsts.end()});
 }
 

@@ -19,8 +19,10 @@ Table in_every_level(const FitRecord& record, Table table, const std::string& co
 Partition alike_rows(const FitRecord& record, const Table& table,
                      const std::vector<std::string>& more);
 
-/// Without the rows that repeat an earlier one in all that the fit reads, and in `by`.
-Table distinct_candidates(const FitRecord& record, const Table& table, const std::string& by = "");
+/// Without the rows that repeat an earlier one in all that the fit reads, and in some `more`
+/// columns.
+Table distinct_candidates(const FitRecord& record, const Table& table,
+                          const std::vector<std::string>& more = {});
 
 /// The labels of that column, or one level for all rows if it is empty.
 Levels groups_by(const Table& table, const std::string& by);

@@ -121,10 +121,9 @@ ParetoFront pareto(const std::vector<const Posterior*>& fits, const Table& candi
     std::ranges::copy_if(predictor_columns(fit->record()), std::back_inserter(read),
                          [&](const std::string& name) { return rows.has(name); });
   }
-  const Indices firsts = alike_rows(fits[0]->record(), rows, read).first_row;
-  front.candidates = select_rows(rows, {firsts.begin(), firsts.end()});
+  front.candidates = distinct_candidates(fits[0]->record(), rows, read);
   front.groups = groups_by(front.candidates, by);
-  options.enough_draws = draws_to_keep(firsts.size());
+  options.enough_draws = draws_to_keep(front.candidates.rows());
   std::array<OutcomeDraws, 2> draws;
   for (std::size_t i = 0; i < draws.size(); ++i) {
     const std::vector<std::string>& names = outcomes.names();

@@ -20,17 +20,20 @@ bool all_have(Tables tables, const std::string& name) {
   return std::ranges::all_of(tables, [&](const Table& table) { return table.has(name); });
 }
 
+bool names_every_result(const Column& column) {
+  for (std::size_t row = 0; row < column.cells.size(); ++row) {
+    if (column.lacks_label(row)) {
+      return false;
+    }
+  }
+  return column.names_a_result;
+}
+
 /// Whether a benchmarking tool has named every result in this column.
 bool is_tools_name(Tables tables, const std::string& name) {
-  return all_have(tables, name) && std::ranges::all_of(tables, [&](const Table& table) {
-           const Column& column = table.at(name);
-           for (std::size_t row = 0; row < table.rows(); ++row) {
-             if (column.lacks_label(row)) {
-               return false;
-             }
-           }
-           return column.names_a_result;
-         });
+  return std::ranges::all_of(tables, [&](const Table& table) {
+    return table.has(name) && names_every_result(table.at(name));
+  });
 }
 
 bool tells_more_apart(Tables tables, Names names, const std::string& more) {

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "math/processor.h"
+
 namespace cenote::math {
 
 inline constexpr std::size_t lane_count = 4;
@@ -66,33 +68,5 @@ T all(double value) {
 
 inline double lane_of(const Lanes& a, std::size_t lane) { return a[lane]; }
 inline double lane_of(double a, std::size_t /*lane*/) { return a; }
-
-#ifdef __x86_64__
-template <typename Work>
-[[gnu::target("avx2,fma"), gnu::flatten]] auto run_with_avx2(const Work& work) {
-  return work();
-}
-
-inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
-
-/// Runs `work`, and all that it calls inline, with the widest instructions that this processor
-/// has. The program itself is built for any x86-64.
-template <typename Work>
-auto run_vectorised(const Work& work) {
-  return has_avx2() ? run_with_avx2(work) : work();
-}
-#else
-inline bool has_avx2() { return false; }
-
-template <typename Work>
-auto run_with_avx2(const Work& work) {
-  return work();
-}
-
-template <typename Work>
-auto run_vectorised(const Work& work) {
-  return work();
-}
-#endif
 
 }  // namespace cenote::math

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -14,10 +13,7 @@ namespace cenote::math {
 namespace {
 
 /// The last few go through the same routine, so that a result does not depend on its place.
-#ifdef __x86_64__
-[[gnu::target("avx2")]]
-#endif
-void apply_in_lanes(const void* routine, std::span<double> values) {
+[[CENOTE_WITH_AVX2]] void apply_in_lanes(const void* routine, std::span<double> values) {
   const auto function =
       reinterpret_cast<Lanes::Vector (*)(Lanes::Vector)>(const_cast<void*>(routine));
   Lanes* const lanes = Lanes::over(values.data());
@@ -44,10 +40,11 @@ void apply(const void* routine, double (*of_one)(double), std::span<double> valu
 
 const void* from_libmvec(const char* name, std::size_t lanes) {
   static void* const library = dlopen("libmvec.so.1", RTLD_LAZY);
-  // The x86-64 vector function ABI's letters, for SSE, AVX2 and AVX-512.
-  static const std::map<std::size_t, char> letters = {{2, 'b'}, {4, 'd'}, {8, 'e'}};
-  const std::string symbol = fmt::format("_ZGV{}N{}{}", letters.at(lanes), lanes, name);
-  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+  const char letter = libmvec_letter(lanes);
+  if (library == nullptr || letter == 0) {
+    return nullptr;
+  }
+  return dlsym(library, fmt::format("_ZGV{}N{}{}", letter, lanes, name).c_str());
 }
 
 void take_exponentials(std::span<double> values) {

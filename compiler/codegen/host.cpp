@@ -5,6 +5,7 @@
 
 #include "compiler/ir/distributions/window.h"
 #include "math/libmvec.h"
+#include "math/processor.h"
 #include "math/special.h"
 #include "math/tails.h"
 
@@ -17,23 +18,9 @@ const void* address(double (*function)(double)) { return reinterpret_cast<const 
 
 }  // namespace
 
-std::size_t native_lanes() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) {
-    return 4;
-  }
-#endif
-  return 2;
-}
+std::size_t native_lanes() { return math::has_avx2() ? 4 : 2; }
 
-std::size_t widest_lanes() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq")) {
-    return 8;
-  }
-#endif
-  return native_lanes();
-}
+std::size_t widest_lanes() { return math::has_avx512() ? 8 : native_lanes(); }
 
 const void* scalar_routine(Op op) {
   switch (op) {

@@ -6,6 +6,7 @@ channels:
 dependencies:
   - gxx_linux-64=14.4.0
   - binutils=2.46.1
+  - sysroot_linux-64=2.28  # the oldest glibc that what is built here runs on
   - cmake=4.4.4
   - ninja=1.13.2
   - llvmdev=22.1.0

@@ -1,12 +1,3 @@
-if(SKBUILD)
-  # The backend then copies the libraries that these load, from where they were linked.
-  set_target_properties(cenote _core PROPERTIES INSTALL_RPATH "$ENV{CMAKE_PREFIX_PATH}/lib")
-  install(TARGETS _core DESTINATION cenote)
-  install(TARGETS cenote DESTINATION cenote/bin)
-  install(FILES python/cenote_command.py DESTINATION .)
-  return()
-endif()
-
 set_target_properties(cenote PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS cenote)
 

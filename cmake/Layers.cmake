@@ -32,13 +32,15 @@ cenote_layer(analysis
 cenote_layer(report USES cenote_analysis HIDES nlohmann_json::nlohmann_json)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(cenote ${command_sources})
-target_link_libraries(cenote PRIVATE cenote_report CLI11::CLI11)
-cenote_compile_options(cenote)
-cenote_compile_by_folder(cenote)
+add_library(cenote_cli OBJECT ${command_sources})
+target_link_libraries(cenote_cli PRIVATE cenote_report CLI11::CLI11)
+cenote_compile_options(cenote_cli)
+cenote_compile_by_folder(cenote_cli)
 # With the rest in sight, clang-tidy takes minutes to follow each call of main's through CLI11.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_options(cenote PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(cenote_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+add_executable(cenote)
+target_link_libraries(cenote PRIVATE $<IF:$<BOOL:${SKBUILD}>,cenote_shared,cenote_cli>)
 
 # Lanes are only passed between inlined functions, so their calling convention does not matter.
 target_compile_options(cenote_math PUBLIC -Wno-psabi PRIVATE -ffp-contract=fast)

@@ -136,15 +136,16 @@ Experiment::Experiment(const std::vector<Learner>& learners, const Table& table,
                     printable(table.origin()), counted(splits_.rows_held_back(), "row"),
                     option::test.with("FILE")));
   }
-  common_key_ = fmt::format("cenote {} table {} settings {} test {} seed {} {}", version,
-                            fingerprint(table), fingerprint(fmt::format("{}", factors)),
+  common_key_ = fmt::format("table {} settings {} test {} seed {} {}", fingerprint(table),
+                            fingerprint(fmt::format("{}", factors)),
                             options_.test != nullptr ? fingerprint(*options_.test)
                                                      : std::to_string(splits_.rows_held_back()),
                             seed_, describe_sampler(options_.fit));
 }
 
-std::string Experiment::key_of(const Task& task, std::size_t spelling) const {
-  return fmt::format("{} model {} rows {} repetition {}", common_key_,
+std::string Experiment::key_of(const Task& task, std::string_view release,
+                               std::size_t spelling) const {
+  return fmt::format("cenote {} {} model {} rows {} repetition {}", release, common_key_,
                      learner_keys_[task.learner][spelling], splits_.rows_a_setting(task.alpha),
                      task.repetition + 1);
 }
@@ -158,16 +159,38 @@ std::vector<Experiment::Task> Experiment::tasks() const {
   return all;
 }
 
+void Experiment::recall(Task& task, const ScoreStore& store) const {
+  task.outcome.score = store.find(key_of(task, version));
+  for (const std::string_view release : earlier_releases) {
+    for (const std::size_t spelling : {0, 1}) {
+      if (!task.outcome.score) {
+        task.outcome.score = store.find(key_of(task, release, spelling));
+        task.earlier_release = task.outcome.score ? release : "";
+      }
+    }
+  }
+}
+
+std::vector<std::string> Experiment::note_earlier_scores(const std::vector<Task>& tasks) const {
+  std::vector<std::string> notes;
+  for (const std::string_view release : earlier_releases) {
+    if (const auto count = std::ranges::count(tasks, release, &Task::earlier_release); count > 0) {
+      notes.push_back(
+          fmt::format("note: release {} made {} of the {} scores. To make them anew, name another "
+                      "folder with {}.",
+                      release, count, tasks.size(), option::scores.name()));
+    }
+  }
+  return notes;
+}
+
 std::vector<std::size_t> Experiment::recall(std::vector<Task>& tasks) const {
   const ScoreStore store(options_.scores);
   const std::size_t cells = learners_.size() * options_.alphas.size();
   std::vector<std::size_t> ours;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Task& task = tasks[i];
-    task.outcome.score = store.find(key_of(task));
-    if (!task.outcome.score) {
-      task.outcome.score = store.find(key_of(task, 1));
-    }
+    recall(task, store);
     // Each shard gets every cell in turn, so that none has all the dear ones.
     const std::size_t number = task.repetition * cells + (i + task.repetition) % cells;
     if (!task.outcome.score && number % options_.shards == options_.shard) {
@@ -192,7 +215,7 @@ Outcome Experiment::perform(const Task& task, FitOptions options) const {
 
 void Experiment::keep(const Task& task) const {
   if (task.outcome.score) {
-    ScoreStore(options_.scores).keep(key_of(task), *task.outcome.score);
+    ScoreStore(options_.scores).keep(key_of(task, version), *task.outcome.score);
   }
 }
 
@@ -209,6 +232,7 @@ Evaluation Experiment::run() const {
 
 Evaluation Experiment::summarise(const std::vector<Task>& tasks) const {
   Evaluation result{.notes = describe()};
+  std::ranges::copy(note_earlier_scores(tasks), std::back_inserter(result.notes));
   for (std::size_t learner = 0; learner < learners_.size(); ++learner) {
     for (const double alpha : options_.alphas) {
       std::vector<Outcome> repetitions;

@@ -47,6 +47,8 @@ class Experiment {
     double alpha;
     std::size_t repetition;
     Outcome outcome;
+    /// The release that made the score, if that was an earlier one.
+    std::string_view earlier_release;
   };
 
   std::vector<Task> tasks() const;
@@ -57,7 +59,9 @@ class Experiment {
   Evaluation summarise(const std::vector<Task>& tasks) const;
 
  private:
-  std::string key_of(const Task& task, std::size_t spelling = 0) const;
+  std::string key_of(const Task& task, std::string_view release, std::size_t spelling = 0) const;
+  void recall(Task& task, const ScoreStore& store) const;
+  std::vector<std::string> note_earlier_scores(const std::vector<Task>& tasks) const;
   std::vector<std::string> describe() const;
 
   const Table& table_;

@@ -18,6 +18,8 @@ HEADERS = (
     "nlohmann/json.hpp",
     "toml++/toml.h",
     "cadical.hpp",
+    "f77blas.h",
+    "*/openblas-openmp/f77blas.h",
 )
 
 
@@ -49,8 +51,9 @@ def of_debian(files: set[Path]) -> Iterator[tuple[str, str, list[Path]]]:
 
 def collect(prefix: Path, libraries: Iterable[Path], folder: Path) -> None:
     """Fills `folder` with an index, and the texts of each package."""
-    headers = [root / "include" / name for root in (prefix, Path("/usr")) for name in HEADERS]
-    files = {path.resolve() for path in [*libraries, *headers] if path.exists()}
+    roots = prefix / "include", Path("/usr/include")
+    headers = [path for root in roots for name in HEADERS for path in root.glob(name)]
+    files = {path.resolve() for path in [*libraries, *headers]}
     packages = list(
         of_conda(prefix, files) if (prefix / "conda-meta").is_dir() else of_debian(files)
     )

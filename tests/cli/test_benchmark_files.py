@@ -14,7 +14,7 @@ import pytest
 from conftest import ROOT, Cenote
 
 FAULTS = ROOT / "tests/faults/benchmark_files"
-SEEDS = ROOT / "tests/fuzz/seeds"
+SEEDS = ROOT / "tests/fuzz/table"
 BLOCK = """columns x[option]
 data y
 b[option] ~ normal(0, 100)

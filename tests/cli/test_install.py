@@ -82,11 +82,13 @@ def test_a_bundled_libstdcxx_reads_numbers_beside_another(tmp_path, run):
     original = Path(run(compiler("CXX"), "-print-file-name=libstdc++.so.6").strip())
     copy = tmp_path / "libstdc++.so.x"
     copy.write_bytes(original.read_bytes().replace(b"libstdc++.so.6\0", b"libstdc++.so.x\0"))
-    runpy.run_path(ROOT / "python/backend/cenote_symbols.py")["make_unique_symbols_ordinary"](copy)
+    runpy.run_path(ROOT / "python/backend/cenote_symbols.py")["keep_symbols_apart"](copy)
     (tmp_path / "n.cpp").write_text(
         '#include <sstream>\nextern "C" int number() '
         '{ int n = 0; std::istringstream("42") >> n; return n; }'
     )
     run(compiler("C"), "-shared", "-fPIC", "n.cpp", copy, f"-Wl,-rpath,{tmp_path}", "-o", "n.so")
-    load_both = f"from ctypes import CDLL; CDLL('{original}'); print(CDLL('./n.so').number())"
-    assert run(sys.executable, "-c", load_both) == "42\n"
+    for mode in "RTLD_LOCAL", "RTLD_GLOBAL":
+        load = f"from ctypes import *; CDLL('{original}', {mode}); print(CDLL('./n.so').number())"
+        assert run(sys.executable, "-c", load) == "42\n"
+    assert "GLIBCXX" not in run("readelf", "--version-info", "n.so")

@@ -152,7 +152,7 @@ def test_a_tools_benchmarks_are_told_apart_by_their_arguments(cenote):
 
 @pytest.mark.parametrize("tool", ["hyperfine", "hyperfine-2", "jmh", "pytest", "google"])
 def test_each_tools_file_passes_against_its_copy(cenote, tool):
-    file = ROOT / f"tests/fuzz/seeds/{tool}.json"
+    file = ROOT / f"tests/fuzz/table/{tool}.json"
     found = cenote.table(
         "gate", file, cenote.write("copy.json", file.read_text()), "--same-machine"
     )

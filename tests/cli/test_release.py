@@ -154,12 +154,13 @@ def test_stored_scores_serve_only_the_models_that_are_unchanged(cenote):
         score = json.loads(path.read_text())
         path.write_text(json.dumps(score | {"mape": marked}))
     recorded = RECORDED["evaluated"]
-    found = cenote.table(*shlex.split(recorded["line"]))
+    result = cenote(*shlex.split(recorded["line"]), "--format", "csv")
+    assert "note: release 0.1.0 made " in result.stderr
+    found = pd.read_csv(io.StringIO(result.stdout))
     assert [name for name in found if name in recorded["columns"]] == recorded["columns"]
     for row, pmape in zip(found.itertuples(), recorded["values"]["pmape"], strict=True):
         source = RECORDED["models"].get(row.model)
-        is_unchanged = source is None or source == cenote("models", row.model).stdout
-        is_taken = is_unchanged and package.__version__ == "0.1.0"
+        is_taken = source is None or source == cenote("models", row.model).stdout
         assert (row.mape == marked, row.pmape == pytest.approx(pmape)) == (is_taken, is_taken)
 
 

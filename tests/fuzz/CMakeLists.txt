@@ -1,15 +1,16 @@
 add_library(fuzz_targets STATIC targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC cenote_workflow)
+target_link_libraries(fuzz_targets PUBLIC cenote_workflow cenote_measure)
 target_include_directories(fuzz_targets INTERFACE .)
 cenote_compile_options(fuzz_targets)
 target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O1>)
 
-foreach(input program table)
+foreach(input program formula table space)
   if(CENOTE_SANITIZE MATCHES fuzzer)
-    add_executable(fuzz_${input} fuzz_${input}.cpp)
+    add_executable(fuzz_${input} entry.cpp)
     target_link_options(fuzz_${input} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(fuzz_${input} OBJECT fuzz_${input}.cpp)  # so that it is compiled and linted
+    add_library(fuzz_${input} OBJECT entry.cpp)  # so that it is compiled and linted
   endif()
   target_link_libraries(fuzz_${input} PRIVATE fuzz_targets)
+  target_compile_definitions(fuzz_${input} PRIVATE CENOTE_TRY=try_${input})
 endforeach()

@@ -7,10 +7,12 @@
 
 #include "compiler/compiled_model.h"
 #include "math/vectors.h"
+#include "measure/design.h"
 #include "support/text.h"
 #include "table/builder.h"
 #include "table/read.h"
 #include "workflow/complete_rows.h"
+#include "workflow/formula.h"
 #include "workflow/models.h"
 #include "workflow/predict/new_rows.h"
 #include "workflow/sampling/diagnose.h"
@@ -67,9 +69,7 @@ Table table_for(const Model& model, BindOptions& binding) {
   return model.reads_table() ? std::move(builder).finish() : Table();
 }
 
-void compile_and_run(const Model& model) {
-  BindOptions binding;
-  const Table table = table_for(model, binding);
+void compile_and_run(const Model& model, const Table& table, const BindOptions& binding) {
   const BoundModel bound(model, bind_table(model, table, binding), table);
   ModelDensity density(bound.compiled(), bound.constants());
   const Vector position(density.dimension(), 0.1);
@@ -89,13 +89,66 @@ void bind_and_match(const Table& given) {
   }
 }
 
+Table table_for_formulas() {
+  std::string text = "a,b,c,g,h,n,flag,x,z,y,one,p 99\n";
+  for (int i = 0; i < 24; ++i) {
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{},1,0.{}\n", "pqr"[i % 3], "st"[i / 3 % 2],
+                        "uv"[i / 12], i / 4, i * 7 % 5, 4 + i % 7, i % 5 < 2 ? "TRUE" : "FALSE",
+                        std::sin(i), 2 + std::cos(3 * i), 1 + i * i % 4, i + 1);
+  }
+  return parse_csv(text, "t.csv");
+}
+
+void design_in(const tuning::Space& space) {
+  tuning::ValidSpace valid(space);
+  tuning::Design design(valid, 1);
+  for (int i = 0; i < 3; ++i) {
+    const std::optional<tuning::Configuration> next = design.next();
+    if (!next) {
+      return;
+    }
+    ensure(space.meets_requirements(*next), "a design meets the requirements");
+    ensure(space.table_of({*next}).rows() == 1, "a configuration is a row");
+    std::vector<std::string> words;
+    for (std::size_t variable = 0; variable < next->size(); ++variable) {
+      words.push_back(space.variables[variable].choices()[(*next)[variable]].words);
+    }
+    if (space.command) {
+      space.command->words_for(words);
+    }
+  }
+}
+
 }  // namespace
 
 bool try_program(std::string_view source) {
   static const std::regex quoted_use(R"(use\s*")");
   const bool may_read_a_file = std::regex_search(source.begin(), source.end(), quoted_use);
+  return !may_read_a_file && is_accepted([&] {
+    const Model model = load_model({"m.pool", std::string(source)});
+    BindOptions binding;
+    const Table table = table_for(model, binding);
+    compile_and_run(model, table, binding);
+  });
+}
+
+bool try_formula(std::string_view text) {
+  static const Table table = table_for_formulas();
+  const std::size_t end = text.find('\n');
+  ModelFormula formula{std::string(text.substr(0, end))};
+  if (end != std::string_view::npos) {
+    formula.family = text.substr(end + 1);
+  }
+  return is_accepted([&] {
+    formula.validate();
+    compile_and_run(formula.to_model(table), table, {});
+  });
+}
+
+bool try_space(std::string_view toml) {
+  const bool may_read_a_file = toml.find("configurations") != std::string_view::npos;
   return !may_read_a_file &&
-         is_accepted([&] { compile_and_run(load_model({"m.pool", std::string(source)})); });
+         is_accepted([&] { design_in(tuning::Space::parse(toml, "s.toml", "/dev/null")); });
 }
 
 bool try_table(std::string_view bytes) {

@@ -60,9 +60,24 @@ TEST(Mutations, OfProgramsCompileOrAreRefused) {
   EXPECT_LT(accepted, 900U);
 }
 
+TEST(Mutations, OfFormulasCompileOrAreRefused) {
+  const std::size_t accepted =
+      count_accepted(files_in("tests/fuzz/formula"), 300, " \n", fuzz::try_formula);
+  EXPECT_GT(accepted, 30U);
+  EXPECT_LT(accepted, 270U);
+}
+
+TEST(Mutations, OfSpacesGiveADesignOrAreRefused) {
+  std::vector<std::string> seeds = files_in("tests/fuzz/space");
+  std::ranges::copy(files_in("examples", ".toml"), std::back_inserter(seeds));
+  const std::size_t accepted = count_accepted(seeds, 500, " \n", fuzz::try_space);
+  EXPECT_GT(accepted, 25U);
+  EXPECT_LT(accepted, 475U);
+}
+
 TEST(Mutations, OfTablesAreReadOrRefused) {
   const std::size_t accepted =
-      count_accepted(files_in("tests/fuzz/seeds"), 10'000, ",;\t\n\" ", fuzz::try_table);
+      count_accepted(files_in("tests/fuzz/table"), 10'000, ",;\t\n\" ", fuzz::try_table);
   EXPECT_GT(accepted, 500U);
   EXPECT_LT(accepted, 9500U);
 }

@@ -4,6 +4,6 @@
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  cenote::fuzz::try_table({reinterpret_cast<const char*>(bytes), size});
+  cenote::fuzz::CENOTE_TRY({reinterpret_cast<const char*>(bytes), size});
   return 0;
 }

@@ -15,9 +15,10 @@ ModelFormula formula_of(const std::string& text, const Arguments& arguments) {
 ExitCode run_formula(const Arguments& arguments) {
   const ModelInput input = read_formula(arguments, ModelFormula::Purpose::Fit);
   print_notes(input.model.warnings);
-  // The priors are scaled to the rows that are left, so say which those are.
-  announced(arguments,
-            complete_rows(*input.table, input.model, bind_options(arguments, *input.table)));
+  // The priors are scaled to the rows that are left, so say which those are, and any doubt of them.
+  const BindOptions binding = bind_options(arguments, *input.table);
+  const Table rows = announced(arguments, complete_rows(*input.table, input.model, binding));
+  print_notes(bind_table(input.model, rows, binding).warnings);
   print_result(input.model.source);
   return Done;
 }

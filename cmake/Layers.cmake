@@ -48,3 +48,8 @@ target_compile_options(cenote_math PUBLIC -Wno-psabi PRIVATE -ffp-contract=fast)
 if(CENOTE_SANITIZE MATCHES address)
   target_compile_options(cenote_math PRIVATE -O2 -fno-sanitize-address-use-after-scope)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees reads past the end of a small_vector that has moved to the heap.
+  set_source_files_properties(math/sparse/ordering.cpp math/sparse/pattern.cpp PROPERTIES
+    COMPILE_OPTIONS -Wno-stringop-overread)
+endif()

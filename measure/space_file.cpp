@@ -216,6 +216,9 @@ class SpaceReader {
       if (const toml::node* node = file_.get(key)) {
         require(node->is_string() && !trim(text_of(*node)).empty(), *node,
                 fmt::format("{} is one text, with a program and its arguments", key));
+        require(
+            text_of(*node).find("\u00A0") == std::string::npos, *node,
+            fmt::format("{} has a no-break space, which parts no arguments; type it anew", key));
         require_no_misspelt_placeholder(*node, names);
         target->emplace(text_of(*node), names, place(*node) + ": " + key);
       }

@@ -31,8 +31,10 @@ bool is_json(std::string_view text) {
 /// A file with an object on each line gives the list of them.
 Json parse_json(std::string text) {
   // Google Benchmark and Python write these, which JSON does not have.
-  for (const char* word : {"\": NaN", "\": -NaN", "\": Infinity", "\": -Infinity"}) {
-    boost::replace_all(text, word, "\": null");
+  for (const std::string after_key : {"\": ", "\":"}) {
+    for (const char* word : {"NaN", "-NaN", "Infinity", "-Infinity"}) {
+      boost::replace_all(text, after_key + word, "\":null");
+    }
   }
   const std::size_t end = text.find('\n');
   if (end == std::string::npos || text.find('{', end) == std::string::npos ||

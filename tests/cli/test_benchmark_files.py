@@ -57,6 +57,13 @@ def google(cenote, *entries):
     return cenote.write("g.json", json.dumps({"context": {}, "benchmarks": benchmarks}))
 
 
+@pytest.mark.parametrize("colon", [":", ": "])
+def test_a_counter_that_is_not_a_number_spoils_no_run(cenote, read, colon):
+    run = {"name": "BM_a", "real_time": 5, "cpu_time": 4, "time_unit": "s", "rate": float("nan")}
+    text = json.dumps({"benchmarks": [run]}, separators=(",", colon))
+    assert read(cenote.write("g.json", text))[0].cpu_time.tolist() == [4]
+
+
 def test_summaries_without_a_run_type_are_no_runs(read):
     rows, _ = read(FAULTS / "google-no-run-type.json")
     assert rows.groupby("benchmark").size().to_dict() == {"BM_pack": 16, "BM_scan": 16}

@@ -359,3 +359,9 @@ def test_a_steep_line_leaves_a_spline_straight(cenote):
     rows = pd.DataFrame({"x": x, "y": 100 * x + rng.normal(size=80)})
     summary = cenote.fit("y ~ s(x)", cenote.write("data.csv", rows.to_csv(index=False)))
     assert summary.q50["sd_s_x"] < 1
+
+
+def test_the_printed_program_comes_with_the_doubts_about_its_table(cenote):
+    rows = "g,y\n" + "".join(f"{'ab'[i % 2]},{i}\n" for i in range(12)) + "Total,66\n"
+    said = cenote("formula", "y ~ (1 | g)", cenote.write("t.csv", rows)).stderr
+    assert "the last row, 'Total', may be a summary" in said

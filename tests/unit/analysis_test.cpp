@@ -35,8 +35,9 @@ TEST(Divergence, OfNormalsHasTheClosedForm) {
     for (const double sd : {0.05, 1.0, 3.0}) {
       const double expected = (sd * sd + mean * mean - 1) / 2 - std::log(sd);
       double estimate = 0;
-      for (int repeat = 0; repeat < 20; ++repeat) {
-        estimate += divergence(normal_draws(rng, 1e6 + mean, sd), normal_draws(rng, 1e6, 1)) / 20;
+      for (int repeat = 0; repeat < 200; ++repeat) {
+        const Vector standard = normal_draws(rng, 1e6, 1);
+        estimate += divergence(normal_draws(rng, 1e6 + mean, sd), standard) / 200;
       }
       EXPECT_NEAR(estimate, expected, 0.02 + 0.06 * expected) << mean << " " << sd;
     }

@@ -58,7 +58,9 @@ def write_stand_in(library: Path, users: list[Path], target: Path) -> None:
         versions[version].append(f"{name};")
     with tempfile.TemporaryDirectory() as scratch:
         source, script = Path(scratch, "stand_in.c"), Path(scratch, "versions")
-        source.write_text("".join(f"long {it}(void) {{ return 0; }}\n" for it in dict(sorted(taken))))
+        source.write_text(
+            "".join(f"long {it}(void) {{ return 0; }}\n" for it in dict(sorted(taken)))
+        )
         script.write_text(
             "".join(f"{key} {{ {' '.join(names)} }};\n" for key, names in versions.items() if key)
             or "{ global: *; };"

@@ -73,7 +73,7 @@ def test_threads_change_no_fit_or_prediction(cenote, name):
 def test_threads_change_no_choice_in_a_space(cenote):
     space = cenote.write(
         "space.toml",
-        'command = "seq {a} {b}"\n[options]\na = { from = 1, to = 30 }\nb = { from = 30, to = 99 }\n'
+        'command = "seq {a} {b}"\n[options]\na = { from = 1, to = 30 }\nb = [30, 60, 80, 99]\n'
         '[outcomes]\nsize = "output bytes"\n',
     )
 

@@ -25,9 +25,7 @@ def summary(tmp_path):
 
 
 def test_a_conjugate_posterior(summary, tmp_path):
-    (tmp_path / "rate.pool").write_text(
-        "data y\nrate ~ gamma(2, 1)\ny ~ poisson(rate)\n"
-    )
+    (tmp_path / "rate.pool").write_text("data y\nrate ~ gamma(2, 1)\ny ~ poisson(rate)\n")
     (tmp_path / "rate.csv").write_text("y\n" + "3\n5\n0\n" * 7)
     found = summary("fit", "rate.pool", "rate.csv", "--seed", 1).loc["rate"]
     exact = stats.gamma(2 + 56, scale=1 / (1 + 21))

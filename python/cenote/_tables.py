@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,9 @@ def _from_polars(column: Any) -> Any:
     kind = str(column.dtype)
     if kind.startswith(("Categorical", "Enum")):
         return pd.Categorical(column.to_list())
+    if kind.startswith(("Duration", "Datetime")):  # Python's own have no nanoseconds
+        times, zone = pd.Series(column.to_numpy()), getattr(column.dtype, "time_zone", None)
+        return (times.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else times).array
     if column.dtype.is_nested() or kind in ("UInt64", "Int128", "UInt128"):
         return pd.Series(column.to_list(), dtype=object).array  # pandas has no type for all those
     return pd.array(column.to_list(), "Float32" if kind == "Float32" else None)
@@ -117,34 +120,42 @@ def _parts(data: Any) -> Sequence[Any]:
     return data if is_list and all(isinstance(it, str | os.PathLike) for it in data) else [data]
 
 
-def _only_sheet(file: BinaryIO) -> pd.DataFrame:
-    """Each cell keeps its type, so `007` and `NA` stay labels."""
-    sheets = pd.read_excel(file, None, dtype=object, keep_default_na=False, na_values=[""])
+def _workbook(path: str) -> _File:
+    """As CSV, so that it is read as any file is, and a line's number is its row's."""
+    whole = os.path.realpath(path)
+    sheets = pd.read_excel(whole, None, header=None, dtype=object, keep_default_na=False)
     filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
     if len(filled) != 1:
         raise ValueError(f"its sheets with rows are {list(filled)}; read one with pandas")
-    return filled.popitem()[1].infer_objects()
+    cells = filled.popitem()[1].map(spelt, na_action="ignore")
+    return _File(cells.to_csv(header=False, index=False).encode(), path, whole)
 
 
-_PANDAS_READERS = {".xlsx": _only_sheet, ".parquet": pd.read_parquet}
+def _parquet(path: str) -> pd.DataFrame:
+    frame = pd.read_parquet(os.path.realpath(path))
+    named = [name for name in frame.index.names if name not in (None, "index", *frame.columns)]
+    return (frame.reset_index(named) if named else frame).rename(columns=str)
 
 
-def _through_pandas(read: Callable[[BinaryIO], pd.DataFrame], path: str) -> pd.DataFrame:
+_PANDAS_READERS: dict[str, Callable[[str], _Source]] = {".xlsx": _workbook, ".parquet": _parquet}
+
+
+def _file(path: str) -> _Source:
+    """A file is read once: another machine may not see it, and it may change."""
+    read = _PANDAS_READERS.get(Path(path).suffix.lower())
+    if read is None:
+        return _File(core.read_bytes(path), path, os.path.realpath(path))
     try:
-        with open(path, "rb") as file:
-            return read(file)
+        return read(path)
     except Exception as error:  # each of pandas' engines has errors of its own
         raise core.Error(f"error: cannot read {path!r}: {error}") from error
 
 
 def _source(data: "Data | _File") -> _Source:
-    """A file is read once: another machine may not see it, and it may change."""
     if isinstance(data, _File):
         return data
     if isinstance(data, str | os.PathLike):
-        if read := _PANDAS_READERS.get(Path(data).suffix.lower()):
-            return _through_pandas(read, os.fspath(data)).rename(columns=str)
-        return _File(core.read_bytes(data), os.fspath(data), os.path.realpath(data))
+        return _file(os.fspath(data))
     return _as_pandas(data).rename(columns=str)
 
 

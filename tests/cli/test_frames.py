@@ -51,6 +51,33 @@ def test_a_workbook_and_a_parquet_file_keep_their_labels(tmp_path):
         assert list(assert_reads_y(tmp_path / name).label) == list(frame.label)
 
 
+def test_a_workbook_is_read_as_a_file_is(tmp_path):
+    book = tmp_path / "t.xlsx"
+    pd.DataFrame({"y": Y, "n": [1.125, 2, 3]}).to_excel(book, index=False, startrow=2)
+    assert list(assert_reads_y(cenote.Table(book, header_line=3)).n) == [1.125, 2, 3]
+    pd.DataFrame({"y": [1, "many"], "n": 1}).to_excel(book, index=False, startrow=2)
+    with pytest.raises(cenote.Error, match=r"t\.xlsx, line 5, column 'y': 'many'"):
+        MEAN.fit(book)
+    pd.DataFrame([[1, 2]], columns=["y", "y"]).to_excel(book, index=False)
+    with pytest.raises(cenote.Error, match="'y'"):
+        MEAN.fit(book)
+
+
+def test_a_parquet_file_keeps_its_index(tmp_path):
+    pd.DataFrame({"y": Y, "n": 1}).set_index("y").to_parquet(tmp_path / "t.parquet")
+    assert_reads_y(tmp_path / "t.parquet")
+
+
+def test_polars_times_keep_their_nanoseconds_and_their_zone():
+    model = cenote.Model("data y\nmu ~ normal(0, 1e-5)\ny ~ normal(mu, 1e-11)")
+    ticks = pl.Series([400, 1400, 2700])
+    when = ticks.cast(pl.Datetime("ns", "Asia/Tokyo"))
+    frame = pl.DataFrame({"y": ticks.cast(pl.Duration("ns")), "when": when})
+    predicted = model.fit(frame, seed=1).predict(frame)
+    assert predicted.q50.to_numpy() == pytest.approx(1.5e-6, rel=1e-4)
+    assert str(predicted.when[0]) == "1970-01-01 09:00:00.000000400+09:00"
+
+
 def test_a_workbook_of_several_sheets_and_a_damaged_one_are_refused(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for sheet in ("first", "second"):

@@ -65,3 +65,14 @@ def test_stans_files_keep_a_name_that_ends_as_the_samplers_do(cenote):
     draws = pd.read_csv(cenote.folder / "stan/chain-1.csv", comment="#")
     assert draws[["b__own_own", "b__own"]].mean().to_numpy() == pytest.approx([1, 2], abs=0.01)
     assert "b__own_own" in (cenote.folder / "stan/names.txt").read_text()
+
+
+def test_counts_are_integers_unless_one_is_too_large(cenote):
+    for mean, kind in ((1, "i"), (60, "f")):
+        source = f"data k\na ~ normal({mean}, 1e-12)\nk ~ poisson_log(a)"
+        cenote.fit_text(source, "k\n2\n3\n", "--for-arviz", "--prior-only", "--draws", 100)
+        fit = arviz.from_netcdf(cenote.folder / "fit.nc")
+        assert fit.observed_data["k"].dtype.kind == "i"
+        assert fit.posterior_predictive["k"].dtype.kind == kind
+        assert fit.posterior_predictive["k"].mean() == pytest.approx(np.exp(mean), rel=0.1)
+        fit.close()

@@ -183,3 +183,34 @@ def test_a_file_that_is_no_fit_is_refused(cenote):
         with h5py.File(cenote.folder / "changed.nc", "r+") as file:
             file.attrs[attribute] = text
         assert message in cenote.error("summary", "changed.nc")
+
+
+@pytest.mark.parametrize(
+    ("name", "dimension"),
+    [("posterior", "setting"), ("constant_data", "option"), ("observed_data", "row")],
+)
+def test_a_fit_that_is_saved_again_in_another_order_is_refused(cenote, name, dimension):
+    summary = cenote.fit("no_pooling", *ENCODER, "--draws", 50)
+    fit = xr.load_datatree(cenote.folder / "fit.nc", engine="h5netcdf")
+    fit.to_netcdf(cenote.folder / "same.nc", engine="h5netcdf")
+    assert cenote.table("summary", "same.nc").set_index("parameter").equals(summary)
+    fit[name] = fit[name].to_dataset().isel({dimension: slice(None, None, -1)})
+    fit.to_netcdf(cenote.folder / "reversed.nc", engine="h5netcdf")
+    assert f"the order of '{dimension}' does not" in cenote.error("summary", "reversed.nc")
+
+
+def test_a_fit_that_is_packed_is_refused(cenote):
+    cenote.fit(*SCHOOLS, "--draws", 50)
+    packing = {"/posterior": {"mu": {"dtype": "i4", "scale_factor": 1e-4, "_FillValue": -1}}}
+    fit = xr.load_datatree(cenote.folder / "fit.nc", engine="h5netcdf")
+    fit.to_netcdf(cenote.folder / "packed.nc", engine="h5netcdf", encoding=packing)
+    assert "'mu' was saved again with a scale_factor" in cenote.error("summary", "packed.nc")
+
+
+def test_a_fit_whose_attributes_cannot_be_read_is_called_damaged(cenote):
+    cenote.fit(*SCHOOLS, "--draws", 50)
+    content = bytearray((cenote.folder / "fit.nc").read_bytes())
+    heap = content.index(b"GCOL")  # the signature of HDF5's heap, which holds their texts
+    content[heap : heap + 4] = b"????"
+    (cenote.folder / "fit.nc").write_bytes(content)
+    assert "is damaged" in cenote.error("summary", "fit.nc")

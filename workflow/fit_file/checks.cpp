@@ -1,6 +1,7 @@
 #include "workflow/fit_file/checks.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -25,13 +26,15 @@ LabelledShape shape_of_response(const FitRecord& record, std::size_t likelihood)
 }
 
 /// The group is added with its first rows, so that one which is refused leaves no trace.
-auto writer_of_rows(const Group& root, const std::string& name, const Posterior& fit) {
-  return [&root, name, &fit](const PredictedRows& rows) {
+auto writer_of_rows(const Group& root, const std::string& name, const Posterior& fit,
+                    const std::set<std::size_t>& counts = {}) {
+  return [&root, name, &fit, counts](const PredictedRows& rows) {
     const FitRecord& record = fit.record();
     if (!root.has_group(name)) {
       const Group group = add_group_of_draws(root, name, fit.chains(), fit.draws());
       for (std::size_t i = 0; i < record.model.likelihoods.size(); ++i) {
-        add_variable(group, shape_of_response(record, i), Type::Double, {"chain", "draw"});
+        add_variable(group, shape_of_response(record, i),
+                     counts.contains(i) ? Type::Integer : Type::Double, {"chain", "draw"});
       }
     }
     std::vector<double> by_draw(rows.values.size());
@@ -56,8 +59,24 @@ void require_responses_by_row(const FitRecord& record) {
 
 void write_predictive(const Group& root, const Posterior& fit) {
   require_responses_by_row(fit.record());
-  predict_draws(fit, training_table(fit.record()), {.noise = PredictOptions::Noise::Independent},
-                writer_of_rows(root, "posterior_predictive", fit));
+  const auto& likelihoods = fit.record().model.likelihoods;
+  const Table table = training_table(fit.record());
+  const PredictOptions options{.noise = PredictOptions::Noise::Independent};
+  std::set<std::size_t> counts;
+  for (std::size_t i = 0; i < likelihoods.size(); ++i) {
+    if (are_counts(likelihoods[i], {})) {
+      counts.insert(i);
+    }
+  }
+  // The type must be known before the first row is written, and the same seed draws the same again.
+  if (!counts.empty()) {
+    predict_draws(fit, table, options, [&](const PredictedRows& rows) {
+      if (!are_counts(likelihoods[rows.response], rows.values)) {
+        counts.erase(rows.response);
+      }
+    });
+  }
+  predict_draws(fit, table, options, writer_of_rows(root, "posterior_predictive", fit, counts));
 }
 
 void write_log_prior(const Group& root, const Posterior& fit) {

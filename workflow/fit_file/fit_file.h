@@ -40,6 +40,7 @@ class FitFile : public Posterior {
   std::vector<double> read_whole(const netcdf::Group& group, const std::string& name,
                                  const netcdf::Extents& extents) const;
   void require(bool holds, const std::string& what) const;
+  void require_original_order() const;
 
   std::string name_;
   netcdf::Group root_;

@@ -1,5 +1,7 @@
 #include "workflow/fit_file/groups.h"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "compiler/check/model.h"
@@ -47,6 +49,11 @@ Group add_group_of_draws(const Group& root, const std::string& name, std::size_t
   group.set_attribute("inference_library", "cenote");
   group.set_attribute("inference_library_version", version);
   return group;
+}
+
+bool are_counts(const ast::Statement& likelihood, std::span<const double> values) {
+  const auto is_whole = [](double it) { return it == std::floor(it) && std::abs(it) < 0x1p63; };
+  return Law(likelihood).distribution->is_discrete() && std::ranges::all_of(values, is_whole);
 }
 
 }  // namespace cenote

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -182,6 +183,31 @@ FitFile::FitFile(const std::filesystem::path& path)
     require(
         root_.group("posterior").variable(name).extents() == extents_of(shapes_.back(), sampled),
         quote(name));
+  }
+  require_original_order();
+}
+
+/// Values are read by position, and xarray may have saved the fit again with its labels sorted.
+void FitFile::require_original_order() const {
+  std::map<std::string, std::vector<std::string>> expected;
+  const auto add = [&](const LabelledShape& shape) {
+    for (const Dimension& dimension : shape.dimensions) {
+      expected.try_emplace(dimension.name, dimension.labels);
+    }
+  };
+  std::ranges::for_each(shapes_, add);
+  for (const auto& [name, columns] : record_.data.columns) {
+    add(shape_of(record_.model, record_.data, record_.model.at(name)));
+  }
+  for (const char* group : {"posterior", "observed_data", "constant_data"}) {
+    for (const auto& [dimension, labels] : expected) {
+      const std::vector<std::string> stored =
+          root_.has_group(group) ? root_.group(group).labels(dimension) : labels;
+      require(stored == labels || stored.empty() ||
+                  std::multiset(stored.begin(), stored.end()) !=
+                      std::multiset(labels.begin(), labels.end()),
+              "the order of " + quote(dimension));
+    }
   }
 }
 

@@ -108,8 +108,13 @@ void write_data(const Group& root, const Model& model, const ModelData& data) {
     if (symbol.kind == Symbol::Kind::Block) {
       write_block(constant, shape, columns);
     } else {
-      add_variable(model.is_response(name) ? observed : constant, shape, Type::Double)
-          .write(columns[0].values.to_vector());
+      const std::vector<double> values = columns[0].values.to_vector();
+      const bool is_count = std::ranges::any_of(model.likelihoods, [&](const ast::Statement& it) {
+        return it.name.text == shape.name && are_counts(it, values);
+      });
+      add_variable(model.is_response(name) ? observed : constant, shape,
+                   is_count ? Type::Integer : Type::Double)
+          .write(values);
     }
   }
   for (const auto& [name, factor] : data.factors) {

@@ -74,14 +74,28 @@ struct Handle {
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
-    if (id >= 0) {
+    if (id >= 0 && !has_damaged_attributes) {
       locked(nc_close, id);
     }
   }
 
   template <typename Function, typename... Arguments>
-  void call(Function function, Arguments... arguments) const {
+  void call(Function function, Arguments... arguments) {
+    check(locked(function, arguments...));
+  }
+
+  /// As `call`, for a question whose answer may be `absent`.
+  template <typename Function, typename... Arguments>
+  bool finds(int absent, Function function, Arguments... arguments) {
     const int status = locked(function, arguments...);
+    if (status != absent) {
+      check(status);
+    }
+    return status != absent;
+  }
+
+  void check(int status) {
+    has_damaged_attributes = has_damaged_attributes || status == NC_EATTMETA;
     if (status == NC_NOERR) {
       return;
     }
@@ -95,6 +109,8 @@ struct Handle {
   std::string failure;
   bool is_written;
   int id = -1;
+  /// netCDF crashes in closing such a file, so it is left open.
+  bool has_damaged_attributes = false;
 };
 
 Extents Variable::extents() const {
@@ -225,7 +241,35 @@ Variable Group::add_variable(const std::string& name, Type type,
 Variable Group::variable(const std::string& name) const {
   int id = 0;
   file_->call(nc_inq_varid, id_, name.c_str(), &id);
+  for (const char* packing : {"scale_factor", "add_offset"}) {
+    if (file_->finds(NC_ENOTATT, nc_inq_attid, id_, id, packing, nullptr)) {
+      throw UserError(fmt::format("{} ({} was saved again with a {}; save it without)",
+                                  file_->failure, quote(name), packing));
+    }
+  }
   return {file_, id_, id};
+}
+
+std::vector<std::string> Group::labels(const std::string& dimension) const {
+  int id = 0;
+  nc_type type = NC_NAT;
+  if (file_->finds(NC_ENOTVAR, nc_inq_varid, id_, dimension.c_str(), &id)) {
+    file_->call(nc_inq_vartype, id_, id, &type);
+  }
+  std::vector<std::string> labels;
+  if (type == NC_INT64) {
+    for (const double number : Variable(file_, id_, id).read()) {
+      labels.push_back(fmt::format("{:.0f}", number));
+    }
+  } else if (type == NC_STRING) {
+    std::vector<char*> pointers(product(Variable(file_, id_, id).extents()));
+    file_->call(nc_get_var_string, id_, id, pointers.data());
+    for (const char* pointer : pointers) {
+      labels.emplace_back(pointer != nullptr ? pointer : "");
+    }
+    locked(nc_free_string, pointers.size(), pointers.data());
+  }
+  return labels;
 }
 
 void Group::set_attribute(const std::string& name, const std::string& text) const {
@@ -236,7 +280,7 @@ void Group::set_attribute(const std::string& name, const std::string& text) cons
 std::optional<std::string> Group::attribute(const std::string& name) const {
   nc_type type = NC_NAT;
   std::size_t length = 0;
-  if (locked(nc_inq_att, id_, NC_GLOBAL, name.c_str(), &type, &length) != NC_NOERR) {
+  if (!file_->finds(NC_ENOTATT, nc_inq_att, id_, NC_GLOBAL, name.c_str(), &type, &length)) {
     return std::nullopt;
   }
   if (type == NC_CHAR) {  // as other tools write it when they save a fit again

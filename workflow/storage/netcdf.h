@@ -53,7 +53,11 @@ class Group {
 
   Variable add_variable(const std::string& name, Type type,
                         const std::vector<std::string>& dimensions) const;
+  /// One whose values are packed with a scale or an offset is refused.
   Variable variable(const std::string& name) const;
+  /// The coordinates of a dimension as text; none if it has none, or of another type than those of
+  /// a fit.
+  std::vector<std::string> labels(const std::string& dimension) const;
 
   void set_attribute(const std::string& name, const std::string& text) const;
   std::optional<std::string> attribute(const std::string& name) const;

@@ -24,6 +24,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: ./dev package
+      # The stable ABI starts at Python 3.12.
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip wheel --no-deps --wheel-dir dist .
       - uses: actions/upload-artifact@v4
         with:
           name: dist

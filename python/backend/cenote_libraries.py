@@ -1,6 +1,7 @@
 """Puts the libraries that Cenote loads into its wheel, cut loose from the machine that built it."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -34,8 +35,8 @@ def needed_by(binary: Path) -> list[str]:
 
 
 def locations(binary: Path) -> dict[str, Path]:
-    found = [line.split() for line in output_of("ldd", binary).splitlines() if " => " in line]
-    paths = {words[0]: Path(words[2]) for words in found}
+    found = re.findall(r"(\S+) => (.+) \(0x", output_of("ldd", binary))
+    paths = {name: Path(path) for name, path in found}
     # conda-forge gives GCC's name to LLVM's OpenMP, which aborts in a process that has another.
     if (openmp := paths.get("libgomp.so.1")) and openmp.with_suffix(".1.0.0").exists():
         paths["libgomp.so.1"] = openmp.with_suffix(".1.0.0")

@@ -2,10 +2,12 @@
 
 import importlib.metadata
 import json
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 # Libraries that are compiled in, each by one of its headers.
 HEADERS = (
@@ -21,20 +23,26 @@ HEADERS = (
     "f77blas.h",
     "*/openblas-openmp/f77blas.h",
 )
+INSTALLED_TEXT = re.compile(r"share/(licenses/.+|doc/[^/]+/LICEN[CS]E.*)")
+
+
+def packaged_texts(package: dict[str, Any]) -> list[Path]:
+    return list(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
 
 
 def of_conda(prefix: Path, files: set[Path]) -> Iterator[tuple[str, str, list[Path]]]:
-    for record in prefix.glob("conda-meta/*.json"):
-        package = json.loads(record.read_text())
+    packages = [json.loads(record.read_text()) for record in prefix.glob("conda-meta/*.json")]
+    # GCC's libraries install their exception, and only refer to the licence, which binutils has.
+    gpl = [it for package in packages for it in packaged_texts(package) if it.name == "COPYING3"]
+    for package in packages:
         if files.intersection(prefix / name for name in package["files"]):
-            texts = list(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
-            # GCC's libraries install their exception, and only refer to the licence itself.
-            texts += [prefix / it for it in package["files"] if it.startswith("share/licenses/")]
-            if any(map(Path.is_file, texts)) and package["license"].startswith("GPL-3"):
-                texts.append(Path("/usr/share/common-licenses/GPL-3"))
+            texts = packaged_texts(package)
+            texts += [prefix / it for it in package["files"] if INSTALLED_TEXT.fullmatch(it)]
+            if "GCC-exception" in package["license"]:
+                texts = texts + gpl[:1] if gpl else []
             yield (
                 package["name"],
-                f"{package['version']}, {package['license']}",
+                f"{package['version']} from conda-forge, {package['license']}",
                 [text for text in texts if text.is_file()],
             )
 

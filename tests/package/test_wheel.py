@@ -61,6 +61,13 @@ def test_twine_passes_the_wheel_and_the_sources(wheel):
     assert tool("twine", "check", "--strict", wheel, sources).count("PASSED") == 2
 
 
+def test_the_page_for_an_index_has_no_relative_link_and_its_example_runs(tmp_path):
+    page = (ROOT / "python/README.md").read_text()
+    assert "](" not in page
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    assert "theta[H]" in output_of(sys.executable, "-c", example, cwd=tmp_path)
+
+
 def test_the_wheel_is_small(wheel):
     assert wheel.stat().st_size < 37_000_000
 

@@ -2,9 +2,9 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "measure/space.h"
+#include "measure/toml.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"

@@ -165,9 +165,7 @@ inline constexpr UserOption minimize{"minimize", "Objective::minimises", Text};
 inline constexpr UserOption maximize{"maximize", "Objective::minimises", Text};
 
 // Measuring and tuning.
-inline constexpr UserOption space{"space", "space", Text};
 inline constexpr WholeOption batch{{"batch", "CampaignOptions::batch"}, 1, 1000};
-inline constexpr UserOption model{"model", "CampaignOptions::model", Text};
 
 // Fourier learning.
 inline constexpr ChoiceOption method{{"method", "Options::method", Text}, "sparse|progressive"};

@@ -313,6 +313,8 @@ def test_an_empty_space_names_the_conditions_in_conflict(cenote):
         ('comand = "p"\noptions.a = [1]', "line 1: there is no key 'comand'; did you mean"),
         ('command = "p {b}"\noptions.a = [1, 2]', "has {a}"),
         ('command = "p -q\u00a0{a}"\noptions.a = [1, 2]', "line 1: command has a no-break space"),
+        ('command = "p"\n[options]\ngröße = [1, 2]', "expected '=', saw 'ö'"),
+        ('command = "p"\n[/options]', "line 2, column 2"),
         ('command = "p {a} | q"\noptions.a = [1, 2]', "runs no shell"),
         ('command = "no-such-program"\noptions.a = [1]', "cannot run 'no-such-program'"),
         ('command = "false"\noptions.a = [1]', "no run succeeded"),

@@ -1,5 +1,6 @@
 #include "workflow/storage/netcdf.h"
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <mutex>
@@ -95,7 +96,9 @@ struct Handle {
   }
 
   void check(int status) {
-    has_damaged_attributes = has_damaged_attributes || status == NC_EATTMETA;
+    if (status == NC_EATTMETA) {
+      has_damaged_attributes = true;
+    }
     if (status == NC_NOERR) {
       return;
     }
@@ -110,7 +113,7 @@ struct Handle {
   bool is_written;
   int id = -1;
   /// netCDF crashes in closing such a file, so it is left open.
-  bool has_damaged_attributes = false;
+  std::atomic<bool> has_damaged_attributes = false;
 };
 
 Extents Variable::extents() const {

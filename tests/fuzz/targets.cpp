@@ -109,9 +109,9 @@ void design_in(const tuning::Space& space) {
     }
     ensure(space.meets_requirements(*next), "a design meets the requirements");
     ensure(space.table_of({*next}).rows() == 1, "a configuration is a row");
-    std::vector<std::string> words;
+    std::vector<std::string> words(next->size());
     for (std::size_t variable = 0; variable < next->size(); ++variable) {
-      words.push_back(space.variables[variable].choices()[(*next)[variable]].words);
+      words[variable] = space.variables[variable].choices()[(*next)[variable]].words;
     }
     if (space.command) {
       space.command->words_for(words);

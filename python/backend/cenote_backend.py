@@ -29,9 +29,8 @@ ROOT = Path(__file__).resolve().parents[2]
 def use_toolchain() -> Path:
     if sys.platform != "linux":
         raise RuntimeError("Cenote needs Linux")
-    os.environ["CENOTE_SUDO"] = (
-        "OFF"  # pip hides what a build prints, so none may ask for a password
-    )
+    # pip hides what a build prints, so nothing may ask for a password.
+    os.environ["CENOTE_SUDO"] = "OFF"
     prefix, compiler = output_of(ROOT / "dev", "toolchain").splitlines()
     os.environ["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
     os.environ |= {"CMAKE_PREFIX_PATH": prefix, "CXX": compiler, "CC": compiler[:-3] + "gcc"}

@@ -35,6 +35,11 @@ def test_the_groups_have_the_models_own_values(cenote):
     third = tidy[tidy.parameter == "effect[3]"].pivot(index="chain", columns="draw", values="value")
     np.testing.assert_allclose(third, fit.log_likelihood["effect"].sel(row=3))
 
+
+@pytest.mark.skipif(not hasattr(arviz, "psense_summary"), reason="this needs ArviZ 1")
+def test_arviz_makes_its_checks_from_them(cenote):
+    cenote.fit(*SCHOOLS, "--for-arviz")
+    fit = arviz.from_netcdf(cenote.folder / "fit.nc")
     assert arviz.loo_pit(fit)["effect"].shape == (8,)
     assert len(arviz.psense_summary(fit, var_names=["mu", "tau"])) == 2
 

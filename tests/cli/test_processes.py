@@ -122,7 +122,7 @@ def test_a_process_is_calibrated_compared_and_given_whole(cenote):
     words = "simulate", "model.pool", "data.csv", "--given"
     assert cenote.table(*words, "f=100").y.to_numpy() == pytest.approx(100, abs=3)
     assert "given whole" in cenote.error(*words, "f[1]=100")
-    ends = group_of(cenote).f.sel(row=8) - group_of(cenote).f.sel(row=1)
+    ends = (group_of(cenote).f.sel(row=8) - group_of(cenote).f.sel(row=1)).values
     assert cenote.table("influences", "fit.nc")["mean"][0] == pytest.approx(ends.mean(), abs=0.1)
     many = cenote.write("many.csv", csv_of(x=range(4001), y=0))
     assert "limit of an exact process is 4000" in cenote.error("fit", "model.pool", many)

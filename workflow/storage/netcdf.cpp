@@ -167,21 +167,20 @@ std::vector<double> Variable::read() const {
 
 // Paths are made absolute, since netCDF would take one that looks like a URL for one.
 
-Group Group::create(const std::filesystem::path& path) {
+Group Group::for_writing(const std::filesystem::path& path, Opener opener, int mode) {
   const auto file = std::make_shared<Handle>(
       fmt::format("the fit in {}; is the disk full?", quote(path.parent_path().string())), true);
-  file->call(nc_create, std::filesystem::absolute(path).c_str(), NC_NETCDF4 | NC_NOCLOBBER,
-             &file->id);
+  file->call(opener, std::filesystem::absolute(path).c_str(), mode, &file->id);
   file->call(nc_set_fill, file->id, NC_NOFILL, nullptr);
   return {file, file->id};
 }
 
+Group Group::create(const std::filesystem::path& path) {
+  return for_writing(path, nc_create, NC_NETCDF4 | NC_NOCLOBBER);
+}
+
 Group Group::extend(const std::filesystem::path& path) {
-  const auto file = std::make_shared<Handle>(
-      fmt::format("the fit in {}; is the disk full?", quote(path.parent_path().string())), true);
-  file->call(nc_open, std::filesystem::absolute(path).c_str(), NC_WRITE, &file->id);
-  file->call(nc_set_fill, file->id, NC_NOFILL, nullptr);
-  return {file, file->id};
+  return for_writing(path, nc_open, NC_WRITE);
 }
 
 Group Group::open(const std::filesystem::path& path) {

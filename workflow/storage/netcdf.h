@@ -65,6 +65,9 @@ class Group {
  private:
   Group(std::shared_ptr<Handle> file, int id) : file_(std::move(file)), id_(id) {}
 
+  using Opener = int (*)(const char* path, int mode, int* id);
+  static Group for_writing(const std::filesystem::path& path, Opener opener, int mode);
+
   std::shared_ptr<Handle> file_;
   int id_;
 };

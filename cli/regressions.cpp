@@ -45,7 +45,7 @@ void add_suite_flags(CLI::App& command, Arguments& arguments, SuiteOptions& opti
              "Draws in each chain (250, and up to 1000 for a small table)");
   add_number(command, option::warmup, fit.sampler.warmup, "Warm-up draws in each chain");
   add_seed_and_threads(command, fit, std::to_string(*fit.seed));
-  command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
+  command.add_flag("--quiet", arguments.quiet, "Print no progress, and fewer notes");
 }
 
 void add_gate_flags(CLI::App& command, Arguments& arguments, GateArguments& own) {
@@ -56,6 +56,8 @@ void add_gate_flags(CLI::App& command, Arguments& arguments, GateArguments& own)
   command.add_option("NEW", own.after, "The same, after the change")->required();
   command.add_flag(option::same_machine.name(), own.options.is_same_machine,
                    "Count what all benchmarks have in common as a change");
+  command.add_flag(option::exact.name(), own.options.is_exact,
+                   "Compare counts that never vary, without a model");
   add_number(command, option::gate_probability, own.options.probability,
              "The probability at which a benchmark has changed")
       ->type_name("P");

@@ -142,6 +142,9 @@ std::string counts_of(const Gate& gate) {
 }
 
 std::string sentence_on_shift(const Gate& gate) {
+  if (gate.is_exact) {
+    return "The counts are taken as exact.";
+  }
   const std::string size =
       fmt::format("The common shift is {} ({})", signed_percent(gate.shift.change.q50),
                   interval_of(gate.shift.change));
@@ -193,7 +196,9 @@ ResultTable gate_table(const Gate& gate) {
   for (const Gate::Benchmark& benchmark : gate.benchmarks) {
     add(benchmark, word_for(benchmark.verdict));
   }
-  add(gate.shift, "shift");
+  if (!gate.is_exact) {
+    add(gate.shift, "shift");
+  }
   return table;
 }
 

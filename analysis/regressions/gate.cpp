@@ -83,7 +83,7 @@ void require_enough(const Benchmarks& benchmarks, const std::array<Table, 2>& gi
                     printable(given[0].origin()), quote_all(names[Verdict::OnlyOld], 3),
                     printable(given[1].origin()), quote_all(names[Verdict::OnlyNew], 3)));
   }
-  if (names[Verdict::Unchanged].size() == 1 && !options.is_same_machine) {
+  if (names[Verdict::Unchanged].size() == 1 && !options.is_same_machine && !options.is_exact) {
     throw UserError(fmt::format(
         "{} is the only benchmark on both sides, so a change in it cannot be told from one in the "
         "machine; give {} if both ran on one",
@@ -108,7 +108,7 @@ GateOptions trusting_each_run(GateOptions options) {
 }
 
 std::vector<std::string> advice_on(const Gate& gate, const SuiteFit& fit, bool has_repeats) {
-  constexpr double wide_luck = 0.015;
+  constexpr double wide_luck = 0.01;
   const std::size_t compared = fit.levels("benchmark").labels.size();
   std::vector<std::string> warnings;
   if (compared < few_benchmarks && !gate.is_same_machine) {
@@ -118,11 +118,13 @@ std::vector<std::string> advice_on(const Gate& gate, const SuiteFit& fit, bool h
         counted(compared, "benchmark"), option::same_machine.name()));
   }
   if (!has_repeats) {
-    warnings.emplace_back(
-        "warning: most benchmarks ran only once on a side, so a disturbed run counts as a change. "
-        "Repeat each about five times.");
+    warnings.push_back(fmt::format(
+        "warning: most benchmarks ran only once on a side, so a disturbed run counts as a change, "
+        "and a small change may pass for noise. Repeat each about five times, or give {} for "
+        "counts that never vary.",
+        option::exact.name()));
   }
-  if (std::vector<double> luck = fit.read("between", 0, 1); quantile(luck, 0.1) > wide_luck) {
+  if (std::vector<double> luck = fit.read("between", 0, 1); quantile(luck, 0.5) > wide_luck) {
     warnings.emplace_back(
         "warning: the benchmarks differ far more between the sides than their repeats show. Either "
         "many have changed, or the machine is unsteady; compare two runs of one build to tell.");
@@ -215,13 +217,65 @@ class Judge {
   std::vector<double> shift_;
 };
 
-void sort_worst_first(std::vector<Gate::Benchmark>& benchmarks) {
+/// A repeat that is beyond the threshold from its side's median shows that counts do vary.
+void require_exact(const Table& both, const std::string& time, const Benchmarks& benchmarks,
+                   double threshold) {
+  const Numbers counts = both.measurements(time);
+  const Levels names = both.levels("benchmark");
+  for (std::size_t row = 0; row < both.rows(); ++row) {
+    const Gate::Benchmark& own = benchmarks.at(names.labels[names.of_row[row]]);
+    const double median = own.medians[both.column("version")[row] == sides[0] ? 0 : 1];
+    if (counts[row] < 0) {
+      throw UserError(fmt::format("{}: a count cannot be negative", both.place(row, time)));
+    }
+    if (std::abs(counts[row] - median) > threshold * std::abs(median)) {
+      throw UserError(fmt::format(
+          "{}: {} is beyond the threshold from {}, the median of the repeats of {}; {} is for "
+          "counts that never vary",
+          both.place(row, time), counts[row], median, quote(own.name), option::exact.name()));
+    }
+  }
+}
+
+void judge_exactly(Gate::Benchmark& benchmark, double threshold) {
+  const auto [before, after] = benchmark.medians;
+  const double change = after == before ? 0 : (after - before) / before;
+  benchmark.change = {change, change, change};
+  benchmark.slower = change > threshold ? 1 : 0;
+  benchmark.faster = change < -threshold ? 1 : 0;
+  benchmark.verdict = change > threshold    ? Verdict::Slower
+                      : change < -threshold ? Verdict::Faster
+                                            : Verdict::Unchanged;
+}
+
+std::vector<Gate::Benchmark> worst_first(const Benchmarks& by_name) {
+  std::vector<Gate::Benchmark> benchmarks;
+  for (const auto& [name, benchmark] : by_name) {
+    benchmarks.push_back(benchmark);
+  }
   std::ranges::stable_sort(benchmarks, {}, [](const Gate::Benchmark& it) {
     const bool has_changed = it.verdict == Verdict::Slower || it.verdict == Verdict::Faster;
     return std::pair(it.verdict, has_changed             ? -it.change.q50
                                  : std::isnan(it.slower) ? 0
                                                          : -it.slower);
   });
+  return benchmarks;
+}
+
+Gate exact_gate(const Table& both, const std::string& time, Benchmarks benchmarks,
+                double threshold) {
+  require_exact(both, time, benchmarks, threshold);
+  for (auto& [name, benchmark] : benchmarks) {
+    if (benchmark.verdict == Verdict::Unchanged) {
+      judge_exactly(benchmark, threshold);
+    }
+  }
+  return {.benchmarks = worst_first(benchmarks),
+          .shift = {all_benchmarks, Verdict::Unchanged},
+          .threshold = threshold,
+          .is_same_machine = true,
+          .notes = both.notes,
+          .is_exact = true};
 }
 
 }  // namespace
@@ -238,6 +292,10 @@ Gate gate(const Table& before, const Table& after, const GateOptions& options) {
   const Table both = stacked_sides(given, columns);
   Benchmarks benchmarks = measured_in(both, columns.time);
   require_enough(benchmarks, given, options);
+  if (options.is_exact) {
+    option::least_change.require(options.threshold);
+    return exact_gate(both, columns.time, std::move(benchmarks), options.threshold);
+  }
 
   const bool has_repeats = has_mostly_repeats(benchmarks);
   const SuiteFit fit("gate", rows_on_both_sides(both, benchmarks), columns.time,
@@ -248,11 +306,8 @@ Gate gate(const Table& before, const Table& after, const GateOptions& options) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     judge.judge(benchmarks.at(names[i]), i);
   }
-  Gate result{{}, judge.shift(), options.threshold, options.is_same_machine, both.notes};
-  for (auto& [name, benchmark] : benchmarks) {
-    result.benchmarks.push_back(std::move(benchmark));
-  }
-  sort_worst_first(result.benchmarks);
+  Gate result{worst_first(benchmarks), judge.shift(), options.threshold, options.is_same_machine,
+              both.notes};
   std::ranges::copy(fit.warnings(judge.disputed), std::back_inserter(result.notes));
   std::ranges::copy(advice_on(result, fit, has_repeats), std::back_inserter(result.notes));
   return result;

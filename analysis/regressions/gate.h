@@ -7,6 +7,7 @@ namespace cenote {
 namespace option {
 inline constexpr UserOption same_machine{"same_machine", "GateOptions::is_same_machine",
                                          UserOption::Form::Switch};
+inline constexpr UserOption exact{"exact", "GateOptions::is_exact", UserOption::Form::Switch};
 inline constexpr NumberOption gate_probability{{"fail_above", "GateOptions::probability"}, 0, 1};
 }  // namespace option
 
@@ -15,6 +16,8 @@ struct GateOptions : SuiteOptions {
   bool is_same_machine = false;
   /// A benchmark has changed if that is likelier than this.
   double probability = 0.5;
+  /// The values are counts that never vary, so they are compared without a model.
+  bool is_exact = false;
 };
 
 /// Which benchmarks differ between two runs of a suite.
@@ -39,6 +42,7 @@ struct Gate {
   double threshold;
   bool is_same_machine;
   std::vector<std::string> notes;
+  bool is_exact = false;  // then there is no shift
 
   std::size_t count(Verdict verdict) const;
   bool has_failed() const { return count(Verdict::Slower) > 0; }

@@ -23,9 +23,9 @@ SuiteReport report_of(const Result& result, ResultTable table, Notes notes) {
 }
 
 SuiteReport gate_report(const Table& before, const Table& after, SuiteOptions suite,
-                        bool is_same_machine, double probability, Monitor& monitor) {
+                        bool is_same_machine, double probability, bool is_exact, Monitor& monitor) {
   suite.fit = watched(suite.fit, monitor);
-  const Gate result = gate(before, after, {suite, is_same_machine, probability});
+  const Gate result = gate(before, after, {suite, is_same_machine, probability, is_exact});
   SuiteReport report = report_of(result, gate_table(result),
                                  with_notes_of(before, with_notes_of(after, result.notes)));
   report.has_failed = result.has_failed();

@@ -65,6 +65,7 @@ def gate(
     *,
     threshold: float | str = DEFAULT["least_change"],
     same_machine: bool = False,
+    exact: bool = False,
     fail_above: float | str = DEFAULT["gate_probability"],
     priors: str | Sequence[str] = (),
     constants: Constants | None = None,
@@ -76,7 +77,9 @@ def gate(
     options = _options(bind, threshold, priors, constants, dict(sampling))
     probability = checked("gate_probability", fail_above)
     report = run(
-        lambda monitor: core.gate(*sides, options, bool(same_machine), probability, monitor),
+        lambda monitor: core.gate(
+            *sides, options, bool(same_machine), probability, bool(exact), monitor
+        ),
         "sampling",
         progress,
     )

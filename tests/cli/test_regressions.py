@@ -116,6 +116,41 @@ def test_exact_counts_at_any_scale(cenote, scale):
     assert list(found.index[found.verdict != "unchanged"]) == ["c", "(all)"]
 
 
+def test_small_changes_that_could_be_noise_between_runs_get_a_warning(cenote):
+    old = pd.DataFrame({"benchmark": list("abcdefgh") * 10, "time": np.tile(range(1, 9), 10)})
+    new = old.assign(time=old.time * (1 + (old.time - 1) / 100))
+    noise = np.random.default_rng(1).lognormal(0, 0.002, (2, len(old)))
+    gate(cenote, old.assign(time=old.time * noise[0]), new.assign(time=new.time * noise[1]))
+    assert "than their repeats show" in cenote("gate", "old.csv", "new.csv").stderr
+    assert cenote("gate", "old.csv", "old.csv").stderr == ""
+
+
+def test_exact_counts_are_compared_without_a_model(cenote):
+    old = pd.DataFrame({"benchmark": list("abcdefg"), "time": [100, 200, 300, 400, 0, 0, 7]})
+    new = pd.DataFrame({"benchmark": list("abcdefh"), "time": [102, 210, 315, 0, 0, 1, 7]})
+    found = gate(cenote, old, new, "--exact", code=3)
+    assert list(found.index) == list("fbcdghae")
+    assert list(found.verdict) == [
+        *["slower"] * 3,
+        *["faster", "only old", "only new", "unchanged", "unchanged"],
+    ]
+    np.testing.assert_allclose(found.change, [np.inf, 0.05, 0.05, -1, np.nan, np.nan, 0.02, 0])
+    as_json = cenote("gate", "old.csv", "new.csv", "--exact", "--format", "json", code=3).stdout
+    assert len(json.loads(as_json, parse_constant=pytest.fail)) == len(found)
+    assert package.gate(old[1:2], new[1:2], exact=True).failed
+    assert not package.gate(old[1:2], new[1:2], exact=True, threshold="5%").failed
+
+
+@pytest.mark.parametrize(
+    ("counts", "message"), [([100, 100, 110], "never vary"), ([5, 5, -5], "cannot be negative")]
+)
+def test_what_is_no_exact_count_is_refused(cenote, counts, message):
+    table = saved(cenote, "counts.csv", pd.DataFrame({"time": counts}))
+    error = cenote.error("gate", table, table, "--exact")
+    assert message in error
+    assert "line 4" in error
+
+
 def test_markdown_keeps_a_name_as_text(cenote):
     suite = suite_of(8)
     suite.names[0] = "<b>@all|`x`"

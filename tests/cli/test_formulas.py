@@ -365,3 +365,33 @@ def test_the_printed_program_comes_with_the_doubts_about_its_table(cenote):
     rows = "g,y\n" + "".join(f"{'ab'[i % 2]},{i}\n" for i in range(12)) + "Total,66\n"
     said = cenote("formula", "y ~ (1 | g)", cenote.write("t.csv", rows)).stderr
     assert "the last row, 'Total', may be a summary" in said
+
+
+def test_dates_and_a_coefficient_for_each_row_get_warnings(cenote):
+    days = pd.date_range("2025-01-01", periods=6)
+    table = save(cenote, day=days, x=range(6), y=[1, 3, 2, 5, 4, 6])
+    said = cenote("formula", "y ~ day", table).stderr
+    assert "dates are labels" in said
+    assert "6 coefficients can fit 6 rows exactly" in said
+    assert cenote("formula", "y ~ factor(day)", table, "--family", "poisson").stderr == ""
+    assert cenote("formula", "y ~ x", table).stderr == ""
+
+
+def test_a_prior_on_an_intercept_far_from_the_data_gets_a_warning(cenote):
+    table = save(cenote, year=range(2001, 2007), x=range(6), y=[1, 3, 2, 5, 4, 6])
+
+    def said(formula, name):
+        return cenote("formula", formula, table, "--prior", f"{name} ~ normal(3, 2)").stderr
+
+    assert "one on 'b0_centred' holds at the data's centre" in said("y ~ year", "b0")
+    assert said("y ~ year", "b0_centred") == said("y ~ x", "b0") == ""
+
+
+@pytest.mark.parametrize("labels", [[3, 2, 1], ["low", "it's fair", "high"]])
+def test_an_ordered_categorical_response_keeps_its_order(labels):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=400)
+    grade = pd.cut(2 * x + rng.logistic(size=400), [-np.inf, -1, 1, np.inf], labels=labels)
+    model = package.Model("grade ~ x", family="ordinal")
+    summary = model.fit(pd.DataFrame({"x": x, "grade": grade}), seed=1).summary()
+    assert summary["mean"]["b_x"] == pytest.approx(2, abs=0.5)

@@ -99,3 +99,12 @@ def test_a_program_that_is_not_utf8_gets_a_note(cenote, name):
     with pytest.warns(package.CenoteNote, match=note):
         package.Model(cenote.folder / name)
     assert note in cenote.error("check", name, "--prior", "a ~ nrml(0, 1)")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line_however_lines_end(cenote, end):
+    lines = ["a ~ normal(0, 1)  # first", "b ~ normal(a, 1)", "c ~ normal(b, 1)"]
+    cenote.write("m.pool", end.join(lines))
+    assert list(cenote.table("check", "m.pool").name) == ["a", "b", "c"]
+    cenote.write("m.pool", end.join([*lines, "d ~ nrml(0, 1)"]))
+    assert "m.pool:4:5" in cenote.error("check", "m.pool")

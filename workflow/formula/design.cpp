@@ -1,6 +1,7 @@
 #include "workflow/formula/design.h"
 
 #include <algorithm>
+#include <regex>
 #include <span>
 #include <utility>
 
@@ -48,6 +49,23 @@ std::size_t baseline_of(const Expression& variable, const std::vector<std::strin
   return position_among(labels, *label);
 }
 
+bool starts_with_date(const std::string& label) {
+  static const std::regex date(R"(\d{4}-\d\d-\d\d)");
+  return std::regex_search(label, date, std::regex_constants::match_continuous);
+}
+
+/// R reads its dates as numbers, so its users expect a trend.
+std::string warning_of_dates(const Expression& written, const std::vector<std::string>& labels) {
+  if (written.kind != Expression::Kind::Reference ||
+      !std::ranges::all_of(labels, starts_with_date)) {
+    return "";
+  }
+  return annotate(written.name.span, "warning",
+                  fmt::format("dates are labels, each with its own coefficient. For a trend, give "
+                              "the table a column of days; for labels, write factor({})",
+                              printable(title_of(written))));
+}
+
 Variable variable_of_labels(const Expression& written, const Expression& column, Frame& frame) {
   Frame::Declared& factor = frame.as_factor(column);
   Levels levels = frame.table().levels(factor.column);
@@ -62,6 +80,7 @@ Variable variable_of_labels(const Expression& written, const Expression& column,
   factor.labels = labels;
 
   Variable variable{frame.stem_of(column), frame.stem_of(column), written.name.span};
+  variable.warning = warning_of_dates(written, labels);
   for (const std::string& label : labels) {
     variable.levels.push_back({label, fmt::format("({} == {})", factor.name, as_string(label))});
   }

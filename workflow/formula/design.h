@@ -20,6 +20,7 @@ struct Variable {
   SourceSpan span;
   Quantity numbers;           // for one with levels, the position of each row's
   std::vector<Level> levels;  // the baseline comes first
+  std::string warning;        // if it may not be read as was meant
 };
 
 /// A product of numbers and of indicators of levels. The intercept is that of none.

@@ -142,6 +142,7 @@ Effects fixed_effects(const Design& design, const Intercept& intercept, double s
                                       scale_of_prior(spread, own[0], design[0])),
                           shifts);
     effects.entries.insert(effects.entries.begin(), entries.begin(), entries.end());
+    effects.has_centred_intercept = !shifts.empty();
     if (intercept.cuts.empty()) {
       effects.summands.insert(effects.summands.begin(), intercept.name);
     }

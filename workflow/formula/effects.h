@@ -14,6 +14,7 @@ struct Effects {
   std::vector<Listing::Entry> entries;
   std::vector<std::string> summands;
   std::vector<std::string> warnings;
+  bool has_centred_intercept = false;
 };
 
 /// What gives the predictor its level.

@@ -108,6 +108,18 @@ class ProgramWriter {
     return listing_;
   }
 
+  /// A prior that replaces the intercept's definition holds far from the data.
+  void warn_of_replaced_intercepts(const Model& replaced) {
+    for (const Intercept& intercept : centred_intercepts_) {
+      if (replaced.find(intercept.centred_name) == nullptr) {
+        warn(
+            {fmt::format("warning: a prior on {} holds where every column is 0, far from the data, "
+                         "and so constrains the slopes; one on {} holds at the data's centre",
+                         quote(intercept.name), quote(intercept.centred_name))});
+      }
+    }
+  }
+
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -248,7 +260,12 @@ class ProgramWriter {
     // With no intercept to give the predictor its level, any other effect may have to.
     const double spread =
         parsed_.right.fixed.has_intercept ? scale.spread : std::hypot(scale.location, scale.spread);
-    add(fixed_effects(design_, intercept, spread, rows(), names_, suffix));
+    const Effects fixed = fixed_effects(design_, intercept, spread, rows(), names_, suffix);
+    warn_of_design(fixed.summands.size());
+    add(fixed);
+    if (fixed.has_centred_intercept) {
+      centred_intercepts_.push_back(intercept);
+    }
     add_noise(spread, scale.spread);
     for (GroupBlock block : groups_.blocks) {
       block.stem += suffix;
@@ -259,6 +276,21 @@ class ProgramWriter {
     }
     warn(groups_.warnings);
     add_up(name);
+  }
+
+  void warn_of_design(std::size_t coefficients) {
+    for (const DesignColumn& column : design_) {
+      for (const DesignColumn::Part& part : column.parts) {
+        if (!part.variable->warning.empty()) {
+          warn({part.variable->warning});
+        }
+      }
+    }
+    if (coefficients >= rows() && family_.noise != Family::Noise::None) {
+      warn({fmt::format(
+          "warning: {} can fit {} exactly, so the priors decide how large the noise is",
+          counted(coefficients, "coefficient"), counted(rows(), "row"))});
+    }
   }
 
   void add(const Effects& effects) {
@@ -311,6 +343,7 @@ class ProgramWriter {
   Design design_;
   Groups groups_;
   Quantity offset_;
+  std::vector<Intercept> centred_intercepts_;
 
   Listing listing_;
   std::vector<std::vector<std::string>> summands_;
@@ -330,7 +363,9 @@ Model ModelFormula::to_model(const Table& table, const BindOptions& binding,
   formula::ProgramWriter writer(*this, table, binding, purpose);
   formula::Listing listing = writer.run();
   if (!overrides.empty()) {
-    listing = listing.as_in(load_model({name, listing.text()}, overrides));
+    const Model replaced = load_model({name, listing.text()}, overrides);
+    writer.warn_of_replaced_intercepts(replaced);
+    listing = listing.as_in(replaced);
   }
   Model model = load_model({name, listing.text()});
   model.source = listing.text();

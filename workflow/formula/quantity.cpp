@@ -88,7 +88,7 @@ UserError unknown_function(const ast::Name& name) {
                                    advice_on_functions().at(name.text))};
   }
   std::vector<std::string> known = function_names();
-  known.insert(known.end(), {"factor", "relevel", "offset"});
+  known.insert(known.end(), {"factor", "relevel", "offset", "s", "gp"});
   const std::string suggestion = did_you_mean(name.text, known);
   return {name.span,
           fmt::format("formulas have no function {}{}", quote(name.text),

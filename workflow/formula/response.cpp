@@ -113,7 +113,8 @@ LeftSide::LeftSide(const Expression& written, const Family& chosen)
   if (column.kind != Expression::Kind::Reference) {
     throw UserError(column.name.span,
                     "the response is a column y, log(y), cbind(y, failures) or y | trials(n); "
-                    "compute any other in the table");
+                    "compute any other in the table. For weights or censoring, replace the "
+                    "likelihood in the formula's program");
   }
   if (trials && family->name != "binomial") {
     throw UserError(whole.name.span,

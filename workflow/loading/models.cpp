@@ -35,6 +35,16 @@ std::string no_such_model(const std::string& name) {
                      suggestion.empty() ? "; choose from " + join(names, ", ") : suggestion);
 }
 
+/// A carriage return alone ends a line in an editor, but to the grammar a comment would go on.
+std::string with_line_feeds(std::string text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') {
+      text[i] = '\n';
+    }
+  }
+  return text;
+}
+
 /// The parser refuses a long source by its limit; this only keeps an endless one out of memory.
 SourceFile read_source(const std::string& path, Notes& notes) {
   DecodedText decoded = decode_text(read_bytes(path, 100 * longest_source), path);
@@ -42,7 +52,7 @@ SourceFile read_source(const std::string& path, Notes& notes) {
   if (decoded.was_guessed && std::ranges::count(notes, note) == 0) {
     notes.push_back(note);
   }
-  return {path, std::move(decoded.text)};
+  return {path, with_line_feeds(std::move(decoded.text))};
 }
 
 SourceFile load_used(const ast::Name& target, Notes& notes) {

@@ -82,7 +82,7 @@ def spelt(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
 
 
-def _spellings(values: pd.Index | pd.Series) -> list[str]:
+def spellings(values: pd.Index | pd.Series) -> list[str]:
     if isinstance(values.dtype, pd.CategoricalDtype):  # or a short float would be widened
         values = values.astype(values.dtype.categories.dtype)
     return [spelt(value) for value in values.array]
@@ -102,7 +102,7 @@ def _cells(column: pd.Series) -> np.ndarray | tuple[list[str], np.ndarray]:
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(spelt, na_action="ignore")  # or 1 and True would be one value
     codes, distinct = pd.factorize(column)
-    return _spellings(distinct), np.ascontiguousarray(codes, np.int64)
+    return spellings(distinct), np.ascontiguousarray(codes, np.int64)
 
 
 class _File(NamedTuple):
@@ -226,6 +226,11 @@ class Table:
         is_one_frame = len(self._sources) == 1 and isinstance(self._sources[0], pd.DataFrame)
         return self._sources[0] if is_one_frame and not self._options["melt"] else None
 
+    def _frame_columns(self, name: str) -> list[pd.Series]:
+        """That column of each frame that has it."""
+        sources = [*self._sources, self._joined]
+        return [it[name] for it in sources if isinstance(it, pd.DataFrame) and name in it]
+
     def __reduce__(self) -> tuple["partial[Table]", tuple[_Source, ...]]:
         flags: dict[str, Any] = self._dialect | self._options | {"join": self._joined}
         return partial(Table, **flags), tuple(self._sources)
@@ -269,7 +274,7 @@ def values_of(labels: list[str], name: str, rows: Table) -> pd.Series:
     frame = rows._frame()
     if frame is not None and name in frame:
         distinct = frame[name].dropna().drop_duplicates()
-        place_of = {cell: place for place, cell in enumerate(_spellings(distinct))}
+        place_of = {cell: place for place, cell in enumerate(spellings(distinct))}
         if place_of.keys() >= set(labels):
             return distinct.iloc[[place_of[label] for label in labels]]
     return _typed(labels, are_labels=True)

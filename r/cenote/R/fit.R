@@ -9,12 +9,35 @@ cenote <- function(model, data = NULL, ..., file = tempfile(fileext = ".nc")) {
       as_flag("--categorical", names(Filter(is_labels, as.list(data))))
     )
   }
+  options <- list(...)
+  options[["family"]] <- family_name(options[["family"]])
   summary <- run_command(
-    "fit", as_model(model, data, folder), table, as_flags(list(...)),
+    "fit", as_model(model, data, folder), table, as_flags(options),
     "--format=csv", "--quiet", "-o", path.expand(file)
   )
   fit <- list(file = normalizePath(file), summary = summary)
   structure(fit, class = "cenote_fit")
+}
+
+# Each of the command's families has one link, so R's must have the same.
+family_name <- function(family) {
+  if (is.function(family)) {
+    family <- family()
+  }
+  if (!is.list(family)) {
+    return(family)
+  }
+  links <- c(
+    gaussian = "identity", binomial = "logit", poisson = "log", Gamma = "log"
+  )
+  if (!identical(unname(links[family$family]), family$link)) {
+    stop("there is no family ", family$family, " with the link ", family$link,
+      "; choose from ", toString(sprintf('%s("%s")', names(links), links)),
+      ', or name one as text, as in "negative_binomial"',
+      call. = FALSE
+    )
+  }
+  tolower(family$family)
 }
 
 is_labels <- function(column) is.factor(column) || is.character(column)
@@ -30,13 +53,23 @@ with_order <- function(formula, data) {
   formula
 }
 
+# Text that is no formula to R, such as a model's name, stays as it is.
+line_with_order <- function(line, data) {
+  parsed <- tryCatch(str2lang(line), error = function(error) NULL)
+  if (length(parsed) != 3 || !identical(parsed[[1]], as.name("~"))) {
+    return(line)
+  }
+  ordered <- with_order(parsed, data)
+  if (identical(ordered, parsed)) line else deparse1(ordered)
+}
+
 as_model <- function(model, data, folder) {
   if (inherits(model, "formula")) {
     return(deparse1(with_order(model, data)))
   }
   source <- paste(model, collapse = "\n")
   if (!grepl("\n", source, fixed = TRUE)) {
-    return(source)
+    return(line_with_order(source, data))
   }
   path <- file.path(folder, "model.pool")
   writeLines(enc2utf8(source), path, useBytes = TRUE)

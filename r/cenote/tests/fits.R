@@ -40,6 +40,17 @@ grades <- data.frame(
 rows <- summary(cenote(grade ~ x, grades, family = "ordinal", seed = 1))
 near(rows$mean[rows$parameter == "b_x"], 2, 0.6)
 
+grades$rank <- factor(4 - as.integer(grades$grade), 3:1, ordered = TRUE)
+rows <- summary(cenote("rank ~ x", grades, family = "ordinal", seed = 1))
+near(rows$mean[rows$parameter == "b_x"], 2, 0.6)
+
+# R's families are taken, but only with their own links.
+counts <- data.frame(x = x, n = rpois(300, exp(1 + x / 2)))
+rows <- summary(cenote(n ~ x, counts, family = poisson, seed = 1))
+near(rows$mean, coef(glm(n ~ x, poisson(), counts)), 0.01)
+refusal <- message_of(cenote(n ~ x, counts, family = poisson("sqrt")))
+stopifnot(grepl("link sqrt", refusal))
+
 # The command's errors and warnings are R's.
 gaps <- data.frame(x = c(1, NA, 3, 4, 5), y = c(1, 2, 4, 3, 6))
 stopifnot(

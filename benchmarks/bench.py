@@ -31,6 +31,13 @@ false     how often its certificates are false, on dense and spiky functions
 planted   whether it finds 20 terms among 200 options
 calibrate simulation-based calibration of the standard models
 sweep     the time of twenty priors
+clock     the times that measure takes of a command, beside hyperfine's
+regret    tune beside random search, Optuna and SMAC
+batch     the time that tune takes to choose a batch
+gate      gate beside a Mann-Whitney test, on generated suites
+load      the same on real work, beside bursts of load
+changes   changes beside Apache Otava, on generated histories
+history   the time of changes on 60 and on 600 commits
 """
 
 import argparse

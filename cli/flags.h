@@ -192,7 +192,7 @@ inline void add_sampler_flags(CLI::App& command, FitOptions& options, Arguments&
       ->type_name("P");
   add_seed_and_threads(command, options, options.seed ? std::to_string(*options.seed) : "random");
   add_rewrite_flag(command, options);
-  command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
+  command.add_flag("--quiet", arguments.quiet, "Print no progress, and fewer notes");
 }
 
 }  // namespace cenote::cli

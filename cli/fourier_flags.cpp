@@ -68,7 +68,7 @@ void add_fourier_flags(CLI::App& command, Arguments& arguments, FourierArguments
   add_program_flags(command, own);
   command.add_flag("--dry-run", own.is_dry_run, "Only say how many measurements are ahead");
   command.add_flag("--strict", arguments.strict, "Exit with code 3 if --error is not certified");
-  command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
+  command.add_flag("--quiet", arguments.quiet, "Print no progress, and fewer notes");
   add_seed_and_threads(command, arguments.options, "1");
   add_format(command, arguments);
 }

@@ -26,7 +26,7 @@ void add_measure_flags(CLI::App& command, Arguments& arguments, TuningArguments&
   add_number(command, option::seed, own.campaign.seed, "Seed of the design");
   command.add_flag("--retry-failed", own.campaign.retries_failures, "Run again what failed");
   command.add_flag("--dry-run", own.is_dry_run, "Only print the commands that come next");
-  command.add_flag("--quiet", arguments.quiet, "Print no progress or notes");
+  command.add_flag("--quiet", arguments.quiet, "Print no progress, and fewer notes");
 }
 
 void add_tune_flags(CLI::App& command, Arguments& arguments, TuningArguments& own) {

@@ -18,5 +18,6 @@ dependencies:
   - pyarrow=24.0.0 # for nutpie; PyPI's loads the system's C++ library, on which JAX crashes
   - r-lme4=2.0
   - hyperfine=1.20.0
+  - time=1.10 # GNU time, for peak memory
   - optuna=4.8.0
   - pip

@@ -9,8 +9,7 @@ import pandas as pd
 import systems
 import wide
 import xarray as xr
-from mixed import run_measured
-from workbench import Workbench, print_header, print_row
+from workbench import Workbench, cost_of, print_header, print_row
 
 SETTINGS = 10
 
@@ -53,8 +52,8 @@ def measured_fit(
 ) -> tuple[pd.DataFrame, float, float]:
     """The summary, the CPU seconds and the peak MB."""
     output = bench.scratch / "many.nc"
-    seconds, megabytes = run_measured([program, "fit", *words, "--seed", 1, "-o", output])
-    return bench.table("summary", output).set_index("parameter"), seconds, megabytes
+    cost = cost_of(program, "fit", *words, "--seed", 1, "-o", output)
+    return bench.table("summary", output).set_index("parameter"), cost.cpu_seconds, cost.megabytes
 
 
 def verdict(summary: pd.DataFrame) -> str:
@@ -113,7 +112,7 @@ def report_tall(bench: Workbench) -> None:
 
     def one_chain(table: Path) -> float:
         flags = ["--chains", 1, "--draws", 1000, "--seed", 1, "-o", table.with_suffix(".nc")]
-        return run_measured([bench.earlier, "fit", "partial_pooling", table, *flags])[0]
+        return cost_of(bench.earlier, "fit", "partial_pooling", table, *flags).cpu_seconds
 
     print_header(["Truth", "Earlier, one chain, CPU s"])
     with ThreadPoolExecutor(len(largest)) as pool:

@@ -15,9 +15,7 @@ from agreement import disagreements, draws_of_fit
 from mixed_cases import CASES
 from race import one_process_a_core
 from samplers import CHAINS, DRAWS
-from workbench import ROOT, Workbench, print_header, print_row
-
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+from workbench import ONE_THREAD, ROOT, Workbench, cost_of, print_header, print_row
 
 
 @dataclass
@@ -50,16 +48,6 @@ def child_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def run_measured(command: list[object]) -> tuple[float, float]:
-    """The CPU seconds of a whole process, and its peak memory in MB."""
-    words = list(map(str, command))
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(status, words)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def fit_command(program: Path, words: list[object], seed: int, output: Path) -> list[object]:
     flags = f"--chains {CHAINS} --draws {DRAWS} --threads 1 --seed {seed} --quiet"
     return [program, "fit", *words, *flags.split(), "-o", output]
@@ -68,7 +56,7 @@ def fit_command(program: Path, words: list[object], seed: int, output: Path) -> 
 def cenote(program: Path, words: list[object], seed: int, reference: pd.DataFrame) -> Score:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "fit.nc")
-        seconds, _ = run_measured(fit_command(program, words, seed, output))
+        seconds = cost_of(*fit_command(program, words, seed, output)).cpu_seconds
         draws = draws_of_fit(output)
         with xr.open_dataset(output, group="sample_stats", engine="h5netcdf") as stats:
             score = Score.of(seconds, list(draws.values()), CHAINS, int(stats["diverging"].sum()))
@@ -207,7 +195,8 @@ def report_scaling(bench: Workbench) -> None:
     for count in (100_000, 1_000_000):
         crossed_rows(count).to_csv(table, index=False)
         words: list[object] = ["y ~ x + (1 | rater) + (1 | item)", table]
-        seconds, megabytes = run_measured(fit_command(bench.cenote, words, 1, output))
+        cost = cost_of(*fit_command(bench.cenote, words, 1, output))
+        seconds = cost.cpu_seconds
         times.append(seconds)
         ess = bench.table("summary", output).ess_bulk.min()
         figures = [
@@ -215,4 +204,4 @@ def report_scaling(bench: Workbench) -> None:
             f"{1e3 * seconds / (CHAINS * DRAWS):.2f}",
             f"{seconds / times[0]:.1f}",
         ]
-        print_row([count, *figures, f"{megabytes:.0f}", f"{ess:.0f}"])
+        print_row([count, *figures, f"{cost.megabytes:.0f}", f"{ess:.0f}"])

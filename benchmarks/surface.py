@@ -2,8 +2,6 @@
 
 import os
 import re
-import resource
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 import pandas as pd
 from accuracy import GIVEN_PEAK_MEMORY, published
 from systems import binding, option_count, saved
-from workbench import ROOT, Workbench, print_header, print_row
+from workbench import ONE_THREAD, ROOT, Workbench, cost_of, print_header, print_row
 
 ALPHAS = (1, 3)
 LARGEST = ("vp9", "x265")
@@ -60,18 +58,6 @@ def report_one_workload(bench: Workbench, folder: Path) -> None:
         print_row([name, rows, theirs, f"{ours.mape:.2f}"])
 
 
-def cost_of(*words: object) -> tuple[str, resource.struct_rusage]:
-    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    with subprocess.Popen(
-        list(map(str, words)), stdout=subprocess.PIPE, text=True, env=env
-    ) as child:
-        printed = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{words} failed")
-    return printed, usage
-
-
 def report_cost(bench: Workbench, shared: Path, systems: list[Path]) -> None:
     """Ours is the whole process; the prototype's is its optimiser alone, without any draws."""
 
@@ -80,10 +66,12 @@ def report_cost(bench: Workbench, shared: Path, systems: list[Path]) -> None:
         sample = rows.groupby("workload").sample(alpha * options[system], random_state=1)
         table = saved(bench, sample, f"{system.stem}-{alpha}")
         flags = [*binding(rows), "--threads", 1, "--quiet", "-o", table.with_suffix(".nc")]
-        _, ours = cost_of(bench.cenote, "fit", "surface", table, *flags, "--seed", 1)
-        printed, _ = cost_of(sys.executable, shared / "limit" / "surface_gp.py", system, alpha, 1)
+        env = os.environ | ONE_THREAD
+        ours = cost_of(bench.cenote, "fit", "surface", table, *flags, "--seed", 1, env=env)
+        prototype = shared / "limit" / "surface_gp.py"
+        printed = cost_of(sys.executable, prototype, system, alpha, 1, env=env).printed
         theirs = re.findall(r"fit ([\d.]+) s", printed)[0]
-        return f"{len(sample)} | {ours.ru_utime + ours.ru_stime:.2f} | {theirs}"
+        return f"{len(sample)} | {ours.cpu_seconds:.2f} | {theirs}"
 
     options = {system: option_count(bench, pd.read_csv(system)) for system in systems}
     names = [f"{name}, {alpha}" for alpha in ALPHAS for name in ("Rows", "CPU s", "Prototype")]
@@ -100,13 +88,12 @@ def report_long_table(bench: Workbench, system: Path) -> None:
     print_header(["Rows", "CPU s", "Peak MB", "Error on 2,000 others, %", "Coverage"])
     for training in (rows[2000:][: len(rows) // 10], rows[2000:], rows):
         flags = [*binding(rows), "--seed", 1, "--quiet", "-o", fit]
-        _, usage = cost_of(bench.cenote, "fit", "surface", saved(bench, training), *flags)
+        cost = cost_of(bench.cenote, "fit", "surface", saved(bench, training), *flags)
         predicted = bench.table("predict", fit, test)
         error = 100 * (predicted.q50 / predicted.time - 1).abs().mean()
         covered = predicted.time.between(predicted.q05, predicted.q95).mean()
         figures = [f"{error:.2f}", f"{covered:.1%}"] if len(training) < len(rows) else ["", ""]
-        seconds = f"{usage.ru_utime + usage.ru_stime:.0f}"
-        print_row([len(training), seconds, usage.ru_maxrss // 1024, *figures])
+        print_row([len(training), f"{cost.cpu_seconds:.0f}", f"{cost.megabytes:.0f}", *figures])
 
 
 def distance(exact: pd.DataFrame, approximate: pd.DataFrame) -> list[str]:

@@ -1,14 +1,12 @@
 """The shape of HyPerf's Linux data, generated: 7 versions, 120 rows each, 12,368 binary options."""
 
-import os
 import statistics
-import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 from gradients import our_microseconds
-from workbench import Workbench, print_header, print_row
+from workbench import Workbench, cost_of, print_header, print_row
 
 VERSIONS, ROWS_A_VERSION, OPTIONS, OPTIONS_THAT_MATTER = 7, 120, 12368, 20
 NEW_ROWS = 10_000
@@ -50,16 +48,6 @@ def numpyro_microseconds(x: np.ndarray, y: np.ndarray, as_matrix_product: bool) 
     return statistics.median(once() for _ in range(100))
 
 
-def seconds_and_megabytes(bench: Workbench, *words: object) -> tuple[float, float]:
-    command = [str(bench.build / "bin" / "cenote"), *map(str, words)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def report(bench: Workbench) -> None:
     table, new, fit = (bench.scratch / name for name in ("wide.csv", "new.csv", "wide.nc"))
     x, y = write_table(table, ROWS_A_VERSION, seed=1)
@@ -71,7 +59,8 @@ def report(bench: Workbench) -> None:
         ["fit", "partial_pooling", table, *sampling.split(), "-o", fit],
         ["predict", fit, new],
     ):
-        print_row([words[0], *(f"{figure:.0f}" for figure in seconds_and_megabytes(bench, *words))])
+        cost = cost_of(bench.cenote, *words)
+        print_row([words[0], f"{cost.wall_seconds:.0f}", f"{cost.megabytes:.0f}"])
     with bench.on_one_core():
         ours = our_microseconds(bench, table)
         theirs = min(numpyro_microseconds(x, y, way) for way in (False, True))

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ STAN_TUNING = {
     "STAN_NO_RANGE_CHECKS": True,
     "CXXFLAGS_OPTIM": "-march=native",
 }
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass
@@ -64,6 +66,30 @@ class Workbench:
         return cmdstanpy.CmdStanModel(
             stan_file=source, stanc_options={"O1": True}, cpp_options=STAN_TUNING
         )
+
+
+@dataclass
+class Cost:
+    printed: str
+    wall_seconds: float
+    cpu_seconds: float
+    megabytes: float  # at the peak
+
+
+def cost_of(*words: object, env: dict[str, str] | None = None) -> Cost:
+    """Of a whole process. GNU time starts it, since a child's peak starts at its parent's size."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = ["time", "--format=%M", f"--output={peak.name}", *map(str, words)]
+        start = time.perf_counter()
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=env
+        ) as child:
+            printed = child.stdout.read() if child.stdout else ""
+            _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        return Cost(printed, seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 
 
 def print_row(cells: Sequence[object]) -> None:

@@ -40,7 +40,7 @@ def measure(command: list[str | Path]) -> tuple[float, float]:
             [*words, "--seed", seed], check=True, capture_output=True, text=True
         )
         seconds.append(time.perf_counter() - start)
-        sizes.append(int(result.stderr.split()[-1]) / 1000)
+        sizes.append(int(result.stderr.split()[-1]) / 1024)
         if seconds[0] > LONG_SECONDS:
             break
     return statistics.median(seconds), statistics.median(sizes)

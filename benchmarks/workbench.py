@@ -78,17 +78,18 @@ class Cost:
 
 def cost_of(*words: object, env: dict[str, str] | None = None) -> Cost:
     """Of a whole process. GNU time starts it, since a child's peak starts at its parent's size."""
-    with tempfile.NamedTemporaryFile("r") as peak:
+    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as errors:
         command = ["time", "--format=%M", f"--output={peak.name}", *map(str, words)]
         start = time.perf_counter()
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=env
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=env
         ) as child:
             printed = child.stdout.read() if child.stdout else ""
             _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         if status != 0:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+            errors.seek(0)
+            raise RuntimeError(f"{words} failed: {errors.read()}")
         return Cost(printed, seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 
 
